@@ -12,6 +12,7 @@ import click
 
 from ocbb import __version__
 from ocbb.cli import commands
+from ocbb.cli.repeats import refuse_repeated_options
 from ocbb.errors import OcbbError, explain
 
 
@@ -25,6 +26,14 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            refuse_repeated_options(command, words, ctx)
+        return name, command, words
 
     def invoke(self, ctx: click.Context) -> Any:
         """Click would turn both a closed pipe and Ctrl-C into exit code 1, which here means "no match"."""

@@ -1,14 +1,16 @@
 """How a tool's arguments are typed in a shell. Options come from the registry; only the short forms are here."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 from msgspec import inspect
 
+from ocbb.cli import edit_options
 from ocbb.errors import OcbbError
 from ocbb.tools.declaration import Tool
+from ocbb.tools.normalize import bare_type, declared_fields
 
 _SHORT = {
     "pattern": ["-e", "-p"],
@@ -22,7 +24,7 @@ _SHORT = {
     "multiline": ["-U"],
 }
 _HELP = {
-    "pattern": "The pattern, if it starts with a dash",
+    "pattern": "The pattern, if it starts with a dash; grep takes several",
     "output_mode": "What to print; the default is files_with_matches",
     "ignore_case": "Ignore case",
     "literal": "Take the pattern as plain text",
@@ -36,7 +38,6 @@ _HELP = {
     "steps": "The steps, as JSON; - reads standard input",
     "limit": "Most results to show",
 }
-_ONE_EDIT = ("op", "pos", "end", "lines", "remove")
 
 
 def help_text(tool: Tool, words: str) -> str:
@@ -51,31 +52,23 @@ def needs_input(tool: Tool) -> bool:
 
 def parameters(tool: Tool) -> list[click.Parameter]:
     fields, positional = _fields(tool), tool.positional
-    names = [f"[{name.upper()}]" + ("..." if _is_list(fields[name].type) else "") for name in positional]
+    names = [f"[{name.upper()}]" + ("..." if _takes_the_rest(fields[name]) else "") for name in positional]
     found: list[click.Parameter] = [
         click.Argument(["words"], nargs=-1, metavar=" ".join(names), type=click.Path(readable=False))
     ]
     found += map(_option, fields.values())
     if "edits" in fields:
-        found += [
-            click.Option(
-                ["--op"], metavar="OP", help="For one edit: replace (the default), append, prepend or create."
-            ),
-            click.Option(["--pos"], metavar="ANCHOR", help="Its line."),
-            click.Option(["--end"], metavar="ANCHOR", help="The last line of its range."),
-            click.Option(["--lines"], multiple=True, help="Its text; may be repeated."),
-            click.Option(["--remove"], is_flag=True, default=None, help="Delete its lines."),
-        ]
+        found += edit_options.options()
     return found
 
 
-def values(tool: Tool, options: Mapping[str, Any]) -> dict[str, Any]:
-    """The tool's own arguments, from what was typed."""
+def values(tool: Tool, options: Mapping[str, Any], order: Sequence[str]) -> dict[str, Any]:
+    """The tool's own arguments, from what was typed. `order` names the options in the order in which they came."""
     fields = _fields(tool)
     given = {name: value for name, value in options.items() if value is not None and value != ()}
     words = list(given.pop("words", ()))
     for name in tool.positional:
-        if words and _is_list(fields[name].type):
+        if words and _takes_the_rest(fields[name]):
             given[name], words = [*given.get(name, ()), *words], []
         elif words and name not in given:
             given[name] = words.pop(0)
@@ -83,10 +76,10 @@ def values(tool: Tool, options: Mapping[str, Any]) -> dict[str, Any]:
         raise OcbbError(f"Unexpected argument {words[0]!r}. Quote patterns, so that the shell leaves them alone.")
     for name in [name for name in given if name in fields and _is_json(fields[name].type)]:
         given[name] = parse_json(given[name], f"--{name}")
-    if edit := {name: given.pop(name) for name in _ONE_EDIT if name in given}:
-        if "edits" in given or {"remove", "lines"} <= edit.keys():
-            raise OcbbError("Give just one of --edits, --lines and --remove.")
-        given["edits"] = [edit | {"lines": None} if edit.pop("remove", False) else edit]
+    if typed := {name: given.pop(name) for name in edit_options.NAMES if name in given and "edits" in fields}:
+        if "edits" in given:
+            raise OcbbError("Give the edits either as --edits, or as --pos and --lines.")
+        given["edits"] = edit_options.edits(typed, order)
     return {fields[name].encode_name: value for name, value in given.items()}
 
 
@@ -100,25 +93,24 @@ def parse_json(text: str, option: str) -> Any:
 
 
 def _fields(tool: Tool) -> dict[str, inspect.Field]:
-    info = inspect.type_info(tool.arguments)
-    assert isinstance(info, inspect.StructType)
-    return {field.name: field for field in info.fields}
+    return {field.name: field for field in declared_fields(tool.arguments).values()}
 
 
-def _bare(kind: inspect.Type) -> inspect.Type:
-    return kind.type if isinstance(kind, inspect.Metadata) else kind
+def _takes_the_rest(field: inspect.Field) -> bool:
+    """Whether a positional argument takes all remaining words. More patterns are given with -e, as to ripgrep."""
+    return _is_list(field.type) and field.name != "pattern"
 
 
 def _is_json(kind: inspect.Type) -> bool:
     """A list of objects, which has no form but JSON in a shell."""
-    kind = _bare(kind)
-    return isinstance(kind, inspect.VarTupleType) and isinstance(_bare(kind.item_type), inspect.StructType)
+    kind = bare_type(kind)
+    return isinstance(kind, inspect.VarTupleType) and isinstance(bare_type(kind.item_type), inspect.StructType)
 
 
 def _is_list(kind: inspect.Type) -> bool:
     if _is_json(kind):
         return False
-    kind = _bare(kind)
+    kind = bare_type(kind)
     return (
         any(map(_is_list, kind.types))
         if isinstance(kind, inspect.UnionType)
@@ -127,7 +119,7 @@ def _is_list(kind: inspect.Type) -> bool:
 
 
 def _option(field: inspect.Field) -> click.Option:
-    flag, kind = "--" + field.name.replace("_", "-"), _bare(field.type)
+    flag, kind = "--" + field.name.replace("_", "-"), bare_type(field.type)
     described = (field.type.extra_json_schema or {}) if isinstance(field.type, inspect.Metadata) else {}
     text = described.get("description") or _HELP.get(field.name)
     names = [field.name, flag, *_SHORT.get(field.name, ())]

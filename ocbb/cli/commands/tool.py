@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -28,6 +29,17 @@ class _Tools(click.Group):
         if found and not found.needs_host:
             return command_for(found, f"tool {found.name}")
         return list_tools if name == "list" else None
+
+
+class _ToolCommand(click.Command):
+    """A command that remembers the order of its options, which tells one edit's options from the next one's."""
+
+    order: Sequence[str] = ()
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, parameters = self.make_parser(ctx).parse_args(list(args))
+        self.order = [parameter.name for parameter in parameters if parameter.name]
+        return super().parse_args(ctx, args)
 
 
 def _offered() -> list[Tool]:
@@ -87,7 +99,7 @@ def command_for(tool: Tool, words: str) -> click.Command:
             values = {} if given is None else usage.parse_json(given, "--input")
             if not isinstance(values, dict):
                 raise OcbbError("--input takes one JSON object, holding the tool's arguments.")
-            result = tool.call(values | usage.values(tool, options), context)
+            result = tool.call(values | usage.values(tool, options, tool_command.order), context)
         except (OcbbError, OSError) as error:
             if as_json:
                 output.json({"ok": False, "error": explain(error)})
@@ -110,6 +122,7 @@ def command_for(tool: Tool, words: str) -> click.Command:
         common.append(click.Option(["--allow-outside"], is_flag=True, help="Write outside the working directory."))
     parameters = [*usage.parameters(tool), *common]
     help_text = usage.help_text(tool, words)
-    return click.Command(
+    tool_command = _ToolCommand(
         tool.name, callback=run, params=parameters, help=help_text, no_args_is_help=usage.needs_input(tool)
     )
+    return tool_command
