@@ -13,7 +13,14 @@ from ocbb.errors import OcbbError
 # No vowels, so that no ID is a word. 20 ** 4 is 17.3 bits.
 _LETTERS = "bcdfghjklmnpqrstvwxz"
 _PAIRS = [first + second for first in _LETTERS for second in _LETTERS]
-_ANCHOR = re.compile(r"\s*\+?([1-9]\d{0,8})#([A-Za-z]{4})\s*(\|.*)?", re.DOTALL)
+_ANCHOR = re.compile(
+    r"""
+    [\s>+*`"'\[-]* (?:[Ll]ine\ ?|L)?        # what models put before it: a diff's sign, a marker, quotes
+    ([1-9]\d{0,8}) \# ([A-Za-z]{4})
+    [\s*`"'\]]* (?:[|:].*\n?)?              # the rest of its row
+    """,
+    re.VERBOSE,
+)
 WIDTH = array("I").itemsize
 
 

@@ -1,4 +1,7 @@
-"""Each tool's arguments. Their descriptions are sent with every model request, so every word costs."""
+"""Each tool's arguments. Their descriptions are sent with every model request, so every word costs.
+
+Where a field takes several types, models are shown the first.
+"""
 
 from typing import Annotated, Literal
 
@@ -8,6 +11,10 @@ Count = Annotated[int, Meta(ge=0)]
 Context = Annotated[int, Meta(ge=0, le=500, description="Lines around each hit")]
 Offset = Annotated[int, Meta(ge=0, description="Results to skip")]
 Limit = Annotated[int, Meta(ge=0, description="Page size; 0 is the default")]
+# The value is file content, so an empty one counts and JSON in it is not decoded.
+VERBATIM = Meta(extra_json_schema={"verbatim": True})
+# The field is accepted, but left out of the schema that models pay for.
+UNADVERTISED = Meta(extra_json_schema={"unadvertised": True})
 
 
 class Arguments(Struct, frozen=True, forbid_unknown_fields=True):
@@ -61,11 +68,18 @@ class Read(Arguments, frozen=True, rename="camel"):
     limit: Annotated[int, Meta(ge=0, description="Most lines to show")] = 2000
 
 
-class LineEdit(Arguments, frozen=True):
-    op: Literal["replace", "append", "prepend", "create"] = "replace"
-    pos: str = ""
-    end: str = ""
-    lines: tuple[str, ...] | str | UnsetType | None = UNSET
+class LineEdit(Arguments, frozen=True, rename="camel"):
+    op: Annotated[
+        Literal["replace", "append", "prepend", "create", "delete", ""],
+        Meta(extra_json_schema={"advertised": ["replace", "append", "prepend", "create"]}),
+    ] = ""  # Left out, it is replace, or create where there is no file.
+    pos: str | tuple[str, ...] = ""
+    end: str | tuple[str, ...] = ""
+    lines: Annotated[tuple[str, ...] | str | UnsetType | None, VERBATIM] = UNSET
+    file_path: Annotated[str, UNADVERTISED] = ""
+    old_string: Annotated[str, UNADVERTISED] = ""
+    new_string: Annotated[str | UnsetType | None, VERBATIM, UNADVERTISED] = UNSET
+    replace_all: Annotated[bool, UNADVERTISED] = False
 
 
 class FileEdit(Arguments, frozen=True, rename="camel"):

@@ -53,7 +53,7 @@ TOOLS = (
     Tool(
         "hashline_edit",
         "Edit files by the LINE#ID anchors (like 12#bkqz) that read, grep and earlier edits show. "
-        "replace swaps line pos, or pos through end; lines null deletes them. append and prepend insert "
+        "replace swaps line pos, or pos through end; lines [] deletes them. append and prepend insert "
         "after or before pos, or with no pos at the file's end or start. create makes a new file. "
         "lines is written exactly: indent it, and leave out LINE#ID| prefixes and neighbouring lines. "
         "Anchors refer to the file as it was shown and outlive changes elsewhere in it, so batch edits "

@@ -8,6 +8,7 @@ import msgspec
 from ocbb.errors import OcbbError
 from ocbb.tools import arguments
 from ocbb.tools.context import Context, Result
+from ocbb.tools.normalize import declared_fields, normalize
 
 
 class Tool(NamedTuple):
@@ -21,10 +22,11 @@ class Tool(NamedTuple):
     needs_host: bool = False  # works only inside OpenCode
 
     def parse(self, values: object) -> Any:
+        """Validate a caller's arguments, and return them as this tool's struct."""
         try:
-            return msgspec.convert(_without_nulls(values), self.arguments, strict=False)
+            return msgspec.convert(normalize(values, self.arguments), self.arguments, strict=False)
         except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
-            known = ", ".join(self.arguments.__struct_encode_fields__)
+            known = ", ".join(declared_fields(self.arguments))
             raise OcbbError(f"Invalid arguments for {self.name}: {error}. It takes: {known}.") from error
 
     def call(self, values: object, context: Context) -> Result:
@@ -41,10 +43,3 @@ class Command(NamedTuple):
     # `module:name` under ocbb, called with (what the user typed after the name, project). It returns the prompt.
     function: str
     agent: str | None = None  # runs as a subtask of this agent; otherwise the session's own agent answers
-
-
-def _without_nulls(value: object) -> object:
-    """Some models send null for each argument that they leave out. Only for `lines` does it mean something."""
-    if isinstance(value, dict):
-        return {k: v if k == "lines" else _without_nulls(v) for k, v in value.items() if v is not None or k == "lines"}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

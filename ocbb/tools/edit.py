@@ -4,15 +4,15 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from msgspec import UNSET
+from msgspec import structs
 
 from ocbb import dirs
 from ocbb.errors import OcbbError
-from ocbb.hashline import anchors, edits, splice, writer
 from ocbb.hashline import document as documents
+from ocbb.hashline import edits, splice, writer
 from ocbb.hashline.document import Document
 from ocbb.hashline.writer import Change
-from ocbb.tools import reply, transaction
+from ocbb.tools import edit_calls, reply, text_edits, transaction
 from ocbb.tools.arguments import FileEdit, HashlineEdit, LineEdit
 from ocbb.tools.context import Context, Result
 
@@ -28,11 +28,7 @@ class Request(NamedTuple):
 
 
 def run(arguments: HashlineEdit, context: Context) -> Result:
-    files = list(arguments.files)
-    if arguments.file_path and (arguments.edits or arguments.delete or arguments.rename or not files):
-        files.insert(0, FileEdit(arguments.file_path, arguments.edits, arguments.delete, arguments.rename))
-    elif arguments.edits or arguments.delete or arguments.rename or not files:
-        raise OcbbError("filePath is missing. Give filePath and edits, or a list of both under files.")
+    files = _files(arguments)
     with transaction.nothing_written():
         requests = _merge([_request(file, context) for file in files], context)
         # The reply quotes lines, and a rename could carry a protected file out from under its rule.
@@ -44,13 +40,28 @@ def run(arguments: HashlineEdit, context: Context) -> Result:
     return reply.applied(context, outcomes, counts, "edit", warnings)
 
 
+def _files(arguments: HashlineEdit) -> list[FileEdit]:
+    """The call as one entry for each file. An edit may name a file of its own, in place of `filePath`."""
+    own = tuple(edit for edit in arguments.edits if not edit.file_path)
+    files = [FileEdit(edit.file_path, (edit,)) for edit in arguments.edits if edit.file_path]
+    for file in arguments.files:
+        if any(edit.file_path not in ("", file.file_path) for edit in file.edits):
+            raise OcbbError(f"An edit under {file.file_path} names another file. Give each file its own entry.")
+        files.append(file)
+    if own or arguments.delete or arguments.rename or not files:
+        if not arguments.file_path:
+            raise OcbbError("filePath is missing. Give filePath and edits, or a list of both under files.")
+        files.insert(0, FileEdit(arguments.file_path, own, arguments.delete, arguments.rename))
+    return files
+
+
 def _request(file: FileEdit, context: Context) -> Request:
     workspace = context.workspace
     if not file.file_path:
         raise OcbbError("filePath is empty.")
     if file.delete and (file.edits or file.rename):
         raise OcbbError(
-            "delete removes the whole file, so it takes no edits or rename. To delete lines, use lines: null."
+            "delete removes the whole file, so it takes no edits or rename. To delete lines, use lines: []."
         )
     entry = workspace.entry(file.file_path)
     # Deleting or moving a symlink leaves its target alone.
@@ -97,11 +108,8 @@ def _plan(requests: Sequence[Request], context: Context) -> list[Change]:
 def _change(request: Request, context: Context) -> Change:
     path, entry, target = request.path, request.entry, request.target
     label = context.workspace.label(path)
-    wanted = list(map(_edit, request.edits))
-    # The same replacement twice means it once. The same insertion twice means it twice.
-    wanted = list({edit if edit.op == "replace" else index: edit for index, edit in enumerate(wanted)}.values())
     if not os.path.lexists(entry):
-        if target or not wanted or any(edit.first for edit in wanted):
+        if target or not request.edits or any(edit.pos or edit.end or edit.old_string for edit in request.edits):
             raise OcbbError(f"{label} does not exist. To make it, use op create.")
         return _create(request, label, context)
     if any(edit.op == "create" for edit in request.edits):
@@ -114,33 +122,32 @@ def _change(request: Request, context: Context) -> Change:
         _check_parents(target, context)
     if request.delete:
         return Change(path, entry, _removal(path, label), delete=True)
-    if not wanted:
+    if not request.edits:
         return Change(path, entry, target=target)
     document = documents.load(path, label)
     writer.check_writable(path, label)
+    wanted = _anchored_edits(request, document, context)
     revision = edits.apply(document, path, wanted, context.project.record)
     return Change(path, entry, revision, target=target, request=edits.fingerprint(wanted))
 
 
-def _edit(edit: LineEdit) -> edits.Edit:
-    if edit.lines is UNSET:
-        raise OcbbError("An edit has no lines. Give the new text, or null to delete.")
-    lines = edits.split_text(edit.lines)
-    if edit.op == "replace" and not edit.pos:
-        raise OcbbError("replace needs pos, an anchor. For a new file, use op create.")
-    if edit.op == "create" and (edit.pos or edit.end):
-        raise OcbbError("create takes no pos or end.")
-    if edit.op in ("append", "prepend") and (not lines or (edit.end and edit.end != edit.pos)):
-        raise OcbbError(f"{edit.op} takes one anchor, pos, and at least one line.")
-    first, last = (anchors.parse(text) if text else None for text in (edit.pos, edit.end))
-    return edits.Edit("append" if edit.op == "create" else edit.op, first, last, lines)
+def _anchored_edits(request: Request, document: Document, context: Context) -> list[edits.Edit]:
+    wanted = [edit_calls.anchored_edit(edit) for edit in request.edits if not edit.old_string]
+    if quoting := [edit for edit in dict.fromkeys(request.edits) if edit.old_string]:
+        found = text_edits.anchored_edits(quoting, document)
+        spans = [(edit.first.line, edit.last.line) for edit in found if edit.first and edit.last]
+        context.project.record.show(request.path, document.version, spans)
+        wanted += found
+    # The same replacement twice means it once. The same insertion twice means it twice.
+    return list({edit if edit.op == "replace" else index: edit for index, edit in enumerate(wanted)}.values())
 
 
 def _create(request: Request, label: str, context: Context) -> Change:
     _check_parents(request.path, context)
-    wanted = list(map(_edit, request.edits))
-    texts = [it for edit in request.edits for it in (edit.lines if isinstance(edit.lines, tuple) else [edit.lines])]
-    ending = b"\r\n" if any(isinstance(text, str) and "\r\n" in text for text in texts) else b"\n"
+    creating = [structs.replace(edit, op=edit.op or "create") for edit in request.edits]
+    wanted = [edit_calls.anchored_edit(edit) for edit in creating]
+    texts = [text for edit in request.edits for text in edit_calls.texts(edit)]
+    ending = b"\r\n" if any("\r\n" in text for text in texts) else b"\n"
     ordered = sorted(wanted, key=lambda edit: edit.op != "prepend")
     # The new text may declare an encoding for itself.
     declared = Document("\n".join(ordered[0].lines[:2]).encode("ascii", "ignore"), label)

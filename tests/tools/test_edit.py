@@ -111,7 +111,7 @@ def test_several_files_are_all_or_nothing(box):
         ({"op": "append", "pos": 1, "end": 2, "lines": "x"}, "one anchor"),
         ({"op": "append", "lines": None}, "at least one line"),
         ({"op": "insert", "lines": "x"}, "$.edits[0].op"),
-        ({"pos": 1, "text": "x"}, "unknown field `text`"),
+        ({"pos": 1, "colour": "x"}, "unknown field `colour`"),
     ],
 )
 def test_a_bad_edit_names_its_cause(box, edit, cause):

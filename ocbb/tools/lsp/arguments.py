@@ -17,7 +17,7 @@ class Diagnostics(Arguments, frozen=True, rename="camel"):
 
 class Place(Arguments, frozen=True, rename="camel"):
     file_path: str
-    line: Annotated[int | str, Meta(description="Number or LINE#ID")]
+    line: Annotated[str | int, Meta(description="Number or LINE#ID")]
     symbol: Annotated[str, Meta(description="The name on that line")] = ""
     character: Annotated[int, Meta(ge=0, description="Its column from 1, if the name is not enough")] = 0
 
