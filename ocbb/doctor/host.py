@@ -18,6 +18,8 @@ import httpx
 
 from ocbb.errors import OcbbError
 from ocbb.install.jsonc import Jsonc
+from ocbb.models.model import Model
+from ocbb.opencode import catalog
 from ocbb.opencode.settings import INLINE
 from ocbb.threads import children, launch, records
 from ocbb.threads.api import Api, Endpoint
@@ -44,14 +46,15 @@ class Loaded(NamedTuple):
 
 
 @contextlib.contextmanager
-def started(program: Program, directory: str, mcp_names: Iterable[str], *, online: bool) -> Iterator[Server]:
+def started(program: Program, directory: str, switched_off: Iterable[str], *, online: bool) -> Iterator[Server]:
+    """Run a private server, without the MCP servers that `switched_off` names."""
     with contextlib.ExitStack() as stack:
-        env = dict(os.environ)
+        env = dict(os.environ) | _without_servers(switched_off)
         if not online:
             # A port that is ours and never listens, so that whatever the host tries to fetch is refused here.
             closed = stack.enter_context(socket.socket())
             closed.bind(("127.0.0.1", 0))
-            env |= _offline(closed.getsockname()[1], mcp_names)
+            env |= _offline(closed.getsockname()[1])
         if program.host == "v2" and not _v2_has_run():
             env["OPENCODE_DB"] = ":memory:"
         password = secrets.token_urlsafe(32)
@@ -76,19 +79,32 @@ def inspect(server: Server, directory: str) -> Loaded:
     return _inspect_v2(server, directory) if server.program.host == "v2" else _inspect_v1(server)
 
 
-def _offline(port: int, mcp_names: Iterable[str]) -> Mapping[str, str]:
+def models(server: Server, directory: str) -> dict[str, Model]:
+    """The catalog's entries for the connected providers, by name."""
+    if server.program.host == "v1":
+        return catalog.from_v1(_get_v1(server, "/config/providers")["providers"])
+    with contextlib.closing(Api(server.endpoint)) as api:
+        _ = Catalog(api, directory).plugins
+        return catalog.from_v2(api.get(list[dict[str, Any]], "/model", at=directory))
+
+
+def _without_servers(names: Iterable[str]) -> dict[str, str]:
+    # v2 passes over an entry that holds `enabled` alone.
+    entries = {name: {"type": "local", "command": ["false"], "enabled": False} for name in names}
+    if not entries:
+        return {}
+    return {INLINE: json.dumps(Jsonc(os.environ.get(INLINE, ""), INLINE).value | {"mcp": entries})}
+
+
+def _offline(port: int) -> Mapping[str, str]:
     proxies = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), f"http://127.0.0.1:{port}")
     proxies["NO_PROXY"] = "127.0.0.1,localhost"
-    inline = Jsonc(os.environ.get(INLINE, ""), INLINE).value
-    # v2 passes over an entry that holds `enabled` alone.
-    inline["mcp"] = {name: {"type": "local", "command": ["false"], "enabled": False} for name in mcp_names}
     return {
         **proxies,
         **{name.lower(): value for name, value in proxies.items()},
         **{f"OPENCODE_DISABLE_{name}": "1" for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")},
         "npm_config_offline": "true",
         "OCBB_OFFLINE": "1",
-        INLINE: json.dumps(inline),
     }
 
 
@@ -110,42 +126,41 @@ def _logged(server: Server) -> bytes:
     return re.sub(rb"(?m), got .* (?=\S+$)", b" at ", re.sub(rb"\x1b\[[\d;]*m", b"", server.log.read()))
 
 
-def _inspect_v1(server: Server) -> Loaded:
+def _get_v1(server: Server, path: str) -> Any:
     auth = (records.USER, server.endpoint.password)
-    with httpx.Client(base_url=server.endpoint.url, auth=auth, timeout=120, trust_env=False, verify=False) as http:
+    try:
+        reply = httpx.get(server.endpoint.url + path, auth=auth, timeout=120, trust_env=False, verify=False)
+        if reply.is_success:
+            return reply.json()
+        said = f"HTTP {reply.status_code}"  # the body can quote the config
+    except (httpx.HTTPError, ValueError) as error:
+        said = str(error) or type(error).__name__
+    raise OcbbError(f"It did not answer {path}: {said}")
 
-        def get(path: str) -> Any:
-            try:
-                reply = http.get(path)
-                if reply.is_success:
-                    return reply.json()
-                said = f"HTTP {reply.status_code}"  # the body can quote the config
-            except (httpx.HTTPError, ValueError) as error:
-                said = str(error) or type(error).__name__
-            raise OcbbError(f"It did not answer {path}: {said}")
 
-        tools, providers, agents = map(get, ("/experimental/tool/ids", "/config/providers", "/agent"))
+def _inspect_v1(server: Server) -> Loaded:
+    paths = ("/experimental/tool/ids", "/config/providers", "/agent")
+    tools, providers, agents = (_get_v1(server, path) for path in paths)
     log = _logged(server).decode(errors="replace")
     failed = {_path(where.strip('"')): why.strip('"\r') for where, why in _V1_FAILURE.findall(log)}
     if unstarted := re.search(r"ocbb could not start.*", log):
         failed["ocbb"] = unstarted[0]
-    models = [f"{provider['id']}/{name}" for provider in providers["providers"] for name in provider["models"]]
     chosen = {it["name"]: "{providerID}/{modelID}".format_map(it["model"]) for it in agents if it.get("model")}
-    return Loaded(tools, [], failed, models, chosen)
+    return Loaded(tools, [], failed, list(catalog.from_v1(providers["providers"])), chosen)
 
 
 def _inspect_v2(server: Server, directory: str) -> Loaded:
     active, failed = [], {}
     with contextlib.closing(Api(server.endpoint)) as api:
-        catalog = Catalog(api, directory)
-        for plugin in catalog.plugins:
+        listings = Catalog(api, directory)
+        for plugin in listings.plugins:
             where = _path(plugin["source"].get("path") or plugin["source"].get("target") or plugin.get("id", ""))
             if plugin["state"]["status"] == "active":
                 active.append(where)
             else:
                 failed[where] = plugin["state"].get("error", "").partition("\n")[0]
-        chosen = {agent.id: agent.model.name for agent in catalog.agents if agent.model}
-        return Loaded([], active, failed, [model.name for model in catalog.models], chosen)
+        chosen = {agent.id: agent.model.name for agent in listings.agents if agent.model}
+        return Loaded([], active, failed, [model.name for model in listings.models], chosen)
 
 
 def _path(source: str) -> str:

@@ -82,9 +82,8 @@ class Hosts:
     def _server(self, program: Program) -> host.Server:
         if program not in self._servers:
             patient = self._patient
-            starting = host.started(
-                program, patient.directory, [it.name for it in patient.servers], online=patient.online
-            )
+            switched_off = [] if patient.online else [server.name for server in patient.servers]
+            starting = host.started(program, patient.directory, switched_off, online=patient.online)
             self._servers[program] = self._stack.enter_context(starting)
         return self._servers[program]
 

@@ -30,7 +30,8 @@ def _agents(patient: Patient, name: str, login: str, loaded: Loaded) -> Iterator
     ours = {agent: model for agent in sorted(team) if (model := settings.agent(agent).model)}
     for agent, model in (ours | loaded.agents).items():
         falls_back = settings.model_fallback and agent in team
-        if chains.find(model, offered) if falls_back else model in offered:
+        chosen = _chosen(patient, agent)
+        if chains.find(model, offered, chosen) if falls_back else model in offered:
             continue
         message = f"{name} does not offer {model}, the model of {agent}."
         if near := difflib.get_close_matches(model, offered, 1, 0.8):
@@ -39,8 +40,11 @@ def _agents(patient: Patient, name: str, login: str, loaded: Loaded) -> Iterator
             fix = login
         else:
             fix = findings.edit(_file_naming(patient, model))
-        if falls_back and (other := next(chains.available(chains.chain(settings, agent, None), offered), None)):
-            yield Finding("warn", f"{message} {other[0]} stands in.", fix)
+        listed = (
+            name for entry in chains.written(settings, agent) for name in chains.find(entry.model, offered, chosen)
+        )
+        if falls_back and (other := next(listed, None)):
+            yield Finding("warn", f"{message} {other} stands in.", fix)
         else:
             yield Finding("fail", message, fix)
 
@@ -48,10 +52,22 @@ def _agents(patient: Patient, name: str, login: str, loaded: Loaded) -> Iterator
 def _chains(patient: Patient, name: str, loaded: Loaded) -> Iterator[Finding]:
     settings = patient.settings
     agents = patient.agents if settings.model_fallback and loaded.models else {}
-    for model in dict.fromkeys(entry.model for agent in agents for entry in chains.written(settings, agent)):
-        if not chains.find(model, loaded.models):
-            fix = findings.edit(_file_naming(patient, model))
-            yield Finding("warn", f"{name} does not offer the fallback {model}.", fix)
+    missing = (
+        entry.model
+        for agent in agents
+        for entry in chains.written(settings, agent)
+        if not chains.find(entry.model, loaded.models, _chosen(patient, agent))
+    )
+    for model in dict.fromkeys(missing):
+        where = "" if "/" in model else " at a provider that your config names. Write it as PROVIDER/MODEL"
+        fix = findings.edit(_file_naming(patient, model))
+        yield Finding("warn", f"{name} does not offer the fallback {model}{where}.", fix)
+
+
+def _chosen(patient: Patient, agent: str) -> list[str]:
+    """The providers at which a model that is named without one is looked for."""
+    chain = chains.chain(patient.settings, agent, patient.workflow.model(agent))
+    return chains.providers([patient.workflow.main_model, *(entry.model for entry in chain)])
 
 
 def _file_naming(patient: Patient, model: str) -> str:

@@ -16,6 +16,7 @@ class Patient:
     def __init__(self, directory: str, *, online: bool = False) -> None:
         self.directory, self.online = os.path.realpath(directory), online
         team, self.problems = workflow.from_files(Project(self.directory))
+        self.workflow = team
         self.settings, self.agents = team.config, team.agents
         self.layers = host_config.layers(self.directory)
         self.servers = mcp_servers.inventory(self.settings, self.layers)

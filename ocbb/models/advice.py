@@ -1,37 +1,65 @@
-"""Recommending a model for each role."""
+"""Recommending a model for each role, by the prices in the host's catalog."""
 
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from ocbb.models import chains
+from ocbb.config.types import Config
+from ocbb.models import chains, lineup
 from ocbb.models.model import Model
 
+_CHEAP_ROLES = ("explore", "librarian")
+_STRONG_ROLES = ("oracle", "critic", "plan")
 _SECOND_OPINIONS = ("oracle", "critic")
-_TIERS = {"explore": "fast", "librarian": "fast", "oracle": "flagship", "critic": "flagship", "plan": "flagship"}
-_SIGNS = {
-    "fast": r"haiku|flash|nano|lite|small|fast",
-    "middle": r"sonnet|-mini\b|medium|kimi|coder|glm",
-    "flagship": r"opus|gemini.*-pro|gpt-[5-9][\d.]*$|large|-max\b",
-}
-_NOT_FOR_CODE = r"embed|image|tts|audio|whisper|realtime|live|moderation|transcribe|veo|guard"
+# A strong model costs at most this many times the mid-priced one. Above that are premium models, for a person to pick.
+_PREMIUM = 4
 
 
-def recommend(roles: Iterable[str], offered: Collection[str], main: str = "") -> dict[str, str]:
-    """A role for which nothing suits is left out, and so runs on the model of whoever delegates to it."""
-    family = Model(main, main).family if main else None
+def chosen_models(config: Config, main: str) -> list[str]:
+    """The models that the user has chosen for all agents: the main one, then `fallback_models`."""
+    names = [main, *(entry.model for entry in chains.entries(config.fallback_models))]
+    return [name for name in names if "/" in name]
+
+
+def recommend(roles: Iterable[str], offered: Mapping[str, Model], chosen: Sequence[str]) -> dict[str, str]:
+    """A model for each role, from the providers that the user has chosen and no others.
+
+    `chosen` holds models and bare providers, the main model first. A role for which nothing suits is left out, and so
+    runs on the model of whoever delegates to it.
+    """
+    main = offered.get(chosen[0]) if chosen else None
+    lineups = [found for name in chosen if (found := _lineup(name, offered))]
     advice = {}
     for role in roles:
-        found = [name for wanted in chains.PREFERENCES[role] for name in chains.find(wanted, offered)]
-        found += _by_name(_TIERS.get(role, "middle"), offered)
-        if role in _SECOND_OPINIONS:
-            found.sort(key=lambda name: Model(name, name).family == family)
-        if found:
-            advice[role] = found[0]
+        picks = [pick for models in lineups if (pick := _pick(role, models)) and _suits(role, pick, main)]
+        if role in _SECOND_OPINIONS and main:
+            picks.sort(key=lambda pick: pick.maker == main.maker)
+        if picks:
+            advice[role] = picks[0].name
     return advice
 
 
-def _by_name(tier: str, offered: Collection[str]) -> list[str]:
-    """The models whose names promise that tier, the highest version first."""
-    ids = {name: name.rpartition("/")[2].lower() for name in sorted(offered)}
-    fitting = [name for name, it in ids.items() if re.search(_SIGNS[tier], it) and not re.search(_NOT_FOR_CODE, it)]
-    return sorted(fitting, key=lambda name: list(map(int, re.findall(r"(?<!\d)\d\d?(?!\d)", ids[name]))), reverse=True)
+def _lineup(name: str, offered: Mapping[str, Model]) -> list[Model]:
+    if name in offered:
+        return lineup.around(offered[name], offered)
+    return lineup.of_provider(name, offered)
+
+
+def _pick(role: str, models: list[Model]) -> Model | None:
+    if role == "vision":
+        models = [model for model in models if model.sees_images]
+    if not models:
+        return None
+    if role in _CHEAP_ROLES:
+        return models[0]
+    middle = models[min(1, len(models) - 1)]
+    if role in _STRONG_ROLES:
+        return [model for model in models if model.price <= _PREMIUM * middle.price][-1]
+    return middle
+
+
+def _suits(role: str, pick: Model, main: Model | None) -> bool:
+    """Whether the pick does better than the main model: a strong role needs no weaker one, and the rest no dearer."""
+    if not main or not main.price:
+        return True
+    if role in _STRONG_ROLES:
+        return pick.maker != main.maker or pick.price >= main.price
+    return pick.price <= main.price

@@ -1,52 +1,50 @@
 """Which models an agent may use, in order, and finding them among those that the host offers."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from ocbb.config.types import Config, Fallback
+from ocbb.config.types import Chain, Config, Fallback
 
-_FLAGSHIP = ("gpt-5.4", "gemini-3.1-pro", "claude-opus-4-6")
-_MIDDLE = ("claude-sonnet-4-6", "gpt-5.4-mini", "gemini-3.1-pro")
-_FAST = ("claude-haiku-4-5", "gemini-3-flash", "gpt-5-nano")
-_LEAD = ("claude-opus-4-6", "gpt-5.4", "claude-sonnet-4-6", "gemini-3.1-pro")
-PREFERENCES: dict[str, tuple[str, ...]] = {
-    "bytes": _LEAD,
-    "explore": ("gemini-3-flash", "claude-haiku-4-5", "gpt-5-nano", "minimax-m2.7"),
-    "oracle": _FLAGSHIP,
-    "librarian": _FAST,
-    "general": ("claude-sonnet-4-6", "kimi-k2.5", "gpt-5.4-mini", "gemini-3.1-pro"),
-    "reviewer": _MIDDLE,
-    "bob": _LEAD,
-    "plan": _LEAD,
-    "build": ("claude-sonnet-4-6", "gpt-5.4", "kimi-k2.5", "gemini-3.1-pro"),
-    "manager": _MIDDLE,
-    "critic": _FLAGSHIP,
-    "designer": ("gemini-3.1-pro", "claude-sonnet-4-6", "gpt-5.4"),
-    "writer": _MIDDLE,
-    "vision": ("gemini-3-flash", "claude-sonnet-4-6", "gpt-5.4-mini"),
-}
-# For a model named without a provider: its maker's own service first, then Copilot, then any other.
-_PROVIDERS = ("anthropic", "openai", "google", "minimax", "moonshotai", "kimi", "github-copilot")
+
+def entries(chain: Chain) -> list[Fallback]:
+    listed = [chain] if isinstance(chain, str) else chain
+    return [Fallback(entry) if isinstance(entry, str) else entry for entry in listed]
 
 
 def written(config: Config, agent: str) -> list[Fallback]:
     """The agent's chain, then the global one."""
-    chains = (config.agent(agent).fallback_models, config.fallback_models)
-    entries = (entry for chain in chains for entry in ([chain] if isinstance(chain, str) else chain))
-    return [Fallback(entry) if isinstance(entry, str) else entry for entry in entries]
+    return entries(config.agent(agent).fallback_models) + entries(config.fallback_models)
 
 
-def chain(config: Config, agent: str, own: str | None) -> list[Fallback]:
-    """The agent's own model, what the user wrote, then the built-in preferences."""
-    return [*map(Fallback, filter(None, [own])), *written(config, agent), *map(Fallback, PREFERENCES.get(agent, ()))]
+def chain(config: Config, agent: str, own: str | None, inherited: str = "") -> list[Fallback]:
+    """The agent's own model, what the user listed, and the model of the agent that delegated to it.
+
+    An agent with no model of its own turns to the global list only after its parent's model.
+    """
+    parent = [Fallback(inherited)] if inherited else []
+    if own:
+        return [Fallback(own), *written(config, agent), *parent]
+    return [*entries(config.agent(agent).fallback_models), *parent, *entries(config.fallback_models)]
 
 
-def available(entries: Iterable[Fallback], offered: Collection[str]) -> Iterator[tuple[str, Fallback]]:
-    return ((name, entry) for entry in entries for name in find(entry.model, offered))
+def providers(names: Iterable[str]) -> list[str]:
+    """The providers that these model names spell out, in their order."""
+    return list(dict.fromkeys(name.partition("/")[0] for name in names if "/" in name))
 
 
-def find(reference: str, offered: Collection[str]) -> list[str]:
-    """Each provider's exact id, else its shortest that adds only a date or `-preview`. `4.6` and `4-6` are one."""
+def available(
+    listed: Sequence[Fallback], offered: Collection[str], in_use: Iterable[str]
+) -> Iterator[tuple[str, Fallback]]:
+    """Each offered model that an entry names. `in_use` are the models that the user picked for the session."""
+    chosen = providers([*in_use, *(entry.model for entry in listed)])
+    return ((name, entry) for entry in listed for name in find(entry.model, offered, chosen))
+
+
+def find(reference: str, offered: Collection[str], chosen: Sequence[str] = ()) -> list[str]:
+    """Each provider's exact id, else its shortest that adds only a date or `-preview`. `4.6` and `4-6` are one.
+
+    A reference without a provider is looked for at the `chosen` providers only.
+    """
     if reference in offered:
         return [reference]
     provider, _, wanted = reference.partition("/") if "/" in reference else ("", "", reference)
@@ -54,9 +52,9 @@ def find(reference: str, offered: Collection[str]) -> list[str]:
     best: dict[str, str] = {}
     for name in sorted(offered, key=len):
         owner, _, model = name.partition("/")
-        if provider in ("", owner) and pattern.fullmatch(_plain(model if provider else model.rpartition("/")[2])):
+        if pattern.fullmatch(_plain(model if provider else model.rpartition("/")[2])):
             best.setdefault(owner, name)
-    return [best[it] for it in sorted(best, key=lambda it: ((*_PROVIDERS, it).index(it), it))]
+    return [best[owner] for owner in ([provider] if provider else chosen) if owner in best]
 
 
 def _plain(model: str) -> str:

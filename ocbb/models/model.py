@@ -1,10 +1,12 @@
 """What is known about a model, from its host and from its name."""
 
+import datetime
 import re
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 Family = Literal["claude", "openai", "gemini", "other"]
+UNDATED = datetime.date(1970, 1, 1)
 
 _NAMES: dict[Family, str] = {
     "claude": r"(?:^|[.-])claude[-\d]",
@@ -28,6 +30,13 @@ class Model(NamedTuple):
     output: int = 0  # the most tokens of one answer; 0 if unknown
     variants: Mapping[str, Mapping[str, Any]] = {}  # the request options behind each variant
     options: Mapping[str, Any] = {}  # set on the model itself
+    line: str = ""  # the product line, such as `claude-haiku`, which the catalog calls a family
+    released: datetime.date = UNDATED
+    price: float = 0  # dollars for a million input tokens, which make up most of an agent's bill; 0 if unknown
+    context: int = 0
+    runs_agents: bool = False  # whether it is generally available, calls tools and answers in text alone
+    sees_images: bool = False
+    region: str = ""  # the cloud region that the user's requests go to
 
     @property
     def provider(self) -> str:
@@ -38,6 +47,19 @@ class Model(NamedTuple):
         """The name comes first: Vertex serves Claude too."""
         named = (family for family, regex in _NAMES.items() if re.search(regex, self._short))
         return next(named, _PROVIDERS.get(self.provider.lower(), "other"))
+
+    @property
+    def maker(self) -> str:
+        """A label that all models of one maker share."""
+        if self.family != "other":
+            return self.family
+        return re.split(r"[^a-z]", self.line.lower() or self._short)[0]
+
+    @property
+    def geography(self) -> str:
+        """Where Bedrock may serve the model, such as `eu` or `global`. It is empty for any other kind of id."""
+        found = re.match(r"([a-z-]+)\.[a-z]+\.[a-z]", self.api_id)
+        return found[1] if found else ""
 
     @property
     def claude_version(self) -> tuple[int, int] | None:

@@ -68,15 +68,17 @@ def temperature(model: Model, chosen: Chosen, defaults: Defaults, added: Mapping
         return None
     if chosen.temperature is not None:
         return chosen.temperature
-    # Gemini is tuned for its own default, and the reasoning models of OpenAI refuse any other.
-    plain = model.takes_temperature and model.family != "gemini" and not (model.family == "openai" and model.can_reason)
-    return defaults.temperature if plain else None
+    # Other models are tuned for a value of their own, and some, such as Kimi, refuse any other.
+    suits = model.family == "claude" or (model.family == "openai" and not model.can_reason)
+    return defaults.temperature if model.takes_temperature and suits else None
 
 
-def headers(provider: str, package: str, *, agent_started: bool) -> dict[str, str]:
-    """Copilot counts only the requests that a person starts. Its own client library tells them apart by itself."""
-    marked = agent_started and provider in COPILOT and not package.endswith("@ai-sdk/github-copilot")
-    return {"x-initiator": "agent"} if marked else {}
+def headers(provider: str, *, agent_started: bool) -> dict[str, str]:
+    """Mark a request that no person started, which Copilot does not count.
+
+    The hosts go by the last message's role, so they would take a gate's message for the user's.
+    """
+    return {"x-initiator": "agent"} if agent_started and provider in COPILOT else {}
 
 
 def nearest_level(level: str, offered: Collection[str]) -> str | None:
@@ -111,7 +113,9 @@ def _thinking(model: Model, budget: int) -> dict[str, Any]:
     else:
         return dict(model.variants.get("high", {}))
     if not _has_budget(model):
-        return {"thinking": {"type": "adaptive"}}
+        # The host's variants hold what else the model needs, such as the `display` that makes its thinking visible.
+        hosts = model.variants.get("high", {}).get("thinking") or {}
+        return {"thinking": dict(hosts) if hosts.get("type") == "adaptive" else {"type": "adaptive"}}
     return {"thinking": {"type": "enabled", **size}} if min(size.values()) >= _BUDGETS["minimal"] else {}
 
 

@@ -81,7 +81,7 @@ class Hooks(abc.ABC, Generic[A]):
 
     def headers(self, caller: Caller, model: Model, *, auxiliary: bool) -> list[Edit]:
         started = auxiliary or bool(caller.parent) or caller.session in self.driven
-        added = parameters.headers(model.provider, model.package, agent_started=started)
+        added = parameters.headers(model.provider, agent_started=started)
         return [(["headers", name], value) for name, value in added.items()]
 
     def prompt(self, name: str, arguments: str, session: str) -> str:
@@ -89,7 +89,7 @@ class Hooks(abc.ABC, Generic[A]):
         command = self.workflow.commands[name]
         if command is commands.SETUP_MODELS:
             main = self.api.session(session).model or self.workflow.main_model
-            return commands.setup_models(arguments, self.workflow.agents, self.api.models().keys(), main)
+            return commands.setup_models(arguments, self.workflow.agents, self.api.models(), self.workflow.config, main)
         try:
             return str(registry.load(command.function)(arguments, self.project))
         except OcbbError as error:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from ocbb import git
 from ocbb.config import Config
 from ocbb.errors import OcbbError
+from ocbb.models.model import Model
 from ocbb.team import roster
 from ocbb.tools import registry
 from ocbb.tools.context import Project
@@ -67,16 +68,19 @@ def _review_of(target: str, root: str) -> str | None:
     return f"Review the changes in `{span}`. Use the git tool: `diff`, with revision `{span}`."
 
 
-def setup_models(arguments: str, agents: Mapping[str, roster.Agent], offered: Collection[str], main: str) -> str:
+def setup_models(
+    arguments: str, agents: Mapping[str, roster.Agent], offered: Mapping[str, Model], config: Config, main: str
+) -> str:
     from ocbb.models import advice
 
     roles = [name for name, agent in agents.items() if not agent.primary]
-    advised = advice.recommend(roles, offered, main)
+    advised = advice.recommend(roles, offered, advice.chosen_models(config, main))
     program = shlex.join([sys.executable, "-E", "-P", "-m", "ocbb", "models", "setup", "--no-check"])
     choices = shlex.join(f"{role}={model}" for role, model in advised.items())
     providers: dict[str, list[str]] = {}
-    for name in sorted(offered):
-        providers.setdefault(name.partition("/")[0], []).append(name.partition("/")[2])
+    for name, model in sorted(offered.items()):
+        price = f" (${model.price:g})" if model.price else ""
+        providers.setdefault(model.provider, []).append(name.partition("/")[2] + price)
     return roster.text("_setup_models").format(
         main=main or "unknown",
         offered="\n".join(f"- {provider}: {', '.join(ids)}" for provider, ids in providers.items()) or "None.",

@@ -74,15 +74,16 @@ def test_review_of_a_commit_and_of_a_pull_request_reaches_their_diffs(host, repo
 
 def test_setup_models_saves_through_ocbb_and_a_users_command_wins(host):
     path = host.config_dir / "oc-blackbytes.jsonc"
-    path.write_text('{\n  // mine\n  "disabled_agents": ["librarian"],\n}\n')
-    models = {name: {} for name in ("claude-haiku-4-5", "claude-sonnet-4-6", "gpt-5.4")}
+    path.write_text(
+        '{\n  // mine\n  "disabled_agents": ["librarian"],\n  "fallback_models": "anthropic/claude-opus-4-6",\n}\n'
+    )
 
     def script():
         [command] = re.findall(r"```sh\n(.*)\n```", said(server.model.requests[0]))
         assert "Saved in" in (yield host.sh(command))
         assert (yield "Saved.") == "My own review of this."
 
-    providers = {"other": {"npm": "@ai-sdk/openai-compatible", "models": models}}
+    providers = {"anthropic": {}, "openai": {}}
     with host.serve(
         script, providers=providers, command={"review": {"template": "My own review of $ARGUMENTS."}}
     ) as server:
@@ -93,9 +94,9 @@ def test_setup_models_saves_through_ocbb_and_a_users_command_wins(host):
         server.finish()
     assert speaker(server.model.requests[-1]) == "bytes"
     assert path.read_text().startswith('{\n  // mine\n  "disabled_agents": ["librarian"],\n')
-    assert dict(re.findall(r'"(\w+)": {\s*"model": "other/(.*?)"', path.read_text())) == {
-        "explore": "claude-haiku-4-5",
-        "oracle": "gpt-5.4",
-        "general": "claude-sonnet-4-6",
-        "reviewer": "claude-sonnet-4-6",
+    assert dict(re.findall(r'"(\w+)": {\s*"model": "anthropic/(.*?)"', path.read_text())) == {
+        "explore": "claude-haiku-5-5",
+        "oracle": "claude-opus-5-5",
+        "general": "claude-sonnet-5-5",
+        "reviewer": "claude-sonnet-5-5",
     }

@@ -75,7 +75,7 @@ def test_copilot_is_told_which_requests_an_agent_started(host, provider):
     assert [it.get("x-initiator") for it in server.model.headers] == [None, "agent", "agent", None, None, None]
 
 
-def test_a_missing_model_gives_way_to_the_agents_chain_then_the_global_one_then_the_preferences(host):
+def test_a_missing_model_gives_way_to_the_agents_chain_then_the_global_one(host):
     agents = {
         "bytes": {"model": "gone/lead", "fallback_models": "other/lead"},
         "explore": {"model": "gone/a", "fallback_models": ["gone/b", {"model": "other/own", "temperature": 0.9}]},
@@ -95,11 +95,13 @@ def test_a_missing_model_gives_way_to_the_agents_chain_then_the_global_one_then_
     used = {speaker(request): request["model"] for request in server.model.requests}
     assert used == {"bytes": "lead", "explore": "own-20260101", "oracle": "shared", "reviewer": "shared"}
 
-    host.settings(model_fallback=True, agents={"bytes": {"fallback_models": "other/lead"}})
+    host.settings(
+        model_fallback=True, agents={"bytes": {"fallback_models": "other/lead"}}, fallback_models="other/shared"
+    )
     used = {speaker(request): request["model"] for request in host.play(script, providers=providers).requests}
     assert used == {
         "bytes": "claude-test",
-        "explore": "claude-haiku-4-5",
+        "explore": "claude-test",
         "oracle": "claude-test",
         "reviewer": "claude-test",
     }
@@ -155,24 +157,26 @@ def test_refused_credentials_pass_over_the_provider_and_switching_is_bounded(hos
         assert [body["model"] for body in server.model.bodies] == list("abcd")
 
 
-def test_ocbb_models_lists_and_saves_what_the_host_offers(bare_host, tmp_path):
+def test_ocbb_models_recommends_by_the_hosts_prices_among_the_chosen_providers(bare_host, tmp_path):
     host = bare_host
     (tmp_path / "opencode").symlink_to(PROGRAMS[host.version])
-    host.env["PATH"] += f":{tmp_path}"
-    host.configure(
-        type("Unused", (), {"url": "http://127.0.0.1:9"}), providers={"other": compatible("a-flash", "gpt-5.4")}
-    )
+    host.env |= {"PATH": f"{host.env['PATH']}:{tmp_path}", "AWS_REGION": "us-east-1"}
+    nowhere = type("Unused", (), {"url": "http://127.0.0.1:9"})
+    host.configure(nowhere, providers=MAKERS | {"amazon-bedrock": {}})
     host.settings(agents={"oracle": {"model": "mock/claude-test"}}, model_fallback=False)
 
     def models(*arguments):
         command = [sys.executable, "-m", "ocbb", "models", *arguments]
         return subprocess.run(command, env=host.env, cwd=host.project, capture_output=True, text=True)
 
-    listed = json.loads(models("list", "--json").stdout)
-    assert sorted(listed["models"]) == ["mock/claude-test", "other/a-flash", "other/gpt-5.4"]
-    assert listed["agents"]["oracle"] == {"model": "mock/claude-test", "recommended": "other/gpt-5.4"}
-    assert "Did you mean `other/gpt-5.4`?" in models("setup", "oracle=other/gpt-5.5").stderr
-    assert models("setup").returncode == 0
-    saved = {"oracle": "mock/claude-test", "explore": "other/a-flash", "librarian": "other/a-flash"}
-    expected = {"agents": {name: {"model": it} for name, it in saved.items()}, "model_fallback": False}
+    listed = json.loads(models("list", "--json", "--provider", "openai").stdout)
+    assert {"mock/claude-test", "openai/gpt-6.1-sol-ultrafast"} < set(listed["models"])
+    assert listed["agents"]["oracle"] == {"model": "mock/claude-test", "recommended": "openai/gpt-6.1-sol"}
+    assert listed["agents"]["explore"]["recommended"] == "openai/gpt-6-luna"
+    assert "Did you mean `mock/claude-test`?" in models("setup", "oracle=mock/claude-tset").stderr
+    assert "--provider" in models("setup").stderr  # the main model has no price, and no other provider was chosen
+    assert models("setup", "--provider", "amazon-bedrock").returncode == 0
+    cheap, middle = (f"amazon-bedrock/us.anthropic.claude-{line}-5-5" for line in ("haiku", "sonnet"))
+    saved = {"oracle": "mock/claude-test", "explore": cheap, "librarian": cheap, "general": middle, "reviewer": middle}
+    expected = {"agents": {name: {"model": model} for name, model in saved.items()}, "model_fallback": False}
     assert json.loads((host.config_dir / "ocbb.json").read_text()) == expected

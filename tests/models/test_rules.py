@@ -1,8 +1,11 @@
 """Families, request parameters, chains and advice."""
 
+import random
+from datetime import date
+
 import pytest
 
-from ocbb.models import advice, chains, parameters
+from ocbb.models import advice, chains, lineup, parameters
 from ocbb.models.model import Model
 from ocbb.models.parameters import Chosen, Defaults, Reasoning
 
@@ -62,21 +65,76 @@ def test_request_options(served, chosen, expected):
     assert parameters.options(served, chosen, THINKER) == expected
 
 
-def test_copilots_own_client_and_other_providers_get_no_header():
-    assert parameters.headers("github-copilot", "@ai-sdk/anthropic", agent_started=True) == {"x-initiator": "agent"}
-    for provider, package in (("github-copilot", "aisdk:@ai-sdk/github-copilot"), ("openai", "@ai-sdk/openai")):
-        assert parameters.headers(provider, package, agent_started=True) == {}
+def test_only_copilot_is_told_that_an_agent_started_a_request():
+    assert parameters.headers("github-copilot", agent_started=True) == {"x-initiator": "agent"}
+    assert parameters.headers("github-copilot", agent_started=False) == {}
+    assert parameters.headers("openai", agent_started=True) == {}
 
 
-def test_a_reference_finds_its_dated_form_and_never_another_model():
+def test_a_reference_finds_its_dated_form_and_never_another_model_or_provider():
     offered = ["z/claude-opus-4.6", "anthropic/claude-opus-4-6-20260205", "o/gpt-5-mini", "o/gpt-5.4", "r/o/gpt-5"]
-    assert chains.find("claude-opus-4-6", offered) == [offered[1], offered[0]]
-    assert chains.find("anthropic/claude-opus-4-6", offered) == [offered[1]]
+    assert chains.find("claude-opus-4-6", offered, ["anthropic", "z"]) == [offered[1], offered[0]]
+    assert chains.find("claude-opus-4-6", offered, ["o"]) == []
+    assert chains.find("anthropic/claude-opus-4-6", offered, ["z"]) == [offered[1]]
     assert chains.find("anthropic/claude-opus-4", offered) == chains.find("o/gpt-5", offered) == []
-    assert chains.find("gpt-5", offered) == ["r/o/gpt-5"]
+    assert chains.find("gpt-5", offered, ["o", "r"]) == ["r/o/gpt-5"]
 
 
-def test_a_second_opinion_comes_from_another_maker_and_unknown_models_go_by_name():
-    offered = ["openai/gpt-5.4", "a/claude-opus-7", "a/claude-haiku-6", "a/claude-haiku-7", "a/flash-9-image"]
-    advised = advice.recommend(["oracle", "explore", "general"], offered, "openai/gpt-5.4")
-    assert advised == {"oracle": "a/claude-opus-7", "explore": "a/claude-haiku-7"}
+def listed(name, line, price, month=6, **more):
+    facts = {"line": line, "price": price, "released": date(2030, month, 1), "context": 200_000, "runs_agents": True}
+    return model(name)._replace(**facts | more)
+
+
+def catalog(*models):
+    return {entry.name: entry for entry in models}
+
+
+def test_advice_goes_by_price_and_date_whatever_the_names_promise():
+    offered = catalog(
+        listed("a/large", "acme-a", 0.1),
+        listed("a/nano", "acme-b", 2),
+        listed("a/nano-old", "acme-b", 1, month=1),
+        listed("a/nano-flex", "acme-b", 0.05, month=7, api_id="nano"),
+        listed("a/mini", "acme-c", 4),
+        listed("a/flash", "acme-d", 30),
+        listed("a/free", "acme-e", 0),
+        listed("a/painter", "acme-f", 0.01, runs_agents=False),
+        listed("a/forgetful", "acme-g", 0.01, context=8000),
+        listed("a/rival", "rival", 0.01),
+        listed("b/other", "other", 3),
+    )
+    roles = ["explore", "general", "oracle"]
+    expected = {"explore": "a/large", "general": "a/nano", "oracle": "a/mini"}
+    assert advice.recommend(roles, offered, ["a/mini"]) == expected
+    assert advice.recommend(roles, offered, ["a/mini", "b"]) == expected | {"oracle": "b/other"}
+    assert advice.recommend(roles, offered, ["a/large"]) == {"explore": "a/large", "oracle": "a/mini"}
+    assert advice.recommend(roles, offered, ["a/flash"]) == {"explore": "a/large", "general": "a/nano"}
+    assert advice.recommend(roles, offered, []) == {}
+
+
+@pytest.mark.parametrize(
+    ("region", "prefix"), [("us-east-1", "us"), ("eu-west-3", "eu"), ("ap-southeast-2", "au"), ("sa-east-1", "global")]
+)
+def test_advice_on_bedrock_keeps_to_the_users_geography(region, prefix):
+    names = (f"aws/{start}anthropic.claude-x" for start in ("", "au.", "eu.", "global.", "us."))
+    offered = catalog(*(listed(name, "claude-x", 1, region=region) for name in names))
+    assert advice.recommend(["explore"], offered, ["aws"]) == {"explore": f"aws/{prefix}.anthropic.claude-x"}
+    main = "aws/eu.anthropic.claude-x"
+    assert advice.recommend(["explore"], offered, [main]) == {"explore": main}
+
+
+def test_neither_advice_nor_a_stand_in_leaves_the_chosen_provider_and_maker():
+    chance, found = random.Random(1), 0
+    for _ in range(200):
+        names = (f"{chance.choice('abc')}/m{number}" for number in range(20))
+        lines = [f"{maker}-{size}" for maker in "xy" for size in "sml"]
+        offered = catalog(
+            *(listed(name, chance.choice(lines), chance.randrange(9), chance.randint(1, 12)) for name in names)
+        )
+        main = chance.choice(list(offered.values()))
+        stand_ins = lineup.stand_ins(main.name, offered)
+        assert all(offered[name].price <= main.price for name in stand_ins)
+        for name in [*stand_ins, *advice.recommend(["explore", "general", "oracle"], offered, [main.name]).values()]:
+            assert (offered[name].provider, offered[name].maker) == (main.provider, main.maker)
+            found += 1
+    assert found > 200

@@ -4,7 +4,6 @@ import pytest
 
 from ocbb.config import Config
 from ocbb.config.types import Gates, Websearch
-from ocbb.models import chains
 from ocbb.opencode.settings import parse
 from ocbb.opencode.workflow import Workflow
 from ocbb.team import commands, powers, roster, servers
@@ -17,11 +16,10 @@ def workflow(box, config=None, **user):
     return Workflow(box.project, parse(user))
 
 
-def test_prompts_are_short_and_each_agent_has_preferences_and_a_row_in_the_docs():
+def test_prompts_are_short_and_each_agent_has_a_row_in_the_docs():
     page = (ROOT / "docs/agents.md").read_text()
     for name, agent in roster.EVERYONE.items():
         assert len(agent.prompt) < 4200  # under 1,200 tokens, even at 3.5 characters to each
-        assert chains.PREFERENCES[name]
         assert f"\n| `{name}` |" in page
 
 

@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ocbb import process
 from ocbb.cli import output
 from ocbb.errors import OcbbError
 
 if TYPE_CHECKING:
+    from ocbb.models.model import Model
     from ocbb.opencode.workflow import Workflow
 
 _host = click.option("--host", type=click.Choice(["v1", "v2"]), help="Which OpenCode to ask. By default v2, else v1.")
+_provider = click.option(
+    "--provider", "providers", multiple=True, help="Recommend this provider's models too. May be repeated."
+)
 
 
 @click.group("models")
@@ -21,19 +24,19 @@ def command() -> None:
     """List the available models, and choose one for each agent."""
 
 
-def _offered(host: str | None) -> list[str]:
+def _offered(host: str | None) -> "dict[str, Model]":
+    """Ask a private server, as v2's own `models` command prints no prices."""
+    from ocbb.doctor import host as private
+    from ocbb.doctor.patient import Patient
     from ocbb.threads import programs
 
-    program = programs.choose(host)
-    done = process.run([program.path, "models", *["--standalone"] * (program.host == "v2")], seconds=180)
-    if done.code:
-        from ocbb import redaction
-
-        raise OcbbError(f"`{program.path} models` failed: {redaction.scrub(done.err.strip()[-500:])}")
-    names = re.findall(r"(?m)^([^\s/]+/\S.*?)\r?$", done.out.decode(errors="replace"))
-    if not names:
+    program, patient = programs.choose(host), Patient(".")
+    mcp_servers = [server.name for server in patient.chosen_servers()]
+    with private.started(program, patient.directory, mcp_servers, online=True) as server:
+        models = private.models(server, patient.directory)
+    if not models:
         raise OcbbError(f"OpenCode has no model provider connected. Run `{program.path} auth login`.")
-    return names
+    return dict(sorted(models.items()))
 
 
 def _workflow() -> "Workflow":
@@ -46,23 +49,33 @@ def _workflow() -> "Workflow":
     return workflow
 
 
-def _advice(workflow: "Workflow", offered: list[str]) -> dict[str, str]:
-    from ocbb.models import advice
+def _advice(workflow: "Workflow", offered: "dict[str, Model]", providers: tuple[str, ...]) -> dict[str, str]:
+    from ocbb.models import advice, chains
 
+    connected = chains.providers(offered)
+    for provider in providers:
+        if provider not in connected:
+            raise OcbbError(f"The provider {provider!r} is not connected. These are: {', '.join(connected)}.")
+    chosen = [*advice.chosen_models(workflow.config, workflow.main_model), *providers]
+    # A user who has connected one provider has chosen it. The host connects its own free models unasked.
+    paid = chains.providers(name for name, model in offered.items() if model.price)
+    if not chosen and len(paid) == 1:
+        chosen = paid
     roles = [name for name, agent in workflow.agents.items() if not agent.primary]
-    return advice.recommend(roles, offered, workflow.main_model)
+    return advice.recommend(roles, offered, chosen)
 
 
 @command.command("list")
 @_host
+@_provider
 @click.option("--json", "as_json", is_flag=True, help="Print a structured result.")
-def list_models(host: str | None, as_json: bool) -> None:
+def list_models(host: str | None, providers: tuple[str, ...], as_json: bool) -> None:
     """Show the connected providers' models, and each agent's own and recommended one."""
     offered, workflow = _offered(host), _workflow()
-    advised = _advice(workflow, offered)
+    advised = _advice(workflow, offered, providers)
     agents = {name: {"model": workflow.model(name), "recommended": advised.get(name)} for name in workflow.agents}
     if as_json:
-        output.json({"models": offered, "agents": agents})
+        output.json({"models": list(offered), "agents": agents})
         return
     rows = [("AGENT", "MODEL", "RECOMMENDED")]
     for name, about in agents.items():
@@ -75,12 +88,16 @@ def list_models(host: str | None, as_json: bool) -> None:
 @command.command()
 @click.argument("choices", nargs=-1, metavar="[AGENT=PROVIDER/MODEL]...")
 @_host
+@_provider
 @click.option("--project", is_flag=True, help="Save to this project's file, not the global one.")
 @click.option("--dry-run", is_flag=True, help="Show the change, and save nothing.")
 @click.option("--no-check", is_flag=True, help="Save the given models without asking OpenCode whether it has them.")
-def setup(choices: tuple[str, ...], host: str | None, project: bool, dry_run: bool, no_check: bool) -> None:
+def setup(
+    choices: tuple[str, ...], host: str | None, providers: tuple[str, ...], project: bool, dry_run: bool, no_check: bool
+) -> None:
     """Save the given models or, with none given, a recommended one for each subagent that lacks an available one.
 
+    Recommendations come from the providers that your config or --provider names.
     It also turns model_fallback on, unless you have set it. Comments and other settings stay as they are.
     """
     from ocbb import config
@@ -92,7 +109,13 @@ def setup(choices: tuple[str, ...], host: str | None, project: bool, dry_run: bo
     offered = None if no_check and choices else _offered(host)
     chosen = dict(_choice(it, workflow, offered) for it in choices)
     if offered and not chosen:
-        chosen = {name: it for name, it in _advice(workflow, offered).items() if workflow.model(name) not in offered}
+        advised = _advice(workflow, offered, providers)
+        if not advised:
+            raise OcbbError(
+                "No model can be recommended: name a provider that has prices in OpenCode's catalog with --provider, "
+                "or choose for yourself: ocbb models setup explore=PROVIDER/MODEL"
+            )
+        chosen = {name: model for name, model in advised.items() if workflow.model(name) not in offered}
     if not chosen:
         output.text("Nothing to change. To choose for yourself: ocbb models setup explore=PROVIDER/MODEL")
         return
@@ -117,7 +140,7 @@ def setup(choices: tuple[str, ...], host: str | None, project: bool, dry_run: bo
         click.echo(f"Warning: {name} stays on {after.model(name)}, which the project or opencode.json sets.", err=True)
 
 
-def _choice(text: str, workflow: "Workflow", offered: list[str] | None) -> tuple[str, str]:
+def _choice(text: str, workflow: "Workflow", offered: "dict[str, Model] | None") -> tuple[str, str]:
     from ocbb.config.check import suggestion
 
     agent, _, model = text.partition("=")

@@ -6,26 +6,13 @@ from typing import Any
 
 from ocbb.errors import OcbbError
 from ocbb.models.model import Model
-from ocbb.opencode.api import Api, Fields, model_name, session_info
+from ocbb.opencode import catalog
+from ocbb.opencode.api import Api, Fields, session_info
 from ocbb.tools.host import Caller, Message, SessionInfo, ToolUse
 
 
 def is_ours(part: Fields) -> bool:
     return "ocbb" in (part.get("metadata") or {})
-
-
-def model_of(info: Fields) -> Model:
-    able = info["capabilities"]
-    return Model(
-        name=model_name(info),
-        api_id=info["api"]["id"],
-        package=info["api"]["npm"],
-        reasons=able["reasoning"],
-        takes_temperature=able["temperature"],
-        output=int(info["limit"]["output"]),
-        variants=info.get("variants") or {},
-        options=info.get("options") or {},
-    )
 
 
 class V1Api(Api):
@@ -103,11 +90,7 @@ class V1Api(Api):
         return self.remember("agents", lambda: {agent["name"]: agent for agent in self.call("app.agents")})
 
     def models(self) -> Mapping[str, Model]:
-        def fetch() -> dict[str, Model]:
-            providers = self.call("config.providers")["providers"]
-            return {it.name: it for provider in providers for it in map(model_of, provider["models"].values())}
-
-        return self.remember("models", fetch)
+        return self.remember("models", lambda: catalog.from_v1(self.call("config.providers")["providers"]))
 
     def tools(self, model: Fields) -> list[str]:
         """What the host and its plugins offer this model. MCP servers' tools are not among them."""

@@ -1,12 +1,12 @@
 """v1's hooks."""
 
-from ocbb.opencode import builtins, failover
+from ocbb.opencode import builtins, catalog, failover
 from ocbb.opencode.api import Call, Edit, Fields, model_name, variant_name
 from ocbb.opencode.hooks import Hooks
 from ocbb.opencode.hosts import Host
 from ocbb.opencode.permissions import denies
 from ocbb.opencode.v1 import config
-from ocbb.opencode.v1.api import V1Api, is_ours, model_of
+from ocbb.opencode.v1.api import V1Api, is_ours
 from ocbb.opencode.v1.stops import Stops
 from ocbb.opencode.workflow import with_resources
 from ocbb.team import powers
@@ -75,7 +75,7 @@ class V1Hooks(Hooks[V1Api]):
         session, system, agents = event.get("sessionID"), event["system"], self.api.agents()
         if not session:
             return None
-        model = model_of(event["model"])
+        model = catalog.v1_model(event["model"])
         helpers = (agents.get(name, {}).get("prompt") for name in ("title", "summary", "compaction"))
         openings = tuple(filter(None, helpers))
         if any(text.startswith(openings) for text in system) or not (asker := event.get("asker")):
@@ -119,7 +119,7 @@ class V1Hooks(Hooks[V1Api]):
     def on_response(self, event: Fields) -> bool:
         """A step's request failed; with no status, in mid-answer. Returns whether another model now has the turn."""
         caller = self.events.caller(event["sessionID"])
-        fault = failover.trouble(event["status"]) if "status" in event else "broke off"
+        fault = failover.trouble(event["status"], event.get("text", "")) if "status" in event else failover.BROKE_OFF
         other = self.failover.after_failure(caller, fault, self.inherited(caller)) if fault else None
         if other:
             self.api.say(caller._replace(model=other, variant=None), "Continue.", reply=False)

@@ -5,7 +5,8 @@ from typing import Any
 
 from ocbb.errors import OcbbError
 from ocbb.models.model import Model
-from ocbb.opencode.api import Api, Call, Fields, model_name, session_info
+from ocbb.opencode import catalog
+from ocbb.opencode.api import Api, Call, Fields, session_info
 from ocbb.opencode.hosts import Host
 from ocbb.process import Cancel
 from ocbb.tools.host import Message, SessionInfo, ToolUse
@@ -67,10 +68,7 @@ class V2Api(Api):
         return self.remember("agents", lambda: {agent["id"]: agent for agent in self.call("agent.list")["data"]})
 
     def models(self) -> Mapping[str, Model]:
-        def fetch() -> dict[str, Model]:
-            return {model_name(it): _model(it) for it in self.call("model.list")["data"] if it["enabled"]}
-
-        return self.remember("models", fetch)
+        return self.remember("models", lambda: catalog.from_v2(self.call("model.list")["data"]))
 
     def subtask(self, parent: str, agent: str, title: str, text: str, cancel: Cancel) -> tuple[str, str]:
         """Have a subagent do a task. Returns its session and its answer."""
@@ -89,19 +87,6 @@ class V2Api(Api):
 
     def about(self, session: str, method: str, **more: object) -> Any:
         return self.call(f"session.{method}", {"sessionID": session, **more})
-
-
-def _model(info: Fields) -> Model:
-    return Model(
-        name=model_name(info),
-        api_id=info["modelID"],
-        package=info.get("package") or "",
-        reasons=bool(info["variants"]),
-        takes_temperature=info["capabilities"].get("temperature"),
-        output=info["limit"]["output"],
-        variants={it["id"]: it.get("settings") or {} for it in info["variants"]},
-        options=(info.get("settings") or {}) | (info.get("body") or {}),
-    )
 
 
 def _session(info: Fields) -> SessionInfo:

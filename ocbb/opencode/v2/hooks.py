@@ -151,10 +151,13 @@ class V2Hooks(Hooks[V2Api]):
         return self.headers(caller, model, auxiliary=event["kind"] != "primary")
 
     def on_retry(self, event: Fields) -> list[Edit]:
-        caller, kind = self.events.caller(event["sessionID"]), event["error"]["type"].removeprefix("provider.")
+        caller, error = self.events.caller(event["sessionID"]), event["error"]
+        kind = error["type"].removeprefix("provider.")
         status = _STATUSES.get(kind, 402 if kind.endswith("-limit") else 400)
-        status = event["error"].get("status") or status if kind == "auth" else status
-        if model_name(event["model"]) != caller.model or not (fault := failover.trouble(status)):
+        if kind in ("auth", "invalid-request"):
+            status = error.get("status") or status
+        text = f"{error.get('message')} {(error.get('response') or {}).get('body')}"
+        if model_name(event["model"]) != caller.model or not (fault := failover.trouble(status, text)):
             return []
         if not (other := self.failover.after_failure(caller, fault, self.inherited(caller))):
             return []
