@@ -15,13 +15,15 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ocbb import dirs
+from ocbb import dirs, log
 from ocbb.hashline.anchors import Version
 from ocbb.hashline.recent import Recent
 
 VERSIONS_PER_FILE = 32
 STEPS_PER_FILE = 128
 MAX_BYTES = 64 << 20
+BUSY_SECONDS = 10.0
+RETRY_SECONDS = 5.0
 _PREVIEW_NS = 3600 * 10**9
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -72,6 +74,8 @@ class Record:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._db: sqlite3.Connection | None = None
+        # While the record is kept in memory, the time at which the file is tried again.
+        self._retry_at: float | None = None
         self._contents: Recent[Version] = Recent(4 << 20)
 
     def show(self, path: str, version: Version, views: Iterable[Span] | None) -> None:
@@ -157,44 +161,69 @@ class Record:
             self._run("DELETE FROM steps WHERE time < ?", cut)
 
     def _run(self, query: str, *values: object) -> list[Any]:
-        """A record that cannot be kept on disk must not fail a call: this process then keeps its own."""
+        """Run a query. If the file cannot be used, the record is kept in memory until it can: no call fails."""
         with self._lock:
+            self._return_to_file()
             try:
-                self._db = self._db or _open(_location())
+                self._db = self._db or _open(_location(), BUSY_SECONDS)
                 return self._db.execute(query, values).fetchall()
             except (sqlite3.DatabaseError, OSError) as error:
                 if self._db:
                     self._db.close()
-                self._db = _replacement(error)
+                self._db = self._replacement(error)
                 return [] if query == "COMMIT" else self._db.execute(query, values).fetchall()
+
+    def _replacement(self, error: Exception) -> sqlite3.Connection:
+        """Return a new file in place of a damaged one, or else a database in memory."""
+        cause = getattr(error, "sqlite_errorname", type(error).__name__)
+        if cause.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            with contextlib.suppress(OSError, sqlite3.DatabaseError):
+                for suffix in ("-wal", "-shm", ""):
+                    with contextlib.suppress(FileNotFoundError):
+                        os.unlink(_location() + suffix)
+                log.logger().warning("the anchor record was damaged ({}), and starts afresh", cause)
+                return _open(_location(), BUSY_SECONDS)
+        log.logger().warning("the anchor record's file cannot be used ({}); it is kept in memory for now", cause)
+        self._retry_at = time.monotonic() + RETRY_SECONDS
+        return _open(":memory:", 0)
+
+    def _return_to_file(self) -> None:
+        """If a retry is due, move what was recorded in memory to the file. This never waits for a busy file."""
+        memory = self._db
+        if self._retry_at is None or time.monotonic() < self._retry_at or not memory or memory.in_transaction:
+            return
+        try:
+            with contextlib.closing(_open(_location(), 0, attempts=1)) as file:
+                file.execute("BEGIN IMMEDIATE")
+                for table in ("versions", "contents", "steps", "previews"):
+                    for row in memory.execute(f"SELECT * FROM {table}"):
+                        file.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' for _ in row)})", row)
+                file.execute("COMMIT")
+        except (sqlite3.DatabaseError, OSError):
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            return
+        memory.close()
+        self._db = self._retry_at = None
+        log.logger().info("the anchor record is kept in its file again")
 
 
 def _location() -> str:
     return os.path.join(dirs.private("record"), "anchors-1.db")
 
 
-def _open(location: str) -> sqlite3.Connection:
-    db = sqlite3.connect(location, timeout=10, isolation_level=None, check_same_thread=False)
-    for remaining in reversed(range(50)):
+def _open(location: str, busy_seconds: float, attempts: int = 50) -> sqlite3.Connection:
+    db = sqlite3.connect(location, timeout=busy_seconds, isolation_level=None, check_same_thread=False)
+    for remaining in reversed(range(attempts)):
         try:
             db.executescript(_SCHEMA)
             break
         except sqlite3.OperationalError as error:
             # SQLite does not wait when two processes switch a new file to WAL at once.
             if not remaining or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                db.close()
                 raise
             time.sleep(0.01)
     return db
-
-
-def _replacement(error: Exception) -> sqlite3.Connection:
-    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-        with contextlib.suppress(OSError, sqlite3.DatabaseError):
-            for suffix in ("-wal", "-shm", ""):
-                with contextlib.suppress(FileNotFoundError):
-                    os.unlink(_location() + suffix)
-            return _open(_location())
-    return _open(":memory:")
 
 
 def _merge(spans: Sequence[Span]) -> list[Span]:

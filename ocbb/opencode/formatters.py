@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ocbb import dirs, process
 from ocbb.config.check import expand
-from ocbb.errors import OcbbError
+from ocbb.errors import CancelledError, OcbbError
 from ocbb.opencode import settings
 from ocbb.opencode.hosts import Host
 from ocbb.workspace import contains
@@ -82,14 +82,16 @@ def configured(host: Host) -> Setting:
     return merged
 
 
-def run(host: Host, setting: Setting, path: str) -> list[str]:
+def run(host: Host, setting: Setting, path: str, cancel: process.Cancel | None = None) -> list[str]:
     """Format a file, and return what went wrong. A formatter's own words are left out: they can quote secrets."""
     problems = []
     for name, command, environment in _commands(host, setting, path):
         argv = [expand(part).replace("$FILE", path) for part in command]
         variables = os.environ | {key: expand(value) for key, value in environment.items()}
         try:
-            code = process.run(argv, seconds=_SECONDS, cwd=host.directory, env=variables).code
+            code = process.run(argv, seconds=_SECONDS, cwd=host.directory, env=variables, cancel=cancel).code
+        except CancelledError:
+            return [*problems, f"the edit was written, but formatter {name} was cancelled."]
         except OcbbError as error:
             problems.append(f"formatter {name}: {error}")
             continue

@@ -33,11 +33,11 @@ def carry_out(
     again, and goes ahead only if it still removes and adds the lines that were approved.
     """
     if planned is None:
-        with locks.turn(paths):
+        with locks.turn(paths, context.cancel):
             planned = plan()
     changes = approved = planned
     context.access.edit(approved)
-    with locks.turn(paths):
+    with locks.turn(paths, context.cancel) as held:
         for remaining in reversed(range(_ATTEMPTS)):
             context.cancel.check()
             try:
@@ -47,6 +47,8 @@ def carry_out(
                 changes = plan()
                 if not remaining or _essence(changes) != _essence(approved):
                     raise
+        if context.format:
+            held.narrow()
         warnings: list[str] = []
         changes = [_settle(context, change, warnings) for change in changes]
     if context.project.index:
@@ -80,9 +82,18 @@ def _settle(context: Context, change: Change, warnings: list[str]) -> Change:
     if context.format:
         try:
             warnings += context.format(path)
+            _restore_if_emptied(path, revision, warnings)
             if not writer.holds(path, revision.after.data):
                 final = splice.compare(revision.before, documents.load(path, revision.after.label))
         except (OcbbError, OSError) as error:
             warnings.append(f"formatting failed, so the anchors above may be stale: {explain(error)}")
     history.note_edit(record, path, change.request, revision, final)
     return change._replace(revision=final, formatted=final is not revision)
+
+
+def _restore_if_emptied(path: str, revision: splice.Revision, warnings: list[str]) -> None:
+    """Put the edit back if a formatter left the file empty, as one does that is stopped just before it writes."""
+    if revision.after.data.strip() and writer.holds(path, b""):
+        with open(path, "r+b") as file:
+            file.write(revision.after.data)
+        warnings.append("a formatter left the file empty, so the unformatted edit was put back.")

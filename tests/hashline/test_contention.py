@@ -1,0 +1,73 @@
+"""What edits do while a formatter runs, and while the anchor record's file is busy."""
+
+import contextlib
+import itertools
+import pathlib
+import sqlite3
+import subprocess
+import sys
+import threading
+from zlib import crc32
+
+import pytest
+
+from ocbb import log
+from ocbb.errors import CancelledError
+from ocbb.hashline import locks, record
+from ocbb.process import Cancel
+
+
+def cancelled():
+    cancel = Cancel()
+    cancel.set()
+    return cancel
+
+
+def test_narrowed_locks_hold_their_own_paths_and_no_others():
+    def stripe(path):
+        return crc32(path.encode()) % locks._STRIPES
+
+    neighbour = next(f"/b/{n}" for n in itertools.count() if stripe(f"/b/{n}") == stripe("/a/file"))
+    order = []
+
+    def edit_same_file():
+        with locks.turn(["/a/file"]):
+            order.append("second edit")
+
+    with locks.turn(["/a/file"]) as held:
+        held.narrow()
+        waiting = threading.Thread(target=edit_same_file)
+        waiting.start()
+        with locks.turn([neighbour]):
+            order.append("neighbour")
+        with pytest.raises(CancelledError), locks.turn([neighbour, "/a/file"], cancelled()):
+            order.append("never")
+        order.append("formatted")
+    waiting.join()
+    assert order == ["neighbour", "formatted", "second edit"]
+
+
+def test_a_killed_call_leaves_no_reservation_behind(home):
+    code = "import os; from ocbb.hashline import locks\nwith locks.turn(['/a']) as held: held.narrow(); os._exit(0)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    reserved = home / "cache/locks/reserved"
+    assert list(reserved.iterdir())
+    with locks.turn(["/a"], cancelled()):
+        assert not list(reserved.iterdir())
+
+
+def test_a_busy_record_is_logged_and_goes_back_to_its_file(monkeypatch):
+    monkeypatch.setattr(record, "BUSY_SECONDS", 0)
+    monkeypatch.setattr(record, "RETRY_SECONDS", 0)
+    log.logger.cache_clear()
+    ours = record.Record()
+    ours.set_preview(b"before", b"1")
+    with contextlib.closing(sqlite3.connect(record._location(), isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        ours.set_preview(b"during", b"2")
+        assert ours.preview(b"during") == b"2"
+    assert ours.preview(b"before") == b"1"
+    assert record.Record().preview(b"during") == b"2"
+    logged = pathlib.Path(log.path()).read_text()
+    assert logged.count("SQLITE_BUSY") == 1
+    assert "in its file again" in logged
