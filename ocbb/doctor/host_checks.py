@@ -128,7 +128,8 @@ def _plugins(patient: Patient, program: Program, loaded: host.Loaded) -> Iterato
 
 def _remedy(patient: Patient, program: Program) -> str:
     for path, scope in patient.plugins.items():
-        if ledger.digest(files.read(path) or b"") != ledger.digest(plugin.source(project=scope.project).encode()):
+        current = plugin.source(project=scope.project, tools_only=plugin.is_tools_only(path))
+        if ledger.digest(files.read(path) or b"") != ledger.digest(current.encode()):
             return patient.command(scope, "install --force")
     if program.host == "v1" and os.environ.get("OPENCODE_PURE"):
         return "unset OPENCODE_PURE"

@@ -58,8 +58,12 @@ def installation(patient: Patient) -> Iterator[Finding]:
             for entry in api.listing("plugin", project=where):
                 if fault := _PLUGIN_FAULTS.get(entry.state):
                     yield Finding("fail", f"{entry.path} {fault[0]}.", patient.command(scope, f"install{fault[1]}"))
-                else:
+                elif not plugin.is_tools_only(entry.path):
                     yield Finding("ok", f"{entry.path} is current.")
+                elif full := plugin.full_copies(patient.directory):
+                    yield Finding("info", f"{entry.path} is tools-only, but {full[0]} turns everything on here.")
+                else:
+                    yield Finding("ok", f"{entry.path} is current, and adds the tools only.")
         except OcbbError as error:
             yield Finding("fail", str(error), _set_aside(patient, scope))
             continue

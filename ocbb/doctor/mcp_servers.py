@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 import msgspec
 
 from ocbb import redaction
-from ocbb.config import Config
 from ocbb.doctor.host_config import Layer
 from ocbb.errors import OcbbError
 from ocbb.install import files, slots
 from ocbb.install.servers import PLACEHOLDER
+from ocbb.opencode.workflow import Workflow
 from ocbb.team.servers import built_in
 
 BUILT_IN = "built-in"
@@ -91,7 +91,7 @@ class Status(NamedTuple):
     detail: str
 
 
-def inventory(settings: Config, layers: Sequence[Layer]) -> list[Server]:
+def inventory(workflow: Workflow, layers: Sequence[Layer]) -> list[Server]:
     merged: dict[str, tuple[str, Any]] = {}
     for layer in layers:
         for name, (_, entry) in slots.servers_in(layer.value).items():
@@ -99,9 +99,9 @@ def inventory(settings: Config, layers: Sequence[Layer]) -> list[Server]:
             if isinstance(earlier, dict) and isinstance(entry, dict) and "type" not in entry:
                 entry = earlier | entry
             merged[name] = layer.source, entry
-    servers = _built_in(settings) | {name: _parse(name, source, entry) for name, (source, entry) in merged.items()}
+    servers = _built_in(workflow) | {name: _parse(name, source, entry) for name, (source, entry) in merged.items()}
     return [
-        Server(name, it.source, None, "in disabled_mcps") if name in settings.disabled_mcps else it
+        Server(name, it.source, None, "in disabled_mcps") if name in workflow.config.disabled_mcps else it
         for name, it in servers.items()
     ]
 
@@ -127,10 +127,10 @@ def origin(url: str) -> str:
     return found[0] if (found := PLACEHOLDER.match(url)) else redaction.MASK
 
 
-def _built_in(settings: Config) -> dict[str, Server]:
+def _built_in(workflow: Workflow) -> dict[str, Server]:
     return {
         name: Server(name, BUILT_IN, None, it.left_out) if it.left_out else _parse(name, BUILT_IN, it.entry())
-        for name, it in built_in(settings).items()
+        for name, it in built_in(workflow.config).items()
     }
 
 

@@ -15,13 +15,13 @@ from ocbb.tools.context import Project
 class Patient:
     def __init__(self, directory: str, *, online: bool = False) -> None:
         self.directory, self.online = os.path.realpath(directory), online
-        team, self.problems = workflow.from_files(Project(self.directory))
-        self.workflow = team
-        self.settings, self.agents = team.config, team.agents
-        self.layers = host_config.layers(self.directory)
-        self.servers = mcp_servers.inventory(self.settings, self.layers)
         self.scopes = plugin.scopes(self.directory)
         self.plugins = {path: scope for scope in self.scopes if os.path.isfile(path := plugin.path_in(scope))}
+        tools_only = bool(self.plugins) and not plugin.full_copies(self.directory)
+        self.workflow, self.problems = workflow.from_files(Project(self.directory, tools_only=tools_only))
+        self.settings, self.agents = self.workflow.config, self.workflow.agents
+        self.layers = host_config.layers(self.directory)
+        self.servers = mcp_servers.inventory(self.workflow, self.layers)
 
     def chosen_servers(self, names: Collection[str] = ()) -> list[mcp_servers.Server]:
         """All of them, or those named. A config that cannot be read is an error: the list would look complete."""

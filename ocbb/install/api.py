@@ -30,6 +30,7 @@ __all__ = [
     "add_script",
     "add_skill",
     "install",
+    "is_tools_only",
     "listing",
     "remove",
     "uninstall",
@@ -65,9 +66,28 @@ class Installed(NamedTuple):
     path: str
 
 
-def install(**options: Unpack[Options]) -> Outcome:
-    """Install or update ocbb's own plugin."""
-    return _add(_plugin(_scope(options)), options)
+def install(*, tools_only: bool | None = None, **options: Unpack[Options]) -> Outcome:
+    """Install or update ocbb's own plugin. With `tools_only` left out, an update keeps the earlier choice."""
+    scope = _scope(options)
+    if tools_only is None:
+        tools_only = is_tools_only(project=options.get("project", False))
+    outcome = _add(_plugin(scope, tools_only=tools_only), options)
+    for path in plugin.full_copies(scope.root if scope.project else os.getcwd()) if tools_only else ():
+        if path != plugin.path_in(scope):
+            outcome.notes.append(
+                f"{path} is a full install, so agents, gates and MCP servers stay on wherever it loads. "
+                "Install that one with --tools-only too, or uninstall it."
+            )
+    return outcome
+
+
+def is_tools_only(*, project: Where = False) -> bool:
+    """Whether a scope's plugin was installed with --tools-only. If the file is lost, the ledger's hash tells."""
+    scope = Scope.of(project)
+    if os.path.exists(path := plugin.path_in(scope)):
+        return plugin.is_tools_only(path)
+    entry = Plan(scope).ledger.get("plugin", "ocbb")
+    return entry is not None and _is_current(entry, scope, tools_only=True)
 
 
 def uninstall(*, everything: bool = False, **options: Unpack[Options]) -> Outcome:
@@ -176,7 +196,7 @@ def listing(kind: Kind | None = None, *, project: Where = False) -> list[Install
                 continue
             state = plan.state(each, name, entry)
             if each == "plugin" and state == "installed":
-                current = entry.hashes.get(slots.CONTENT) == ledger.digest(_plugin(scope).parts[slots.CONTENT])
+                current = _is_current(entry, scope, tools_only=is_tools_only(project=project))
                 state = "installed" if current else "outdated"
             found.append(Installed(each, name, state, entry.owner, slots.locate(scope, each, name, "SKILL.md").path))
     return found
@@ -186,8 +206,14 @@ def _scope(options: Options) -> Scope:
     return Scope.of(options.get("project", False))
 
 
-def _plugin(scope: Scope) -> Item:
-    return Item("plugin", "ocbb", {slots.CONTENT: plugin.source(project=scope.project).encode()}, runs_ocbb=True)
+def _plugin(scope: Scope, *, tools_only: bool) -> Item:
+    source = plugin.source(project=scope.project, tools_only=tools_only)
+    return Item("plugin", "ocbb", {slots.CONTENT: source.encode()}, runs_ocbb=True)
+
+
+def _is_current(entry: ledger.Entry, scope: Scope, *, tools_only: bool) -> bool:
+    content = _plugin(scope, tools_only=tools_only).parts[slots.CONTENT]
+    return entry.hashes.get(slots.CONTENT) == ledger.digest(content)
 
 
 def _secret(place: str) -> OcbbError:

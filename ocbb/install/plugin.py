@@ -9,15 +9,21 @@ import sys
 import msgspec
 
 from ocbb import dirs
+from ocbb.errors import OcbbError
+from ocbb.install import files
 from ocbb.install.scope import Scope
 from ocbb.opencode import template
 
 # -P keeps the project's own files off Python's import path.
 COMMAND = (sys.executable, "-E", "-P", "-m", "ocbb")
+_NO_OPTIONS = "const WORKER_OPTIONS: string[] = []"
+_TOOLS_ONLY = 'const WORKER_OPTIONS: string[] = ["--tools-only"]'
 
 
-def source(*, project: bool) -> str:
+def source(*, project: bool, tools_only: bool = False) -> str:
     body = template.text()
+    if tools_only:
+        body = body.replace(_NO_OPTIONS, _TOOLS_ONLY)
     # v2 reports two plugins with one id as a failure. The copies agree among themselves which one acts.
     body = body.replace("__ID__", "ocbb-project" if project else "ocbb")
     # A project copy may be committed and used on other machines, where only the second command can work.
@@ -35,6 +41,22 @@ def scopes(directory: str) -> list[Scope]:
     top = next((n for n, it in enumerate(above) if os.path.exists(os.path.join(it, ".git"))), len(above))
     projects = [it for it in above[top:0:-1] if os.path.isdir(os.path.join(it, ".opencode"))]
     return [Scope.of(False), *map(Scope.of, [*projects, above[0]])]
+
+
+def is_tools_only(path: str) -> bool:
+    """Whether the copy at this path was installed with --tools-only. A missing or unreadable one was not."""
+    with contextlib.suppress(OSError, OcbbError):
+        return re.search(rb"WORKER_OPTIONS\b.*--tools-only", files.read(path) or b"") is not None
+    return False
+
+
+def full_copies(directory: str) -> list[str]:
+    """The copies that a host in this directory loads, and that were installed without --tools-only.
+
+    Any of them outranks a tools-only copy, so that a repository's copy cannot switch off the user's gates.
+    """
+    paths = dict.fromkeys(map(path_in, scopes(directory)))
+    return [path for path in paths if os.path.isfile(path) and not is_tools_only(path)]
 
 
 def commands(text: str) -> list[list[str]]:

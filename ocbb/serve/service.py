@@ -21,8 +21,8 @@ class Failure(NamedTuple):
 
 
 class Service:
-    def __init__(self, directory: str, kind: str) -> None:
-        self.project = Project(directory)
+    def __init__(self, directory: str, kind: str, *, tools_only: bool = False) -> None:
+        self.project = Project(directory, tools_only=tools_only)
         self.config, self.problems = self.project.settings
         if self.config.index:
             self.project.index = Index(self.project.workspace.root)

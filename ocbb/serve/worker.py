@@ -111,12 +111,12 @@ class Worker:
             self._output.flush()
 
 
-def serve(host: str, worktree: str) -> None:
+def serve(host: str, worktree: str, *, tools_only: bool = False) -> None:
     """Serve until the input ends, which is how the worker learns that its host is gone."""
     # Nothing but the protocol may reach the real standard output.
     with os.fdopen(os.dup(1), "wb") as output:
         os.dup2(2, 1)
-        service = Service(os.getcwd(), f"worker for OpenCode {host}")
+        service = Service(os.getcwd(), f"worker for OpenCode {host}", tools_only=tools_only)
         worker = Worker(service, HOSTS[host](os.getcwd(), worktree), output)
         try:
             for line in sys.stdin.buffer:

@@ -30,9 +30,10 @@ P = TypeVar("P", bound=Part)
 class Project:
     """What lasts from call to call in one workspace."""
 
-    def __init__(self, directory: str, index: "Index | None" = None) -> None:
+    def __init__(self, directory: str, index: "Index | None" = None, *, tools_only: bool = False) -> None:
         self.workspace = Workspace(directory)
         self.index = index
+        self.tools_only = tools_only  # whether the plugin was installed with --tools-only
         self._parts: dict[type, Any] = {}
         self._lock = threading.Lock()
 
@@ -52,8 +53,10 @@ class Project:
     def settings(self) -> "tuple[Config, list[str]]":
         """The config, and what was wrong in its files."""
         from ocbb import config
+        from ocbb.config.tools_only import narrow
 
-        return config.load(self.workspace.root)
+        loaded, problems = config.load(self.workspace.root)
+        return narrow(loaded) if self.tools_only else loaded, problems
 
     @functools.cached_property
     def config(self) -> "Config":

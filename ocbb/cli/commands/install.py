@@ -1,5 +1,6 @@
 """`ocbb install`."""
 
+import os
 from typing import Any
 
 import click
@@ -8,16 +9,27 @@ from ocbb.cli import options
 
 
 @click.command("install")
+@click.option(
+    "--tools-only/--full",
+    default=None,
+    help="Add the tools alone, or also agents, commands, gates and MCP servers. An update keeps the earlier choice.",
+)
 @options.changing
-def command(as_json: bool, **how: Any) -> None:
+def command(as_json: bool, tools_only: bool | None, **how: Any) -> None:
     """Install or update the plugin for OpenCode v1 and v2."""
-    from ocbb.cli import outcomes
-    from ocbb.install import api
+    from ocbb.cli import outcomes, output
+    from ocbb.install import api, summary
 
     outcomes.report(
-        lambda: api.install(**how),
+        lambda: api.install(tools_only=tools_only, **how),
         as_json=as_json,
         dry_run=how["dry_run"],
         idle="The plugin is up to date.",
         done="Installed the plugin. Restart OpenCode to load it; `ocbb doctor` checks that it does.",
     )
+    if not as_json:
+        if tools_only is None:
+            tools_only = api.is_tools_only(project=how["project"])
+        # A global install is described without the settings of the project that the user happens to be in.
+        directory = os.getcwd() if how["project"] else os.path.abspath(os.sep)
+        output.text("\n".join(summary.lines(directory, tools_only=tools_only)))

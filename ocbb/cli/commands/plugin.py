@@ -13,6 +13,7 @@ def command() -> None:
 
 @command.command("print")
 @options.project
-def print_plugin(project: bool) -> None:
+@click.option("--tools-only", is_flag=True, help="The file of `ocbb install --tools-only`.")
+def print_plugin(project: bool, tools_only: bool) -> None:
     """Print the file that `ocbb install` writes."""
-    click.echo(plugin.source(project=project), nl=False)
+    click.echo(plugin.source(project=project, tools_only=tools_only), nl=False)

@@ -1,0 +1,21 @@
+"""The settings under `ocbb install --tools-only`."""
+
+from typing import get_args
+
+from msgspec.structs import replace
+
+from ocbb.config.types import Config, Hook, Memory
+
+
+def narrow(config: Config) -> Config:
+    """Keep what the user set about the tools, and switch off the gates, skills, chores and model handling."""
+    return replace(
+        config,
+        agents={},
+        disabled_agents=(),
+        disabled_mcps=(),
+        disabled_hooks=get_args(Hook),
+        memory=Memory(),
+        model_fallback=False,
+        tools=replace(config.tools, skills=False),
+    )
