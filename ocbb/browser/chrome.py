@@ -1,7 +1,6 @@
 """Finding the user's Chrome or Chromium."""
 
 import os
-import shutil
 
 from ocbb import process
 from ocbb.errors import OcbbError
@@ -21,7 +20,7 @@ _PLACES = (
 def find(setting: str) -> str:
     for name in [setting] if setting else (*_NAMES, *map(os.path.expandvars, _PLACES)):
         path = os.path.expanduser(name)
-        if found := shutil.which(path) if os.path.isabs(path) else next(process.installed(name), None):
+        if found := process.executable(path) if os.path.isabs(path) else next(process.installed(name), None):
             return found
     if setting:
         raise OcbbError(f"browser_path is {setting!r}, which is not a program. Give Chrome's full path.")

@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -51,12 +50,10 @@ class Driver:
         self._environment = self._isolated(chrome)
         self._checkpoint: Checkpoint | None = None
         self._profiles: set[str] = set()
-        self._keeper = subprocess.Popen(
+        self._keeper = process.spawn(
             [sys.executable, "-P", keeper.__file__, self.folder],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            stdin=process.PIPE,
+            own_session=True,
         )
 
     def checkpoint(self, cancel: process.Cancel) -> Checkpoint:

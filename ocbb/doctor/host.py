@@ -8,7 +8,6 @@ import re
 import secrets
 import socket
 import sqlite3
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any, NamedTuple
@@ -16,12 +15,14 @@ from urllib.parse import unquote, urlsplit
 
 import httpx
 
+from ocbb import process
 from ocbb.errors import OcbbError
 from ocbb.install.jsonc import Jsonc
 from ocbb.models.model import Model
 from ocbb.opencode import catalog
 from ocbb.opencode.settings import INLINE
-from ocbb.threads import children, launch, records
+from ocbb.process import tree
+from ocbb.threads import launch, records
 from ocbb.threads.api import Api, Endpoint
 from ocbb.threads.catalog import Catalog
 from ocbb.threads.programs import Program
@@ -66,11 +67,11 @@ def started(program: Program, directory: str, switched_off: Iterable[str], *, on
         log = stack.enter_context(tempfile.TemporaryFile("a+b"))
         command = [program.path, "serve", "--hostname", "127.0.0.1", "--port", str(port), *extra]
         child = stack.enter_context(
-            subprocess.Popen(command, cwd=directory, env=env, stdin=subprocess.PIPE, stdout=log, stderr=log)
+            process.spawn(command, cwd=directory, env=env, stdin=process.PIPE, stdout=log, stderr=log)
         )
-        stack.callback(children.end, child)
+        stack.callback(tree.end, child)
         server = Server(program, Endpoint(f"http://127.0.0.1:{port}", password, "private"), log)
-        if not children.came_up(child, lambda: f":{port}".encode() in _logged(server)):
+        if not tree.came_up(child, lambda: f":{port}".encode() in _logged(server)):
             raise launch.not_started(program, _logged(server))
         yield server
 

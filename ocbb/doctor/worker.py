@@ -3,14 +3,14 @@
 import contextlib
 import json
 import os
-import subprocess
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ocbb import process
 from ocbb.errors import OcbbError
-from ocbb.threads.children import last_words
+from ocbb.process import tree
 
 _SECONDS = 60
 _ALLOW = [{"permission": "*", "pattern": "*", "action": "allow"}]
@@ -21,12 +21,9 @@ def round_trip(command: Sequence[str], *, search: bool) -> bool:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
         with open(os.path.join(folder, "sample.txt"), "w") as file:
             file.write("needle\n")
-        argv, env, pipe = [*command, "worker", "--host=v1"], os.environ | {"OCBB_OFFLINE": "1"}, subprocess.PIPE
-        try:
-            child = subprocess.Popen(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=complaints)
-        except OSError as error:
-            raise OcbbError(f"{command[0]}: {error.strerror}") from error
-        timer = threading.Timer(_SECONDS, child.kill)
+        argv, env, pipe = [*command, "worker", "--host=v1"], os.environ | {"OCBB_OFFLINE": "1"}, process.PIPE
+        child = process.spawn(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=complaints, name=command[0])
+        timer = threading.Timer(_SECONDS, tree.end, [child])
         timer.daemon = True
         timer.start()
         try:
@@ -36,7 +33,7 @@ def round_trip(command: Sequence[str], *, search: bool) -> bool:
             found = _request(child, "call", {"tool": "grep", "args": {"pattern": "needle"}})["output"]
         except (OSError, ValueError, LookupError, TypeError, EOFError) as error:
             complaints.seek(0)
-            raise OcbbError(f"{command[0]} gave no answer: {last_words(complaints.read())}") from error
+            raise OcbbError(f"{command[0]} gave no answer: {tree.last_words(complaints.read())}") from error
         finally:
             with contextlib.suppress(OSError):
                 child.communicate()
@@ -46,7 +43,7 @@ def round_trip(command: Sequence[str], *, search: bool) -> bool:
     return True
 
 
-def _request(child: "subprocess.Popen[bytes]", method: str, params: Mapping[str, object]) -> Any:
+def _request(child: process.Child, method: str, params: Mapping[str, object]) -> Any:
     def send(message: Mapping[str, object]) -> None:
         assert child.stdin
         child.stdin.write(json.dumps(message).encode() + b"\n")

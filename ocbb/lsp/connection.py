@@ -4,17 +4,16 @@ import contextlib
 import itertools
 import os
 import queue
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Any, NamedTuple
 
 import msgspec
-import psutil
 
 from ocbb import process
 from ocbb.errors import OcbbError
+from ocbb.process import tree
 
 METHOD_NOT_FOUND = -32601
 _COMPLAINT_WIDTH = 400
@@ -77,11 +76,8 @@ class Connection:
         # Writes have their own thread: a server that stops reading must not block a caller past its deadline.
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._complaint = ""
-        pipe = subprocess.PIPE
-        try:
-            self._child = psutil.Popen(argv, cwd=cwd, env=dict(env), stdin=pipe, stdout=pipe, stderr=pipe)
-        except (OSError, ValueError) as error:
-            raise OcbbError(f"Could not run {name}: {error}") from error
+        pipe = process.PIPE
+        self._child = process.spawn(argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, name=name)
         self._listener = threading.Thread(target=self._listen, args=(self._child.stderr,), daemon=True)
 
     def open(self) -> None:
@@ -145,9 +141,7 @@ class Connection:
 
     def close(self) -> None:
         """Ask the server to leave, so that it clears its temporary files. Then kill what is left of it."""
-        family: list[psutil.Process] = [self._child]
-        with contextlib.suppress(psutil.Error):
-            family += self._child.children(recursive=True)
+        family = tree.family(self._child)
         with contextlib.suppress(OcbbError):
             brief = Patience.of(process.Cancel(), _GRACE)
             self.request("shutdown", None, brief)
@@ -156,9 +150,7 @@ class Connection:
             self.wait(lambda: False, brief)
         self.fail("was stopped.")
         self._outbox.put(b"")
-        for member in family:
-            with contextlib.suppress(psutil.Error):
-                member.kill()
+        tree.stop(family, grace=0)
         self._child.wait()
 
     def _send(self, message: dict[str, object]) -> None:

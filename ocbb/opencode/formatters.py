@@ -84,7 +84,7 @@ def configured(host: Host) -> Setting:
 
 def run(host: Host, setting: Setting, path: str, cancel: process.Cancel | None = None) -> list[str]:
     """Format a file, and return what went wrong. A formatter's own words are left out: they can quote secrets."""
-    problems = []
+    problems: list[str] = []
     for name, command, environment in _commands(host, setting, path):
         argv = [expand(part).replace("$FILE", path) for part in command]
         variables = os.environ | {key: expand(value) for key, value in environment.items()}

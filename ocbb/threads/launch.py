@@ -12,11 +12,12 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 
-from ocbb import config, dirs
+from ocbb import config, dirs, process
 from ocbb.install import files, plugin
 from ocbb.install.scope import Scope
 from ocbb.opencode.settings import INLINE
-from ocbb.threads import children, records
+from ocbb.process import tree
+from ocbb.threads import records
 from ocbb.threads.api import PASSWORDS, Endpoint, UnreachableError
 from ocbb.threads.programs import Program
 
@@ -54,14 +55,14 @@ def private(program: Program, directory: str) -> Iterator[Endpoint]:
     with contextlib.ExitStack() as stack:
         complaints = stack.enter_context(tempfile.TemporaryFile())
         # In a session of its own, so that Ctrl-C reaches only ocbb, which then has the interruption recorded.
-        child = subprocess.Popen(
+        child = process.spawn(
             [program.path, "serve", "--stdio", "--hostname", "127.0.0.1", "--port", "0"],
             cwd=directory,
             env=server_environment(program, password, mark),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+            stdin=process.PIPE,
+            stdout=process.PIPE,
             stderr=complaints,
-            start_new_session=True,
+            own_session=True,
         )
         stack.callback(_end, child)
         if not (url := _address(child)):
@@ -77,13 +78,13 @@ def private(program: Program, directory: str) -> Iterator[Endpoint]:
 
 
 def not_started(program: Program, output: bytes) -> UnreachableError:
-    problem = f"{program.path} did not start a server: {children.last_words(output)}."
+    problem = f"{program.path} did not start a server: {tree.last_words(output)}."
     return UnreachableError("unreachable", problem, f"Run `{shlex.quote(program.path)} serve --print-logs`.")
 
 
-def _address(child: "subprocess.Popen[bytes]") -> str | None:
+def _address(child: process.Child) -> str | None:
     assert child.stdout
-    timer = threading.Timer(children.START_SECONDS, children.end, [child])
+    timer = threading.Timer(tree.START_SECONDS, tree.end, [child])
     timer.daemon = True
     timer.start()
     try:
@@ -93,10 +94,10 @@ def _address(child: "subprocess.Popen[bytes]") -> str | None:
         timer.join()  # the output closes before the processes have ended
 
 
-def _end(child: "subprocess.Popen[bytes]") -> None:
+def _end(child: process.Child) -> None:
     try:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            child.communicate(timeout=children.STOP_SECONDS)
+            child.communicate(timeout=tree.STOP_SECONDS)
     finally:
-        children.end(child)
+        tree.end(child)
         child.wait()

@@ -4,7 +4,6 @@ import contextlib
 import os
 import secrets
 import socket
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -12,9 +11,10 @@ from typing import NamedTuple
 import filelock
 import msgspec
 
-from ocbb import dirs
+from ocbb import dirs, process
 from ocbb.errors import OcbbError
-from ocbb.threads import children, programs, records
+from ocbb.process import tree
+from ocbb.threads import programs, records
 from ocbb.threads.records import MANAGED, USER, Record
 
 PORT, WEB_PORT = 4096, 4097
@@ -163,18 +163,16 @@ def _start_web(record: Record) -> None:
     _await("web", child, record, record.web_url)
 
 
-def _spawn(name: str, command: Sequence[str], directory: str, env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+def _spawn(name: str, command: Sequence[str], directory: str, env: Mapping[str, str]) -> process.Child:
     with open(records.location(f"{name}.log"), "wb", opener=dirs.private_opener) as log:
-        return subprocess.Popen(
-            command, cwd=directory, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-        )
+        return process.spawn(command, cwd=directory, env=env, stdout=log, stderr=log, own_session=True)
 
 
-def _await(name: str, child: "subprocess.Popen[bytes]", record: Record, url: str) -> None:
+def _await(name: str, child: process.Child, record: Record, url: str) -> None:
     # v1 never answers a request that arrives in the moment after it starts to listen.
-    if not children.came_up(child, lambda: _answers(record, url, 1)):
+    if not tree.came_up(child, lambda: _answers(record, url, 1)):
         with open(path := records.location(f"{name}.log"), "rb") as log:
-            said = children.last_words(log.read()).replace(record.password, "***")
+            said = tree.last_words(log.read()).replace(record.password, "***")
         raise OcbbError(f"Nothing came up at {url}: {said}. The output is in {path}.")
 
 
@@ -200,7 +198,7 @@ def _status(name: str, record: Record, pid: int, url: str) -> Status:
 def _stop(record: Record | None) -> bool:
     """Signal only processes that prove to be ours."""
     ours = [it for pid in (record.web_pid, record.pid) if (it := record.process(pid))] if record else []
-    if left := [process.pid for process in children.stop(ours) if process in ours]:
+    if left := [survivor.pid for survivor in tree.stop(ours) if survivor in ours]:
         raise OcbbError(f"Process {left[0]} did not stop, even when killed. Run `ocbb down` again later.")
     records.forget(MANAGED)
     return bool(ours)

@@ -12,7 +12,7 @@ import threading
 
 import psutil
 
-from ocbb.threads import children
+from ocbb.process import tree
 
 
 def _pump(source: socket.socket, sink: socket.socket) -> None:
@@ -41,7 +41,7 @@ def main(web_port: int, port: int, pid: int) -> None:
         request_queue_size = 128
 
         def service_actions(self) -> None:
-            if not children.alive(server):
+            if not tree.alive(server):
                 sys.exit()
 
         def verify_request(self, request: object, client_address: object) -> bool:

@@ -75,7 +75,7 @@ def test_one_large_file_among_many_is_counted_and_not_printed(repo, monkeypatch)
     repo.fill({"a.log": "needle\n" * 200_000, **{f"b/{number}.txt": "needle\n" for number in range(3000)}})
     with IndexedBox(repo.root) as box:
         monkeypatch.setattr(finder, "_CHEAP_BYTES", 1 << 20)
-        monkeypatch.setattr(process, "OUTPUT_CAP", 1 << 20)
+        monkeypatch.setattr(process.running, "OUTPUT_CAP", 1 << 20)
         assert box.call("grep", pattern="needle", output_mode="content").data["next_offset"] == 50
 
 

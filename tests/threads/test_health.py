@@ -8,9 +8,10 @@ import subprocess
 import psutil
 import pytest
 
+from ocbb import process
 from ocbb.doctor.findings import CHECKS
 from ocbb.errors import OcbbError
-from ocbb.threads import children
+from ocbb.process import tree
 from tests.support.opencode import wait_for
 from tests.support.threads import free_ports, shell
 
@@ -46,11 +47,11 @@ def test_a_server_that_never_comes_up_is_ended_with_what_it_started(lab, monkeyp
     real = "trap 'exec sleep 0.5 >&-' TERM; echo $$ > pid; while :; do sleep 0.1; done"
     program.write_text(f'#!/bin/sh\n[ "$1" = --version ] && echo 2.2.5 && exit\nsh -c {shlex.quote(real)} &\nwait\n')
     program.chmod(0o755)
-    monkeypatch.setattr(children, "START_SECONDS", 2)
+    monkeypatch.setattr(tree, "START_SECONDS", 2)
     with pytest.raises(OcbbError, match="did not start a server"):
         lab.client().list()
     with contextlib.suppress(psutil.NoSuchProcess):
-        assert not children.alive(psutil.Process(int((lab.project / "pid").read_text())))
+        assert not tree.alive(psutil.Process(int((lab.project / "pid").read_text())))
 
 
 def test_no_provider_and_unreachable(lab):
@@ -76,7 +77,7 @@ def test_opencodes_own_service_is_used_and_never_stopped(lab):
     (port,) = free_ports(1)
     (lab.host.config_dir / "service.json").write_text(json.dumps({"port": port}))
     command = [lab.bin / "opencode2", "serve", "--service", "--port", str(port)]
-    with subprocess.Popen(command, env=lab.env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as service:
+    with process.spawn(command, env=lab.env, stdout=subprocess.DEVNULL) as service:
         try:
             wait_for((lab.home / ".local/state/opencode/service.json").exists, 60)
             wait_for(lambda: f":{port} offers 1 model." in doctor(lab)[2], 60)

@@ -1,11 +1,8 @@
 """`ocbb acp`."""
 
-import os
-import subprocess
-import sys
-
 import click
 
+from ocbb import process
 from ocbb.cli import serving
 
 
@@ -18,7 +15,4 @@ def command(host: str | None) -> None:
     """
     from ocbb.threads import launch, programs
 
-    argv, env = [programs.choose(host).path, "acp"], launch.environment()
-    if sys.platform == "win32":  # where exec starts a new process, and the client would see this one end
-        sys.exit(subprocess.call(argv, env=env))
-    os.execve(argv[0], argv, env)
+    process.replace_with([programs.choose(host).path, "acp"], launch.environment())

@@ -1,0 +1,64 @@
+"""Starting a program, and tying its life to this process's."""
+
+import contextlib
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import IO, NoReturn
+
+from ocbb.errors import OcbbError
+
+Child = subprocess.Popen[bytes]
+Stream = IO[bytes] | int
+PIPE = subprocess.PIPE
+
+
+def spawn(
+    argv: Sequence[str],
+    *,
+    cwd: str | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: Stream = subprocess.DEVNULL,
+    stdout: Stream = subprocess.DEVNULL,
+    stderr: Stream = subprocess.DEVNULL,
+    own_session: bool = False,
+    name: str | None = None,
+) -> Child:
+    """Start a program that the caller will wait for or stop.
+
+    With `own_session` it leads a new process group, which the terminal's Ctrl-C does not reach.
+    `name` is what an error calls it.
+    """
+    try:
+        return subprocess.Popen(
+            argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=own_session
+        )
+    except (OSError, ValueError) as error:
+        raise OcbbError(f"Could not run {name or os.path.basename(argv[0])}: {error}") from error
+
+
+def replace_with(argv: Sequence[str], env: Mapping[str, str]) -> NoReturn:
+    """Hand this process's input, output and exit code over to another program."""
+    if sys.platform == "win32":  # where exec starts a new process, and the caller would see this one end
+        sys.exit(subprocess.call(argv, env=env))
+    os.execve(argv[0], list(argv), env)
+
+
+@contextlib.contextmanager
+def watchdog(child: Child) -> Iterator[None]:
+    """Kill the child's process group if this process dies during the block, even by SIGKILL.
+
+    A small shell waits for its input to close, which happens however this process ends.
+    """
+    try:
+        script = 'read -r line; kill -s KILL -- "-$1"'
+        shell = spawn(["/bin/sh", "-c", script, "ocbb-watchdog", str(child.pid)], env={}, stdin=PIPE, own_session=True)
+    except OcbbError:  # there is no such shell, as on Windows
+        yield
+        return
+    with shell:
+        try:
+            yield
+        finally:
+            shell.kill()
