@@ -126,7 +126,7 @@ class Config(Section, frozen=True):
     hashline_edit: Annotated[bool, Meta(description="The `hashline_edit` tool, and anchors in the host's `read`")] = (
         True
     )
-    replace_edit: Annotated[bool, Meta(description="Offer `hashline_edit` in place of the host's `edit`")] = False
+    replace_edit: Annotated[bool, Meta(description="Offer `hashline_edit` in place of the host's `edit`")] = True
     index: Annotated[bool, Meta(description="Keep a search index in the worker and the MCP server")] = True
     tools: Families = field(default_factory=Families)
     agents: dict[str, AgentSettings] = {}

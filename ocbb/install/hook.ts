@@ -18,6 +18,11 @@ type Hook = {
 
 const HOOK: Hook = JSON.parse("__HOOK__")
 const KEPT = 8000
+// ocbb's edit tool goes by either name, depending on the config and the model.
+const EDIT_NAMES: Record<string, string[]> = {
+  edit: ["hashline_edit"],
+  hashline_edit: ["edit"],
+}
 
 /** Run the command. The result is null if it succeeded, and otherwise the words for the model. */
 function run(host: string, directory: string, fields: Fields): Promise<string | null> {
@@ -59,10 +64,31 @@ async function onTool(host: string, directory: string, own: string, call: Fields
   const all = !HOOK.tools.length && HOOK.regex === null
   const regex = HOOK.regex === null ? null : new RegExp(HOOK.regex)
   const named = (name: string) => HOOK.tools.includes(name.toLowerCase()) || regex?.test(name)
-  if (!all && !named(tool) && !named(own)) return null
-  const failure = await run(host, directory, { tool, path: call.args?.filePath ?? call.args?.path, ...call })
-  if (failure && HOOK.when === "before") throw new Error(`The call was blocked. ${failure}`)
-  return failure
+  const edits = Object.hasOwn(EDIT_NAMES, tool)
+  if (!all && ![tool, own, ...(edits ? EDIT_NAMES[tool] : [])].some(named)) return null
+  const failures: string[] = []
+  const edited = edits ? editedPaths(call.args) : []
+  for (const path of edited.length ? edited : [call.args?.filePath ?? call.args?.path]) {
+    const failure = await run(host, directory, { tool, path, ...call })
+    if (failure && HOOK.when === "before") throw new Error(`The call was blocked. ${failure}`)
+    if (failure) failures.push(failure)
+  }
+  return failures.join("\n") || null
+}
+
+/** Every file that an edit names, new names included. A model may send a list as a JSON string. */
+function editedPaths(value: unknown): string[] {
+  if (typeof value === "string" && /^\s*[[{]/.test(value)) {
+    try {
+      return editedPaths(JSON.parse(value))
+    } catch {}
+  }
+  if (!value || typeof value !== "object") return []
+  const paths = Object.entries(value).flatMap(([key, item]) => {
+    if (/^(file_?path|path|file|file_?name|rename)$/i.test(key) && typeof item === "string") return [item]
+    return Array.isArray(value) || key === "files" || key === "edits" ? editedPaths(item) : []
+  })
+  return [...new Set(paths)].filter(Boolean)
 }
 
 async function server({ directory }: Fields): Promise<Fields> {

@@ -20,7 +20,7 @@ _V2_EVENTS = {
     "session.compacted": ["session.compaction.ended"],
 }
 _PORTABLE = (*_V2_EVENTS, "session.created", "session.deleted", "permission.asked")
-_EDITS = ("hashline_edit", "ast_grep_replace", "lsp_rename")  # ocbb's own tools that change files
+_EDITS = ("ast_grep_replace", "lsp_rename")  # the other tools of ocbb that change files
 # What Python accepts and JavaScript rejects or reads otherwise. An escape or a class is matched to be passed over.
 _PYTHON_ONLY = re.compile(r"(\\[AZN]|\(\?[^:=!<]|[*+?}]\+|\{,|\[\^?\])|\\.|\[(?:\\.|[^\]\\])*\]", re.DOTALL)
 

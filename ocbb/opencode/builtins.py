@@ -9,6 +9,7 @@ from typing import Any
 
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
+from ocbb.opencode import editing
 from ocbb.opencode.hosts import V1, Host
 from ocbb.tools import read
 from ocbb.tools.context import Project
@@ -22,10 +23,9 @@ def anchoring(project: Project) -> bool:
 
 
 def hidden(project: Project, model: str) -> list[str]:
-    """With replace_edit, a model gets the edit tool under one name. The hosts give newer GPTs no `edit`."""
-    if not project.config.replace_edit or not anchoring(project):
-        return []
-    return ["edit"] if "gpt-" in model and "gpt-4" not in model and "oss" not in model else ["hashline_edit"]
+    """A model gets the edit tool under one name. That is `edit`, except where v1 withholds it from newer GPT models."""
+    lacks_edit = "gpt-" in model and "gpt-4" not in model and "oss" not in model
+    return [editing.ANCHORED] if editing.of(project).replaces_edit and not lacks_edit else []
 
 
 def before(host: Host, project: Project, tool: str, arguments: Mapping[str, Any]) -> str | None:

@@ -9,19 +9,22 @@ from ocbb.hashline.writer import Change
 from ocbb.workspace import printable
 
 _MOST_LINES = 5000
+CAPTION_HEADER = "@@ -0,1 +0,1 @@"
 
 
-def overview(changes: Sequence[Change], name: Callable[[str], str]) -> dict[str, Any]:
-    """Both hosts draw only the first file that they are given, so several files become one patch with captions."""
+def overview(changes: Sequence[Change], name: Callable[[str], str], *, titled: bool = True) -> dict[str, Any]:
+    """Describe the changes as one patch, because both hosts draw only the first file that they are given.
+
+    Each file gets a caption, unless there is only one and the host's title names it.
+    """
     names = [name(change.entry if change.delete or change.target else change.path) for change in changes]
     lines = [f"--- {printable(names[0])}", f"+++ {printable(names[0])}"]
     for index, (change, own) in enumerate(zip(changes, names, strict=True)):
         if len(lines) > _MOST_LINES:
-            lines += _caption(f"and {plural(len(changes) - index, 'more file')}")
+            lines += _caption(f"and {plural(len(changes) - index, 'more file')}: {', '.join(names[index:])}")
             break
-        if len(changes) > 1 or change.delete or change.target:
-            action = f", renamed to {name(change.target)}" if change.target else ", deleted" * change.delete
-            lines += _caption(own + action)
+        if len(changes) > 1 or change.delete or change.target or not titled:
+            lines += _caption(own + _action(change, name))
         lines += diff.unified(change.revision) if change.revision else []
     counts = [diff.counts(change.revision) for change in changes if change.revision]
     only = changes[0] if len(changes) == 1 else None
@@ -34,5 +37,11 @@ def overview(changes: Sequence[Change], name: Callable[[str], str]) -> dict[str,
     }
 
 
+def _action(change: Change, name: Callable[[str], str]) -> str:
+    if change.target:
+        return f", renamed to {name(change.target)}"
+    return ", deleted" if change.delete else ""
+
+
 def _caption(text: str) -> list[str]:
-    return ["@@ -0,1 +0,1 @@", f" ==== {printable(text)} ===="]
+    return [CAPTION_HEADER, f" ==== {printable(text)} ===="]

@@ -33,10 +33,11 @@ class Host(Protocol):
     runs_every_formatter: bool
 
     def inside(self, path: str) -> bool: ...
+    def label(self, path: str) -> str: ...
     def resource(self, path: str) -> str: ...
     def rule(self, entry: Mapping[str, str]) -> Rule: ...
     def question(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> object: ...
-    def edit_metadata(self, changes: Sequence[Change]) -> dict[str, Any]: ...
+    def edit_metadata(self, changes: Sequence[Change], *, titled: bool = True) -> dict[str, Any]: ...
     def parse_read(self, text: str) -> ReadOutput | None: ...
     def after_write_notice(self, text: str) -> str | None: ...
 
@@ -51,8 +52,8 @@ class _Common:
         rooted = os.path.dirname(self.worktree) == self.worktree
         return contains(self.directory, path) or (not rooted and contains(self.worktree, path))
 
-    def _overview(self, changes: Sequence[Change]) -> dict[str, Any]:
-        return display.overview(changes, lambda path: _relative(path, self.directory))
+    def label(self, path: str) -> str:
+        return _relative(path, self.directory)
 
 
 class V1(_Common):
@@ -71,8 +72,9 @@ class V1(_Common):
     def question(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> object:
         return {"permission": permission, "patterns": patterns, "always": always, "metadata": about}
 
-    def edit_metadata(self, changes: Sequence[Change]) -> dict[str, Any]:
-        overview = self._overview(changes)
+    def edit_metadata(self, changes: Sequence[Change], *, titled: bool = True) -> dict[str, Any]:
+        # v1 takes the title of an edit from the call's arguments, and not from here.
+        overview = display.overview(changes, self.label, titled=titled)
         path = os.path.join(self.directory, overview["file"])
         return {"filepath": path, "diff": overview["patch"], "filediff": overview, "diagnostics": {}}
 
@@ -106,8 +108,8 @@ class V2(_Common):
     def question(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> object:
         return {"action": permission, "resources": patterns, "save": always, "metadata": about}
 
-    def edit_metadata(self, changes: Sequence[Change]) -> dict[str, Any]:
-        return {"files": [self._overview(changes)]}
+    def edit_metadata(self, changes: Sequence[Change], *, titled: bool = True) -> dict[str, Any]:
+        return {"files": [display.overview(changes, self.label)]}
 
     def parse_read(self, text: str) -> ReadOutput | None:
         found = self._READ.match(text)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ocbb.errors import OcbbError
-from ocbb.opencode import builtins, formatters
+from ocbb.opencode import builtins, editing, formatters, transcript
 from ocbb.opencode.api import Call
 from ocbb.opencode.hosts import Host
 from ocbb.opencode.permissions import HostAccess, Relay
@@ -14,8 +14,6 @@ from ocbb.opencode.v2.hooks import V2Hooks
 from ocbb.process import Cancel
 from ocbb.tools import registry, schema
 from ocbb.tools.context import Context, Project
-
-_EDIT = "hashline_edit"
 
 
 class Session:
@@ -26,8 +24,8 @@ class Session:
         self._hooks = (V1Hooks if host.version == "v1" else V2Hooks)(host, project, call)
         # The host keeps its own read, for images, directories and nested instructions.
         self._tools = {name: tool for name, tool in registry.offered(config, in_host=True).items() if name != "read"}
-        if config.replace_edit and _EDIT in self._tools:
-            self._tools["edit"] = self._tools[_EDIT]
+        if anchored := self._tools.pop(editing.ANCHORED, None):
+            self._tools |= dict.fromkeys(editing.of(project).names(host), anchored)
 
     def handle(self, method: str, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
         match method:
@@ -61,14 +59,17 @@ class Session:
         if isinstance(self._hooks, V2Hooks):  # v1's follow its config
             self._problems = [*self._problems, *self._hooks.workflow.problems]
             self._hooks.unreported = self._problems
-        return {"tools": tools, "notes": notes, "problems": self._problems, **self._hooks.hello()}
+        about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": transcript.DIFF_SHOWN}
+        return {**about, **self._hooks.hello()}
 
     def _call(self, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
         host, name, values = self._host, params["tool"], params["args"]
         tool = self._tools.get(name) or registry.named(name)
         subject = getattr(tool.parse(values), "pattern", "*")
         access = HostAccess(host, relay)
-        access.use(name, subject, writes=tool.effect == "write")
+        if name == editing.EDIT:
+            editing.of(self._project).check(host, values)
+        access.use(tool.name, subject, writes=tool.effect == "write")
         setting = functools.cache(lambda: params["formatter"] if "formatter" in params else formatters.configured(host))
         context = Context(self._project, access, cancel, lambda path: formatters.run(host, setting(), path))
         if session := params.get("session"):
@@ -80,7 +81,9 @@ class Session:
         # The text is already bounded, and says so itself; this keeps the host from cutting it again.
         metadata: dict[str, Any] = {"truncated": result.data.get("next_offset") is not None}
         if result.changes:
-            metadata |= host.edit_metadata(result.changes)
+            metadata |= host.edit_metadata(result.changes, titled=host.path_argument in values)
+            if name != editing.EDIT and session:
+                transcript.show(self._hooks.api, session, params.get("message", ""), result.changes)
         elif "total" in result.data:
             metadata |= {"matches": result.data["total"], "count": result.data["total"]}
         title = ", ".join(self._project.workspace.label(change.entry) for change in result.changes[:5])

@@ -24,7 +24,7 @@ def writes(host):
     """Every way to change a file."""
     create = {"filePath": "made", "edits": [{"op": "create", "lines": "x"}]}
     return [
-        ("hashline_edit", create),
+        ("edit", create),
         ("ast_grep_replace", {"pattern": "f($A)", "rewrite": "g($A)", "lang": "python", "dryRun": False}),
         ("write", {host.path_key: str(host.project / "made"), "content": "x"}),
         ("edit", {host.path_key: str(host.project / "a.py"), "oldString": "f", "newString": "g"}),
@@ -50,7 +50,7 @@ def test_the_core_team_takes_over_and_each_prompt_lists_what_its_agent_has(host)
         assert f"{roster.EVERYONE[name].prompt}\n\n<available_resources>" in system(request)
         assert resources(request)["Tools"] == tools(request), name
         assert resources(request)["Agents"] == (SUBAGENTS if name == "bytes" else set())
-    assert {"question", "hashline_edit", host.shell} <= tools(sent["bytes"])
+    assert {"question", "edit", host.shell} <= tools(sent["bytes"])
     assert "git" not in tools(sent["bytes"])
     assert tools(sent["explore"]) == tools(sent["oracle"]) == tools(sent["reviewer"]) == LOOKING
     assert tools(sent["librarian"]) - {"websearch"} == LOOKING | {"webfetch"}
@@ -180,7 +180,7 @@ def test_the_full_team_routes_work_and_each_member_has_only_its_own_tools(host, 
         assert not (repo.root / "made").exists()
         assert repo.bytes("a.py") == b"f(1)\n"
         yield host.delegate("build")
-        yield "hashline_edit", {"filePath": "built", "edits": [{"op": "create", "lines": "x"}]}
+        yield "edit", {"filePath": "built", "edits": [{"op": "create", "lines": "x"}]}
         assert "It is built." in (yield "It is built.")
         assert "It is managed." in (yield "It is managed.")
         assert "ast_grep_search" in (yield "skill", {"name" if host.version == "v1" else "id": "structural-search"})
@@ -193,7 +193,7 @@ def test_the_full_team_routes_work_and_each_member_has_only_its_own_tools(host, 
     def holders(tool):
         return {name for name, offered in have.items() if tool in offered}
 
-    assert holders("hashline_edit") == holders("lsp_rename") == {"build", "designer", "writer", "general"}
+    assert holders("edit") == holders("lsp_rename") == {"build", "designer", "writer", "general"}
     assert holders(host.shell) == {"build", "designer", "general"}
     assert holders(host.delegate("")[0]) == {"bob", "manager"}
     assert holders("web_browser") == {"vision", "general"}

@@ -104,6 +104,7 @@ def test_run_a_loop_is_warned_and_stopped(host):
 
 def test_run_refusals_hints_and_a_failure_that_stays_end_in_an_honest_notice(host, repo):
     host.env["SHELL"] = shutil.which("zsh")
+    host.settings(replace_edit=False)  # the edit hints are for the host's own tool
 
     def script():
         assert "vi is an editor" in (yield host.sh("touch ran; vi --no-such-option"))

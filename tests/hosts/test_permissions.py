@@ -15,10 +15,10 @@ def test_edit_deny_stops_every_way_to_write(host, repo):
 
     def script():
         hits = yield "grep", {"pattern": "f", "output_mode": "content"}
-        yield "hashline_edit", {"filePath": "a.py", "edits": [{"pos": anchors(hits)[1], "lines": ["x"]}]}
-        yield "hashline_edit", {"filePath": "a.py", "delete": True}
-        yield "hashline_edit", {"filePath": "a.py", "rename": "b.py"}
-        yield "hashline_edit", {"filePath": "c.py", "edits": [APPEND]}
+        yield "edit", {"filePath": "a.py", "edits": [{"pos": anchors(hits)[1], "lines": ["x"]}]}
+        yield "edit", {"filePath": "a.py", "delete": True}
+        yield "edit", {"filePath": "a.py", "rename": "b.py"}
+        yield "edit", {"filePath": "c.py", "edits": [APPEND]}
         yield "ast_grep_replace", REWRITE
 
     host.play(script, permission={"edit": "deny"})
@@ -30,10 +30,10 @@ def test_rules_by_path_hold_through_symlinks_renames_and_batches(host, repo):
     (repo.root / "door").symlink_to("locked")
 
     def script():
-        yield "hashline_edit", {"filePath": "door/a.py", "edits": [APPEND]}
-        yield "hashline_edit", {"filePath": "free.py", "rename": "locked/b.py"}
+        yield "edit", {"filePath": "door/a.py", "edits": [APPEND]}
+        yield "edit", {"filePath": "free.py", "rename": "locked/b.py"}
         yield "ast_grep_replace", REWRITE
-        assert (yield "hashline_edit", {"filePath": "free.py", "edits": [APPEND]}).startswith("Updated")
+        assert (yield "edit", {"filePath": "free.py", "edits": [APPEND]}).startswith("Updated")
 
     host.play(script, permission={"edit": {"*": "allow", "locked/*": "deny"}})
     assert (repo.bytes("locked/a.py"), repo.bytes("free.py")) == (b"f(1)\n", b"f(2)\nnew\n")
@@ -42,7 +42,7 @@ def test_rules_by_path_hold_through_symlinks_renames_and_batches(host, repo):
 @pytest.mark.parametrize(
     ("permission", "call"),
     [
-        ({"edit": "ask"}, ("hashline_edit", {"filePath": "a.txt", "edits": [APPEND]})),
+        ({"edit": "ask"}, ("edit", {"filePath": "a.txt", "edits": [APPEND]})),
         ({"grep": "ask"}, ("grep", {"pattern": "old"})),
         ({}, ("grep", {"pattern": "KEY", "path": ".env", "output_mode": "content"})),
     ],
@@ -67,8 +67,8 @@ def test_the_question_shows_the_diff_and_a_change_meanwhile_is_checked(host, rep
 
     def script():
         at = anchors((yield "read", {host.path_key: "a.txt"}))
-        assert "Updated" in (yield "hashline_edit", {"filePath": "a.txt", "edits": [{"pos": at[2], "lines": "2"}]})
-        reply = yield "hashline_edit", {"filePath": "a.txt", "edits": [{"pos": at[4], "lines": "4"}]}
+        assert "Updated" in (yield "edit", {"filePath": "a.txt", "edits": [{"pos": at[2], "lines": "2"}]})
+        reply = yield "edit", {"filePath": "a.txt", "edits": [{"pos": at[4], "lines": "4"}]}
         assert "nothing was written" in reply
 
     with host.serve(script, permission={"edit": "ask"}) as server:
@@ -97,8 +97,8 @@ def test_protected_lines_never_reach_the_model_unasked(host, repo):
         yield "grep", {"pattern": "key", "output_mode": "content", "include": "vault/a.py"}
         yield "ast_grep_search", {"pattern": "f($A)", "lang": "python"}
         yield "ast_grep_replace", REWRITE
-        yield "hashline_edit", {"filePath": "vault/a.py", "edits": [APPEND]}
-        yield "hashline_edit", {"filePath": "vault/a.py", "rename": "open.py"}
+        yield "edit", {"filePath": "vault/a.py", "edits": [APPEND]}
+        yield "edit", {"filePath": "vault/a.py", "rename": "open.py"}
 
     model = host.play(script, permission={"read": {"vault/*": "deny"}})
     assert "hunter2" not in json.dumps(model.requests)
@@ -113,7 +113,7 @@ def test_outside_directories_are_asked_about_with_symlinks_resolved(host, repo, 
     def script():
         yield "grep", {"pattern": "priv", "path": "door", "output_mode": "content"}
         yield "glob", {"pattern": "door/*"}
-        yield "hashline_edit", {"filePath": "door/a.txt", "edits": [APPEND]}
+        yield "edit", {"filePath": "door/a.txt", "edits": [APPEND]}
 
     model = host.play(script, permission={"external_directory": "deny"})
     assert not any("private" in output or "outside/a.txt" in output for output in model.outputs)

@@ -70,7 +70,7 @@ def test_compaction_deletion_and_the_scheduled_dream(host, repo, monkeypatch):
         assert request.startswith("Bring this project's memory file up to date")
         assert "We chose the okapi." in (yield "memory_search", {"query": "okapi", "scope": "sessions"})
         edits = [{"op": "create", "lines": ["- The quagga is ours."]}]
-        yield "hashline_edit", {"filePath": re.search(r"Read (\S+),", request)[1], "edits": edits}
+        yield "edit", {"filePath": re.search(r"Read (\S+),", request)[1], "edits": edits}
         request = yield "Folded."
         assert "turn the worthwhile ones into skills" in request and "The user adds: releases" in request
         yield "Only an ibex."

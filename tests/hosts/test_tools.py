@@ -16,9 +16,9 @@ def test_a_model_greps_and_edits_the_hit_by_its_anchor(host, repo):
         hits = yield "grep", {"pattern": "timeout", "output_mode": "content"}
         assert hits.startswith("src/app.py\n2#")
         edit = {"op": "replace", "pos": anchors(hits)[2], "lines": ["timeout = 60"]}
-        reply = yield "hashline_edit", {"filePath": "src/app.py", "edits": [edit]}
+        reply = yield "edit", {"filePath": "src/app.py", "edits": [edit]}
         assert reply.startswith("Updated `src/app.py`: 1 edit, +1 -1")
-        assert "nothing was written" in (yield "hashline_edit", {"filePath": "src/app.py", "edits": [edit]})
+        assert "nothing was written" in (yield "edit", {"filePath": "src/app.py", "edits": [edit]})
 
     model = host.play(script)
     assert repo.bytes("src/app.py") == b"\xef\xbb\xbfa = 1\r\ntimeout = 60\r\nb = 2"
@@ -40,10 +40,10 @@ def test_every_tool_and_argument_shape_is_relayed(host, repo):
         assert "Made 1 replacement" in (yield "ast_grep_replace", rewrite | {"dryRun": False})
         at = anchors((yield "read", {host.path_key: "a.py"}))
         edits = [{"pos": at[2], "lines": None}, {"pos": at[3], "lines": '["y"]'}, {"pos": at[4], "lines": "1"}]
-        replies = yield [("hashline_edit", {"filePath": "a.py", "edits": [edit]}) for edit in edits]
+        replies = yield [("edit", {"filePath": "a.py", "edits": [edit]}) for edit in edits]
         assert all(reply.startswith("Updated") for reply in replies), replies
         files = [{"filePath": "b.txt", "delete": True}, {"filePath": "c", "edits": [{"op": "create", "lines": "c"}]}]
-        assert (yield "hashline_edit", {"files": files}).startswith("Deleted `b.txt`\nCreated `c`")
+        assert (yield "edit", {"files": files}).startswith("Deleted `b.txt`\nCreated `c`")
 
     host.play(script)
     assert repo.bytes("a.py") == b'g(1)\n["y"]\n1\n'
@@ -58,7 +58,7 @@ def test_read_is_anchored_from_the_bytes_on_disk(host, repo):
         text = yield "read", {host.path_key: "odd.txt"}
         assert repo.text("read", filePath="odd.txt") in text
         edits = [{"op": "append", "pos": anchors(text)[4], "lines": ["new"]}]
-        yield "hashline_edit", {"filePath": "odd.txt", "edits": edits}
+        yield "edit", {"filePath": "odd.txt", "edits": edits}
         text = yield "read", {host.path_key: "long.txt", "offset": 10, "limit": 2}
         assert list(anchors(text)) == [10, 11]
         assert "continue with offset=12" in text
@@ -124,29 +124,14 @@ def test_configured_formatters_run_and_the_anchors_follow(host, repo, kind):
 
     def script():
         at = anchors((yield "read", {host.path_key: "a.py"}))
-        reply = yield "hashline_edit", {"filePath": "a.py", "edits": [{"pos": at[1], "lines": "a=3;c=4"}]}
+        reply = yield "edit", {"filePath": "a.py", "edits": [{"pos": at[1], "lines": "a=3;c=4"}]}
         assert "+2 -1, formatted" in reply
         edits = [{"pos": anchors(reply)[2], "lines": "c = 5"}, {"pos": at[2], "lines": "b = 6"}]
-        reply = yield "hashline_edit", {"filePath": "a.py", "edits": edits}
+        reply = yield "edit", {"filePath": "a.py", "edits": edits}
         assert reply.startswith("Updated"), reply
 
     host.play(script, formatter=own | {"ruff": {"disabled": True}} if kind == "command" else True)
     assert repo.bytes("a.py") == b"a = 3\nc = 5\nb = 6\n"
-
-
-@pytest.mark.parametrize(("model", "name"), [("claude-test", "edit"), ("gpt-5.4", "hashline_edit")])
-def test_replace_edit_takes_over_edit_where_the_model_has_one(host, repo, model, name):
-    repo.write("a.txt", "one\n")
-    (host.config_dir / "ocbb.jsonc").write_text('{\n  // anchors only\n  "replace_edit": true,\n}')
-
-    def script():
-        at = anchors((yield "read", {host.path_key: "a.txt"}))
-        yield name, {"filePath": "a.txt", "edits": [{"pos": at[1], "lines": ["two"]}]}
-
-    tools = host.play(script, name=model).tools
-    assert repo.bytes("a.txt") == b"two\n"
-    assert tools.keys() & {"edit", "hashline_edit"} == {name}
-    assert "edits" in tools[name]["parameters"]["properties"]
 
 
 def test_a_shell_command_is_followed_by_a_sweep(host, repo, tmp_path):

@@ -80,7 +80,7 @@ def test_a_worker_that_cannot_start_is_reported_and_opencode_goes_on(host, repo)
         server.finish()
         # v2 lists the plugin as failed, which its terminal UI shows. v1 has no such list.
         report = json.dumps(server.request("GET", "/plugin")) if host.version == "v2" else None
-    assert "hashline_edit" not in server.model.tools
+    assert "ast_grep_search" not in server.model.tools
     if host.version == "v1":
         host.play(script)
         report = host.done.stderr.decode()

@@ -318,7 +318,7 @@ def test_what_could_never_run_is_refused(add, advice):
 
 
 def test_a_hook_on_edits_is_told_of_the_tools_that_it_misses():
-    assert "--tool hashline_edit" in api.add_hook("x", "false", on="before", tools=["edit"]).notes[0]
+    assert "--tool ast_grep_replace" in api.add_hook("x", "false", on="before", tools=["edit"]).notes[0]
 
 
 def test_a_program_may_have_spaces_in_its_path():

@@ -41,7 +41,7 @@ def test_over_mcp(box, home):
     assert reply.content[0].text.startswith("Renamed `greet` to `hail` at 3 places in 2 files.")
 
 
-def test_the_six_tools_and_every_edits_new_errors_in_a_host(host, repo):
+def test_the_six_tools_and_every_edits_new_errors_in_a_host(host, repo, home):
     repo.fill(PYTHON | {"private/p.py": "from lib import greet\nhunter2: int = greet('')\n", "unread.py": "a = 1\n"})
 
     def edit(name, old, new):
@@ -72,6 +72,7 @@ def test_the_six_tools_and_every_edits_new_errors_in_a_host(host, repo):
         unread = yield edit("unread.py", "1", "nope")
         assert "1 new error" in unread and "not defined" not in unread
 
+    configure(home, tools={"lsp": True}, disabled_hooks=["diagnostics"], replace_edit=False)
     model = host.play(script, permission={"read": {"*": "allow", "private/*": "deny"}})
     assert "hunter2" not in str(model.outputs)
     assert repo.bytes("lib.py") == b"def greet(who: str) -> str:\n    return who\n"

@@ -35,9 +35,9 @@ def terminal(host, script, directory, **settings):
         host.configure(model, **settings)
         opened = Terminal(directory / "tmux", model)
         # A host that exits leaves its last words on the screen.
-        opened.tmux("new", "-d", "-x", "110", "-y", "70", "-c", host.project, f"{shlex.join(command)}; echo $?; cat")
+        opened.tmux("new", "-d", "-x", "110", "-y", "100", "-c", host.project, f"{shlex.join(command)}; echo $?; cat")
         try:
-            opened.shows("claude-test")
+            opened.shows(settings.get("name", "claude-test"))
             yield opened
         finally:
             opened.tmux("kill-server")

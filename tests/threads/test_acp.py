@@ -28,7 +28,7 @@ class Client:
 
 
 def append(line):
-    return "hashline_edit", {"filePath": "a.txt", "edits": [{"op": "append", "lines": line}]}
+    return "edit", {"filePath": "a.txt", "edits": [{"op": "append", "lines": line}]}
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
@@ -57,5 +57,5 @@ def test_agents_commands_tools_and_questions_come_through(lab, version):
     assert "1#" in lab.model.outputs("the task")[0]
     assert (len(client.questions), (lab.project / "a.txt").read_text()) == (2, "one\ntwo\n")
     reviewer = {tool["function"]["name"] for tool in lab.model.requests["a-branch"][0]["tools"]}
-    assert "git" in reviewer and "hashline_edit" not in reviewer
+    assert "git" in reviewer and "edit" not in reviewer
     assert not (lab.host.config_dir / "plugins").exists()

@@ -18,7 +18,7 @@ def test_one_command_runs_a_turn_on_a_private_server_and_shows_everything(lab):
         "the task",
         429,
         ["Looking\u2028now \x1b]0;x\x07", ("read", {"path": "a.txt"}), ("grep", {"pattern": "one"})],
-        ("hashline_edit", {"filePath": "a.txt", "edits": [{"op": "append", "lines": "two"}]}),
+        ("edit", {"filePath": "a.txt", "edits": [{"op": "append", "lines": "two"}]}),
         delegate("general", "the part"),
         write("big.txt", "first\n" + "é" * 100_000 + "\nlast\n"),
         [{"reasoning_content": "Hm."}, "Finished."],
@@ -43,7 +43,7 @@ def test_one_command_runs_a_turn_on_a_private_server_and_shows_everything(lab):
     assert (results["shell"]["depth"], results["shell"]["exit_code"]) == (1, 3)
     assert results["subagent"]["subagent"] == results["shell"]["thread"]
     assert lines.index(results["shell"]) < lines.index(results["subagent"])
-    assert "+two" in results["hashline_edit"]["patches"][0]["patch"]
+    assert "+two" in results["edit"]["patches"][0]["patch"]
     assert [it["file"] for it in lines[-3]["patches"]] == ["a.txt", "big.txt"]
     for text in (lines[-3]["patches"][1]["patch"], kinds["call"][-1]["input"]["content"]):
         assert len(text.encode()) <= 65536

@@ -3,6 +3,15 @@
 import { type Fields, invoke, print, texts } from "./common"
 import { connect, type Relay, UNAPPROVED } from "./worker"
 
+/**
+ * A Standard Schema that shows the model `schema` and accepts any input. Given plain JSON Schema, v2 would refuse or
+ * drop the other spellings of an argument before the worker, which checks every call, could read them.
+ */
+function unchecked(schema: Fields) {
+  const jsonSchema = { input: () => schema, output: () => schema }
+  return { "~standard": { version: 1, vendor: "ocbb", validate: (value: unknown) => ({ value }), jsonSchema } }
+}
+
 export async function setup(ctx: Fields) {
   if (!ctx.tool) return // v1 calls this too
   const { directory, project } = ctx.location
@@ -28,7 +37,7 @@ export async function setup(ctx: Fields) {
     for (const { name, description, schema, permission } of hello.tools) {
       const execute = (args: Fields, context: Fields) =>
         worker.request("call", { tool: name, args, session: context.sessionID }, relay(context), context.signal)
-      tools.add({ name, description, input: schema, options: { codemode: false, permission }, execute })
+      tools.add({ name, description, input: unchecked(schema), options: { codemode: false, permission }, execute })
     }
     for (const [name, note] of Object.entries(hello.notes))
       if (tools.get(name)) tools.update(name, (tool: Fields) => void (tool.description += note))
@@ -67,10 +76,14 @@ export async function setup(ctx: Fields) {
     return worker.edit("after", { ...call, ...failure, texts: texts(event.result?.content), exit, child }, event)
   })
   await ctx.shell.hook("create.before", (event: Fields) => worker.edit("shell", { command: event.command }, event))
+  const ownEdit = hello.tools.find((tool) => tool.name === "edit")
   for (const [name, filter] of hello.hooks) {
     const hook = async (event: Fields) => {
       if (name === "prompt") await worker.settled()
       const { messages, system, tools, ...rest } = event
+      // v2 gives newer GPT models `patch` and takes `edit` away, even when that is ocbb's tool.
+      if (ownEdit && tools?.patch) tools.edit ??= { description: ownEdit.description, input: ownEdit.schema }
+      if (messages) event.messages = messages.filter(({ content }: Fields) => content?.[0]?.text !== hello.unsent)
       const brief = { latest: messages?.slice(-20).map(({ id }: Fields) => id), tools: Object.keys(tools ?? {}) }
       return worker.edit(name, { ...rest, ...brief, system: texts(system) }, event)
     }

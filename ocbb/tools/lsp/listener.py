@@ -14,6 +14,7 @@ from ocbb.tools.host import Caller, HostApi
 from ocbb.workspace import contains
 
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.MULTILINE)
+_OWN_REPLY = re.compile(r"(?:Updated|Created|Unchanged|Renamed|Deleted) `")
 
 
 class Checking(Listener):
@@ -41,8 +42,8 @@ class Checking(Listener):
             return None
         known = self._known.setdefault(session, set())
         known.update(self._paths(call) if call.tool in ("read", "write") else ())
-        # v1 reports for itself, if the user has turned its language servers on.
-        if not earlier or "<diagnostics file=" in outcome.text:
+        # v1 reports for itself, if the user has turned its language servers on. So does ocbb's tool as `edit`.
+        if not earlier or "<diagnostics file=" in outcome.text or _OWN_REPLY.match(outcome.text):
             return None
         from ocbb.tools.lsp import aftermath
 
