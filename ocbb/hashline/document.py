@@ -4,9 +4,9 @@ import codecs
 import functools
 import io
 import os
-import re
 import stat
 
+from ocbb import charsets
 from ocbb.errors import OcbbError
 from ocbb.hashline.anchors import Version, hash_lines
 from ocbb.hashline.recent import Recent
@@ -14,7 +14,6 @@ from ocbb.hashline.recent import Recent
 MAX_BYTES = 128 << 20
 MAX_LINES = 4_000_000
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-_DECLARATION = re.compile(rb"\A(?:.*\n)?[ \t]*(?:#|//|/\*|--|;|%|<\?xml).*?coding[:=][ \t]*[\"']?([-\w.]+)")
 # An agent searches, reads and edits the same few files. Each is read anew, but not split and hashed again.
 _recent: "Recent[Document]" = Recent(12 << 20)
 
@@ -26,9 +25,14 @@ class NotTextError(OcbbError):
 class Document:
     """`lines` keep their endings. They are the file's own bytes, except that UTF-16 is held as UTF-8."""
 
-    def __init__(self, data: bytes, label: str, lines: list[bytes] | None = None) -> None:
+    def __init__(
+        self, data: bytes, label: str, lines: list[bytes] | None = None, *, path: str = "", given: str = ""
+    ) -> None:
+        """`path` lets the project's settings declare the encoding, and `given` is one that the caller named."""
         self.data = data
         self.label = label
+        self.path = path
+        self.given = given
         self.bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else data[:2] if is_utf16(data) else b""
         self.lines = self._split() if lines is None else lines
 
@@ -39,7 +43,7 @@ class Document:
                 body = body.decode(_UTF16[self.bom]).encode()
             except UnicodeDecodeError as error:
                 raise NotTextError(f"{self.label} starts as UTF-16 but is binary or damaged.") from error
-        if b"\0" in body:
+        if charsets.is_binary(body):
             raise NotTextError(f"{self.label} is a binary file (or UTF-16 without a BOM): it holds NUL bytes.")
         if len(body) > MAX_LINES and body.count(b"\n") > MAX_LINES:
             raise NotTextError(f"{self.label} is over the limit of {MAX_LINES:,} lines.")
@@ -51,33 +55,40 @@ class Document:
         return Version(line_hashes(self.lines) if inner_returns else hash_lines(self.lines))
 
     @functools.cached_property
-    def encoding(self) -> str | None:
-        """The encoding of `lines`, or None if it cannot be known."""
+    def charset(self) -> charsets.Charset:
+        """The encoding of `lines`."""
         if self.bom in _UTF16:
-            return "utf-8"
-        if not self.data.isascii() and _round_trips(self.data, "utf-8"):
-            return "utf-8"
-        if not self.bom and (declared := _DECLARATION.match(self.data[:1000])):
-            name = declared[1].decode()
-            if _round_trips(self.data, name) and "a\n".encode(name) == b"a\n":
-                return name
-        return "utf-8" if self.data.isascii() else None
+            return charsets.Charset("utf-8")
+        if self.given:
+            return charsets.given(self.given, self.data, self.label)
+        return charsets.of(self.data, self.path)
+
+    @property
+    def encoding(self) -> str | None:
+        """The encoding of `lines`, or None if it is only a guess."""
+        return None if self.charset.guessed else self.charset.name
+
+    @functools.cached_property
+    def is_legacy(self) -> bool:
+        """Whether the file is neither UTF-8 nor marked as Unicode by a BOM."""
+        return not (self.bom or self.data.isascii() or charsets.fits(self.data, "utf-8"))
 
     def decode(self, data: bytes) -> str:
-        return data.decode() if data.isascii() else data.decode(self.encoding or "utf-8", "replace")
+        return data.decode() if data.isascii() else data.decode(self.charset.name, "replace")
 
     def text(self, index: int) -> str:
         return self.decode(bare(self.lines[index]))
 
     def encode(self, text: str) -> bytes:
-        if "\0" in text:
+        if "\0" in text and not any(b"\0" in line for line in self.lines):
             raise OcbbError("The new text holds a NUL character, which would make the file binary.")
         if text.isascii():
             return text.encode()
         if not self.encoding:
             raise OcbbError(
-                f"{self.label} is not UTF-8 and does not declare its encoding, so only ASCII can be written "
-                "to it with certainty. Use escapes, or convert the file first."
+                f"{self.label} is not UTF-8 and does not declare its encoding, so only ASCII can be written to it "
+                f'with certainty. If it reads rightly as {self.charset.name}, give encoding "{self.charset.name}" '
+                "to hashline_edit, or set charset in .editorconfig."
             )
         try:
             return text.encode(self.encoding)
@@ -96,7 +107,7 @@ class Document:
         body = b"".join(lines)
         if self.bom in _UTF16:
             body = body.decode().encode(_UTF16[self.bom])
-        return Document(self.bom + body, self.label, lines)
+        return Document(self.bom + body, self.label, lines, path=self.path, given=self.given)
 
     def remember(self, path: str) -> None:
         """Let `load` return this document, for as long as the file holds its bytes."""
@@ -116,7 +127,7 @@ def is_utf16(data: bytes) -> bool:
     return data[:2] in _UTF16
 
 
-def load(path: str, label: str) -> Document:
+def load(path: str, label: str, encoding: str = "") -> Document:
     try:
         info = os.stat(path)
         if not stat.S_ISREG(info.st_mode):
@@ -131,13 +142,10 @@ def load(path: str, label: str) -> Document:
     except OSError as error:
         raise OcbbError(f"{label} cannot be read: {error.strerror}.") from error
     document = _recent.get((path, label))
-    if document is None or document.data != data:
-        (document := Document(data, label)).remember(path)
+    if document is None or document.data != data or (document.path, document.given) != (path, encoding):
+        (document := Document(data, label, path=path, given=encoding)).remember(path)
+    elif document.is_legacy or data.isascii():
+        vars(document).pop("charset", None)  # the project's settings may have declared another since
+    if encoding:
+        charsets.given(encoding, b"" if is_utf16(data) else data, label)
     return document
-
-
-def _round_trips(data: bytes, encoding: str) -> bool:
-    try:
-        return data.decode(encoding).encode(encoding) == data
-    except (UnicodeError, LookupError):
-        return False

@@ -23,12 +23,12 @@ class Row(NamedTuple):
 def rows(
     document: Document, lines: Sequence[int], width: int = READ_WIDTH, columns: Mapping[int, int] | None = None
 ) -> Iterator[Row]:
-    """Rows for ascending line numbers. A long line is cut around its byte offset in `columns`."""
+    """Rows for ascending line numbers. A long line is cut around its offset in `columns`, in UTF-8 bytes."""
     for line, name in zip(lines, document.version.ids(lines), strict=True):
         text = document.text(line - 1)
         if len(text) > width:
             column = columns.get(line, 0) if columns else 0
-            text = window(text, width, len(document.decode(document.lines[line - 1][:column])))
+            text = window(text, width, len(text.encode()[:column].decode(errors="ignore")))
         yield Row(line, f"{line}#{name}", text)
 
 

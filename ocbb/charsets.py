@@ -1,0 +1,124 @@
+"""Turning a source file's bytes into text: whether it is text at all, and in which encoding."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ocbb import dirs
+from ocbb.errors import OcbbError
+
+_DECLARATIONS = (
+    rb"\A(?:.*\n)?[ \t]*(?:#|//|/\*|--|;|%|<\?xml).*?coding[:=][ \t]*[\"']?([-\w.]+)",  # Python, Emacs, Vim, XML
+    rb"(?i)<(?:meta\s|%@)[^>]*?(?:charset|pageEncoding)\s*=\s*[\"']?([-\w.]+)",  # HTML, JSP
+    rb"\A@charset \"([-\w.]+)\"",  # CSS
+    rb"(?m)^\"Content-Type: text/plain; charset=([-\w.]+)",  # gettext
+)
+_DECLARATION_BYTES = 2048
+# The detector uses the web's names. These are the Python codecs that cover the same characters.
+_WEB_NAMES = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950"}
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
+_WINDOW = 4096
+
+
+class Charset(NamedTuple):
+    """An encoding. A guessed one is good enough to read a file, but not to write to it."""
+
+    name: str
+    guessed: bool = False
+
+    @property
+    def notice(self) -> str:
+        return f"not UTF-8; read as {self.name}" + (", a guess" if self.guessed else "")
+
+
+def decode(data: bytes, path: str = "") -> str:
+    """The text of a file that is not UTF-16. Its lines are those of the bytes."""
+    return data.decode("utf-8" if data.isascii() else of(data, path).name, "replace")
+
+
+def of(data: bytes, path: str = "") -> Charset:
+    """A file's encoding. With its `path`, the project's settings count as declarations too."""
+    if data.startswith(codecs.BOM_UTF8) or (not data.isascii() and fits(data, "utf-8")):
+        return Charset("utf-8", guessed=not fits(data, "utf-8"))
+    for name in _declared(data, path):
+        if fits(data, name):
+            return Charset(name)
+    if data.isascii():
+        return Charset("utf-8")
+    import chardetng_py  # type: ignore[import-untyped]
+
+    detected = chardetng_py.detect(data).lower()
+    return Charset(_WEB_NAMES.get(detected, detected), guessed=True)
+
+
+def given(name: str, data: bytes, label: str) -> Charset:
+    """The encoding that a caller gave for a file, once it is known to fit."""
+    if not fits(b"", name):
+        raise OcbbError(f"{name!r} is not a known ASCII-based encoding. Use a name like cp1252, gbk or cp932.")
+    if not fits(data, name):
+        raise OcbbError(f"{label} is not valid {name}. It looks like {of(data).name}.")
+    if not data.isascii() and codecs.lookup(name).name != "utf-8" and fits(data, "utf-8"):
+        raise OcbbError(f"{label} is UTF-8, not {name}. Leave out encoding.")
+    return Charset(name)
+
+
+def fits(data: bytes, name: str) -> bool:
+    """Whether the bytes are valid in an encoding that writes ASCII as ASCII."""
+    try:
+        data.decode(name)
+        return "a+\\\n".encode(name) == b"a+\\\n"
+    except (ValueError, LookupError):
+        return False
+
+
+def is_binary(data: bytes) -> bool:
+    """Whether the bytes around the first NUL are dense with control bytes. A stray NUL leaves a file text."""
+    first = data.find(b"\0")
+    if first < 0:
+        return False
+    window = data[max(first - _WINDOW, 0) : first + _WINDOW]
+    other_controls = len(window) - len(window.translate(None, _CONTROLS)) - 1
+    return other_controls * 20 > len(window)
+
+
+def _declared(data: bytes, path: str) -> Iterator[str]:
+    """The encodings that are declared for a file, the most specific first."""
+    for declaration in _DECLARATIONS:
+        if found := re.search(declaration, data[:_DECLARATION_BYTES]):
+            yield found[1].decode()
+    if os.path.isabs(path):
+        yield from _from_gitattributes(path)
+        yield from _from_editorconfig(path)
+
+
+def _from_gitattributes(path: str) -> Iterator[str]:
+    """As in git, a nearer file outranks a farther one, and a later line an earlier one."""
+    for directory in dirs.ancestors(os.path.dirname(path)):
+        try:
+            with open(os.path.join(directory, ".gitattributes"), encoding="utf-8-sig", errors="replace") as file:
+                rules = re.findall(r"(?m)^[ \t]*([^#\s]\S*).*?[ \t](?:working-tree-)?encoding=(\S+)", file.read())
+        except OSError:
+            rules = []
+        for pattern, name in reversed(rules):
+            from wcmatch import glob
+
+            anchored = pattern.lstrip("/") if "/" in pattern else f"**/{pattern}"
+            if glob.globmatch(os.path.relpath(path, directory), anchored, flags=glob.GLOBSTAR | glob.DOTGLOB):
+                yield name
+        if os.path.exists(os.path.join(directory, ".git")):
+            return
+
+
+def _from_editorconfig(path: str) -> Iterator[str]:
+    if not any(os.path.isfile(os.path.join(parent, ".editorconfig")) for parent in dirs.ancestors(path)[1:]):
+        return
+    import editorconfig
+
+    try:
+        name = editorconfig.get_properties(path).get("charset")
+    except (editorconfig.EditorConfigError, ValueError, OSError):
+        return  # a damaged file declares nothing
+    if name:
+        yield name
