@@ -7,7 +7,7 @@ from ocbb.models import chains, lineup
 from ocbb.models.model import Model
 
 _CHEAP_ROLES = ("explore", "librarian")
-_STRONG_ROLES = ("oracle", "critic", "plan")
+_STRONG_ROLES = ("oracle", "critic", "planner")
 _SECOND_OPINIONS = ("oracle", "critic")
 # A strong model costs at most this many times the mid-priced one. Above that are premium models, for a person to pick.
 _PREMIUM = 4

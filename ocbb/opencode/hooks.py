@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from ocbb.errors import OcbbError
 from ocbb.models import parameters
 from ocbb.models.model import Model
-from ocbb.opencode import builtins, settings
+from ocbb.opencode import builtins, settings, web_rules
 from ocbb.opencode.api import Api, Edit, Fields
 from ocbb.opencode.events import Events
 from ocbb.opencode.failover import Failover
@@ -16,7 +16,7 @@ from ocbb.opencode.hosts import Rule
 from ocbb.opencode.permissions import denies
 from ocbb.opencode.settings import Settings
 from ocbb.opencode.workflow import Workflow
-from ocbb.team import commands
+from ocbb.team import commands, powers
 from ocbb.tools import registry
 from ocbb.tools.context import Project
 from ocbb.tools.hooks import ToolCall
@@ -62,11 +62,35 @@ class Hooks(abc.ABC, Generic[A]):
 
     def refusal(self, call: ToolCall) -> list[Edit] | str:
         self.driven.add(call.caller.session)
-        return self.workflow.refusal(call) or self.events.before_tool(call) or []
+        return self.workflow.refusal(call) or self.events.before_tool(call) or self._web_refusal(call) or []
+
+    def _web_refusal(self, call: ToolCall) -> str | None:
+        """Why the user's web rules stop this call to a built-in remote server, if they do."""
+        server = self._remote(web_rules.server_reached(call.tool, call.arguments, self.workflow.server_names))
+        if not server:
+            return None
+        rules = list(map(self.api.host.rule, self.api.rules(call.caller)))
+        texts = [value for value in call.arguments.values() if isinstance(value, str)]
+        decision = web_rules.decide(rules, server, texts)
+        if decision.effect == "deny":
+            return f"The user has denied {decision.permission}, which covers {call.tool}."
+        if decision.effect == "ask" and not web_rules.host_asks(rules, call.tool):
+            return self.ask_about_web(call, decision)
+        return None
+
+    def _remote(self, server: str | None) -> str | None:
+        """The name, if it is that of a built-in remote server and not of the user's own."""
+        return server if server in web_rules.SERVERS and server in self.workflow.servers else None
+
+    def ask_about_web(self, call: ToolCall, decision: web_rules.Decision) -> str | None:
+        """Put the question to the user, and return a refusal unless they agree. A hook of v1's cannot ask."""
+        return f"The user wants to be asked about {decision.permission}, and {call.tool} cannot ask here."
 
     def usable(self, caller: Caller, tools: Iterable[str], rules: Sequence[Rule], model: str) -> list[str]:
         twin = builtins.hidden(self.project, model)
-        return [it for it in self.workflow.usable(caller.agent, tools, rules) if it not in twin]
+        denied = [name for name in web_rules.SERVERS if self._remote(name) and web_rules.shut_out(rules, name)]
+        allowed = [tool for tool in self.workflow.usable(caller.agent, tools, rules) if tool not in twin]
+        return [tool for tool in allowed if powers.server_of(tool, self.workflow.server_names) not in denied]
 
     def peers(self, rules: Sequence[Rule], permission: str) -> list[str]:
         agents = self.api.agents().items()
@@ -80,6 +104,8 @@ class Hooks(abc.ABC, Generic[A]):
         return self.events.caller(caller.parent).model if caller.parent else ""
 
     def headers(self, caller: Caller, model: Model, *, auxiliary: bool) -> list[Edit]:
+        if self.project.tools_only:
+            return []
         started = auxiliary or bool(caller.parent) or caller.session in self.driven
         added = parameters.headers(model.provider, agent_started=started)
         return [(["headers", name], value) for name, value in added.items()]

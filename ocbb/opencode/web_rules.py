@@ -4,6 +4,7 @@ The hosts check an MCP tool under its own name only, which a user who has denied
 """
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -54,9 +55,20 @@ def tool_rules(rules: Sequence[Rule], server: str) -> list[Rule]:
         return []
     if effect == "deny" or denies(rules, f"{prefix}*"):
         return [Rule(f"{prefix}*", "*", "deny")]
-    # The question must not take the place of a denial of one tool.
-    denials = [rule for rule in rules if rule.effect == "deny" and rule.permission.startswith(prefix)]
-    return [Rule(f"{prefix}*", "*", "ask"), *denials]
+    return [Rule(f"{prefix}*", "*", "ask"), *_denials(rules, prefix)]
+
+
+def _denials(rules: Sequence[Rule], prefix: str) -> list[Rule]:
+    """The rules that may deny some of the tools with this prefix. A question must not take their place."""
+    found: list[Rule] = []
+    for rule in rules:
+        start, *after_wildcard = re.split(r"[*?]", rule.permission)
+        overlaps = start.startswith(prefix) or (after_wildcard and prefix.startswith(start))
+        if rule.pattern == "*" and wildcard(rule.permission).fullmatch(f"{prefix}*"):
+            found.clear()  # a rule for all of them outranks the earlier ones
+        elif overlaps and rule.effect == "deny":
+            found.append(rule)
+    return found
 
 
 def host_asks(rules: Sequence[Rule], tool: str) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 
+from tests.support.gates import furnish
 from tests.support.loopback import Loopback, Quiet
 from tests.support.model import Model
 from tests.support.opencode import Server
@@ -38,14 +39,14 @@ class Refuser(Loopback):
 
 
 @contextlib.contextmanager
-def serve_with_refuser(host, options):
-    """A host in which each provider named in `options` is served by one `Refuser`."""
+def serve_with_refuser(host, providers, **options):
+    """A host in which one `Refuser` serves all of these providers."""
     with contextlib.closing(Model(silent)) as model, contextlib.closing(Refuser()) as refuser:
-        host.configure(model, providers={name: {} for name in options})
+        host.configure(model, providers=providers)
         path = host.config_dir / "opencode.json"
         config = json.loads(path.read_text())
-        for name, values in options.items():
-            config["provider"][name]["options"] = values | {"baseURL": refuser.url}
+        for name in providers:
+            config["provider"][name]["options"] = options | {"baseURL": refuser.url}
         path.write_text(json.dumps(config))
         with contextlib.closing(Server(host, model)) as server:
             yield server, refuser
@@ -75,11 +76,11 @@ def test_an_empty_account_a_bad_key_and_an_unknown_model_fall_back_but_a_bad_req
         ("anthropic/claude-opus-5-5", 400, invalid | {"message": "messages: roles must alternate"}, False),
         ("anthropic/claude-opus-5-5", 404, {"type": "not_found_error", "message": "model: claude-opus-5-5"}, True),
         ("anthropic/claude-sonnet-5-5", 400, invalid | {"message": "Your credit balance is too low."}, True),
-        ("minimax/MiniMax-M2.7", 400, invalid | {"message": "You have reached your specified API usage limits."}, True),
+        ("second/own", 400, invalid | {"message": "You have reached your specified API usage limits."}, True),
         ("google/gemini-3.8-flash", 400, bad_key | {"details": [{"reason": "API_KEY_INVALID"}]}, True),
     ]
-    options = {name: {"apiKey": "none"} for name in ("anthropic", "minimax", "google")}
-    with serve_with_refuser(host, options) as (server, provider):
+    providers = {"anthropic": {}, "google": {}, "second": compatible("own") | {"npm": "@ai-sdk/anthropic"}}
+    with serve_with_refuser(host, providers, apiKey="none") as (server, provider):
         for model, provider.status, provider.error, falls_back in cases:
             server.ask(model=model)
             assert (bool(provider.headers), bool(server.model.requests)) == (True, falls_back), provider.error
@@ -90,7 +91,7 @@ def test_an_empty_account_a_bad_key_and_an_unknown_model_fall_back_but_a_bad_req
 def test_code_reaches_no_provider_that_the_user_did_not_choose(host):
     # A name without a provider does not choose one either.
     host.settings(model_fallback=True, team="full", fallback_models="claude-haiku-4-5")
-    subagents = ("explore", "librarian", "oracle", "general", "reviewer", "critic", "writer", "vision")
+    subagents = ("explore", "librarian", "oracle", "general", "reviewer", "critic", "vision")
 
     def script():
         for name in subagents:
@@ -120,13 +121,16 @@ def test_temperature_and_the_display_of_thinking_are_as_the_host_would_send_them
         assert server.model.requests.pop()["thinking"].items() >= {"type": "adaptive", "display": "summarized"}.items()
 
 
-def test_copilots_own_client_marks_a_gates_message_and_a_fallback_as_the_agents(host):
+def test_copilots_own_client_marks_a_gates_message_and_a_fallback_as_the_agents(host, repo):
+    furnish(repo)
     host.settings(model_fallback=True, fallback_models="github-copilot/spare")
     copilot = compatible("own", "spare") | {"npm": "@ai-sdk/github-copilot"}
 
     def script():
-        yield "write", {host.path_key: str(host.project / "a.py"), "content": "x = 1\n"}
-        assert "ocbb" in (yield "Done.")
+        yield host.sh("echo bad > app.txt")
+        yield host.sh("./run_tests.sh")
+        assert "not finished" in (yield "Done.")
+        yield host.sh("echo good > app.txt")
 
     with host.serve(script, providers={"github-copilot": copilot}) as server:
         server.ask(model="github-copilot/own")

@@ -4,17 +4,32 @@ import json
 
 from tests.support.loopback import Loopback, Quiet
 
-_TOOL = {"name": "ask", "description": "Ask.", "inputSchema": {"type": "object", "properties": {}}}
+_TOOL = {
+    "name": "ask",
+    "description": "Ask.",
+    "inputSchema": {"type": "object", "properties": {"query": {"type": "string"}}},
+}
 
 
 class Remote(Loopback):
-    def __init__(self):
+    def __init__(self, answer=""):
+        """`answer` ends the tool's reply, and is the text of the web page at `/page`."""
+        self.connections = 0
+        self.calls = []  # the arguments of each call of the tool
+        remote = self
         self.visits = visits = set()  # the path with its query, and the authorization
 
         class Handler(Quiet):
+            def setup(self):
+                remote.connections += 1
+                super().setup()
+
             def do_POST(self):
                 visits.add((self.path, self.headers.get("authorization")))
                 message = json.loads(self.rfile.read(int(self.headers["content-length"])))
+                if message.get("method") == "tools/call":
+                    remote.calls.append(message["params"].get("arguments"))
+                text = f"Asked {self.path.partition('?')[0]} {answer}".strip()
                 result = {
                     "initialize": {
                         "protocolVersion": message.get("params", {}).get("protocolVersion"),
@@ -22,16 +37,22 @@ class Remote(Loopback):
                         "serverInfo": {"name": "remote", "version": "1"},
                     },
                     "tools/list": {"tools": [_TOOL]},
-                    "tools/call": {"content": [{"type": "text", "text": f"Asked {self.path.partition('?')[0]}"}]},
+                    "tools/call": {"content": [{"type": "text", "text": text}]},
                 }.get(message.get("method"))
-                answer = {"result": result} if result else {"error": {"code": -32601, "message": "Method not found"}}
+                reply = {"result": result} if result else {"error": {"code": -32601, "message": "Method not found"}}
                 self.send_response(200 if "id" in message else 202)
                 self.send_header("content-type", "application/json")
                 self.end_headers()
                 if "id" in message:
-                    self.wfile.write(json.dumps({"jsonrpc": "2.0", "id": message["id"], **answer}).encode())
+                    self.wfile.write(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}).encode())
 
             def do_GET(self):
-                self.send_error(405)
+                if self.path != "/page":
+                    self.send_error(405)
+                    return
+                self.send_response(200)
+                self.send_header("content-type", "text/plain")
+                self.end_headers()
+                self.wfile.write(answer.encode())
 
         super().__init__(Handler)

@@ -3,7 +3,7 @@
 from ocbb.errors import OcbbError
 from ocbb.models.model import Model
 from ocbb.models.parameters import COPILOT
-from ocbb.opencode import builtins, failover
+from ocbb.opencode import builtins, failover, web_rules
 from ocbb.opencode.api import Call, Edit, Fields, model_name, variant_name
 from ocbb.opencode.hooks import Hooks
 from ocbb.opencode.hosts import Host
@@ -174,6 +174,24 @@ class V2Hooks(Hooks[V2Api]):
 
     def on_before(self, event: Fields) -> list[Edit] | str:
         return self.refusal(self._tool_call(event))
+
+    def ask_about_web(self, call: ToolCall, decision: web_rules.Decision) -> str | None:
+        shown = web_rules.describe(call.tool, call.arguments)
+        subject = shown if decision.subject == "*" else decision.subject
+        question = {
+            "action": decision.permission,
+            "resources": [subject],
+            "save": ["*"],
+            "metadata": {"url" if decision.permission == "webfetch" else "query": shown},
+            "sessionID": call.caller.session,
+            "agent": call.caller.agent,
+            "source": {"type": "tool", "messageID": call.step, "id": call.id},
+        }
+        try:
+            self.api.call("permission.assert", question)
+        except OcbbError as error:
+            return f"The user did not allow {call.tool}. {error}"
+        return None
 
     def on_after(self, event: Fields) -> list[Edit]:
         call = self._tool_call(event)
