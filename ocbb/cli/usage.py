@@ -68,6 +68,8 @@ def values(tool: Tool, options: Mapping[str, Any], order: Sequence[str]) -> dict
     given = {name: value for name, value in options.items() if value is not None and value != ()}
     words = list(given.pop("words", ()))
     for name in tool.positional:
+        if name == "pattern" and "rule" in given:
+            continue  # Beside a rule, a pattern takes its option, so that a path is never taken for one.
         if words and _takes_the_rest(fields[name]):
             given[name], words = [*given.get(name, ()), *words], []
         elif words and name not in given:

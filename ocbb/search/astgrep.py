@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import msgspec
 
@@ -48,8 +48,8 @@ class AstGrep:
     """One call's use of ast-grep. Files that it passed over are collected in `warnings`."""
 
     def __init__(self, root: str, cancel: process.Cancel) -> None:
-        self._root = root
-        self._cancel = cancel
+        self.root = root
+        self.cancel = cancel
         self.warnings: set[str] = set()
 
     @functools.cached_property
@@ -61,16 +61,42 @@ class AstGrep:
     ) -> process.Finished:
         """A project's sgconfig.yml is not read: it could change which files count as which language."""
         argv = [self._program, arguments[0], f"--config={config}", "--color=never", *arguments[1:]]
-        return process.run(argv, seconds=SECONDS, cwd=self._root, cancel=self._cancel, on_line=on_line)
+        return process.run(argv, seconds=SECONDS, cwd=self.root, cancel=self.cancel, on_line=on_line)
+
+    def scan(
+        self,
+        config: Mapping[str, object],
+        language: str,
+        files: Sequence[str],
+        on_match: Callable[[str, tuple[int, int], tuple[int, int]], None],
+    ) -> None:
+        """Report each match of a rule as its file, and the line and column, from 0, of its start and of its end."""
+        decode = msgspec.json.Decoder(Match).decode
+
+        def on_line(line: bytes) -> None:
+            match = decode(line)
+            start, end = match.range.start, match.range.end
+            name = "-" if match.file == "./-" else match.file
+            on_match(name, (start.line, start.column), (end.line, end.column))
+
+        rule = msgspec.json.encode({"id": "search", "language": language, **config}).decode()
+        self.search([f"--inline-rules={rule}"], files, on_line, language, "scan")
 
     def search(
-        self, arguments: Sequence[str], files: Sequence[str], on_line: Callable[[bytes], None], force: str | None
+        self,
+        arguments: Sequence[str],
+        files: Sequence[str],
+        on_line: Callable[[bytes], None],
+        force: str | None,
+        command: str = "run",
     ) -> None:
         """Stream the matches in `files`, parsed as their extensions say or all as the language `force`."""
         with _forcing(force) as config:
             for batch in process.batches(files):
                 names = ["./-" if name == "-" else name for name in batch]
-                done = self.run(["run", *arguments, "--json=stream", "--inspect=entity", "--", *names], on_line, config)
+                done = self.run(
+                    [command, *arguments, "--json=stream", "--inspect=entity", "--", *names], on_line, config
+                )
                 if done.code not in (0, 1) or re.search(r"^Error: |panicked", done.err, re.MULTILINE):
                     raise OcbbError(f"ast-grep failed (exit code {done.code}): {cause(done.err)}")
                 self.warnings.update(re.findall(r"^ERROR: (.*?)(?: \(os error \d+\))?$", done.err, re.MULTILINE))

@@ -14,6 +14,14 @@ class Language(NamedTuple):
     comment: str = r"//.*|/\*(?s:.*?)\*/"
 
     @property
+    def dollar(self) -> str:
+        """What stands for a pattern's `$` while it is parsed."""
+        if self.name in ("css", "nix"):
+            return "_"
+        allows_dollar = ("bash", "dart", "java", "javascript", "json", "lua", "scala", "solidity", "tsx", "typescript")
+        return "$" if self.name in allows_dollar else "µ"
+
+    @property
     def suffixes(self) -> tuple[str, ...]:
         return tuple(f".{extension}" for extension in self.extensions.split())
 
@@ -23,7 +31,7 @@ LANGUAGES = {
     for language in (
         Language("bash", "program", "bash bats cgi command env fcgi ksh sh tmux tool zsh", "sh shell", "#.*"),
         Language("c", "translation_unit", "c h"),
-        Language("cpp", "translation_unit", "cc hpp cpp c++ hh cxx cu ino", "c++ cc cxx"),
+        Language("cpp", "translation_unit", "cc hpp cpp c++ hh cxx hxx cu cuh ino inl ipp tpp", "c++ cc cxx"),
         Language("csharp", "compilation_unit", "cs", "cs c#"),
         Language("css", "stylesheet", "css"),
         Language("dart", "source_file", "dart"),
@@ -39,8 +47,8 @@ LANGUAGES = {
         Language("lua", "chunk", "lua", "", "--.*"),
         Language("nix", "source_code", "nix", "", "#.*"),
         Language("php", "program", "php"),
-        Language("python", "module", "py py3 pyi bzl bazel", "py", "#.*"),
-        Language("ruby", "program", "rb rbw gemspec", "rb", "#.*"),
+        Language("python", "module", "py py3 pyi pyw bzl bazel", "py", "#.*"),
+        Language("ruby", "program", "rb rbw gemspec rake", "rb", "#.*"),
         Language("rust", "source_file", "rs", "rs"),
         Language("scala", "compilation_unit", "scala sc sbt"),
         Language("solidity", "source_file", "sol", "sol"),
@@ -52,8 +60,6 @@ LANGUAGES = {
     )
 }
 _BY_SUFFIX = {suffix: language for language in LANGUAGES.values() for suffix in language.suffixes}
-# Languages that ast-grep also finds inside HTML files.
-IN_HTML = ("javascript", "typescript", "tsx", "css")
 
 
 def named(name: str) -> Language:

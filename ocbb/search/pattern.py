@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from ocbb.errors import OcbbError
+from ocbb.search import syntax_trees
 from ocbb.search.astgrep import AstGrep, cause
 from ocbb.search.languages import Language
 from ocbb.search.query import MAX_LENGTH
@@ -29,7 +30,13 @@ _FRAGMENTS = {
 }
 
 
+# A pattern as a rule takes it: plain text, or a `context` that holds it and the `selector` of its node.
+Form = str | dict[str, str]
+
+
 class Pattern(NamedTuple):
+    text: str
+    form: Form
     arguments: tuple[str, ...]
     words: tuple[str, ...]  # every match holds these; longest first
     incomplete: bool  # it parsed only through error recovery
@@ -41,14 +48,17 @@ def prepare(astgrep: AstGrep, text: str, language: Language) -> Pattern:
     if language.name == "json" and re.search(r"\$[A-Z_]\w*\s*:|:\s*\$", _STRING.sub("", text)):
         raise OcbbError('In JSON, a variable for a key or a value goes in quotes and matches strings: "name": "$A".')
     complaint = ""
-    for form in _forms(text.strip(), language.name):
-        arguments = (f"--lang={language.name}", *form)
+    text = f"{text.strip()} $$$" if lacks_body(text, language) else text.strip()
+    for form in _forms(text, language):
+        arguments: tuple[str, ...] = (f"--lang={language.name}", f"--pattern={text}")
+        if isinstance(form, dict):
+            arguments = (arguments[0], f"--pattern={form['context']}", f"--selector={form['selector']}")
         done = astgrep.run(["run", *arguments, "--stdin", "--debug-query=pattern"])
         if done.code in (0, 1) and "Debug Pattern:" in done.err:
             leaves = " ".join(leaf for leaf in _LEAF.findall(done.err) if "$" not in leaf and leaf in text)
             words = sorted(set(re.findall(r"\w{3,}", leaves, re.ASCII)), key=lambda word: (-len(word), word))
             incomplete = bool(re.search(r"^ *ERROR\b", done.err, re.MULTILINE))
-            return Pattern(arguments, tuple(words[:3]), incomplete)
+            return Pattern(text, form, arguments, tuple(words[:3]), incomplete)
         complaint = cause(done.err)
     raise OcbbError(f"Invalid {language.name} pattern: {complaint} A pattern is one whole expression or statement.")
 
@@ -77,22 +87,29 @@ def check_rewrite(text: str, rewrite: str, language: Language) -> None:
             raise OcbbError(f"The rewrite uses {found[0]}, which the pattern does not capture, so it would be empty.")
 
 
-def _forms(text: str, language: str) -> list[tuple[str, ...]]:
-    forms = []
-    if language in _CALL_CONTEXTS and _CALL.match(text) and _closing(text) == len(text):
-        forms.append((f"--pattern={_CALL_CONTEXTS[language] % text}", "--selector=call_expression"))
-    if language in _FRAGMENTS:
-        shape, context, kind = _FRAGMENTS[language]
+def _forms(text: str, language: Language) -> list[Form]:
+    """The ways to give a pattern to ast-grep, the most exact first."""
+    forms: list[Form] = []
+    if language.name in _CALL_CONTEXTS and _CALL.match(text) and text.endswith(")"):
+        forms += _in_context(text, _CALL_CONTEXTS[language.name], language)
+    if language.name in _FRAGMENTS:
+        shape, context, kind = _FRAGMENTS[language.name]
         if re.fullmatch(shape, text, re.DOTALL):
-            forms.append((f"--pattern={context % text}", f"--selector={kind}"))
-    return [*forms, (f"--pattern={text}",)]
+            forms.append({"context": context % text, "selector": kind})
+    return [*forms, text]
 
 
-def _closing(text: str) -> int | None:
-    """Where the text's first bracket closes."""
-    depth = 0
-    for token in re.finditer(r"""\"(?:\\.|[^\"\\])*\"|'(?:\\.|[^'\\])*'|[][(){}]""", text):
-        depth += (token[0] in "([{") - (token[0] in ")]}")
-        if depth == 0:
-            return token.end()
-    return None
+def _in_context(text: str, context: str, language: Language) -> list[Form]:
+    """The pattern inside a function, with the selector for the node that is all of it.
+
+    Not all that looks like a call is one: in `static_assert(is_ok($A))` the first call is `is_ok($A)`.
+    """
+    start = context.index("%s")
+    root = syntax_trees.parse_pattern(context % text, language)
+    for stop in (start + len(text), start + len(text) + 1):  # A statement takes in its semicolon.
+        whole = [node for node in syntax_trees.walk(root) if syntax_trees.span(node) == (start, stop)]
+        if whole and whole[-1].kind() != "ERROR":
+            selected = root.find(kind=whole[-1].kind())
+            if selected and syntax_trees.span(selected) == (start, stop):
+                return [{"context": context % text, "selector": selected.kind()}]
+    return []

@@ -3,7 +3,7 @@
 Where a field takes several types, models are shown the first.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
@@ -11,6 +11,7 @@ Count = Annotated[int, Meta(ge=0)]
 Context = Annotated[int, Meta(ge=0, le=500, description="Lines around each hit")]
 Offset = Annotated[int, Meta(ge=0, description="Results to skip")]
 Limit = Annotated[int, Meta(ge=0, description="Page size; 0 is the default")]
+Rule = str | dict[str, Any]
 # The value is file content, so an empty one counts and JSON in it is not decoded.
 VERBATIM = Meta(extra_json_schema={"verbatim": True})
 # The field is accepted, but left out of the schema that models pay for.
@@ -43,8 +44,9 @@ class Glob(Arguments, frozen=True):
     offset: Count = 0
 
 
-class AstSearch(Arguments, frozen=True):
-    pattern: str
+class AstSearch(Arguments, frozen=True, kw_only=True):
+    pattern: str = ""
+    rule: Annotated[Rule, Meta(description="ast-grep YAML rule: kind, has, inside, not, regex")] = ""
     lang: Annotated[str, Meta(description="python, typescript, go, rust, c, cpp, java, ...")]
     paths: tuple[str, ...] = ()
     globs: Annotated[tuple[str, ...], Meta(description="! excludes")] = ()

@@ -8,7 +8,7 @@ from ocbb.hashline import document as documents
 from ocbb.hashline import writer
 from ocbb.hashline.record import digest
 from ocbb.hashline.writer import Change
-from ocbb.search import languages, pattern, structural
+from ocbb.search import languages, pattern, proposals
 from ocbb.search.astgrep import AstGrep, Rewrite
 from ocbb.search.scope import Scope
 from ocbb.tools import reply, rewriting, searching, transaction
@@ -78,7 +78,7 @@ def _plan(arguments: AstReplace, context: Context, scope: Scope) -> Plan:
     language = languages.named(arguments.lang)
     astgrep, finder = AstGrep(context.workspace.root, context.cancel), searching.finder(context)
     rewrite = arguments.rewrite.replace("\r\n", "\n")
-    matches, warnings = structural.find(
+    matches, warnings = proposals.find(
         astgrep, finder, arguments.pattern, language, scope, Rewrite, [f"--rewrite={rewrite}"]
     )
     changes, counts, made, nested = [], [], [], 0

@@ -30,7 +30,7 @@ TOOLS = (
         "read",
         "ast_search:run",
         ("pattern", "paths"),
-        ("'print($$$)' --lang python src",),
+        ("'print($$$)' --lang python src", "--rule '{kind: lambda, has: {kind: call}}' --lang python src"),
     ),
     Tool(
         "ast_grep_replace",

@@ -1,10 +1,14 @@
+import json
 import random
+import subprocess
 
 import pytest
 
 from ocbb.search import pattern as patterns
+from ocbb.search import structural
 from ocbb.search.languages import LANGUAGES
 from tests.support.samples import SAMPLES
+from tests.support.tools import OCBB
 
 
 def rows(box, pattern, lang, **arguments):
@@ -12,6 +16,7 @@ def rows(box, pattern, lang, **arguments):
     return [(file["path"], row["line"]) for file in files for row in file["lines"]]
 
 
+@pytest.mark.usefixtures("either_engine")
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_each_language_is_searched_and_rewritten_under_each_extension(box, language):
     sample = SAMPLES[language]
@@ -43,12 +48,120 @@ def test_paths_globs_and_ignore_rules(tree):
     assert "missing does not exist" in tree.refused("ast_grep_search", pattern="f()", lang="py", paths=["missing"])
 
 
-def test_a_file_that_ast_grep_passes_over_is_named(tree):
-    tree.fill({"latin.py": b"# \xe9\nfoo(1)\n", "wide.py": "foo(1)\n".encode("utf-16"), "empty.py": ""})
+@pytest.fixture(params=["program", "library"])
+def either_engine(request, monkeypatch):
+    monkeypatch.setattr(structural, "PROGRAM_FROM_BYTES", 0 if request.param == "program" else 10**9)
+
+
+@pytest.mark.usefixtures("either_engine")
+def test_files_that_the_ast_grep_program_passes_over_are_searched(tree):
+    files = {
+        "-": "\nfoo(1)\n",
+        "bom.py": "\ufeff\r\nfoo(1)\r\n",
+        "ignored.py": "# ast-grep-ignore\nfoo(1)\n",
+        "latin.py": b"# \xe9\nfoo(1)\n",
+        "nul.py": "separator = '\0' if columns is None else default_separator\nfoo(1)\n",
+        "wide.py": "\nfoo(1)\n".encode("utf-16"),
+        "z\udce9.py": "\nfoo(1)\n",
+    }
+    tree.fill(files | {"empty.py": ""})
     for pattern in ("foo($A)", "$F($A)"):
-        assert tree.call("ast_grep_search", pattern=pattern, lang="python").warnings == [
-            f"not searched: {name}.py: ast-grep reads only UTF-8" for name in ("latin", "wide")
-        ]
+        result = tree.call("ast_grep_search", pattern=pattern, lang="python", paths=[".", "-"])
+        assert not result.warnings
+        assert [row["line"] for file in result.data["files"] for row in file["lines"]] == [2] * len(files)
+
+
+def test_scripts_and_styles_in_components_are_searched(tree):
+    vue = "<template><p>{{ foo(0) }}</p></template>\n<script setup generic='T<U>' lang=ts>\nfoo(1)\n</script>\n"
+    svelte = "<!-- <script>foo(0)</script> -->\n<script>é</script><script>\n(foo(2))</script>\n"
+    tree.fill({"a.vue": vue + "<style lang='scss'>a { color: red; }</style>\n", "b.svelte": svelte})
+    tree.fill({"c.astro": "---\nfoo(3)\n---\n", "d.scss": "a {\n  b { color: red; }\n}\n"})
+    assert rows(tree, "foo($A)", "ts") == [("a.vue", 3), ("c.astro", 2)]
+    assert rows(tree, "foo($A)", "js") == [("b.svelte", 3)]
+    assert rows(tree, "color: $A;", "css") == [("a.vue", 5), ("d.scss", 2)]
+    assert "the template of a.vue" in tree.text("ast_grep_search", pattern="foo($A)", lang="ts")
+    assert not tree.call("ast_grep_search", pattern="foo($A)", lang="ts", paths=["c.astro"]).warnings
+
+
+@pytest.mark.usefixtures("either_engine")
+@pytest.mark.parametrize(
+    ("lang", "pattern", "wanted", "unwanted"),
+    [
+        ("python", "def $F($$$): $$$", ["def a(): pass", "async def b[T](x) -> T: pass"], ["a(1)"]),
+        ("python", "def a($X): $$$B", ["def a(x) -> int: pass"], ["def a() -> int: pass", "def b(x) -> a: pass"]),
+        ("python", "async def $F($$$):", ["async def a() -> int: pass"], ["def a() -> int: pass"]),
+        ("python", "class $C: $$$", ["class A: pass", "class B(A): pass"], []),
+        ("typescript", "function $F($$$) { $$$ }", ["function a<T>(x: T): T { return x }"], []),
+        ("typescript", "export function $F() { $$$ }", ["export function a(): void {}"], ["function a(): void {}"]),
+        ("typescript", "const $F = ($$$) => $B", ["const a = (x: T): T => x", "const b: F = () => 1"], ["const c = 1"]),
+        ("typescript", "class $C { $$$ }", ["class A<T> extends B implements C {}"], []),
+        ("tsx", "useState($A)", ["useState<string>('');", "useState(1);"], ["useState<T>();", "use<T>(1);"]),
+        ("rust", "fn $F($$$) { $$$ }", ["pub async fn a<T>(x: T) -> T where T: A { x }"], []),
+        ("rust", "fn $F($$$) -> bool { $$$ }", ["pub fn a() -> bool { true }"], ["pub fn a() -> u8 { 1 }"]),
+        ("go", "func $F($$$) { $$$ }", ["func a[T any](x T) (T, error) { return }"], []),
+        ("go", "func ($R $T) $F() { $$$ }", ["func (r T) a() int { return 1 }"], ["func (r T) b(x int) int {}"]),
+        (
+            "java",
+            "void $F($$$) { $$$ }",
+            ["class A { public static void a() throws B {} }"],
+            ["class B { int a() {} }"],
+        ),
+        ("c", "int $F($$$) { $$$ }", ["static inline int a(void) { return 1; }"], ["static void a(void) {}"]),
+        ("csharp", "void $F($$$) { $$$ }", ["class A { public void a() {} }"], ["class B { int a() {} }"]),
+        ("kotlin", "fun $F($$$) { $$$ }", ["private fun a(x: Int): Int { return x }"], []),
+        ("php", "function $F($$$) { $$$ }", ["<?php function a($x): int { return 1; }"], []),
+        ("swift", "func $F($$$) { $$$ }", ["public func a(x: Int) -> Int { return x }"], []),
+        ("cpp", "static_assert(ok($A))", ["static_assert(ok(1));"], ["bool b = ok(2);"]),
+        ("dart", "assert(ok($A))", ["void a() { assert(ok(1)); }"], ["void b() { ok(2); }"]),
+        ("solidity", "revert(why($A))", ["function a() { revert(why(1)); }"], ["function b() { why(2); }"]),
+    ],
+)
+def test_a_pattern_finds_what_its_author_means(box, lang, pattern, wanted, unwanted):
+    box.write("code", "\n".join([*wanted, *unwanted]) + "\n")
+    assert [line for _, line in rows(box, pattern, lang, paths=["code"])] == list(range(1, len(wanted) + 1))
+
+
+@pytest.mark.usefixtures("either_engine")
+@pytest.mark.parametrize(
+    ("pattern", "rule", "lines"),
+    [
+        ("", {"kind": "lambda", "has": {"kind": "call"}}, [3]),
+        ("", '{"pattern": "log($A)", "not": {"inside": {"kind": "lambda"}}}', [1, 2]),
+        ("log($A)", "inside: {pattern: 'def $F(): $$$', stopBy: end}", [2]),
+        ("log($A)", "constraints: {A: {regex: '^[13]$'}}\nkind: call", [1, 3]),
+        ("", "id: x\nlanguage: python\nutils: {two: {regex: '^2$'}}\nrule: {kind: integer, matches: two}", [2]),
+    ],
+)
+def test_rule_objects(box, pattern, rule, lines):
+    box.write("a.py", "log(1)\ndef f() -> None: log(2)\nlambda: log(3)\nlambda: 4\n")
+    assert rows(box, pattern, "python", rule=rule) == [("a.py", line) for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ("kind: nonesuch", "nonesuch"),
+        ("colour: red", "colour"),
+        ("pattern: def $F(): $$$", "in quotes"),
+        ("call", "must be an object"),
+        ("any: [&a {kind: call}, *a]", "alias"),
+        ("", "Give a pattern"),
+    ],
+)
+def test_a_faulty_rule_is_explained(box, rule, cause):
+    assert cause in box.refused("ast_grep_search", rule=rule, lang="python")
+
+
+def test_beside_a_rule_a_word_in_the_shell_is_a_path(box):
+    box.fill({"src/a.py": "f(1)\n", "b.py": "f(src)\n"})
+    assert box.cli("tool", "ast_grep", "--rule", "kind: call", "-l", "py", "src").stdout.startswith("src/a.py\n1#")
+
+
+def test_many_matches_on_one_long_line_take_little_memory(box):
+    box.write("a.js", "ping(1234);" * 20_000)
+    command = ["sh", "-c", 'ulimit -d 1000000 && exec "$@"', "sh", *OCBB, "tool", "ast_grep", "ping($A)", "-l", "js"]
+    done = subprocess.run([*command, "--json"], cwd=box.root, capture_output=True, check=True)
+    assert json.loads(done.stdout)["total"] == 20_000
 
 
 @pytest.mark.parametrize(

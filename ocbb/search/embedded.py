@@ -1,0 +1,62 @@
+"""Scripts and styles inside HTML, Vue, Svelte and Astro files."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ocbb.search.languages import LANGUAGES, Language
+
+SUFFIXES = (".html", ".htm", ".xhtml", ".vue", ".svelte", ".astro")
+LANGUAGE_NAMES = ("javascript", "typescript", "tsx", "css")
+_TAG = re.compile(r"""<!--|<(script|style)(?=[\s>])((?:[^>"']|"[^"]*"|'[^']*')*+)(?<!/)>""", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""\s(?:lang|type)\s*=\s*["']?(?:(?:text|application)/)?([\w+-]+)""", re.IGNORECASE)
+_FRONT_MATTER = re.compile(r"\s*---\r?\n(.*?\n)---", re.DOTALL)
+_DECLARED = {
+    **dict.fromkeys(("script", "js", "jsx", "javascript", "module", "babel"), "javascript"),
+    **dict.fromkeys(("ts", "typescript"), "typescript"),
+    **dict.fromkeys(("style", "css", "scss", "less", "postcss"), "css"),
+    "tsx": "tsx",
+}
+
+
+class Block(NamedTuple):
+    language: Language | None  # None for one that is not code, such as a script tag that holds JSON
+    start: int
+    stop: int
+
+
+def blocks(text: str, name: str) -> Iterator[Block]:
+    """The contents of a file's script and style tags, in order."""
+    position = 0
+    is_astro = name.endswith(".astro")
+    if is_astro and (front_matter := _FRONT_MATTER.match(text)):
+        yield Block(LANGUAGES["typescript"], *front_matter.span(1))
+        position = front_matter.end()
+    while tag := _TAG.search(text, position):
+        closing = re.compile(f"</{tag[1]}" if tag[1] else "-->", re.IGNORECASE).search(text, tag.end())
+        if not closing:
+            return
+        if tag[1]:
+            attribute = _ATTRIBUTE.search(tag[2])
+            language = _DECLARED.get((attribute[1] if attribute else tag[1]).lower(), "")
+            language = "typescript" if is_astro and language == "javascript" else language
+            yield Block(LANGUAGES.get(language), tag.end(), closing.start())
+        position = closing.end()
+
+
+def only(text: str, kept: list[Block]) -> str:
+    """The text with all but the kept blocks blanked, so that every position stays the same."""
+    pieces, done = [], 0
+    for block in [*kept, Block(None, len(text), len(text))]:
+        blank = re.sub(r"[^\r\n]", " ", text[done : block.start])
+        # A semicolon in place of the closing tag keeps one script from running on into the next.
+        separates = done and block.language and block.language.name != "css"
+        pieces += [blank[:-1] + ";" if separates else blank, text[block.start : block.stop]]
+        done = block.stop
+    return "".join(pieces)
+
+
+def markup(text: str, found: list[Block]) -> str:
+    """The text outside the blocks."""
+    edges = [0, *(edge for block in found for edge in (block.start, block.stop)), len(text)]
+    return "\n".join(text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
