@@ -33,6 +33,24 @@ VALUE = "a1B2c3D4e5F6g7H8i9J0k1L2"
         "curl -d done https://hooks.slack.com/services/T0/B0/{}",
         "https://discord.com/api/webhooks/12/{}",
         "xai-{0} whsec_{0} ya29.{0} SG.{0}.{0}",
+        "machine example.invalid login me password {}",
+        "machine db\n  login me\n  password {}\n",
+        "default login me password {}",
+        "3#abcd|  password {}",
+        "db.example.invalid:5432:shop:me:{}",
+        "*:*:*:postgres:{}",
+        "mysql -u root -P 3306 -p{} shop",
+        "mysqldump -h db \\\n  -p'two {}' shop",
+        "docker login -u me -p {} example.invalid",
+        "echo {} | docker login -u me --password-stdin",
+        "sshpass -p {0} ssh a; redis-cli -h a -a {0}; sqlcmd -U sa -P {0}; mongosh -u a -p {0}",
+        "aws configure set aws_secret_access_key {}",
+        "CREATE USER a IDENTIFIED BY '{0}'; ALTER ROLE a WITH PASSWORD '{0}'",
+        "    client-key-data: {}==",
+        "  .dockerconfigjson: {}",
+        "The password is {}.",
+        "the password for the staging database is `two {}`",
+        "my API key is {}",
     ],
 )
 def test_secrets_are_found_and_masked(form):
@@ -54,6 +72,11 @@ def test_secrets_are_found_and_masked(form):
         "PWD=/home/a TOKEN_LIMIT=4096 PASSWORD_FILE=/run/secrets/db <key>CFBundleName</key>",
         'docker run -u 1000:1000 image; curl -u "me:$PASSWORD" https://example.invalid',
         "http://localhost:3000/a@b",
+        "SORT_KEY=name GOOGLE_APPLICATION_CREDENTIALS=./sa.json SSH_KEY=~/.ssh/work TLS_KEY=/etc/tls/a.pem",
+        "mysql -u root -p shop; mysql -P3306; docker run -p 80:80 a; docker run mongo -p 27017:27017; mkdir -p a",
+        "The password is incorrect. If the password is too short, or the password was changed, the key is missing.",
+        "the default login and password are in the manual\npassword reset\n\tpassword string",
+        "2001:4860:abcd:ef01:2345::1 aa:11:22:bb:cc:dd a.py:1234:5:E501:long",
     ],
 )
 def test_references_and_plain_text_are_left_alone(text):
@@ -67,3 +90,35 @@ def test_scrub_knows_the_environments_values(monkeypatch):
 
 def test_a_value_that_looks_like_a_type_is_masked_unless_a_quoted_one_follows():
     assert redaction.redact("password: hunter2 = the old one") == "password: [redacted] = the old one"
+
+
+def test_a_password_that_is_a_plain_word_is_masked():
+    assert redaction.redact("the password is swordfish and so on") == "the password is [redacted] and so on"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "./.env:SHOP={}",
+        "my app/.env-prod:3:SHOP={}",
+        "./.env-2-SHOP={}",
+        "./.env-SHOP={}",
+        "HEAD~1:.env:SHOP={}",
+        "C:\\app\\.env:SHOP={}",
+        ".ssh/id_rsa:{}",
+        ".env\n1:SHOP={0}\n--\n7-MORE={0}\n",
+        "/app/.npmrc:\r\n  Line 1: {}\r\n",
+        "==> .env <==\nA={0}\n\n{0}\n==> a.py <==",
+        "diff --git a/.env b/.env\n@@ -1 +1 @@\n+SHOP={}\ndiff --git a/a.py b/a.py",
+    ],
+)
+def test_scrub_masks_what_is_quoted_from_a_secret_file_and_nothing_after_it(form):
+    rest = "\na.py:1:kept\n.env.example:SHOP=kept\n.env: this file is kept"
+    masked = redaction.scrub(form.format(VALUE) + rest)
+    assert VALUE not in masked
+    assert masked.endswith(rest)
+
+
+def test_variables_in_a_commands_output_lose_their_values():
+    masked = redaction.mask_variables('SHOP=one\nexport B_2="two\nlines"\n3:MORE=three\nx=1\nA == B')
+    assert masked == "SHOP=[redacted]\nexport B_2=[redacted]\n3:MORE=[redacted]\nx=1\nA == B"

@@ -62,8 +62,6 @@ def _keep_out(store: Store, source: str, part: str) -> None:
 
 
 def _erased(store: Store, outcome: Forgotten) -> Forgotten:
-    """FTS5 only marks words as deleted until it merges, and the log keeps old pages until it is emptied."""
-    store.db.executescript("INSERT INTO words (words) VALUES ('optimize'); VACUUM")
-    if store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+    if not store.erase_deleted():
         raise OcbbError("The entries are removed, but a running search keeps their bytes on disk. Run this again.")
     return outcome

@@ -12,7 +12,8 @@ from ocbb.errors import OcbbError
 from ocbb.memory import words
 from ocbb.memory.entries import KIND_SHIFT, KINDS, Entry
 
-VERSION = 1
+# Version 2 has the tables of version 1, and holds none of the secrets that version 1 let through.
+VERSION = 2
 _LOCK_SECONDS = 60
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -95,6 +96,14 @@ class Store:
         self.db.executemany("DELETE FROM entries WHERE id = ?", [row[:1] for row in rows])
         return len(rows)
 
+    def erase_deleted(self) -> bool:
+        """Clear deleted text from the disk. Returns false if a running search keeps some of it there.
+
+        FTS5 only marks words as deleted until it merges, and the log keeps old pages until it is emptied.
+        """
+        self.db.executescript("INSERT INTO words (words) VALUES ('optimize'); VACUUM")
+        return not self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
     def _free_ids(self, kind: int, count: int, time: float) -> int:
         """The first of `count` ids. They follow time, also while old sessions are read from the newest back."""
         low, high = kind << KIND_SHIFT, (kind + 1 << KIND_SHIFT) - 1
@@ -123,13 +132,19 @@ def opened(directory: str) -> Iterator[Store]:
         if not os.path.exists(path):
             _create(path)
         with contextlib.closing(sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None)) as db:
-            if (version := db.execute("PRAGMA user_version").fetchone()[0]) != VERSION:
+            if (version := db.execute("PRAGMA user_version").fetchone()[0]) not in (1, VERSION):
                 raise OcbbError(
                     f"The memory index {path} has format {version}, and this ocbb reads format {VERSION}. "
                     "Upgrade ocbb, or delete the file to have it rebuilt."
                 )
             db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
-            yield Store(db, root)
+            store = Store(db, root)
+            if version == 1:
+                from ocbb.memory import upgrade
+
+                upgrade.remove_secrets(store)
+                db.execute(f"PRAGMA user_version = {VERSION}")
+            yield store
     except sqlite3.Error as error:
         damaged = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
         remedy = " Delete the file to have it rebuilt." if damaged else ""

@@ -9,13 +9,19 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ocbb.errors import OcbbError
+from ocbb.opencode.hosts import Rule
+from ocbb.secret_files import is_secret
+from ocbb.tools.access import written_paths
 
 if TYPE_CHECKING:
     from ocbb.hashline.writer import Change
-    from ocbb.opencode.hosts import Host, Rule
+    from ocbb.opencode.hosts import Host
 
 # Sends a request to the plugin and returns its answer. It raises if the host refused.
 Relay = Callable[[str, object], Any]
+
+# Both hosts start with this rule. It also catches source such as `prod.env.ts`, which their own searches show.
+_HOSTS_ENV_RULE = Rule("read", "*.env.*", "ask")
 
 
 class HostAccess:
@@ -44,16 +50,20 @@ class HostAccess:
             self._ask("read", list(map(self._host.resource, paths)), ["*"], {})
 
     def edit(self, changes: Sequence[Change]) -> None:
-        # A rule about a symlink's name counts as well as one about its target.
-        paths = dict.fromkeys(path for change in changes if change.touched for path in (*change.touched, change.entry))
+        paths = written_paths(changes)
         self._ask("edit", list(map(self._host.resource, paths)), ["*"], self._host.edit_metadata(changes))
 
     def web(self, permission: str, subject: str) -> None:
         self._ask(permission, [subject], ["*"], {"url" if permission == "webfetch" else "query": subject})
 
     def search(self) -> Callable[[str], bool]:
-        """No question can be asked per file without telling which files match, so the rules are applied here."""
+        """No question can be asked per file without telling which files match, so the rules are applied here.
+
+        A secret file is left out too, unless a rule other than `*` allows it.
+        """
         host, rules = self._host, self._about("read")
+        if _HOSTS_ENV_RULE in rules:
+            rules.remove(_HOSTS_ENV_RULE)  # only the first: the same rule from the user still holds
         last = max((index for index, rule in enumerate(rules) if rule.pattern == "*"), default=None)
         general, special = ("ask", rules) if last is None else (rules[last].effect, rules[last + 1 :])
         if general == "deny" and all(rule.effect != "allow" for rule in special):
@@ -73,7 +83,9 @@ class HostAccess:
                 if not host.inside(name) and _effect(outside, _everything_in(os.path.dirname(name)), "ask") == "deny":
                     return True
             resource = resource.replace("\\", "/")
-            return (_effect(tests, resource, general) if anything(resource) else general) != "allow"
+            if tests and anything(resource):
+                return _effect(tests, resource, general) != "allow"
+            return general != "allow" or is_secret(resource)
 
         return withholds
 

@@ -1,17 +1,15 @@
 """Who decides what a call may touch. Each method returns if the step is allowed, and raises if not."""
 
-import re
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from ocbb.errors import OcbbError
+from ocbb.secret_files import is_secret
 from ocbb.workspace import Workspace, contains
 
 if TYPE_CHECKING:
     from ocbb.hashline.writer import Change
-
-# OpenCode's own default: *.env and *.env.*, but not *.env.example.
-_SECRET = re.compile(r"(?i)(?!.*\.env\.example\Z).*\.env(\.[^/]*)?", re.DOTALL)
 
 
 class Access(Protocol):
@@ -32,25 +30,31 @@ class Access(Protocol):
 
 
 class Unattended:
-    """With nobody to ask, as over MCP: stay inside the workspace and away from .env files."""
+    """With nobody to ask, as over MCP: stay inside the workspace, away from secret files and out of `.git`."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, more_roots: Sequence[str] = ()) -> None:
         self._workspace = workspace
+        self._roots = [workspace.root, *more_roots]
 
     def reach(self, path: str, *, write: bool) -> None:
-        if not contains(self._workspace.root, path):
+        if not any(contains(root, path) for root in self._roots):
             raise OcbbError(f"{self._workspace.label(path)} is outside the workspace, {self._workspace.root}.")
 
     def read(self, paths: Sequence[str]) -> None:
         for path in paths:
-            if _is_secret(self._workspace.name(path)):
+            if is_secret(self._workspace.name(path)):
                 raise OcbbError(f"{self._workspace.label(path)} may hold secrets, and there is no one here to ask.")
 
     def search(self) -> Callable[[str], bool]:
-        return _is_secret
+        return is_secret
 
     def edit(self, changes: "Sequence[Change]") -> None:
-        pass
+        paths = written_paths(changes)
+        self.read(paths)
+        for path in paths:
+            # A hook or a setting written there would run at the user's next git command.
+            if ".git" in (part.rstrip(". ") for part in path.lower().split(os.sep)):
+                raise OcbbError(f"{self._workspace.label(path)} is git's own data. Change it with git.")
 
     def web(self, permission: Literal["webfetch", "websearch"], subject: str) -> None:
         pass
@@ -73,6 +77,10 @@ class Shell(Unattended):
     def read(self, paths: Sequence[str]) -> None:
         pass
 
+    def edit(self, changes: "Sequence[Change]") -> None:
+        pass
 
-def _is_secret(name: str) -> bool:
-    return ".env" in name.lower() and bool(_SECRET.fullmatch(name))
+
+def written_paths(changes: "Sequence[Change]") -> list[str]:
+    """Every path that the changes create, alter, move or delete. A symlink's name counts as well as its target."""
+    return list(dict.fromkeys(path for change in changes if change.touched for path in (*change.touched, change.entry)))

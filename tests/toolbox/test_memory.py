@@ -202,8 +202,8 @@ def test_another_format_or_a_damaged_file_is_refused_untouched(repo):
     repo.call("memory_search", query="x")
     path = store.location(str(repo.root))
     with contextlib.closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 2")
-    assert "has format 2, and this ocbb reads format 1" in repo.refused("memory_search", query="x")
+        db.execute("PRAGMA user_version = 3")
+    assert "has format 3, and this ocbb reads format 2" in repo.refused("memory_search", query="x")
     Path(path).write_bytes(b"junk" * 500)
     assert "Delete the file" in repo.refused("memory_search", query="x")
     os.remove(path)

@@ -3,14 +3,13 @@
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ocbb import redaction
 from ocbb.errors import OcbbError, plural
 from ocbb.memory.entries import Entry, Kind, passages
 from ocbb.memory.store import Store
 from ocbb.tools import searching
-from ocbb.tools.access import Unattended
 from ocbb.tools.context import Context
 from ocbb.tools.host import HostApi, Message, SessionInfo, ToolUse
 from ocbb.tools.sessions import history
@@ -24,10 +23,9 @@ _LONGEST = 100_000
 def index(store: Store, host: HostApi, session: SessionInfo, *, at_rest: bool = False) -> list[Message]:
     """Store the session's new and changed messages, and return them all."""
     messages, known = host.messages(session.id), store.parts(session.id)
-    is_secret = Unattended(Workspace(store.root)).search()
     parts = {}
     for message in messages:
-        texts = list(_texts(message, session.directory, is_secret))
+        texts = list(_texts(message, session.directory))
         digest = zlib.crc32("".join(it.text for it in texts).encode(errors="replace"))
         if texts and (message.id, digest) not in known:
             # Secrets go before the text is cut, or half of one would no longer be recognised.
@@ -43,19 +41,19 @@ def index(store: Store, host: HostApi, session: SessionInfo, *, at_rest: bool = 
     return messages
 
 
-def _texts(message: Message, directory: str, is_secret: Callable[[str], bool]) -> Iterator[Entry]:
+def _texts(message: Message, directory: str) -> Iterator[Entry]:
     if message.text and message.role != "synthetic":
         kind = Kind("sessions", "checkpoint" if message.role == "summary" else "message")
         yield Entry(kind, message.text, message.created, message.role)
-    for use in (use for use in message.tools if _is_kept(use, is_secret)):
+    for use in (use for use in message.tools if _is_kept(use)):
         path = history.path_of(use, directory).encode(errors="replace").decode()
-        yield Entry(Kind("sessions", "tool"), history.call_text(use), message.created, use.tool, 0, path)
+        text = history.call_text(history.without_secrets(use))
+        yield Entry(Kind("sessions", "tool"), text, message.created, use.tool, 0, path)
 
 
-def _is_kept(use: ToolUse, is_secret: Callable[[str], bool]) -> bool:
-    """Not what quotes other sessions, which would undo forgetting, nor a call that names a .env file."""
-    words = " ".join(str(use.arguments.get(key, "")) for key in ("filePath", "path", "command")).split()
-    return not history.quotes_sessions(use) and not any(is_secret(word.strip("'\"[],;|&<>()")) for word in words)
+def _is_kept(use: ToolUse) -> bool:
+    """Not what quotes other sessions, which would undo forgetting, nor a call that names a secret file."""
+    return not history.quotes_sessions(use) and not history.names_secret_file(use)
 
 
 class Backlog:

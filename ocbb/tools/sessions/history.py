@@ -6,7 +6,8 @@ import os
 import time
 from collections.abc import Callable, Sequence
 
-from ocbb import git
+from ocbb import git, redaction, secret_files
+from ocbb.config.types import tool_name
 from ocbb.errors import OcbbError
 from ocbb.tools.context import Context
 from ocbb.tools.host import HostApi, Message, SessionInfo, ToolUse
@@ -97,9 +98,23 @@ def guard(context: Context, directory: str) -> Callable[[ToolUse], ToolUse]:
     def guarded(use: ToolUse) -> ToolUse:
         if (path := path_of(use, directory)) and withholds()(context.workspace.name(path)):
             return use._replace(arguments={"path": path}, output="[withheld by the read rules]")
-        return use
+        return without_secrets(use)
 
     return guarded
+
+
+def names_secret_file(use: ToolUse) -> bool:
+    keys = ("filePath", "path", "paths", "command", "revision")
+    return any(secret_files.named_in(str(use.arguments.get(key, ""))) for key in keys)
+
+
+def without_secrets(use: ToolUse) -> ToolUse:
+    """Take out of a past call what it showed of secret files and of the environment."""
+    if names_secret_file(use):
+        return use._replace(output="[withheld: the call names a secret file]")
+    if tool_name(use.tool) == "bash":
+        return use._replace(output=redaction.mask_variables(use.output))
+    return use
 
 
 def short(message: str) -> str:
