@@ -1,39 +1,74 @@
 """Settings from `ocbb.jsonc` and `oc-blackbytes.jsonc`: the global files, then the project's."""
 
+import re
 from typing import Any
 
 import msgspec
 
-from ocbb.config import check, files
+from ocbb.config import check, files, repository
 from ocbb.config.jsonc import parse_jsonc, read_jsonc, read_text
-from ocbb.config.types import Config, Endpoints
+from ocbb.config.types import Config, Endpoints, Families
 from ocbb.errors import OcbbError
 
 __all__ = ["Config", "load", "parse_jsonc", "read_jsonc", "read_text", "written"]
+
+_ACTING_TOOLS = (
+    *("bash", "execute", "task", "webfetch", "websearch", "codesearch"),
+    *("edit", "write", "apply_patch", "hashline_edit", "ast_grep_replace"),
+)
+_MENTIONS_DISABLED_TOOLS = re.compile(r"(?m)^(?![ \t]*//).*disabled_tools")
 
 
 def load(project: str) -> tuple[Config, list[str]]:
     """The settings, and what was wrong in the files."""
     values, problems = written(project)
-    return msgspec.convert(check.expanded(values), Config, strict=False) if values else Config(), problems
+    return _converted(values), problems
 
 
 def written(project: str) -> tuple[dict[str, Any], list[str]]:
     """The usable values of all files, merged, with their placeholders still in."""
     values: dict[str, Any] = {}
+    switched_off: dict[str, Any] = {}
     problems = []
     for path, is_global in files.sources(project):
-        checker, text = check.Checker(path, is_global=is_global), None
+        in_force = _converted(values)
+        trusted = is_global or repository.is_trusted(path, in_force)
+        checker, text = check.Checker(path, trusted=trusted), None
         try:
             text = read_text(path)
-            usable = checker.settings(parse_jsonc(text, path, check.keep_repeats))
-            problems += checker.problems
+            usable = checker.settings(text)
         except OcbbError as error:
-            if text is None:
-                usable = {"disabled_mcps": list(Endpoints.__struct_fields__), "threads": {"models": []}}
-                problems.append(f"{error} Until it can be, remote MCP servers are off, and threads allow no model.")
-            else:
-                usable = checker.settings(check.salvage(text))
-                problems.append(f"{error} Until it is mended, only what it switches off counts.")
+            off, words = _while_broken(text, is_global=is_global)
+            switched_off = check.merge(switched_off, off)
+            problems.append(f"{error} Until it is corrected, none of it is used, and these are off: {words}.")
+            continue
+        problems += checker.problems
+        if not is_global:
+            usable, refusals = repository.restrict(usable, in_force, trusted=trusted)
+            problems += [f"{path}: {refusal}" for refusal in refusals]
         values = check.merge(values, usable)
-    return values, problems
+    return check.merge(values, switched_off), problems
+
+
+def _converted(values: dict[str, Any]) -> Config:
+    return msgspec.convert(check.expanded(values), Config, strict=False) if values else Config()
+
+
+def _while_broken(text: str | None, *, is_global: bool) -> tuple[dict[str, Any], str]:
+    """The settings that stand in for a file that cannot be used, and their description.
+
+    What the file switched off cannot be known, so whatever it may have switched off stays off.
+    """
+    off: dict[str, Any] = {
+        "disabled_mcps": list(Endpoints.__struct_fields__),
+        "tools": dict.fromkeys(Families.__struct_fields__, False),
+        "model_fallback": False,
+    }
+    words = "the remote MCP servers, the optional tools, model fallback"
+    if is_global:
+        off["threads"] = {"models": []}
+        words += ", `ocbb thread`"
+    if text is None or _MENTIONS_DISABLED_TOOLS.search(text.replace("\0", "")):
+        off["disabled_tools"] = list(_ACTING_TOOLS)
+        words += ", and the tools that write, run, delegate or fetch"
+    return off, words

@@ -1,17 +1,13 @@
 """Reading JSON with comments and trailing commas."""
 
+import contextlib
 import json
-import re
 from collections.abc import Callable
 from typing import Any
 
 from ocbb.errors import OcbbError
 
 LARGEST = 1 << 20
-STRING = r'"(?:[^"\\\r\n]|\\.)*+"'
-COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
-_COMMENTS = re.compile(rf"({STRING}|\"[^\r\n]*+)|{COMMENT}")
-_LAST_COMMAS = re.compile(rf"({STRING}|\"[^\r\n]*+)|,(?=\s*+[\]}}])")
 
 Pairs = Callable[[list[tuple[str, Any]]], dict[str, Any]]
 
@@ -48,11 +44,17 @@ def parse_jsonc(text: str, source: str, pairs: Pairs = dict) -> dict[str, Any]:
 
 
 def _parse(text: str, pairs: Pairs) -> object:
-    """json5 has the last word, but takes a thousand times as long, and this runs at every start of a host."""
-    plain = _LAST_COMMAS.sub(r"\1", _COMMENTS.sub(r"\1 ", text))
-    try:
-        return json.loads(plain.strip() or "{}", object_pairs_hook=pairs)
-    except ValueError:
-        import json5
+    """Strict JSON is tried first, because json5 is far slower and this runs at every start of a host."""
+    with contextlib.suppress(ValueError):
+        return json.loads(text.strip() or "{}", object_pairs_hook=pairs)
+    import json5
 
-        return json5.loads(text, object_pairs_hook=pairs)  # type: ignore[arg-type]
+    try:
+        value = json5.loads(text, object_pairs_hook=pairs)  # type: ignore[arg-type]
+    except ValueError:
+        # A text of comments alone is an empty config. It is one exactly if a value can follow it.
+        if json5.parse(f"{text}\n{{}}")[0] == {}:
+            return {}
+        raise
+    # json5 leaves an escaped surrogate pair as two characters, which JSON's reader joins.
+    return json.loads(json.dumps(value))

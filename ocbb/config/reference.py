@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from ocbb.config.types import GLOBAL_ONLY, Config
+from ocbb.config import repository
+from ocbb.config.types import Config
 
 Node = dict[str, Any]
 
@@ -22,13 +23,14 @@ def table() -> str:
     """Every key, as Markdown."""
     root = schema()
     del root["properties"]["$schema"]
-    rows = ["| Key | Type | Default | Meaning |", "|---|---|---|---|"]
+    rows = ["| Key | Type | Default | Meaning | In a repository |", "|---|---|---|---|---|"]
     for key, node in _leaves(root, root["$defs"], ""):
         options = [it for it in node.get("anyOf", [node]) if it.get("type") != "null"]
         meaning = node.get("description") or options[0]["description"]
-        scope = " (global file only)" if key.partition(".")[0] in GLOBAL_ONLY else ""
         default = "" if node.get("default") in (None, "", [], (), {}) else f"`{json.dumps(node['default'])}`"
-        rows.append(f"| `{key}` | {' or '.join(map(_kind, options))} | {default} | {meaning}{scope} |")
+        rows.append(
+            f"| `{key}` | {' or '.join(map(_kind, options))} | {default} | {meaning} | {repository.allowance(key)} |"
+        )
     return "\n".join(rows)
 
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-# A repository's file may not set these: they name a program or an address, or spend or restrict the user's account.
-GLOBAL_ONLY = ("lsp", "endpoints", "memory", "browser_path", "threads")
+# Not even a trusted project may set these: they name a program or an address, or spend or restrict the user's account.
+GLOBAL_ONLY = ("lsp", "endpoints", "memory", "browser_path", "threads", "trusted_projects")
 
 # The tools that v2 renamed, with their names in v1.
 _RENAMED = {"shell": "bash", "subagent": "task", "patch": "apply_patch"}
@@ -140,6 +140,9 @@ class Config(Section, frozen=True):
     memory: Memory = field(default_factory=Memory)
     browser_path: Annotated[str, Meta(description="The Chrome or Chromium to drive")] = ""
     threads: Threads = field(default_factory=Threads)
+    trusted_projects: Annotated[
+        tuple[str, ...], Meta(description="Directories whose projects may loosen your settings, by full path or `~/`")
+    ] = ()
 
     def hook_on(self, name: Hook) -> bool:
         return name not in self.disabled_hooks

@@ -1,66 +1,57 @@
-"""Names in the config that name nothing: a misspelt one must not leave on what the user meant to switch off."""
+"""Names in the config that name nothing. Each is reported with the nearest known name, and none is corrected."""
 
 from collections.abc import Collection
 
-import msgspec
-
 from ocbb.config import Config, files, read_text
-from ocbb.config.check import nearest, suggestion
+from ocbb.config.check import suggestion
 from ocbb.errors import OcbbError
 from ocbb.models.chains import written
 from ocbb.models.parameters import LEVELS
 from ocbb.team import powers, roster, servers
 
+_NEAR_MISS = 0.8
+
 
 def mend(config: Config, project: str, agents: Collection[str], mcps: Collection[str]) -> tuple[Config, list[str]]:
-    """The config with near misses corrected, and a word on each. `agents` and `mcps` are the user's own."""
+    return config, unknown(config, project, agents, mcps)
+
+
+def unknown(config: Config, project: str, agents: Collection[str], mcps: Collection[str]) -> list[str]:
+    """A sentence about each name that is not known. `agents` and `mcps` are the user's own."""
     problems = []
 
     def report(key: str, name: str, words: str) -> None:
         problems.append(f"{_file_with(name, project)}: `{key}` {words}")
 
-    def mended(key: str, known: Collection[str]) -> tuple[str, ...]:
-        names: list[str] = list(getattr(config, key))
-        for name in [it for it in names if it not in known]:
-            if key == "disabled_tools" and (name.lower() in known or powers.server_of(name, every_server)):
-                continue
-            # Other plugins bring tools that are not known here, so a tool's name must come closer.
-            if close := nearest(name, known, 0.87 if key == "disabled_tools" else 0.8):
-                names.append(close)
-                report(key, name, f"has `{name}`, which ocbb does not know. `{close}` is switched off as well.")
-        return tuple(names)
-
-    every_agent, every_server = {*roster.EVERYONE, *agents, "title", "summary", "compaction"}, {*servers.NAMES, *mcps}
+    every_agent = {*roster.EVERYONE, *agents, "build", "plan", "title", "summary", "compaction"}
+    every_server = {*servers.NAMES, *mcps}
     for name, settings in config.agents.items():
         if name not in every_agent:
             report(f"agents.{name}", name, f"names no agent.{suggestion(name, every_agent)}")
         elif settings.model and "/" not in settings.model and not config.model_fallback:
             report(f"agents.{name}.model", name, "needs its provider, as in `provider/model`. It is ignored.")
-    efforts = [(f"agents.{name}.reasoningEffort", it.reasoning_effort) for name, it in config.agents.items()]
-    efforts += [
-        ("fallback_models", it.reasoning_effort) for name in (*config.agents, "") for it in written(config, name)
-    ]
+    efforts = [(f"agents.{name}.reasoningEffort", agent.reasoning_effort) for name, agent in config.agents.items()]
+    for name in (*config.agents, ""):
+        efforts += [("fallback_models", entry.reasoning_effort) for entry in written(config, name)]
     for key, effort in dict.fromkeys(efforts):
         if effort and effort.strip().lower() not in LEVELS:
             report(
                 key, effort, f"has a level other than {', '.join(LEVELS)}. It counts only for a variant of its name."
             )
-    lists = {
-        "disabled_agents": mended("disabled_agents", every_agent),
-        "disabled_mcps": mended("disabled_mcps", every_server),
-        "disabled_tools": mended("disabled_tools", powers.known()) if config.disabled_tools else (),
-    }
-    reviewed = list(config.gates.review_agents)
-    for name in (it for it in config.gates.review_agents if it not in every_agent):
-        close = nearest(name, every_agent)
-        reviewed += filter(None, [close])
-        report(
-            "gates.review_agents",
-            name,
-            f"has `{name}`, which names no agent." + f" It is read as `{close}`." * bool(close),
-        )
-    gates = msgspec.structs.replace(config.gates, review_agents=tuple(reviewed))
-    return msgspec.structs.replace(config, gates=gates, **lists), problems
+    for name in config.gates.review_agents:
+        if name not in every_agent:
+            report("gates.review_agents", name, f"has `{name}`, which names no agent.{suggestion(name, every_agent)}")
+    tools = [name.lower() for name in config.disabled_tools if not powers.server_of(name, every_server)]
+    for key, names, known in (
+        ("disabled_agents", config.disabled_agents, every_agent),
+        ("disabled_mcps", config.disabled_mcps, every_server),
+        ("disabled_tools", tools, {tool.lower() for tool in powers.known()} if tools else set()),
+    ):
+        for name in names:
+            # Other plugins and other projects bring names that are not known here, so only a near miss is reported.
+            if name not in known and (advice := suggestion(name, known, _NEAR_MISS)):
+                report(key, name, f"has `{name}`, which ocbb does not know.{advice}")
+    return problems
 
 
 def _file_with(name: str, project: str) -> str:

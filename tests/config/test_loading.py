@@ -1,9 +1,7 @@
 """Finding, merging and checking the config files."""
 
 import json
-import random
 
-import json5
 import pytest
 
 from ocbb import config
@@ -66,23 +64,24 @@ def test_each_of_opencodes_directories_is_found_in_its_turn(home, tmp_path, monk
 
 def test_a_project_merges_over_the_global_file_but_enables_nothing_from_its_lists(load, repo):
     own = {"disabled_mcps": ["grep_app"], "agents": {"oracle": {"model": "a/b", "temperature": 0.5}}}
-    settings, _ = load(own, {"disabled_mcps": ["context7"], "agents": {"oracle": {"model": "c/d"}}})
+    settings, _ = load(own, {"disabled_mcps": ["context7"], "agents": {"oracle": {"temperature": 1}}})
     assert settings.disabled_mcps == ("grep_app", "context7")
-    assert settings.agents["oracle"] == AgentSettings("c/d", None, 0.5)
+    assert settings.agents["oracle"] == AgentSettings("a/b", None, 1)
     (repo.root / "below").mkdir()
     assert config.load(str(repo.root / "below"))[0] == settings
 
 
-def test_a_project_names_no_program_and_no_address(load):
+def test_a_project_names_no_program_and_no_address(load, repo):
     local = {
         "lsp": {"x": {"command": ["touch", "made"]}},
         "endpoints": {"context7": "https://example.invalid"},
         "browser_path": "./x",
         "memory": {"auto_dream": True},
         "threads": {"models": ["*"]},
+        "trusted_projects": ["/"],
     }
-    settings, problems = load({}, local)
-    assert settings == Config()
+    settings, problems = load({"trusted_projects": [str(repo.root)]}, local)
+    assert settings == Config(trusted_projects=(str(repo.root),))
     assert problems.count(".opencode/ocbb.jsonc") == problems.count("only in the global config") == len(local)
 
 
@@ -100,8 +99,8 @@ def test_placeholders_are_filled_as_text_and_an_unset_one_is_reported(load, monk
 
 def test_a_secret_is_filled_in_only_where_it_is_never_shown(load, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "hunter2")
-    local = {"agents": {"oracle": {"model": "a/{env:SHOP_TOKEN}"}}, "fallback_models": ["{env:SHOP_TOKEN}", "a/b"]}
-    settings, problems = load({"endpoints": {"context7": "https://a.invalid/{env:SHOP_TOKEN}"}}, local)
+    own = {"agents": {"oracle": {"model": "a/{env:SHOP_TOKEN}"}}, "fallback_models": ["{env:SHOP_TOKEN}", "a/b"]}
+    settings, problems = load({"endpoints": {"context7": "https://a.invalid/{env:SHOP_TOKEN}"}} | own)
     assert (settings.agents, settings.fallback_models) == ({"oracle": AgentSettings()}, ("a/b",))
     assert settings.endpoints.context7.endswith("/hunter2")
     assert "`agents.oracle.model` would show the secret in SHOP_TOKEN. It is ignored." in problems
@@ -121,7 +120,7 @@ def test_a_secret_is_filled_in_only_where_it_is_never_shown(load, monkeypatch):
         ({"fallback_models": ["a/b", {"temperature": 1}]}, "`fallback_models[1]` needs `model`"),
         ({"agents": {"oracle": {"reasoningEffort": "hihg"}}}, "`agents.oracle.reasoningEffort` has a level other than"),
         ({"gates": []}, "`gates` is not valid"),
-        ({"gates": {"review_agents": ["byte"]}}, "It is read as `bytes`."),
+        ({"gates": {"review_agents": ["byte"]}}, "Did you mean `bytes`?"),
         ({"lsp": {"x": {"command": "x --stdio"}}}, "`lsp.x.command` must be a list"),
     ],
 )
@@ -133,33 +132,47 @@ def test_a_mistake_is_named_with_its_file_and_key_and_costs_nothing_else(load, v
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("values", "words"),
     [
-        '{"disabled_mcps": ["context7"], "hashline_edit": false, "team": 3}',
-        '{"disabled_mcps": [3, "context7"], "hashline_edit": "false"}',
-        '{"disabled_mcps": "grep_app, context7", "hashline_edit": "no"}',
-        '{"disabled_mcps": {"context7": true}, "hashline_edit": 0}',
-        '{"disabledMCPs": ["context7"], "hashlineEdit": false}',
-        '{"disabled_mcp": ["context_7"], "disabled_tools": ["hashline-edit"]}',
-        '{"disabled_mcps": ["context7"], "disabled_mcps": [], "hashline_edit": false}',
-        '{"disabled_mcps": ["context7"]\n "hashline_edit": false}',
-        '{"team": "full,\n"disabled_mcps": ["grep_app" /* x */ "context7"], "hashline_edit": false',
-        '{"disabled_mcps": [“context7”], "hashline_edit": False}',
-        '{"disabled_mcp": ["context7"]\n "hashlineEdit": false}',
-        '{"disabled_mcps": ["context7"], "hashline_edit": false}'.encode("utf-16"),
+        ({"enabled_hooks": ["destructive-guard"]}, "Did you mean `disabled_hooks`?"),
+        ({"disabledMCPs": ["context7"]}, "Did you mean `disabled_mcps`?"),
+        ({"disabled_hooks": ["destructive_guard"]}, "Did you mean `destructive-guard`?"),
+        ({"disabled_hooks": "not quality"}, "must be a list"),
+        ({"thread": {"models": []}}, "Did you mean `threads`?"),
     ],
 )
-def test_a_mistake_switches_nothing_back_on(load, text):
-    settings, problems = load(text)
-    assert "context7" in settings.disabled_mcps
-    assert not settings.tool_on("hashline_edit")
-    assert problems or text.count("disabled_mcps") == 2 or '"false"' in text or ": 0" in text
+def test_a_near_miss_is_suggested_and_never_applied(load, values, words):
+    settings, problems = load(values)
+    assert settings == Config()
+    assert words in problems
 
 
-def test_a_broken_allowlist_allows_no_more_than_was_meant(load):
+def test_a_misspelt_name_or_a_repeated_key_is_reported(load):
+    settings, problems = load('{"index": true, "disabled_mcps": ["context_7"], "index": false, /* json5 */}')
+    assert (settings.disabled_mcps, settings.index) == (("context_7",), False)
+    assert "Did you mean `context7`?" in problems
+    assert problems.count("`index` is given more than once") == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_that_does_not_parse_turns_nothing_on_and_no_protection_off(load, encoding):
+    text = '{"team": "full", "disabled_hooks": ["destructive-guard"]\n "disabled_tools": ["bash"]}'
+    settings, problems = load(text.encode(encoding))
+    assert (settings.team, settings.disabled_hooks, settings.threads.models) == ("core", (), ())
+    assert set(settings.disabled_mcps) == {"websearch", "context7", "grep_app"}
+    assert (settings.tool_on("shell"), settings.tool_on("grep")) == (False, True)
+    assert "none of it is used" in problems
+
+
+def test_a_broken_file_that_switches_no_tool_off_leaves_the_core_tools(load):
+    settings, _ = load({"team": "full", "model_fallback": True}, '{\n// "disabled_tools": []\n"index" false}')
+    assert settings.tool_on("shell")
+    assert not settings.family_on("browser")
+    assert not settings.model_fallback
+
+
+def test_a_broken_allowlist_allows_no_model(load):
     assert load({"threads": {"models": 3}})[0].threads.models == ()
-    assert load({"thread": {"model": ["a/*"]}})[0].threads.models == ("a/*",)
-    assert load('{"threads": {"models": ["a/*"]} "team": "full"}')[0].threads.models == ("a/*",)
 
 
 def test_a_syntax_error_has_its_line_and_a_huge_file_is_refused(load):
@@ -169,19 +182,14 @@ def test_a_syntax_error_has_its_line_and_a_huge_file_is_refused(load):
     assert "context7" in settings.disabled_mcps
 
 
-def test_the_quick_reader_agrees_with_json5():
-    chance = random.Random(5)
-    gaps = ["", " ", "\r\n", '// ", ]\n', '/* " // , } */', "/**/"]
-    strings = ["a", "//", "/* x */", ",]", ", }", '"', "\\", "é😀"]
-
-    def text(depth):
-        if depth == 0 or chance.random() < 0.3:
-            return json.dumps(chance.choice([*strings, 1.5, True, None]), ensure_ascii=False)
-        named = chance.random() < 0.5
-        keys = [f"{json.dumps(it)}:" * named for it in chance.sample(strings, chance.randrange(4))]
-        items = ",".join(chance.choice(gaps) + key + text(depth - 1) + chance.choice(gaps) for key in keys)
-        return "[{"[named] + items + chance.choice(["", ","]) * bool(keys) + chance.choice(gaps) + "]}"[named]
-
-    for _ in range(200):
-        document = f'{{"v": {text(3)}}}'
-        assert jsonc.parse_jsonc(document, "it") == json5.loads(document)
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (" \r\n", {}),
+        ("// nothing yet\n/* {} */", {}),
+        ('{"a": "\\ud83d\\ude00 // kept",}', {"a": "😀 // kept"}),
+        ("{bare: 'single'}", {"bare": "single"}),
+    ],
+)
+def test_comments_and_json5s_other_forms_are_read(text, value):
+    assert jsonc.parse_jsonc(text, "a file") == value
