@@ -1,3 +1,4 @@
 """What this package adds to a host."""
 
-LISTENERS = ("gates.breaker:Breaker", "gates.guard:Guard", "gates.listener:Gates", "gates.hints:Hints")
+GUARD = "gates.guard:Guard"
+LISTENERS = ("gates.breaker:Breaker", GUARD, "gates.listener:Gates", "gates.hints:Hints")

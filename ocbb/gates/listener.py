@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from ocbb import redaction
+from ocbb import log, redaction
 from ocbb.config.types import Config, Hook
 from ocbb.errors import CancelledError, OcbbError, explain
 from ocbb.gates import closure, decision, unmet
@@ -92,6 +92,7 @@ class Gates(Listener):
             return None
         except (OcbbError, OSError) as error:
             notice = f"The completion gates are off, because changes to files cannot be followed: {explain(error)}"
+            log.logger().warning("{}", redaction.scrub(notice))
             told = caller.session in self._told_blind
             return None if told else Verdict(notice=notice, commit=lambda: self._told_blind.add(caller.session))
         commit = functools.partial(self._commit, caller.session, found)
@@ -163,8 +164,9 @@ class Gates(Listener):
 
     def _commit(self, session: str, found: Decision) -> None:
         self._requests.settle(session, found)
+        summaries = [redaction.scrub(finding.summary) for finding in found.findings]
+        log.logger().info("gates decided for {}: {}. Open: {}", session, found.action, " ".join(summaries) or "none")
         if found.action != "continue":
-            summaries = [redaction.scrub(it.summary) for it in found.findings]
             unmet.publish(self.host, session, summaries, redaction.scrub(found.text))
 
     def _take_verdict(self, caller: Caller, text: str) -> Verdict | None:

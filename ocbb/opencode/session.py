@@ -4,6 +4,7 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
+from ocbb import log, redaction
 from ocbb.errors import OcbbError
 from ocbb.opencode import builtins, editing, formatters, transcript
 from ocbb.opencode.api import Call
@@ -36,7 +37,10 @@ class Session:
             case "delegate" if isinstance(self._hooks, V2Hooks):
                 return self._hooks.delegate(params["session"], params["args"], relay, cancel)
             case "hook" if hook := getattr(self._hooks, f"on_{params['name'].replace('.', '_')}", None):
-                return hook(params["event"])
+                answer = hook(params["event"])
+                if params["name"] == "before" and isinstance(answer, str):
+                    log.logger().info("refused {}: {}", params["event"].get("tool"), redaction.scrub(answer))
+                return answer
         raise OcbbError(f"The plugin sent {method!r}, which this ocbb does not know. Run `ocbb install` again.")
 
     def recall(self, config: Mapping[str, Any]) -> None:
@@ -59,7 +63,7 @@ class Session:
         if isinstance(self._hooks, V2Hooks):  # v1's follow its config
             self._problems = [*self._problems, *self._hooks.workflow.problems]
             self._hooks.unreported = self._problems
-        about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": transcript.DIFF_SHOWN}
+        about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": transcript.UNSENT}
         return {**about, **self._hooks.hello()}
 
     def _call(self, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
@@ -71,7 +75,7 @@ class Session:
             editing.of(self._project).check(host, values)
         access.use(tool.name, subject, writes=tool.effect == "write")
         setting = functools.cache(lambda: params["formatter"] if "formatter" in params else formatters.configured(host))
-        context = Context(self._project, access, cancel, lambda path: formatters.run(host, setting(), path))
+        context = Context(self._project, access, cancel, lambda path: formatters.run(host, setting(), path, cancel))
         if session := params.get("session"):
             context = context._replace(host=self._hooks.api, caller=self._hooks.events.caller(session))
         result = tool.call(values, context)
@@ -82,6 +86,7 @@ class Session:
         metadata: dict[str, Any] = {"truncated": result.data.get("next_offset") is not None}
         if result.changes:
             metadata |= host.edit_metadata(result.changes, titled=host.path_argument in values)
+            metadata["paths"] = [path for change in result.changes for path in change.touched]
             if name != editing.EDIT and session:
                 transcript.show(self._hooks.api, session, params.get("message", ""), result.changes)
         elif "total" in result.data:

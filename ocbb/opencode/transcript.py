@@ -15,8 +15,8 @@ from ocbb.opencode.v1.api import V1Api
 from ocbb.opencode.v2.api import V2Api
 from ocbb.workspace import printable
 
-# The text of the message that carries a diff in v2. The plugin knows such a message by it.
-DIFF_SHOWN = "ocbb showed the user the diff of the last change."
+# In v2, the text of a message whose description is for the user alone. The plugin keeps such messages from the model.
+UNSENT = "ocbb showed the user a diff or a notice."
 
 
 def show(api: Api, session: str, message: str, changes: Sequence[Change]) -> None:
@@ -29,7 +29,7 @@ def show(api: Api, session: str, message: str, changes: Sequence[Change]) -> Non
         if isinstance(api, V1Api):
             api.put_part(_edit_part(session, message, overview))
         elif isinstance(api, V2Api):
-            about = {"text": DIFF_SHOWN, "description": _as_text(overview), "metadata": {"source": "ocbb.diff"}}
+            about = {"text": UNSENT, "description": _as_text(overview), "metadata": {"source": "ocbb.diff"}}
             api.about(session, "synthetic", **about, resume=False)
     except OcbbError as error:
         api.notify(session, f"{overview['file']} changed, but the diff could not be shown: {error}")

@@ -48,7 +48,7 @@ class Verdict(NamedTuple):
 class Listener:
     """Override what you need. Methods run on threads, side by side; the host waits for all but `idle` and `deleted`.
 
-    An exception is logged, and costs only that listener's say in that event.
+    An exception is shown to the user, and the turn then ends as not verified. The other listeners are still asked.
     """
 
     def __init__(self, project: Project, host: HostApi) -> None:

@@ -33,28 +33,6 @@ def test_a_dead_worker_is_restarted_and_none_outlives_the_host(host, repo):
     wait_for(lambda: not host.workers())  # the host was killed outright
 
 
-def test_a_read_only_agent_is_refused_everything_while_no_worker_can_start(host, repo, home):
-    repo.write("a.txt", "needle\n")
-    (python := home / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
-    python.chmod(0o755)
-    plugin = host.config_dir / "plugins/ocbb.ts"
-    plugin.write_text(plugin.read_text().replace(sys.executable, str(python)))
-
-    def script():
-        yield host.delegate("explore")
-        python.write_text("#!/bin/sh\nexit 1\n")
-        [worker] = host.workers()
-        worker.kill()
-        wait_for(lambda: not worker.is_running())
-        read, _ = yield [("read", {host.path_key: "a.txt"}), host.sh("touch made")]
-        assert "ocbb is not answering" in read
-        yield "I could not."
-        assert "needle" in (yield "read", {host.path_key: "a.txt"})
-
-    host.play(script)
-    assert not (repo.root / "made").exists()
-
-
 def test_an_interrupt_stops_the_running_search(slow_search, host):
     def script():
         yield "ast_grep_search", {"pattern": "f($A)", "lang": "python"}
@@ -84,6 +62,7 @@ def test_a_worker_that_cannot_start_is_reported_and_opencode_goes_on(host, repo)
     if host.version == "v1":
         host.play(script)
         report = host.done.stderr.decode()
+        assert host.done.returncode == 1
     assert "ocbb could not start" in report
 
 

@@ -1,7 +1,7 @@
 // OpenCode v1.
 
 import { apply, type Fields, invoke, print, texts } from "./common"
-import { connect, type Relay, UNAPPROVED, type Worker } from "./worker"
+import { connect, type Relay, type Worker } from "./worker"
 
 /**
  * v1 has no hook for a failed model request, and ends the turn on it. So the requests that bear the header returned
@@ -49,9 +49,20 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
   }
   // Under ACP, one process has two instances for a directory. Each has its own client.
   const connection = await connect(client, "v1", directory, worktree, api).catch((error) => report(error.message))
+  // Null means that another copy of the plugin serves this directory, and undefined that the worker did not start.
+  if (connection === undefined) api("fail", null)
   if (!connection) return { "chat.message": async () => toast() }
   const { worker, hello, close } = connection
   hello.problems.forEach(report)
+  // The failures that the user has been told of since their last message.
+  const told = new Set<string>()
+  worker.onFailure = (message) => {
+    api("fail", null)
+    if (told.has(message)) return
+    told.add(message)
+    report(message)
+    toast()
+  }
   let formatter: unknown = null
   let agents: Fields[] | undefined
   const askers = new Map<string, Fields>()
@@ -87,7 +98,6 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
       if (!answer) return report("ocbb could not add its agents. `ocbb logs` shows why.")
       apply(config, answer.edits)
       answer.problems.forEach(report)
-      hello.restricted = answer.restricted
       worker.recall = answer.recall
     },
     event: async ({ event }: Fields) => {
@@ -103,6 +113,7 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
       output.description += hello.notes[toolID] ?? ""
     },
     "chat.message": async (_: Fields, output: Fields) => {
+      told.clear()
       toast()
       await worker.settled()
       const parts = output.parts.map(({ url, ...part }: Fields) => part)
@@ -125,10 +136,7 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
       if (watched && agent === message.agent) output.headers[watched] = sessionID
     },
     "command.execute.before": (input: Fields, output: Fields) => worker.edit("command", input, output),
-    "tool.execute.before": (input: Fields, { args }: Fields) => {
-      const restricted = hello.restricted?.includes(askers.get(input.sessionID)?.agent)
-      return worker.edit("before", { ...input, args }, {}, restricted ? UNAPPROVED : [])
-    },
+    "tool.execute.before": (input: Fields, { args }: Fields) => worker.edit("before", { ...input, args }, {}),
     "tool.execute.after": async (input: Fields, output?: Fields) => {
       const { exit, sessionId } = output?.metadata ?? {}
       const result = { output: output?.output, texts: texts(output?.content), exit, sessionId }

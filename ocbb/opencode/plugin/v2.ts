@@ -1,7 +1,10 @@
 // OpenCode v2.
 
 import { type Fields, invoke, print, texts } from "./common"
-import { connect, type Relay, UNAPPROVED } from "./worker"
+import { connect, type Relay } from "./worker"
+
+// The hooks in which a throw ends the turn with that error.
+const FAILING_HOOKS = ["context", "compaction", "experimental.idle"]
 
 /**
  * A Standard Schema that shows the model `schema` and accepts any input. Given plain JSON Schema, v2 would refuse or
@@ -24,6 +27,20 @@ export async function setup(ctx: Fields) {
   if (!connection) return
   const { worker, hello, close } = connection
   hello.problems.forEach(print)
+
+  // Why each session's turn must fail. The error of a turn is the only thing that `opencode run` shows of a plugin.
+  const failures = new Map<string, string>()
+  worker.onFailure = async (message, hook, sessionID) => {
+    print(message)
+    try {
+      if (hook === "event") {
+        // The turn is over.
+        if (sessionID) await ctx.session.synthetic({ sessionID, text: hello.unsent, description: message, resume: false })
+        return
+      }
+      for (; sessionID; sessionID = (await ctx.session.get({ sessionID })).parentID) failures.set(sessionID, message)
+    } catch {} // the session was deleted
+  }
 
   const relay = ({ sessionID, agent, messageID, id }: Fields): Relay => ({
     permission: (question) =>
@@ -65,9 +82,7 @@ export async function setup(ctx: Fields) {
       commands.add({ name, description, execute })
     }
   })
-  await ctx.tool.hook("execute.before", (event: Fields) =>
-    worker.edit("before", event, event, hello.restricted.includes(event.agent) ? UNAPPROVED : []),
-  )
+  await ctx.tool.hook("execute.before", (event: Fields) => worker.edit("before", event, event))
   await ctx.tool.hook("execute.after", (event: Fields) => {
     const { result, error, ...call } = event
     const { exit, sessionID: child } = result?.metadata ?? {}
@@ -85,15 +100,21 @@ export async function setup(ctx: Fields) {
       if (ownEdit && tools?.patch) tools.edit ??= { description: ownEdit.description, input: ownEdit.schema }
       if (messages) event.messages = messages.filter(({ content }: Fields) => content?.[0]?.text !== hello.unsent)
       const brief = { latest: messages?.slice(-20).map(({ id }: Fields) => id), tools: Object.keys(tools ?? {}) }
-      return worker.edit(name, { ...rest, ...brief, system: texts(system) }, event)
+      await worker.edit(name, { ...rest, ...brief, system: texts(system) }, event)
+      const failure = FAILING_HOOKS.includes(name) && failures.get(event.sessionID)
+      if (!failure) return
+      failures.delete(event.sessionID)
+      throw new Error(failure)
     }
     await ctx.session.hook(name, hook, filter)
   }
   const ended = new AbortController()
   const listen = async () => {
-    for await (const event of ctx.event.subscribe({ types: hello.events, signal: ended.signal })) worker.announce(event)
+    // OpenCode 2.1 ignores `types`.
+    for await (const event of ctx.event.subscribe({ types: hello.events, signal: ended.signal }))
+      if (hello.events.includes(event.type)) worker.announce(event)
   }
-  listen().catch(() => {})
+  listen().catch((error) => ended.signal.aborted || print(`ocbb no longer gets OpenCode's events: ${error?.message}`))
   return () => {
     ended.abort()
     return close()

@@ -5,7 +5,6 @@ import { apply, type Edit, type Fields } from "./common"
 // Ways to start ocbb, tried in order.
 const COMMANDS: string[][] = [["__COMMANDS__"]]
 const START_SECONDS = 30
-export const UNAPPROVED = "ocbb is not answering, and this agent's tools need its approval."
 
 export type Relay = Record<string, (params: any) => Promise<unknown>>
 type Pending = { resolve(value: any): void; reject(error: unknown): void; relay: Relay; refusal?: unknown }
@@ -20,6 +19,8 @@ type Hello = {
 export class Worker {
   /** What a worker that is started again needs to be told first. */
   recall?: Fields
+  /** Tells the user that a hook got no answer, and makes the turn fail. */
+  onFailure: (message: string, hook: string, session?: string) => unknown = () => {}
   private link?: Link
   private pending = new Map<number, Pending>()
   private count = 0
@@ -45,14 +46,25 @@ export class Worker {
     }).finally(() => signal?.removeEventListener("abort", cancel))
   }
 
-  /** Relay a hook. The answer is null if the worker failed, because a throw would fail the host's own work. */
-  hook(name: string, event: Fields): Promise<any> {
-    return this.request("hook", { name, event }).catch(() => null)
+  /** Relay a hook. If the worker fails, that is reported, and `unanswered` gives the answer. */
+  hook(name: string, event: Fields, unanswered = (_message: string): unknown => null): Promise<any> {
+    return this.request("hook", { name, event }).catch(async (error) => {
+      const cause = error.reason
+        ? `ocbb is not answering (${error.reason}). If it was moved or rebuilt, run \`ocbb install\` and restart OpenCode.`
+        : `ocbb's ${name} hook failed: ${error.message}`
+      const session = (event.properties ?? event.data ?? event.message)?.sessionID ?? event.sessionID
+      if (!this.closed) await this.onFailure(`This turn is not verified. ${cause}`, name, session)
+      return unanswered(cause)
+    })
   }
 
-  /** Relay a hook whose answer is a list of edits to `target`, or a reason to stop what the host is doing. */
-  async edit(name: string, event: Fields, target: Fields, unanswered: Edit[] | string = []) {
-    const answer: Edit[] | string = (await this.hook(name, event)) ?? unanswered
+  /**
+   * Relay a hook whose answer is a list of edits to `target`, or a reason to stop what the host is doing.
+   * No tool runs without an answer, because only the worker knows the guard's rules and what each agent may use.
+   */
+  async edit(name: string, event: Fields, target: Fields) {
+    const refusal = (cause: string) => (name === "before" ? `Nothing ran. Stop, and tell the user: ${cause}` : null)
+    const answer: Edit[] | string = (await this.hook(name, event, refusal)) ?? []
     if (typeof answer === "string") throw new Error(answer)
     apply(target, answer)
   }
