@@ -17,18 +17,12 @@ _SKIPPED = re.compile(r"entity\|file\|(.*): skipped=(\w+)")
 _REASONS = {"invalidUtf8": "ast-grep reads only UTF-8", "fileTooLarge": "too large for ast-grep"}
 
 
-class Offsets(msgspec.Struct, gc=False):
-    start: int
-    end: int
-
-
 class Position(msgspec.Struct, gc=False):
     line: int
     column: int
 
 
-class Range(msgspec.Struct, rename="camel", gc=False):
-    byte_offset: Offsets
+class Range(msgspec.Struct, gc=False):
     start: Position
     end: Position
 
@@ -36,12 +30,6 @@ class Range(msgspec.Struct, rename="camel", gc=False):
 class Match(msgspec.Struct, gc=False):
     file: str
     range: Range
-
-
-class Rewrite(Match, rename="camel"):
-    text: str
-    replacement: str
-    replacement_offsets: Offsets
 
 
 class AstGrep:
@@ -80,23 +68,10 @@ class AstGrep:
             on_match(name, (start.line, start.column), (end.line, end.column))
 
         rule = msgspec.json.encode({"id": "search", "language": language, **config}).decode()
-        self.search([f"--inline-rules={rule}"], files, on_line, language, "scan")
-
-    def search(
-        self,
-        arguments: Sequence[str],
-        files: Sequence[str],
-        on_line: Callable[[bytes], None],
-        force: str | None,
-        command: str = "run",
-    ) -> None:
-        """Stream the matches in `files`, parsed as their extensions say or all as the language `force`."""
-        with _forcing(force) as config:
+        options = ["scan", f"--inline-rules={rule}", "--json=stream", "--inspect=entity", "--"]
+        with _forcing(language) as project:
             for batch in process.batches(files):
-                names = ["./-" if name == "-" else name for name in batch]
-                done = self.run(
-                    [command, *arguments, "--json=stream", "--inspect=entity", "--", *names], on_line, config
-                )
+                done = self.run([*options, *("./-" if name == "-" else name for name in batch)], on_line, project)
                 if done.code not in (0, 1) or re.search(r"^Error: |panicked", done.err, re.MULTILINE):
                     raise OcbbError(f"ast-grep failed (exit code {done.code}): {cause(done.err)}")
                 self.warnings.update(re.findall(r"^ERROR: (.*?)(?: \(os error \d+\))?$", done.err, re.MULTILINE))
@@ -110,10 +85,8 @@ def cause(complaint: str) -> str:
 
 
 @contextlib.contextmanager
-def _forcing(language: str | None) -> Iterator[str]:
-    if not language:
-        yield os.devnull
-        return
+def _forcing(language: str) -> Iterator[str]:
+    """A project file that has every file parsed as one language."""
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="ocbb-") as directory:

@@ -37,7 +37,6 @@ Form = str | dict[str, str]
 class Pattern(NamedTuple):
     text: str
     form: Form
-    arguments: tuple[str, ...]
     words: tuple[str, ...]  # every match holds these; longest first
     incomplete: bool  # it parsed only through error recovery
 
@@ -58,7 +57,7 @@ def prepare(astgrep: AstGrep, text: str, language: Language) -> Pattern:
             leaves = " ".join(leaf for leaf in _LEAF.findall(done.err) if "$" not in leaf and leaf in text)
             words = sorted(set(re.findall(r"\w{3,}", leaves, re.ASCII)), key=lambda word: (-len(word), word))
             incomplete = bool(re.search(r"^ *ERROR\b", done.err, re.MULTILINE))
-            return Pattern(text, form, arguments, tuple(words[:3]), incomplete)
+            return Pattern(text, form, tuple(words[:3]), incomplete)
         complaint = cause(done.err)
     raise OcbbError(f"Invalid {language.name} pattern: {complaint} A pattern is one whole expression or statement.")
 
@@ -74,12 +73,13 @@ def advice(text: str) -> str:
     return " It looks like a regex: a pattern is code, with $A for one node and $$$ for many." if regex_like else ""
 
 
-def check_rewrite(text: str, rewrite: str, language: Language) -> None:
+def check_rewrite(text: str, rule: str, rewrite: str, language: Language) -> None:
     if "\0" in rewrite:
         raise OcbbError("The rewrite cannot hold a NUL character.")
     if lacks_body(text, language):
         raise OcbbError("The pattern needs a body. End both it and the rewrite with `: $$$BODY`.")
-    bound = {(dollars == "$$$", name) for dollars, name in _VARIABLE.findall(text) if name[:1] not in ("", "_")}
+    variables = _VARIABLE.findall(f"{text} {rule}")
+    bound = {(dollars == "$$$", name) for dollars, name in variables if name[:1] not in ("", "_")}
     for found in _VARIABLE.finditer(rewrite):
         if not found[2]:
             raise OcbbError("A bare $$$ captures nothing. Name it, like $$$ARGS, in both pattern and rewrite.")

@@ -19,6 +19,7 @@ class Matcher(NamedTuple):
     config: dict[str, Any]  # ast-grep's `rule`, `constraints` and `utils`
     words: tuple[str, ...]  # every match holds these; longest first
     incomplete: tuple[str, ...]  # the patterns that parsed only through error recovery
+    shapes: tuple[str | None, ...]  # a match spells out one of these patterns; None if no pattern describes it
 
 
 def build(astgrep: AstGrep, text: str, rule: str | Mapping[str, Any], language: Language) -> Matcher:
@@ -52,7 +53,8 @@ def build(astgrep: AstGrep, text: str, rule: str | Mapping[str, Any], language: 
     _check(final, language)
     words = {word for source in _required_patterns(config["rule"]) for word in prepared[source].words}
     longest = sorted(words, key=lambda word: (-len(word), word))[:3]
-    return Matcher(final, tuple(longest), tuple(source for source in prepared if prepared[source].incomplete))
+    incomplete = tuple(source for source in prepared if prepared[source].incomplete)
+    return Matcher(final, tuple(longest), incomplete, _shapes(config["rule"], config.get("utils", {}), language))
 
 
 def _read(rule: str | Mapping[str, Any]) -> dict[str, Any]:
@@ -88,6 +90,23 @@ def _required_patterns(rule: Any) -> list[str]:
     parts = [*rule.get("all", []), *(rule.get(key) for key in ("has", "inside", "precedes", "follows"))]
     own = [rule["pattern"]] if isinstance(rule.get("pattern"), str) else []
     return own + [source for part in parts for source in _required_patterns(part)]
+
+
+def _shapes(rule: Mapping[str, Any], utils: Mapping[str, Any], language: Language) -> tuple[str | None, ...]:
+    """The patterns that describe the matched node itself, rather than a node in it or around it."""
+    pattern = rule.get("pattern")
+    if isinstance(pattern, Mapping):
+        context = pattern["context"]
+        root = syntax_trees.parse_pattern(context, language)
+        selected = root.find(kind=pattern["selector"]) if pattern.get("selector") else None
+        return (context[slice(*syntax_trees.span(selected))] if selected else context,)
+    if pattern:
+        return (pattern,)
+    for part in [*rule.get("all", []), *([utils[rule["matches"]]] if rule.get("matches") in list(utils) else [])]:
+        if any(shapes := _shapes(part, utils, language)):
+            return shapes
+    choices = {shape: None for part in rule.get("any", []) for shape in _shapes(part, utils, language)}
+    return tuple(sorted(choices, key=lambda shape: -len(shape or ""))) or (None,)
 
 
 def _check(config: dict[str, Any], language: Language) -> None:

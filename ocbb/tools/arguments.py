@@ -55,8 +55,9 @@ class AstSearch(Arguments, frozen=True, kw_only=True):
     offset: Count = 0
 
 
-class AstReplace(Arguments, frozen=True, rename={"dry_run": "dryRun"}):
-    pattern: str
+class AstReplace(Arguments, frozen=True, kw_only=True, rename={"dry_run": "dryRun"}):
+    pattern: str = ""
+    rule: Rule = ""
     rewrite: Annotated[str, Meta(description="May use the pattern's $A and $$$ARGS; empty deletes")]
     lang: str
     paths: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
-"""The `ast_grep_replace` tool. ast-grep only proposes the rewrites; ocbb's writer makes them."""
+"""The `ast_grep_replace` tool. ast-grep only finds the matches; ocbb builds the replacements and writes them."""
 
-import itertools
+import os
 from typing import NamedTuple
 
 from ocbb.errors import OcbbError, plural
@@ -8,8 +8,8 @@ from ocbb.hashline import document as documents
 from ocbb.hashline import writer
 from ocbb.hashline.record import digest
 from ocbb.hashline.writer import Change
-from ocbb.search import languages, pattern, proposals
-from ocbb.search.astgrep import AstGrep, Rewrite
+from ocbb.search import languages, pattern, structural
+from ocbb.search.astgrep import AstGrep
 from ocbb.search.scope import Scope
 from ocbb.tools import reply, rewriting, searching, transaction
 from ocbb.tools.arguments import AstReplace
@@ -21,17 +21,21 @@ class Plan(NamedTuple):
     counts: list[int]
     digest: bytes  # of the matches, not their places, so that changes elsewhere do not void a preview
     matched: int
+    left_alone: int
     warnings: list[str]
 
 
 def run(arguments: AstReplace, context: Context) -> Result:
     record, workspace = context.project.record, context.workspace
     language = languages.named(arguments.lang)
-    pattern.check_rewrite(arguments.pattern, arguments.rewrite, language)
+    pattern.check_rewrite(arguments.pattern, str(arguments.rule), arguments.rewrite, language)
     scope = searching.scope(context, arguments.paths, arguments.globs, contents=True)
     where = [workspace.resolve(path) for path in arguments.paths or ["."]]
-    request = digest([sorted(where), arguments.globs, language.name, arguments.pattern, arguments.rewrite])
+    wanted = [language.name, arguments.pattern, arguments.rule, arguments.rewrite]
+    request = digest([sorted(where), arguments.globs, *wanted])
     plan = _plan(arguments, context, scope)
+    if plan.left_alone and not plan.changes and not arguments.dry_run:
+        raise OcbbError("\n".join(["Edit refused; nothing was written.", *plan.warnings]))
     previewed = record.preview(request)
     outdated = previewed not in (None, plan.digest)
     if arguments.dry_run or outdated or not plan.changes:
@@ -51,14 +55,17 @@ def run(arguments: AstReplace, context: Context) -> Result:
         for change in plan.changes:
             context.access.reach(change.path, write=True)
             writer.check_writable(change.path, workspace.label(change.path))
-        changes, warnings = transaction.carry_out(context, [it.path for it in plan.changes], again, plan.changes)
+        changes, warnings = transaction.carry_out(
+            context, [change.path for change in plan.changes], again, plan.changes
+        )
     record.set_preview(request, None)
     result = reply.applied(context, changes, plan.counts, "replacement", [*plan.warnings, *warnings])
     return result._replace(text=f"Made {_summary(plan)}.\n{result.text}")
 
 
 def _summary(plan: Plan) -> str:
-    return f"{plural(sum(plan.counts), 'replacement')} in {plural(len(plan.changes), 'file')}"
+    made = f"{plural(sum(plan.counts), 'replacement')} in {plural(len(plan.changes), 'file')}"
+    return f"{made}; {plural(plan.left_alone, 'match')} left alone" if plan.left_alone else made
 
 
 def _preview(arguments: AstReplace, context: Context, scope: Scope, plan: Plan) -> Result:
@@ -75,27 +82,19 @@ def _preview(arguments: AstReplace, context: Context, scope: Scope, plan: Plan) 
 
 
 def _plan(arguments: AstReplace, context: Context, scope: Scope) -> Plan:
-    language = languages.named(arguments.lang)
     astgrep, finder = AstGrep(context.workspace.root, context.cancel), searching.finder(context)
-    rewrite = arguments.rewrite.replace("\r\n", "\n")
-    matches, warnings = proposals.find(
-        astgrep, finder, arguments.pattern, language, scope, Rewrite, [f"--rewrite={rewrite}"]
-    )
-    changes, counts, made, nested = [], [], [], 0
-    for name, group in itertools.groupby(matches, lambda match: match.file):
+    search = structural.Search(astgrep, arguments.pattern, arguments.rule, languages.named(arguments.lang))
+    rewriter = rewriting.FileRewriter(search, arguments.rewrite)
+    changes, counts, made, left_alone, matched = [], [], [], [], 0
+    for name in dict.fromkeys(match.file for match in search.matches(search.files(finder, scope))):
         path = context.workspace.absolute(name)
-        document = documents.load(path, context.workspace.label(path))
-        found = list(group)
-        outermost = rewriting.outermost(found)
-        nested += len(found) - len(outermost)
-        revision, effective = rewriting.rewrite(document, outermost)
-        if revision.hunks:
-            changes.append(Change(path, path, revision))
-            counts.append(len(effective))
-            made += [(name, match.text, match.replacement) for match in effective]
-            dropping = [it for it in effective if rewriting.drops_comment(it, arguments.pattern, language)]
-            warnings += [f"{document.label}:{it.range.start.line + 1}: the rewrite drops a comment." for it in dropping]
-    if nested:
-        warnings.insert(0, f"{plural(nested, 'match')} nested in others stayed as before. Search again to see them.")
-    warnings += searching.skipped(finder.ripgrep.warnings | astgrep.warnings)
-    return Plan(changes, counts, digest(made), len(matches), warnings)
+        result = rewriter.rewrite(name, documents.load(path, context.workspace.label(path)))
+        matched += result.matched
+        left_alone += result.left_alone
+        if result.revision.hunks:
+            changes.append(Change(path, path, result.revision))
+            counts.append(result.replaced)
+            made.append((os.fsencode(name), result.texts))
+    warnings = [*search.remarks(found=bool(matched)), *rewriting.listing(left_alone)]
+    warnings += searching.skipped(finder.ripgrep.warnings | search.skipped)
+    return Plan(changes, counts, digest(made), matched, len(left_alone), warnings)

@@ -10,7 +10,7 @@ def replace(box, pattern, rewrite, **arguments):
 def test_the_dry_run_is_the_default_and_shows_the_result(box):
     box.write("a.py", "x = dbl(a + b)\n")
     preview = replace(box, "dbl($A)", "$A * 2")
-    assert "-x = dbl(a + b)\n+x = a + b * 2\n" in preview
+    assert "-x = dbl(a + b)\n+x = (a + b) * 2\n" in preview
     assert preview.startswith("Dry run, nothing written")
     assert box.bytes("a.py") == b"x = dbl(a + b)\n"
     assert anchors(replace(box, "dbl($A)", "($A) * 2", dryRun=False)) == box.read("a.py")
@@ -38,9 +38,8 @@ def test_bytes(box, before, pattern, rewrite, after):
 def test_nested_matches_are_counted_truly(box):
     box.write("a.py", "f(f(f(1)))\n")
     reply = replace(box, "f($A)", "g($A)", dryRun=False)
-    assert reply.startswith("Made 1 replacement in 1 file.")
-    assert "2 matches nested" in reply
-    assert box.bytes("a.py") == b"g(f(f(1)))\n"
+    assert reply.startswith("Made 3 replacements in 1 file.")
+    assert box.bytes("a.py") == b"g(g(g(1)))\n"
 
 
 @pytest.mark.parametrize(
@@ -58,11 +57,21 @@ def test_a_rewrite_that_would_lose_code_is_refused(box, pattern, rewrite, cause)
     assert cause in box.refused("ast_grep_replace", pattern=pattern, rewrite=rewrite, lang="python", dryRun=False)
 
 
-def test_broken_syntax_and_dropped_comments_are_pointed_out(box):
-    box.write("a.py", "f(a,  # why\n  '#b')\n")
-    assert "no longer parses" in replace(box, "f($A, $B)", "g($A")
-    assert "a.py:1: the rewrite drops a comment" in replace(box, "f($A, $B)", "g($B, $A)")
-    assert "Warning" not in replace(box, "f($$$A)", "g($$$A)")
+def test_matches_that_are_left_alone_are_listed_with_the_reason(box):
+    box.write("a.py", "f(a,  # why\n  '#b')\nf(c, d)\n")
+    reply = replace(box, "f($A, $B)", "g($B, $A)", dryRun=False)
+    assert reply.startswith("Made 1 replacement in 1 file; 1 match left alone.")
+    assert "no place for `# why`, which the pattern does not capture: a.py:1" in reply
+    assert box.bytes("a.py") == b"f(a,  # why\n  '#b')\ng(d, c)\n"
+
+
+def test_a_call_that_can_rewrite_none_of_its_matches_is_refused(box):
+    box.write("a.py", "f(1)\n" * 30)
+    message = box.refused("ast_grep_replace", pattern="f($A)", rewrite="g($A", lang="py", dryRun=False)
+    assert "nothing was written" in message
+    assert "would not parse: a.py:1, a.py:2" in message
+    assert message.endswith("a.py:20 and 10 more")
+    assert box.bytes("a.py") == b"f(1)\n" * 30
 
 
 def test_thousands_of_matches(tree):

@@ -1,0 +1,61 @@
+"""Where the code that a pattern does not name goes in the replacement."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from ocbb.rewrite.alignment import SEPARATORS, Alignment
+from ocbb.rewrite.edit import Edit, LeftAloneError
+from ocbb.rewrite.source import Source
+from ocbb.rewrite.template import Template
+from ocbb.rewrite.tree import Node
+
+
+class Home(NamedTuple):
+    gap: int  # of the pattern
+    after_left: bool  # the nodes follow the token on their left, rather than lead the token on their right
+
+
+def homes(source: Source, edit: Edit, alignment: Alignment) -> dict[int, list[Home]]:
+    """For each gap of the rewrite, the gaps of the match whose nodes it takes. They stay beside a token that stays."""
+    placed: defaultdict[int, list[Home]] = defaultdict(list)
+    template = edit.template
+    end = len(template.rewrite)
+    for gap, nodes in sorted(alignment.extras.items()):
+        left, right = template.successor.get(gap - 1), template.successor.get(gap)
+        kinds = [node.kind for node in nodes if node not in edit.dropped]
+        essential = [node for node in nodes if node.kind not in SEPARATORS]
+        if not kinds:
+            continue
+        if gap == len(template.pattern) and kinds == [";"]:
+            if end and template.rewrite[-1].text != ";":
+                placed[end].append(Home(gap, True))
+            continue
+        for node in essential:
+            if _is_ambiguous(template, node, gap):
+                raise LeftAloneError(would_lose(source, node))
+        if not essential and (left is None or (kinds == [","] and right != left + 1)):
+            continue
+        if left is not None:
+            placed[left + 1].append(Home(gap, True))
+        elif right is not None:
+            placed[right].append(Home(gap, False))
+        else:
+            raise LeftAloneError(would_lose(source, essential[0]))
+    return placed
+
+
+def would_lose(source: Source, node: Node) -> str:
+    lines = source.tree.text[node.start : node.end].strip().splitlines() or [""]
+    excerpt = lines[0][:30] + ("…" if lines[1:] or lines[0][30:] else "")
+    return f"the rewrite has no place for `{excerpt}`, which the pattern does not capture"
+
+
+def _is_ambiguous(template: Template, node: Node, gap: int) -> bool:
+    """Whether the rewrite leaves it unclear what a node belongs to."""
+    if node.is_comment:
+        # Beside a variable that gives its place to another, it would describe the wrong code.
+        near = [old for old in (gap - 2, gap - 1, gap) if old in template.successor and template.pattern[old].name]
+        return any(not template.repeats(template.successor[old]) for old in near)
+    # When two `if`s are merged or one is split, an `else` could go with either.
+    first = node.parent.children[0] if node.parent else node
+    return not first.inner.is_named() and first.kind.isalpha() and first.kind in template.multiplied

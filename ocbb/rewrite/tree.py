@@ -1,0 +1,121 @@
+"""Syntax trees, and questions about ranges of the text that they were parsed from."""
+
+import bisect
+import functools
+import re
+from collections.abc import Iterable
+
+from ast_grep_py import SgNode
+
+from ocbb.search import syntax_trees
+from ocbb.search.languages import Language
+
+Span = tuple[int, int]
+
+# Stands for a newline inside a string, so that no change of indentation can reach it. No valid text holds a surrogate.
+STRING_NEWLINE = "\ud800"
+_STRING = re.compile(r"(?<!concatenated_)string|heredoc|nowdoc|sigil|charlist|regex|quasiquote|text_block|raw_text")
+
+
+class Node:
+    """A node whose children are fetched when they are first needed. Offsets count characters."""
+
+    def __init__(self, inner: SgNode, parent: "Node | None") -> None:
+        self.inner = inner
+        self.parent = parent
+        self.kind = inner.kind()
+        self.start, self.end = syntax_trees.span(inner)
+
+    @functools.cached_property
+    def children(self) -> list["Node"]:
+        return [Node(child, self) for child in self.inner.children()]
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+    @property
+    def is_comment(self) -> bool:
+        return "comment" in self.kind
+
+    @property
+    def is_string(self) -> bool:
+        return bool(_STRING.search(self.kind)) and self.inner.is_named()
+
+    def child_at(self, offset: int) -> "Node | None":
+        index = bisect.bisect_right(self.children, offset, key=lambda child: child.start) - 1
+        return self.children[index] if index >= 0 and offset < self.children[index].end else None
+
+    def lineage(self) -> list["Node"]:
+        """This node and its ancestors, innermost first."""
+        nodes = [self]
+        while parent := nodes[-1].parent:
+            nodes.append(parent)
+        return nodes
+
+
+class Tree:
+    def __init__(self, text: str, language: Language, parsed: SgNode | None = None) -> None:
+        self.text = text
+        self.language = language
+        self.root = Node(parsed or syntax_trees.parse(text, language), None)
+
+    def enclosing(self, start: int, end: int) -> Node:
+        """The smallest node that holds a range."""
+        node = self.root
+        while (child := node.child_at(start)) and end <= child.end:
+            node = child
+        return node
+
+    def quoting(self, start: int, end: int) -> Node | None:
+        """The string or comment in whose own text a range lies. Code interpolated in a string is not its text."""
+        node = self.enclosing(start, end)
+        return node if node.is_string or node.is_comment else None
+
+    def core(self, start: int, end: int) -> Span:
+        """A range without the white space and comments at its ends, or a final semicolon."""
+        while start < end:
+            if self.text[start].isspace():
+                start += 1
+            elif self.text[end - 1].isspace() or self.text[end - 1] == ";":
+                end -= 1
+            elif (first := self.comment_at(start)) and start <= first.start and first.end <= end:
+                start = first.end
+            elif (last := self.comment_at(end - 1)) and start <= last.start and not self.text[end : last.end].strip():
+                end = last.start
+            else:
+                break
+        return start, end
+
+    def comment_at(self, offset: int) -> Node | None:
+        node, comment = self.enclosing(offset, offset + 1), None
+        for candidate in (node, node.parent):
+            if candidate and candidate.is_comment:
+                comment = candidate
+        return comment
+
+    @functools.cached_property
+    def errors(self) -> list[Span]:
+        """Where the parser skipped text or invented a token."""
+        skipped = self.root.inner.find_all(kind="ERROR")
+        empty = self.root.inner.find_all(regex="^$")
+        invented = [node for node in empty if not node.is_named() or "identifier" in node.kind()]
+        return sorted(map(syntax_trees.span, skipped + invented))
+
+    def strings(self, nodes: Iterable[Node]) -> list[Span]:
+        """The strings in `nodes` that run over several lines. YAML's move with the indentation, and do not count."""
+        if self.language.name == "yaml":
+            return []
+        found = (inner for node in nodes for inner in node.inner.find_all(regex="\n"))
+        return [syntax_trees.span(inner) for inner in found if _STRING.search(inner.kind())]
+
+
+def protect(text: str, strings: Iterable[Span]) -> str:
+    """The text with each newline in `strings` turned into `STRING_NEWLINE`."""
+    parts, done = [], 0
+    for start, end in sorted(strings):
+        if end > done:
+            start = max(start, done)
+            parts += [text[done:start], text[start:end].replace("\n", STRING_NEWLINE)]
+            done = end
+    return "".join([*parts, text[done:]])
