@@ -15,13 +15,17 @@ function watchRequests(worker: Worker, retrying: Set<string>) {
     const headers = new Headers(init?.headers)
     const sessionID = headers.get(header)
     if (!sessionID) return original(input, init)
-    headers.delete(header)
+    // Bedrock's signature covers the header, and is refused without it.
+    if (!headers.get("authorization")?.includes(header)) headers.delete(header)
     const empty = () => new Response("", { headers: { "content-type": "text/event-stream" } })
     if (retrying.delete(sessionID) && (await worker.hook("response", { sessionID }))) return empty()
     const request = original(input, { ...init, headers })
-    const status = (await request.catch(() => null))?.status ?? 0
+    const response = await request.catch(() => null)
+    const status = response?.status ?? 0
     const failed = (status === 0 || status >= 400) && !init?.signal?.aborted
-    return failed && (await worker.hook("response", { sessionID, status })) ? empty() : request
+    if (!failed) return request
+    const text = (await response?.clone().text().catch(() => "")) ?? ""
+    return (await worker.hook("response", { sessionID, status, text })) ? empty() : request
   }
   globalThis.fetch = Object.assign(watching, original)
   return header

@@ -4,6 +4,8 @@ import { apply, type Edit, type Fields } from "./common"
 
 // Ways to start ocbb, tried in order.
 const COMMANDS: string[][] = [["__COMMANDS__"]]
+// `ocbb install` fills these in.
+const WORKER_OPTIONS: string[] = []
 const START_SECONDS = 30
 
 export type Relay = Record<string, (params: any) => Promise<unknown>>
@@ -150,7 +152,7 @@ export async function connect(owner: any, host: string, directory: string, workt
   claims.add(claim)
   const reasons: string[] = []
   for (const command of COMMANDS) {
-    const worker = new Worker([...command, "worker", `--host=${host}`, `--worktree=${worktree}`], directory, api)
+    const worker = new Worker([...command, "worker", `--host=${host}`, `--worktree=${worktree}`, ...WORKER_OPTIONS], directory, api)
     const late = new Promise<never>((_, reject) => {
       setTimeout(reject, START_SECONDS * 1000, new Error(`no answer in ${START_SECONDS} s`)).unref()
     })
