@@ -148,15 +148,18 @@ class Threads:
             self.rename(fork, title)
         return fork
 
-    def rewind(self, thread: str, to: int, *, files: bool = True, force: bool = False) -> Rewound:
-        """Drop the turns after `to`, and put back the files that they changed. 0 drops every turn."""
+    def rewind(
+        self, thread: str, to: int, *, files: bool = True, force: bool = False, dry_run: bool = False
+    ) -> Rewound:
+        """Drop the turns after `to`, and put back the files that their edit tools wrote. 0 drops every turn."""
         with self._idle(thread) as session:
             turns = self._turns(session.id)
             history.check(to, turns, lowest=0)
             if to == len(turns):
                 return Rewound(0, [], [])
-            done = rewind(self._servers.api, session, turns[to:], files=files, force=force)
-            drop_verdict(self._servers.api, session.id)
+            done = rewind(self._servers.api, session, turns[to:], files=files, force=force, dry_run=dry_run)
+            if not dry_run:
+                drop_verdict(self._servers.api, session.id)
             return done
 
     def compact(self, thread: str) -> Turn:

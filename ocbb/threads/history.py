@@ -50,19 +50,20 @@ def diff(api: Api, thread: str, messages: Messages) -> list[wire.Patch] | None:
         return []
     after = itertools.dropwhile(lambda it: it.type != "idle", turns(messages)[-1])
     if any(it.type == "assistant" for it in after):
-        return _between(api, thread, [it for it in messages if it.type == "assistant"])
+        return between(api, thread, [it for it in messages if it.type == "assistant"])
     return _ranged(api, thread, prompts[0], prompts[-1])
 
 
-def _ranged(api: Api, thread: str, first: str, last: str) -> list[wire.Patch]:
-    query: dict[str, Any] = {"from": first, "to": last, "context": 3}
+def _ranged(api: Api, thread: str, first: str, last: str, context: int = 3) -> list[wire.Patch]:
+    query: dict[str, Any] = {"from": first, "to": last, "context": context}
     return api.get(list[wire.Patch], f"/session/{thread}/diff", **query)
 
 
-def _between(api: Api, thread: str, steps: Messages) -> list[wire.Patch]:
-    """The server's diff stops where a turn first went idle, and so misses what a background subagent led to.
+def between(api: Api, thread: str, steps: Messages, context: int = 3) -> list[wire.Patch]:
+    """Return what changed from the start of the first of these steps to the end of the last.
 
-    It compares snapshots only for a turn, so it is given a throwaway one that spans these steps.
+    The server compares snapshots only for a turn, and only until it first went idle, which misses what a background
+    subagent led to. So it is given a throwaway turn that spans these steps.
     """
     first, last = steps[0], steps[-1]
     assert first.snapshot and last.snapshot
@@ -83,6 +84,6 @@ def _between(api: Api, thread: str, steps: Messages) -> list[wire.Patch]:
     }
     api.call("POST", "/experimental/session/import", body)
     try:
-        return _ranged(api, f"ses_{name}", f"msg_{name}0", f"msg_{name}0")
+        return _ranged(api, f"ses_{name}", f"msg_{name}0", f"msg_{name}0", context)
     finally:
         api.call("DELETE", f"/session/ses_{name}")

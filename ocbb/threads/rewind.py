@@ -1,46 +1,47 @@
-"""Taking back a thread's last turns. The server restores whole files, whoever has changed them since."""
+"""Taking back a thread's last turns, and the changes that they made to files."""
 
-import hashlib
-import itertools
 import os
-import re
-from collections.abc import Iterator, Sequence
+import shutil
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ocbb.errors import OcbbError
-from ocbb.threads import history, wire
+from ocbb import dirs
+from ocbb.errors import OcbbError, explain
+from ocbb.hashline import locks
+from ocbb.install import files as user_files
+from ocbb.threads import history, patches, wire
 from ocbb.threads.api import Api, convert
-from ocbb.threads.timeline import patches_of
-from ocbb.workspace import Workspace, printable
-
-_BLOBS = re.compile(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
+from ocbb.threads.provenance import ToolWrites
+from ocbb.workspace import Workspace
 
 
 class Rewound(NamedTuple):
-    """Paths are relative to the repository.
-
-    The server cannot restore git-ignored files, those outside the repository, or a background subagent's changes.
-    """
+    """Paths are relative to the repository. `saved_in` holds a copy of each file that was overwritten or deleted."""
 
     turns: int
     restored: list[str]
     not_restored: list[str]
+    saved_in: str | None = None
 
 
-class _Change(NamedTuple):
-    """What one turn did to a file, by git's names for the contents. A binary file's patch names none."""
-
-    before: str | None
-    after: str | None
-    ended: float
+def saved_files() -> str:
+    """Return the directory of the copies. They may be the only ones, so ocbb never deletes them."""
+    return os.path.join(dirs.data(), "rewound")
 
 
 def rewind(
-    api: Api, session: wire.Session, dropped: Sequence[history.Messages], *, files: bool, force: bool
+    api: Api, session: wire.Session, dropped: Sequence[history.Messages], *, files: bool, force: bool, dry_run: bool
 ) -> Rewound:
+    """Drop turns. Without `force`, only the files that their edit tools provably wrote are restored.
+
+    With it, the server also restores from its snapshots whatever else changed while the turns ran.
+    """
     messages = [message for turn in dropped for message in turn]
     if not files:
-        _revert(api, session.id, messages[0].id, files=False)
+        if not dry_run:
+            _revert(api, session.id, messages[0].id, files=False)
         return Rewound(len(dropped), [], [])
     if not history.tracked(messages):
         raise OcbbError(
@@ -48,27 +49,33 @@ def rewind(
             "Pass --keep-files to rewind the conversation alone."
         )
     root = Workspace(api.call("GET", "/location", at=session.location.directory)["project"]["directory"])
-    changes: dict[str, list[_Change]] = {}
+    original_blobs: dict[str, str | None] = {}
     for turn in dropped:
         for patch in history.diff(api, session.id, turn) or ():
-            ended = max(turn[-1].time.created, turn[-1].time.completed)
-            changes.setdefault(patch.file, []).append(_Change(*_blobs(patch), ended))
-    covered = {file for message in messages if message.snapshot for file in message.snapshot.files}
-    at_risk = [file for file in sorted(covered) if not _untouched(root.absolute(file), changes.get(file), messages)]
-    if at_risk and not force:
-        raise OcbbError(
-            f"Rewinding would lose changes made outside these turns, in: {', '.join(map(printable, at_risk))}. "
-            "Pass --keep-files to leave all files alone, or --force to lose those changes."
-        )
-    since, here = messages[0].time.created, Workspace(session.location.directory)
-    delegated = [
-        message for child in api.descendants(session.id, since) for message in api.recent(child.id, since, None)
-    ]
-    written = {root.name(here.resolve(path)) for path in _written([*messages, *delegated])}
-    reverted = _revert(api, session.id, messages[0].id, files=True)
-    partly = {it.file for it in reverted if it.file in changes and _differ(_blobs(it)[1], changes[it.file][0].before)}
-    missed = (written | changes.keys()) - covered | partly
-    return Rewound(len(dropped), [it.file for it in reverted if it.file not in partly], sorted(missed))
+            original_blobs.setdefault(patch.file, patches.old_blob(patch.patch))
+    since = messages[0].time.created
+    delegated = [step for child in api.descendants(session.id, since) for step in api.recent(child.id, since, None)]
+    tools = ToolWrites(api, session, root, [*messages, *delegated])
+    proven = tools.reversals(original_blobs)
+    forced = {file for step in messages if force and step.snapshot for file in step.snapshot.files}
+    writes = {file: write for file, write in proven.items() if file not in forced and write.before != write.after}
+    left = (tools.written | original_blobs.keys()) - proven.keys() - forced
+    if dry_run:
+        return Rewound(len(dropped), sorted({*writes, *forced}), sorted(left))
+
+    with locks.turn(os.path.join(root.root, file) for file in (*writes, *forced)):
+        saved_in = _save_copies(root, [*writes, *forced], session.id)
+        try:
+            user_files.commit(list(writes.values()))
+            reverted = _revert(api, session.id, messages[0].id, files=force)
+        except OcbbError as error:
+            if not saved_in:
+                raise
+            raise OcbbError(f"{error} Copies of the files as they were before the rewind are in {saved_in}.") from error
+    # The server goes back to the first of the thread's own steps that changed a file. A subagent may have been earlier.
+    partly = {patch.file for patch in reverted if _stops_short(patch, original_blobs.get(patch.file))}
+    restored = {*writes, *(patch.file for patch in reverted)} - partly
+    return Rewound(len(dropped), sorted(restored), sorted(left | partly), saved_in)
 
 
 def _revert(api: Api, thread: str, message: str, *, files: bool) -> list[wire.Patch]:
@@ -78,42 +85,45 @@ def _revert(api: Api, thread: str, message: str, *, files: bool) -> list[wire.Pa
     return convert(staged.get("files") or [], list[wire.Patch])
 
 
-def _written(messages: history.Messages) -> Iterator[str]:
-    for part in (part for message in messages for part in message.content):
-        if part.state and part.state.status == "completed":
-            yield from (patch.file for patch in patches_of(part.state))
-            if part.name == "write":
-                yield part.state.input["path"]
+def _stops_short(revert: wire.Patch, original: str | None) -> bool:
+    """Whether the revert led to other content than the original. Git shortens ids by varying amounts."""
+    reached = patches.new_blob(revert.patch)
+    return bool(reached and original and not reached.startswith(original) and not original.startswith(reached))
 
 
-def _blobs(patch: wire.Patch) -> tuple[str | None, str | None]:
-    found = _BLOBS.search(patch.patch)
-    return (found[1], found[2]) if found else (None, None)
+def _save_copies(root: Workspace, files: Iterable[str], thread: str) -> str | None:
+    """Copy whatever stands at these paths into a new private directory, and return it. None if nothing does."""
+    present = {entry for file in files if (entry := _entry_in_the_way(root, file))}
+    if not present:
+        return None
+    folder = None
+    try:
+        os.makedirs(saved_files(), mode=0o700, exist_ok=True)
+        folder = tempfile.mkdtemp(prefix=f"{time.strftime('%Y%m%d-%H%M%S')}-{thread[-8:]}-", dir=saved_files())
+        for entry in sorted(present):
+            source, copy = os.path.join(root.root, entry), os.path.join(folder, entry)
+            if os.path.lexists(copy):  # it came with its directory
+                continue
+            os.makedirs(os.path.dirname(copy), exist_ok=True)
+            if os.path.isdir(source) and not os.path.islink(source):
+                shutil.copytree(source, copy, symlinks=True)
+            else:
+                shutil.copy2(source, copy, follow_symlinks=False)
+    except OSError as error:
+        if folder:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise OcbbError(
+            f"Nothing was rewound, because the files could not be copied to {saved_files()}: {explain(error)} "
+            "Make room there, or pass --keep-files."
+        ) from error
+    return folder
 
 
-def _differ(one: str | None, other: str | None) -> bool:
-    """Git shortens the names by varying amounts."""
-    return bool(one and other and not one.startswith(other) and not other.startswith(one))
-
-
-def _untouched(path: str, changes: Sequence[_Change] | None, messages: history.Messages) -> bool:
-    """Whether each turn found the file as the one before left it, and it is still as the last left it."""
-    if changes and any(_differ(one.after, following.before) for one, following in itertools.pairwise(changes)):
-        return False
-    if not os.path.lexists(path):
-        return True  # nothing to lose
-    # A file with no net change was changed and changed back, and is restored all the same.
-    _, blob, ended = changes[-1] if changes else (None, None, messages[-1].time.created)
-    if blob is None:
-        return os.lstat(path).st_mtime * 1000 <= ended
-    if os.path.islink(path):
-        data = os.fsencode(os.readlink(path))
-    elif os.path.isfile(path):
-        with open(path, "rb") as file:
-            data = file.read()
-    else:
-        return False
-    # With `text` in .gitattributes, git stores LF.
-    forms = (data, data.replace(b"\r\n", b"\n"))
-    names = (hashlib.sha1(b"blob %d\0%b" % (len(it), it), usedforsecurity=False).hexdigest() for it in forms)
-    return any(name.startswith(blob) for name in names)
+def _entry_in_the_way(root: Workspace, file: str) -> str | None:
+    """Return what restoring a file would replace: the file, or a file or link where one of its directories belongs."""
+    parts = file.split("/")
+    for length in range(1, len(parts)):
+        path = os.path.join(root.root, parent := "/".join(parts[:length]))
+        if os.path.islink(path) or os.path.isfile(path):
+            return parent
+    return file if os.path.lexists(os.path.join(root.root, file)) else None

@@ -4,7 +4,7 @@ import pytest
 
 from ocbb.errors import OcbbError
 from tests.support.model import text_of
-from tests.support.threads import shell, write
+from tests.support.threads import write
 
 SUMMARY = "## Objective\nA summary of it all."
 
@@ -26,9 +26,9 @@ def test_a_threads_life_from_the_shell(served):
     assert said(served.model.requests["in the fork"][0]) == ["step 1", "in the fork"]
     assert "3 turns" in served.run("thread", "fork", thread, "--at", "4", code=2)
 
-    assert served.lines("rewind", thread, "--to", "1") == [
-        {"turns": 2, "restored": ["a.txt", "new 2.txt", "new 3.txt"], "not_restored": []}
-    ]
+    (rewound,) = served.lines("rewind", thread, "--to", "1")
+    assert rewound.pop("saved_in")
+    assert rewound == {"turns": 2, "restored": ["a.txt", "new 2.txt", "new 3.txt"], "not_restored": []}
     assert sorted(path.name for path in served.project.glob("*.txt")) == ["a.txt", "new 1.txt"]
     assert (served.project / "a.txt").read_text() == "1\n"
     served.run("thread", "send", thread, served.script("again", "Yes.", SUMMARY))
@@ -46,36 +46,6 @@ def test_a_threads_life_from_the_shell(served):
     assert {thread, fork} & {it["id"] for it in served.lines("list", "--all", "-C", str(served.home))} == {fork}
     assert "no thread" in served.run("thread", "stop", thread, code=2)
     assert "no thread's id" in served.run("thread", "show", "../config", code=2)
-
-
-def test_a_rewind_never_loses_work_unasked(served, repo):
-    repo.fill({".gitignore": "ignored.txt\n", "sub/keep": ""})
-    threads, file = served.client(served.project / "sub"), served.project / "sub/b.txt"
-    steps = write("b.txt", "agent\n"), write("ignored.txt", "x"), shell("printf '\\0\\1' > blob")
-    thread = threads.new(served.script("first", *steps), mode="auto").thread
-
-    file.write_text("mine, between the turns\n")
-    threads.send(thread, served.script("second", write("b.txt", "agent again\n")))
-    with pytest.raises(OcbbError, match=r"outside these turns, in: sub/b\.txt\."):
-        threads.rewind(thread, 0)
-    file.write_text("mine, afterwards\n")
-    with pytest.raises(OcbbError, match=r"in: sub/b\.txt\."):
-        threads.rewind(thread, 1)
-    assert file.read_text() == "mine, afterwards\n"
-
-    fork = threads.fork(thread)
-    assert threads.rewind(fork, 0, files=False) == (2, [], [])
-    assert file.read_text() == "mine, afterwards\n"
-    assert threads.rewind(thread, 1, force=True).restored == ["sub/b.txt"]
-    assert file.read_text() == "mine, between the turns\n"
-
-    file.write_text("agent\n")
-    (served.project / "sub/blob").write_bytes(b"\0mine")
-    with pytest.raises(OcbbError, match=r"in: sub/blob\."):
-        threads.rewind(thread, 0)
-    (served.project / "sub/blob").unlink()
-    assert threads.rewind(thread, 0) == (1, ["sub/b.txt"], ["sub/ignored.txt"])
-    assert threads.show(thread) == []
 
 
 def test_what_the_server_calls_success_or_no_change_is_not_passed_on_blindly(served):

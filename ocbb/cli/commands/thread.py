@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from ocbb.errors import OcbbError, plural
+from ocbb.workspace import printable
 
 if TYPE_CHECKING:
     from ocbb.threads.client import Thread, Threads
@@ -188,13 +189,23 @@ def fork(thread: str, at: int | None, title: str | None) -> None:
 @_thread
 @click.option("--to", type=int, required=True, metavar="N", help="The last turn to keep; 0 keeps none.")
 @click.option("--keep-files", is_flag=True, help="Rewind the conversation alone.")
-@click.option("--force", is_flag=True, help="Restore files even if they were changed outside those turns.")
+@click.option("--force", is_flag=True, help="Also undo all else that changed while the turns ran, whoever changed it.")
+@click.option("--dry-run", is_flag=True, help="List the files, and change nothing.")
 @_common
-def rewind(thread: str, to: int, keep_files: bool, force: bool) -> None:
-    """Drop later turns, and restore their files."""
-    done = _client().rewind(thread, to, files=not keep_files, force=force)
-    lines = [f"Dropped {plural(done.turns, 'turn')}.", *(f"Restored {file}" for file in done.restored)]
-    lines += [f"Could not restore {file}" for file in done.not_restored]
+def rewind(thread: str, to: int, keep_files: bool, force: bool, dry_run: bool) -> None:
+    """Drop later turns, and undo their edits.
+
+    Only what the edit tools wrote is undone; other changed files are listed and left as they are.
+    A copy is kept of every file that is overwritten or deleted.
+    """
+    done = _client().rewind(thread, to, files=not keep_files, force=force, dry_run=dry_run)
+    dropped, restored, left = (
+        ("Would drop", "Would restore", "Would leave") if dry_run else ("Dropped", "Restored", "Left")
+    )
+    lines = [f"{dropped} {plural(done.turns, 'turn')}.", *(f"{restored} {printable(file)}" for file in done.restored)]
+    lines += [f"{left} {printable(file)} as it is" for file in done.not_restored]
+    if done.saved_in:
+        lines.append(f"Copies of what was overwritten or deleted are in {done.saved_in}")
     _say("\n".join(lines), **done._asdict())
 
 
