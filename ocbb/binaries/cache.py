@@ -6,6 +6,7 @@ fits, the entry counts as missing.
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 
 from ocbb import dirs
@@ -77,7 +78,7 @@ def prune(program: Program, *, everything: bool) -> list[str]:
         for entry in sorted(os.listdir(root())):
             path = os.path.join(root(), entry)
             unwanted = everything or not entry.startswith(pinned) or path in damaged
-            if entry.startswith(f"{program.name}-") and unwanted:
+            if re.match(rf"{re.escape(program.name)}-\d", entry) and os.path.isdir(path) and unwanted:
                 shutil.rmtree(path)
                 removed.append(path)
     return removed

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shutil
-import ssl
 import sys
 import tarfile
 import zipfile
@@ -11,9 +10,8 @@ import zipfile
 import click
 import httpx
 import tenacity
-import truststore
 
-from ocbb import log
+from ocbb import log, network
 from ocbb.binaries import sources
 from ocbb.binaries.catalog import Program, executable, this_platform
 from ocbb.errors import OcbbError
@@ -55,10 +53,8 @@ def _may_pass_later(error: BaseException) -> bool:
 )
 def _download(archive: sources.Archive, path: str, label: str) -> None:
     digest = hashlib.new(archive.algorithm)
-    # The system's certificates, as pip uses: a company's proxy or registry is trusted only there.
-    trust = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    client = httpx.Client(verify=trust, follow_redirects=True, timeout=httpx.Timeout(60, connect=10))
-    with client, client.stream("GET", archive.url, headers=archive.headers) as reply:
+    client = network.client(httpx.Timeout(60, connect=10), network.Route(archive.proxies, archive.cafile))
+    with client, client.stream("GET", archive.url, headers=archive.headers, follow_redirects=True) as reply:
         reply.raise_for_status()
         length = int(reply.headers.get("content-length", 0))
         bar = click.progressbar(length=length, label=label, file=sys.stderr, hidden=not sys.stderr.isatty())

@@ -1,11 +1,15 @@
 """The user's npm registry and its credentials, from the settings that npm itself reads."""
 
+import base64
+import binascii
 import os
 import re
 import sys
 
 from ocbb import process
 from ocbb.errors import OcbbError
+
+_SETTING = re.compile(r"""\s*(?P<key>[^#;=\s]+)\s*=\s*(?:["'](?P<quoted>.*?)["']|(?P<bare>[^#;\n]*))""")
 
 
 def tarball(package: str, version: str) -> tuple[str, dict[str, str]]:
@@ -17,23 +21,57 @@ def tarball(package: str, version: str) -> tuple[str, dict[str, str]]:
     # npm uses the credentials with the longest prefix of the address.
     prefix = url.partition(":")[2]
     while len(prefix := prefix.rpartition("/")[0]) > 2:
-        for key, scheme in (("_authToken", "Bearer"), ("_auth", "Basic")):
-            if secret := settings.get(f"{prefix}/:{key}") or settings.get(f"{prefix}:{key}"):
-                return url, {"Authorization": f"{scheme} {secret}"}
+        for start in (f"{prefix}/:", f"{prefix}:"):
+            if authorization := _authorization(settings, start):
+                return url, {"Authorization": authorization}
     return url, {}
+
+
+def proxies() -> dict[str, str]:
+    """Return npm's proxy settings by scheme, with the exempt hosts under "no". npm uses one proxy for both schemes."""
+    settings = _settings()
+    named = (settings.get(key, "") for key in ("https-proxy", "proxy"))
+    proxy = next((value for value in named if value not in ("", "false", "null")), "")
+    found = {"http": proxy, "https": proxy, "no": settings.get("noproxy", "")}
+    return {key: value for key, value in found.items() if value}
+
+
+def cafile() -> str | None:
+    path = _settings().get("cafile", "")
+    return None if path in ("", "null") else os.path.expanduser(path)
+
+
+def _authorization(settings: dict[str, str], start: str) -> str | None:
+    """Return the header for the credentials whose keys start this way, in npm's order of preference."""
+    if token := settings.get(f"{start}_authToken"):
+        return f"Bearer {token}"
+    if pair := settings.get(f"{start}_auth"):
+        return f"Basic {pair}"
+    if (user := settings.get(f"{start}username")) and (encoded := settings.get(f"{start}_password")):
+        try:
+            password = base64.b64decode(encoded + "==")  # npm does without the padding
+        except (binascii.Error, ValueError) as error:
+            raise OcbbError("npm's _password setting is not in base64") from error
+        return f"Basic {base64.b64encode(user.encode() + b':' + password).decode()}"
+    return None
+
+
+def _key(variable: str) -> str:
+    """Return the setting that an npm_config_ variable names. A registry's credentials keep their spelling."""
+    return variable if variable.startswith("//") else variable[:1].lower() + variable[1:].lower().replace("_", "-")
 
 
 def _settings() -> dict[str, str]:
     """The user's .npmrc under the npm_config_ variables. A project's own .npmrc has no say."""
     prefix = "npm_config_"
-    variables = {k.lower()[len(prefix) :]: v for k, v in os.environ.items() if k.lower().startswith(prefix) and v}
+    variables = {_key(k[len(prefix) :]): v for k, v in os.environ.items() if k.lower().startswith(prefix) and v}
     path = variables.get("userconfig") or os.path.expanduser("~/.npmrc")
     settings = {}
     if os.path.isfile(path):
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             for line in file:
-                if found := re.match(r"""\s*([^#;=\s]+)\s*=\s*["']?([^"'\s]*)""", line):
-                    settings[found[1]] = os.path.expandvars(found[2])
+                if found := _SETTING.match(line):
+                    settings[found["key"]] = os.path.expandvars(found["quoted"] or found["bare"] or "").strip()
     return settings | variables
 
 

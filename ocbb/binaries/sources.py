@@ -2,6 +2,7 @@
 
 import base64
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ocbb import dirs
@@ -19,6 +20,8 @@ class Archive(NamedTuple):
     digest: bytes
     member: str
     version: str
+    proxies: Mapping[str, str] = {}
+    cafile: str | None = None
 
 
 def remedy(program: Program) -> str:
@@ -53,4 +56,5 @@ def archive(program: Program, source: str, platform: str) -> Archive:
         return Archive(url, {}, "sha256", bytes.fromhex(build.release_sha256), member, program.release_version)
     url, headers = npm.tarball(build.package, program.package_version)
     member = executable(program.package_member.format(target=build.target), platform)
-    return Archive(url, headers, "sha512", base64.b64decode(build.package_sha512), member, program.package_holds)
+    digest = base64.b64decode(build.package_sha512)
+    return Archive(url, headers, "sha512", digest, member, program.package_holds, npm.proxies(), npm.cafile())

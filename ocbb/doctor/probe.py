@@ -13,6 +13,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from ocbb import network
 from ocbb.doctor.mcp_servers import Remote, Server
 from ocbb.errors import OcbbError, explain, plural
 
@@ -74,14 +75,19 @@ async def _remote(url: str, headers: dict[str, str], refusals: list[int]) -> Ans
         if response.is_error:
             refusals.append(response.status_code)
 
+    def client(headers: dict[str, str] | None = None, timeout: Any = None, auth: Any = None) -> httpx2.AsyncClient:
+        transport = httpx2.AsyncHTTPTransport(proxy=network.proxy_for(url))
+        hooks = {"response": [watch]}
+        return httpx2.AsyncClient(headers=headers, timeout=timeout, auth=auth, transport=transport, event_hooks=hooks)
+
     try:
-        async with httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [watch]}) as http:
+        async with client(headers) as http:
             return await _handshake(streamable_http_client(url, http_client=http))
     except Exception:
         # The specification's sign of a server that has only the older transport.
         if not {400, 404, 405} & set(refusals[:1]):
             raise
-    return await _handshake(sse_client(url, headers))
+    return await _handshake(sse_client(url, headers, httpx_client_factory=client))
 
 
 async def _handshake(transport: Any) -> Answer:

@@ -137,12 +137,8 @@ def add_instructions(name: str, text: str, **options: Unpack[Options]) -> Outcom
     """Keep a block of text in AGENTS.md."""
     if not text.strip():
         raise OcbbError("The instructions are empty.")
-    scope = _scope(options)
-    claude = os.path.join(scope.root if scope.project else os.path.expanduser("~/.claude"), "CLAUDE.md")
-    hides = os.path.exists(claude) and not os.path.exists(os.path.join(scope.root, "AGENTS.md"))
-    notes = (f"OpenCode v1 reads {claude} only while there is no AGENTS.md. Move its text over.",) if hides else ()
     body = files.encode(fences.escape(text.removeprefix("\ufeff")))
-    return _add(Item("instructions", name, {slots.CONTENT: body}, notes=notes), options)
+    return _add(Item("instructions", name, {slots.CONTENT: body}), options)
 
 
 def add_mcp(

@@ -38,11 +38,20 @@ class Scaffold(msgspec.Struct, frozen=True, omit_defaults=True):
     blank_length: int | None = None
 
 
+class Fallback(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A rules file that ocbb listed under `instructions`, because its AGENTS.md would hide the file from v1."""
+
+    name: str
+    had_key: bool = False
+    space: str | None = None
+
+
 class Ledger(msgspec.Struct, omit_defaults=True):
     version: int
     entries: dict[Kind, dict[str, Entry]] = {}
     created: set[str] = set()
     scaffolds: dict[str, Scaffold] = {}
+    fallback: Fallback | None = None
 
     def get(self, kind: Kind, name: str) -> Entry | None:
         return self.entries.get(kind, {}).get(name)

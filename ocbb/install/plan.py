@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ocbb import dirs
 from ocbb.errors import OcbbError
 from ocbb.hashline.writer import PartlyAppliedError
-from ocbb.install import backups, files, ledger, slots
+from ocbb.install import backups, fallbacks, files, ledger, slots
 from ocbb.install.files import Write
 from ocbb.install.ledger import Entry, Kind
 from ocbb.install.scope import Scope
@@ -79,6 +79,8 @@ class Plan:
                 self._files[slot.path] = write._replace(mode=mode)
             if write.before is None:
                 self._creates(slot.path, itself=not isinstance(slot, slots.File))
+                if kind == "instructions":
+                    self._keep_rules_in_force()
         self._creates(self.scope.ledger, itself=False)
         # Both versions count as ours until the files are written, so a kill in between leaves nothing "edited".
         ours = {part: it for part, it in found.items() if entry and not _changed(entry, {part: it})}
@@ -99,7 +101,9 @@ class Plan:
             return
         self._claim(kind, name, found)
         for part in parts:
-            self._erase(slots.locate(self.scope, kind, name, part))
+            self._erase(slot := slots.locate(self.scope, kind, name, part))
+            if kind == "instructions" and self.ledger.fallback and self._file(slot.path).after is None:
+                self._erase(slots.ListedRules(self.scope, self.ledger.fallback.name))
         self.ledger.entries.get(kind, {}).pop(name, None)
         self.subjects.append((kind, name))
 
@@ -123,6 +127,21 @@ class Plan:
         if self.record or stored != self._stored:
             files.commit([Write(path, stored, self.ledger.dump())])
             self._prune(path)
+
+    def _keep_rules_in_force(self) -> None:
+        """List the rules file that a new AGENTS.md would hide from OpenCode v1."""
+        if not (name := fallbacks.in_force(self.scope)):
+            return
+        slot = slots.ListedRules(self.scope, name)
+        write = self._file(slot.path)
+        if slot.read(write.after):
+            return
+        self._files[slot.path] = write._replace(after=slot.write(write.after, name.encode(), self.ledger))
+        if write.before is None:
+            self._creates(slot.path, itself=True)
+        self.notes.append(
+            f"{name} is listed under `instructions`, so that OpenCode v1 still reads it beside AGENTS.md."
+        )
 
     def _file(self, path: str) -> Write:
         if path not in self._files:

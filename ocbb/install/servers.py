@@ -11,6 +11,16 @@ from ocbb.install import invocations, slots
 from ocbb.install.plan import Item
 
 PLACEHOLDER = re.compile(r"\{(env|file):([^}]+)\}")
+# The name of a file that holds a secret. A key in base64 can start with a slash, but has no dot.
+_FILE = re.compile(
+    r"""
+    (?: \.\.? | ~ | \$HOME | [A-Za-z]: ) [/\\] .+
+    | /(?: run | var | etc | home | Users )/ .+
+    | / .+ \. \w{1,8}
+    | [\w./\\-]+ \. (?: json | pem | key | p8 | p12 | pfx | ya?ml | toml | ini | txt )
+    """,
+    re.VERBOSE,
+)
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -47,7 +57,8 @@ def holds_secret(name: str, value: str) -> bool:
     """Whether a variable or header holds a secret itself, and not a placeholder for one."""
     literal = re.sub(r"(?i)\A(bearer|basic|token)\b", "", PLACEHOLDER.sub("", value)).strip(" :")
     is_switch = literal.lower() in ("", "0", "1", "true", "false", "none")
-    return (redaction.secret_name(name) and not is_switch) or redaction.find(value) is not None
+    by_name = redaction.secret_name(name) and not is_switch and not _FILE.fullmatch(literal)
+    return by_name or redaction.find(value) is not None
 
 
 def _inline(texts: Mapping[str, str], named: Mapping[str, str]) -> str | None:

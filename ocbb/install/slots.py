@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from ocbb.errors import OcbbError
-from ocbb.install import fences, files
+from ocbb.install import fallbacks, fences, files
 from ocbb.install.jsonc import Jsonc
-from ocbb.install.ledger import Kind, Ledger, Scaffold
+from ocbb.install.ledger import Fallback, Kind, Ledger, Scaffold
 from ocbb.install.scope import Scope
 
 # The only part of each thing but a skill, whose parts are its files.
@@ -106,6 +106,38 @@ class Server:
 
 def encode_server(config: object) -> bytes:
     return json.dumps(config, sort_keys=True).encode()
+
+
+class ListedRules:
+    """The entry under `instructions` that keeps a rules file in force. See `fallbacks`."""
+
+    def __init__(self, scope: Scope, name: str) -> None:
+        found = _configs(scope)
+        # Of two config files in one directory, only the winner's list counts.
+        having = [path for path, document in found.items() if fallbacks.KEY in document.value]
+        holding = [path for path in having if name in fallbacks.listed(found[path], path)]
+        self.path = next(iter([*holding, *having, *found]), os.path.join(scope.root, "opencode.json"))
+        self._name, self._file = name, scope.relative(self.path)
+
+    def read(self, data: bytes | None) -> bytes | None:
+        return self._name.encode() if self._name in fallbacks.listed(_document(data, self.path), self.path) else None
+
+    def write(self, data: bytes | None, content: bytes, ledger: Ledger) -> bytes:
+        document = _document(data, self.path)
+        if document.blank:
+            document = document.put(["$schema"], _SCHEMA)
+        ledger.fallback = Fallback(self._name, fallbacks.KEY in document.value, document.hollow([]))
+        return files.encode(fallbacks.add(document, self._name, self.path))
+
+    def erase(self, data: bytes, ledger: Ledger) -> bytes:
+        fallback, ledger.fallback = ledger.fallback, None
+        if not fallback or not self.read(data):
+            return data
+        text = fallbacks.remove(_document(data, self.path), self._name, self.path, keep_key=fallback.had_key)
+        document = Jsonc(text, self.path)
+        if self._file in ledger.created and text == Jsonc("", self.path).put(["$schema"], _SCHEMA).text:
+            return b""
+        return (document if fallback.space is None else document.refill([], fallback.space)).text.encode()
 
 
 def locate(scope: Scope, kind: Kind, name: str, part: str) -> Slot:

@@ -281,11 +281,6 @@ def test_a_ledger_that_cannot_be_trusted_stops_everything(box, ledger, cause):
         api.uninstall(everything=True, force=True, project=True)
 
 
-def test_hiding_claude_md_from_v1_is_noted(box):
-    box.write("CLAUDE.md", "rules")
-    assert "CLAUDE.md" in api.add_instructions("x", "ours", project=True).notes[0]
-
-
 def test_nothing_is_deleted_behind_a_link(box):
     api.install(project=True)
     api.add_skill("x", description="d", text="t", project=True)

@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 @click.command("uninstall")
 @click.option("--all", "everything", is_flag=True, help="Also remove all that `ocbb add` added.")
-@click.option("--everywhere", is_flag=True, help="Also in each project, .mcp.json and app on record; stops `ocbb up`.")
+@click.option(
+    "--everywhere", is_flag=True, help="Also in each project, .mcp.json and app; stops `ocbb up`; clears caches."
+)
 @options.changing
 def command(as_json: bool, everywhere: bool, project: bool, **how: Any) -> None:
     """Remove the plugin, and the hooks and MCP servers that run ocbb."""
     from ocbb.cli import outcomes
-    from ocbb.install import api, sweep
+    from ocbb.install import api, leftovers, sweep
 
     if everywhere and project:
         raise click.UsageError("--everywhere covers the global config and every project. Leave out one of the two.")
@@ -28,7 +30,9 @@ def command(as_json: bool, everywhere: bool, project: bool, **how: Any) -> None:
         if not everywhere:
             return outcomes.or_elsewhere(api.uninstall(project=project, **how), "plugin", "ocbb")
         outcome = sweep.uninstall(**how)
-        return outcome._replace(notes=[*outcome.notes, *_leave_bb(how["dry_run"]), *_stop_server(how["dry_run"])])
+        dry_run = how["dry_run"]
+        notes = [*outcome.notes, *_leave_bb(dry_run), *_stop_server(dry_run), *leftovers.clear(dry_run=dry_run)]
+        return outcome._replace(notes=notes)
 
     outcomes.report(
         operation,

@@ -4,7 +4,6 @@ import contextlib
 import os
 import queue
 import re
-import ssl
 import threading
 import time
 from collections.abc import Mapping
@@ -13,8 +12,8 @@ from typing import TypeVar
 import httpx
 import msgspec
 import tenacity
-import truststore
 
+from ocbb import network
 from ocbb.errors import OcbbError
 from ocbb.process import Cancel
 from ocbb.tools.firecrawl.catalog import KEY
@@ -53,8 +52,7 @@ class _PassingError(OcbbError):
 
 class Client:
     def __init__(self, workspace: Workspace) -> None:
-        trust = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        self._http = httpx.Client(verify=trust, timeout=httpx.Timeout(_SERVICE_SECONDS + 10, connect=10))
+        self._http = network.client(httpx.Timeout(_SERVICE_SECONDS + 10, connect=10))
         self._kept: list[tuple[bytes, float, bytes]] = []
 
     def close(self) -> None:

@@ -1,0 +1,39 @@
+"""What ocbb keeps in its own directories: what a full uninstall deletes, and what it leaves to the user."""
+
+import contextlib
+import glob
+import os
+import shutil
+from collections.abc import Iterator
+
+from ocbb import dirs
+from ocbb.errors import explain
+from ocbb.install.scope import Scope
+
+# Named one by one, because OCBB_CACHE_DIR may point at a directory that holds other things too.
+# The programs in `bin` have `ocbb bin prune`, and the empty lock files may be in use.
+CACHES = ("gates", "npx", "plugin", "record", "watch")
+_ONLY_COPIES = {"memory": "The memory of past sessions is", "rewound": "The files that rewinds saved are"}
+
+
+def clear(*, dry_run: bool) -> Iterator[str]:
+    """Delete the caches and logs, which can hold copies of source. Yield notes on that, and on what stays."""
+    caches = [path for name in CACHES if os.path.isdir(path := os.path.join(dirs.cache(), name))]
+    patterns = [(dirs.logs(), "ocbb.log"), (dirs.logs(), "ocbb.[0-9]*.log"), (dirs.data(), "servers/*.log")]
+    logs = [path for folder, pattern in patterns for path in glob.glob(os.path.join(glob.escape(folder), pattern))]
+    deleted = set()
+    for path in (*caches, *logs):
+        try:
+            if not dry_run:
+                with contextlib.suppress(FileNotFoundError):
+                    (shutil.rmtree if path in caches else os.unlink)(path)
+            deleted.add(os.path.dirname(path))
+        except OSError as error:
+            yield f"{path} could not be deleted: {explain(error)} Close OpenCode, and run this again."
+    if deleted:
+        yield f"ocbb's caches and logs {'would be' if dry_run else 'were'} deleted from {', '.join(sorted(deleted))}."
+    kept = {os.path.join(dirs.data(), name): subject for name, subject in _ONLY_COPIES.items()}
+    kept[os.path.join(Scope.of(False).config, "ocbb-backups")] = "The backups that --force made are"
+    for path, subject in kept.items():
+        if os.path.isdir(path) and os.listdir(path):
+            yield f"{subject} still in {path}. There may be no other copy, so deleting that is left to you."
