@@ -2,11 +2,13 @@
 
 import os
 import re
+import unicodedata
 
 from ocbb.errors import OcbbError
 
 # The name of an edit's new content until it takes the file's place. Searches pass over it.
 STAGED = ".ocbb-*.tmp"
+_LOOK_ALIKES = str.maketrans("\u00a0\u2007\u2009\u202f\u3000\u2018\u2019\u201c\u201d", "     ''\"\"", "\u200b\ufe0f")
 _UNPRINTABLE = re.compile(r'[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|^"')
 
 
@@ -19,9 +21,38 @@ class Workspace:
         if "\0" in path:
             raise OcbbError("A path cannot hold a NUL character.")
         joined = os.path.join(self.root, path)
-        if path.startswith(('"', "~")) and not os.path.lexists(joined):
-            return os.path.join(self.root, os.path.expanduser(_unquote(path)))
+        if path.startswith(('"', "~", "$")) and not os.path.lexists(joined):
+            return os.path.join(self.root, expand_home(_unquote(path)))
         return joined
+
+    def spelled(self, path: str) -> str:
+        """A caller's path to something that should exist, as it is spelled on disk.
+
+        A path that names nothing may be a mention (`@src/a.py`), or differ from one name only in what a reader
+        cannot see: composed accents, or the kind of space or apostrophe. Any other path comes back as it is.
+        """
+        if os.path.lexists(self.absolute(path)):
+            return path
+        for candidate in dict.fromkeys([path, path.removeprefix("@")]):
+            if candidate and (found := self._look_alike(self.absolute(candidate))):
+                return found
+        return path
+
+    def _look_alike(self, path: str) -> str | None:
+        missing = []
+        while not os.path.lexists(path) and os.path.dirname(path) != path:
+            path, name = os.path.split(path)
+            missing.append(name)
+        for name in filter(None, reversed(missing)):
+            try:
+                names = os.listdir(path) if contains(self.root, os.path.realpath(path)) else []
+            except OSError:
+                return None
+            twins = [name] if name in names else [other for other in names if _as_seen(other) == _as_seen(name)]
+            if len(twins) != 1:
+                return None
+            path = os.path.join(path, twins[0])
+        return path
 
     def resolve(self, path: str) -> str:
         """The real file behind a caller's path."""
@@ -44,6 +75,15 @@ class Workspace:
 def contains(directory: str, path: str) -> bool:
     directory, path = os.path.normcase(directory), os.path.normcase(path)
     return path == directory or path.startswith(directory.rstrip(os.sep) + os.sep)
+
+
+def expand_home(path: str) -> str:
+    """A path with a leading `~` or `$HOME` written out."""
+    return os.path.expanduser(re.sub(r"^\$(?:HOME|\{HOME\})(?=/|$)", "~", path))
+
+
+def _as_seen(name: str) -> str:
+    return unicodedata.normalize("NFC", name).translate(_LOOK_ALIKES)
 
 
 def printable(name: str) -> str:

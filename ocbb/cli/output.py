@@ -25,13 +25,16 @@ def json(value: object) -> None:
 
 
 def result(outcome: Result) -> None:
-    """Results go to standard output. "No matches" and warnings go to standard error, out of a pipe's way."""
+    """Results go to standard output. "No matches", footers and warnings go to standard error, out of a pipe's way."""
+    body = outcome.text.removesuffix(outcome.footer)
     if not outcome.found:
-        text(outcome.text, sys.stderr)
+        text(body, sys.stderr)
     elif sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
-        click.echo("\n".join(_colour(line, "written" in outcome.data) for line in outcome.text.split("\n")))
+        click.echo("\n".join(_colour(line, "written" in outcome.data) for line in body.split("\n")))
     else:
-        text(outcome.text)
+        text(body)
+    if body != outcome.text:
+        text(outcome.footer.removeprefix("\n"), sys.stderr)
     for warning in outcome.warnings:
         text(f"Warning: {warning}", sys.stderr)
 

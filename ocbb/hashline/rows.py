@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ocbb.hashline.document import Document
 from ocbb.hashline.record import Span
 
-READ_WIDTH = 2000
+READ_WIDTH = 10_000
 CUT_MARK = re.compile(r"\[…\d+ chars\]")
 
 

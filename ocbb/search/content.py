@@ -2,12 +2,37 @@
 
 import codecs
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from ocbb import charsets
+
+# The kinds of file: UTF-8 or UTF-16 text, text in another encoding, binary, and binary over `LARGE_BYTES`.
+TEXT, LEGACY, BINARY, HUGE = range(4)
+LARGE_BYTES = 8 << 20
 _CHUNK = 1 << 17
 _OVERLAP = 8
 # Never wait on a pipe, or follow a link, that took a file's place.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+
+
+def examine(path: str) -> tuple[int, Iterable[bytes]]:
+    """A file's kind, and its chunks."""
+    kind, seen_nul, count, piece = TEXT, False, 0, b""
+    decoder = None
+    for count, piece in enumerate(chunks(path), 1):
+        if not seen_nul and b"\0" in piece:
+            seen_nul = True
+            if charsets.is_binary(piece):
+                return (HUGE, ()) if os.path.getsize(path) > LARGE_BYTES else (BINARY, chunks(path))
+        if kind == TEXT and not piece.isascii():
+            decoder = decoder or codecs.getincrementaldecoder("utf-8")()
+            try:
+                decoder.decode(piece if count == 1 else piece[_OVERLAP:])
+            except UnicodeDecodeError:
+                kind = LEGACY
+    if decoder and decoder.getstate()[0]:  # it ends in the middle of a character
+        kind = LEGACY
+    return kind, chunks(path) if count > 1 else [piece]
 
 
 def chunks(path: str) -> Iterator[bytes]:

@@ -1,15 +1,20 @@
-"""Finding files and matching lines: through the index when it can vouch for the tree, else by a full scan."""
+"""Finding files and matching lines: through the index when it can vouch for the tree, else by a full scan.
+
+What could hold hits and was left out is added to `ripgrep.warnings`.
+"""
 
 import contextlib
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ocbb.search import literals
+from ocbb.search import content, literals, omissions
+from ocbb.search.literals import Need
 from ocbb.search.query import Query
 from ocbb.search.ripgrep import Hits, Ripgrep
 from ocbb.search.scope import Scope
+from ocbb.search.survey import Survey
 
 if TYPE_CHECKING:
     from ocbb.search.index.index import Index
@@ -19,6 +24,8 @@ if TYPE_CHECKING:
 _CHEAP_BYTES = 12 << 20
 _LIGHT_BYTES = 3 << 20
 _FIRST_BATCH = 64
+_FEW_FILES = 200  # reading this many costs less than starting ripgrep
+_NOT_PLAIN_ASCII = Query(r"(?-u:[\x00\x80-\xff])")
 
 
 class Matches(NamedTuple):
@@ -30,69 +37,71 @@ class Matches(NamedTuple):
 
 
 class Finder:
-    def __init__(self, ripgrep: Ripgrep, index: "Index | None") -> None:
+    def __init__(self, ripgrep: Ripgrep, index: "Index | None", ignored_remedy: str = "name the path") -> None:
         self.ripgrep = ripgrep
         self._index = index
+        self._ignored_remedy = ignored_remedy
 
     def matches(self, query: Query, scope: Scope, *, files: int | None = None, lines: int | None = None) -> Matches:
         """What matches. Given `files` or `lines`, the search may stop once it has more than that many."""
         need = literals.required(query.regex, ignore_case=query.ignore_case)
         selection = self._select(scope, need)
         if selection is None:
-            return self._scan(query, scope)
-        candidates = selection.names(scope, text_only=True)
-        stoppable = selection.cost() > _CHEAP_BYTES and (files is not None or lines is not None)
-        size = _FIRST_BATCH + (files or 0) if stoppable else None
-        counts: dict[str, int] = {}
-        hits: dict[str, Hits] = {}
-        while True:
-            batch = list(itertools.islice(candidates, size))
-            cost = selection.cost(batch)
-            light = cost <= _LIGHT_BYTES and not need.empty  # with no literal to skip to, a scan is slow
-            # Across lines, ripgrep counts matches, not the lines that they cover.
-            if query.multiline or (lines is not None and cost <= _CHEAP_BYTES):
-                found = self.ripgrep.hits(query, batch, light=light)
-                hits |= found
-                counts |= {name: len(it) for name, it in found.items()}
-            else:
-                counts |= self.ripgrep.counts(query, batch, light=light)
-            complete = size is None or len(batch) < size
-            have, wanted = (len(counts), files or 0) if lines is None else (sum(counts.values()), lines)
-            if complete or have > wanted:
-                return Matches(dict(sorted(counts.items())), complete, hits)
-            size = len(batch) * 4
+            survey = self._survey(scope)
+            found, kinds = self._scan(query, need, scope, survey)
+        else:
+            survey, kinds = selection.survey, selection.kinds
+            found = self._search_candidates(query, need, scope, selection, files, lines)
+        names = self._without_binaries(found.counts, kinds, need, scope)
+        self._report(survey, scope, need)
+        return found._replace(counts={name: found.counts[name] for name in names})
 
     def holding(self, words: Sequence[str], scope: Scope) -> list[str]:
-        """The files that hold every one of the words."""
-        selection = self._select(scope, literals.Need(tuple(words)))
+        """The text files that hold every one of the words."""
+        need = Need(tuple(words))
+        selection = self._select(scope, need if words else None)
         if selection is not None:
-            found = list(selection.names(scope, text_only=bool(words)))
+            survey, kinds, found = selection.survey, selection.kinds, list(selection.names(scope))
         elif words:
-            found, words = sorted(self.ripgrep.scan(Query(words[0]), scope)), words[1:]
+            survey = self._survey(scope)
+            matches, kinds = self._scan(Query(words[0], literal=True), need, scope, survey)
+            found, words = list(matches.counts), words[1:]
         else:
-            found = self.ripgrep.files(scope)
+            survey = self._survey(scope)
+            kinds, found = {}, _covered(survey, scope)
         for word in words:
-            found = sorted(self.ripgrep.counts(Query(word), found, light=len(found) <= _FIRST_BATCH))
-        return found
+            found = list(self._search(Query(word, literal=True), found, kinds, light=len(found) <= _FIRST_BATCH).counts)
+        self._report(survey, scope, need)
+        return self._without_binaries(found, kinds, need, scope) if need.texts else found
 
     def newest(self, scope: Scope, stop: int) -> tuple[list[str], int]:
-        """The first `stop` files, newest first and then by name, and how many there are."""
-        selection = self._select(scope, literals.Need())
+        """The first `stop` entries, and how many there are.
+
+        Directories come first, each ending in a slash, then links to files, then files from the newest on.
+        """
+        selection = self._select(scope, None)
         if selection is not None:
-            return selection.newest(scope, stop)
-        dated = []
-        for name in self.ripgrep.files(scope):
-            with contextlib.suppress(FileNotFoundError):
-                dated.append((-self._modified(name), name))
-        return [name for _, name in sorted(dated)[:stop]], len(dated)
+            survey, (files, total) = selection.survey, selection.newest(scope, stop)
+        else:
+            survey, dated = self._survey(scope), []
+            for name in _covered(survey, scope):
+                with contextlib.suppress(FileNotFoundError):
+                    dated.append((-self._modified(name), name))
+            files, total = [name for _, name in sorted(dated)[:stop]], len(dated)
+        others = _directories_and_links(survey, scope)
+        self._report(survey, scope, None)
+        return [*others, *files][:stop], total + len(others)
 
     def _modified(self, name: str) -> int:
         try:
-            return os.stat(f"{self.ripgrep.root}/{name}" if not os.path.isabs(name) else name).st_mtime_ns
+            return os.stat(self._path(name)).st_mtime_ns
         except PermissionError:
             return 0
 
-    def _select(self, scope: Scope, need: literals.Need) -> "Selection | None":
+    def _path(self, name: str) -> str:
+        return os.path.join(self.ripgrep.root, name)
+
+    def _select(self, scope: Scope, need: Need | None) -> "Selection | None":
         if not self._index or scope.no_ignore or not scope.branches:
             return None
         # Before version 15, ripgrep misread a parent's ignore rules when it started in a subdirectory.
@@ -103,18 +112,117 @@ class Finder:
             self.ripgrep.warnings.update(selection.warnings)
         return selection
 
-    def _scan(self, query: Query, scope: Scope) -> Matches:
-        counts = self.ripgrep.scan(query, scope)
-        if query.multiline:
-            # Across lines, ripgrep looks for NUL bytes only near a file's start.
-            hits = self.ripgrep.hits(query, [name for name in counts if name in scope.named or self._is_text(name)])
-            return Matches({name: len(hits[name]) for name in sorted(hits)}, True, hits)
-        return Matches(dict(sorted(counts.items())), True, {})
+    def _survey(self, scope: Scope) -> Survey:
+        return Survey(self.ripgrep, scope.roots, no_ignore=scope.no_ignore)
 
-    def _is_text(self, name: str) -> bool:
-        from ocbb.search import content
+    def _search_candidates(
+        self, query: Query, need: Need, scope: Scope, selection: "Selection", files: int | None, lines: int | None
+    ) -> Matches:
+        candidates = selection.names(scope)
+        stoppable = selection.cost() > _CHEAP_BYTES and (files is not None or lines is not None)
+        size = _FIRST_BATCH + (files or 0) if stoppable else None
+        counts: dict[str, int] = {}
+        hits: dict[str, Hits] = {}
+        while True:
+            batch = list(itertools.islice(candidates, size))
+            cost = selection.cost(batch)
+            light = cost <= _LIGHT_BYTES and not need.empty  # with no literal to skip to, a scan is slow
+            with_hits = lines is not None and cost <= _CHEAP_BYTES
+            found = self._search(query, batch, selection.kinds, light=light, with_hits=with_hits)
+            counts |= found.counts
+            hits |= found.hits
+            complete = size is None or len(batch) < size
+            shown = [count for name, count in counts.items() if selection.kinds.get(name) != content.BINARY]
+            have, wanted = (len(shown), files or 0) if lines is None else (sum(shown), lines)
+            if complete or have > wanted:
+                return Matches(counts, complete, hits)
+            size = len(batch) * 4
 
-        try:
-            return not any(b"\0" in chunk for chunk in content.chunks(os.path.join(self.ripgrep.root, name)))
-        except OSError:
-            return True  # ripgrep will report it
+    def _scan(self, query: Query, need: Need, scope: Scope, survey: Survey) -> tuple[Matches, dict[str, int]]:
+        """The matches in every file, and the kinds of the files that are not UTF-8 text."""
+        kinds = self._kinds(filter(scope.covers, survey.large))
+        names = [name for name in _covered(survey, scope) if kinds.get(name) != content.HUGE or name in scope.named]
+        if query.is_plain_ascii:
+            # It matches a file's bytes wherever it matches the text, so only the files that match need a closer look.
+            raw = self._search(query, names, {})
+            kinds |= self._kinds(self._maybe_not_text(list(raw.counts)))
+            legacy = [name for name in raw.counts if kinds.get(name) == content.LEGACY]
+            return self._with_decoded(query, raw, legacy), kinds
+        if literal := max(need.in_ascii().texts, key=len, default=""):
+            names = self.ripgrep.matching(Query(literal, ignore_case=True, literal=True), names)
+        kinds |= self._kinds(self._maybe_not_text(names))
+        if need.in_ascii().empty:
+            names = [name for name in names if kinds.get(name) != content.BINARY or name in scope.named]
+        return self._search(query, names, kinds), kinds
+
+    def _maybe_not_text(self, names: list[str]) -> list[str]:
+        return names if len(names) <= _FEW_FILES else self.ripgrep.matching(_NOT_PLAIN_ASCII, names)
+
+    def _kinds(self, names: Iterable[str]) -> dict[str, int]:
+        kinds = {}
+        for name in names:
+            self.ripgrep.cancel.check()
+            with contextlib.suppress(OSError):  # ripgrep will report it
+                kinds[name] = content.examine(self._path(name))[0]
+        return kinds
+
+    def _search(
+        self, query: Query, names: list[str], kinds: Mapping[str, int], *, light: bool = False, with_hits: bool = False
+    ) -> Matches:
+        # Across lines, ripgrep counts matches, not the lines that they cover.
+        if query.multiline or with_hits:
+            hits = self.ripgrep.hits(query, names, light=light)
+            raw = Matches({name: len(lines) for name, lines in hits.items()}, True, hits)
+        else:
+            raw = Matches(self.ripgrep.counts(query, names, light=light), True, {})
+        legacy = [name for name in names if kinds.get(name) == content.LEGACY] if kinds else []
+        return self._with_decoded(query, raw, legacy)
+
+    def _with_decoded(self, query: Query, raw: Matches, legacy: list[str]) -> Matches:
+        """Replace the matches in the bytes of legacy files by those in their text."""
+        if not legacy:
+            return raw
+        from ocbb.search import decoded
+
+        searched, hits = decoded.hits(self.ripgrep, query, legacy)
+        # Other characters that match as they are stand in a UTF-8 file with a damaged byte, and are true hits.
+        outdated = set(searched) if query.pattern.isascii() else set()
+        counts = {name: count for name, count in raw.counts.items() if name not in outdated}
+        return Matches(counts | {name: len(lines) for name, lines in hits.items()}, True, raw.hits | hits)
+
+    def _without_binaries(self, found: Iterable[str], kinds: Mapping[str, int], need: Need, scope: Scope) -> list[str]:
+        """The names in order. Binary files among them are reported instead, unless they were named outright."""
+        unnamed = {name: kind for name, kind in kinds.items() if kind >= content.BINARY and name not in scope.named}
+        names = sorted(found)
+        # A pattern with no word in it matches any bytes by chance.
+        if scope.reports_omissions and unnamed and not need.in_ascii().empty:
+            matching = (name for name in names if name in unnamed)
+            huge = (name for name, kind in unnamed.items() if kind == content.HUGE and scope.admits(name))
+            self.ripgrep.warnings.update(
+                omissions.note(matching, "binary, but the bytes match"),
+                omissions.note(sorted(filter(omissions.may_be_text, huge)), "large and binary; name the path"),
+            )
+        return [name for name in names if name not in unnamed] if unnamed else names
+
+    def _report(self, survey: Survey, scope: Scope, need: Need | None) -> None:
+        self.ripgrep.warnings.update(scope.problems)
+        if scope.reports_omissions and scope.branches:
+            self.ripgrep.warnings.update(omissions.Omissions(survey, scope, need).notes(self._ignored_remedy))
+
+
+def _covered(survey: Survey, scope: Scope) -> list[str]:
+    suffixes = scope.suffixes or tuple(branch.glob.suffix for branch in scope.branches)
+    return sorted({*(name for name in survey.files if name.endswith(suffixes) and scope.covers(name)), *scope.named})
+
+
+def _directories_and_links(survey: Survey, scope: Scope) -> list[str]:
+    layout = survey.layout
+    links = [link for link in layout.links if not os.path.isabs(link.target)]
+    directories: set[str] = set()
+    for branch in scope.branches:
+        if branch.glob.names_directories:
+            suffix, infix = branch.glob.suffix, branch.glob.infix
+            every = itertools.chain(layout.directories, (link.name for link in links if link.is_directory))
+            directories.update(name for name in every if infix in name and name.endswith(suffix))
+    files = [link.name for link in links if not link.is_directory and scope.wants(link.name)]
+    return [f"{name}/" for name in sorted(filter(scope.wants_directory, directories))] + files

@@ -14,12 +14,25 @@ class Need(NamedTuple):
     def empty(self) -> bool:
         return not self.texts and not self.choices
 
+    def in_ascii(self) -> "Need":
+        """The part that holds in any encoding: runs of four or more printable ASCII characters."""
+        texts = tuple(run for text in self.texts for run in re.findall(r"[ -~]{4,}", text))
+        choices = (tuple(option.in_ascii() for option in options) for options in self.choices)
+        return Need(texts, tuple(options for options in choices if not any(option.empty for option in options)))
+
+    def met_by(self, folded: str) -> bool:
+        """Whether a case-folded text meets the need."""
+        return all(text.casefold() in folded for text in self.texts) and all(
+            any(option.met_by(folded) for option in options) for options in self.choices
+        )
+
 
 class _UnknownSyntaxError(Exception):
     pass
 
 
 _GROUP = re.compile(r"\((?:\?P?<[A-Za-z_]\w*>|\?([imsU-]*)([:)])|(?!\?))")
+_LOOK_AROUND = re.compile(r"\(\?<?[=!]")
 _CLASS = re.compile(r"\[\^?\]?(?:\\[^pPxuU]|[^\[\]\\])*\]")
 _NO_TEXT = re.compile(r"\\[wWdDsSbBAztnrfv<>]|[.^$]")
 _CHARACTER = re.compile(r"\\([ -/:-@\[-`{-~])|([^\\.+*?()|\[\]{}^$])")
@@ -75,6 +88,10 @@ def _atom(regex: str, at: int, folded: bool) -> tuple[str | Need, int]:
         character = found[1] or found[2]
         certain = character.isascii() or not (folded or "\ud800" <= character <= "\udfff")
         return character if certain else Need(), found.end()
+    if found := _LOOK_AROUND.match(regex, at):
+        end = _alternation(regex, found.end(), folded)[1]
+        if regex.startswith(")", end):
+            return Need(), end + 1
     if found := _GROUP.match(regex, at):
         if found[2] == ")":
             return Need(), found.end()

@@ -8,6 +8,8 @@ from ocbb.errors import OcbbError
 MAX_LENGTH = 20_000
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _TOKEN = re.compile(r"\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|\n", re.DOTALL)
+_PLAIN_ASCII = re.compile(r"(?:\\[!-/:-;=?@\[-`{-~]|\((?!\?)|(?![\\.\[(])[ -~])*")
+_PERL_SYNTAX = re.compile(r"\(\?(?:<?[=!]|>|P=)|\\[1-9Kk]")
 _RETURN = re.compile(r"\\r|\r|\\x0[dD]|\\x\{0*[dD]\}")
 
 
@@ -20,7 +22,7 @@ class Query(NamedTuple):
     @property
     def regex(self) -> str:
         if "\0" in self.pattern:
-            raise OcbbError("A pattern cannot hold a NUL character. Binary files are not searched.")
+            raise OcbbError("A pattern cannot hold a NUL character. Write it as \\x00.")
         if len(self.pattern) > MAX_LENGTH:
             raise OcbbError(f"The pattern is over the limit of {MAX_LENGTH:,} characters.")
         regex = _SPECIAL.sub(r"\\\g<0>", self.pattern) if self.literal else self.pattern
@@ -32,6 +34,16 @@ class Query(NamedTuple):
     @property
     def names_return(self) -> bool:
         return "\r" in self.pattern if self.literal else bool(_RETURN.search(self.pattern.replace("\\\\", "")))
+
+    @property
+    def is_plain_ascii(self) -> bool:
+        """Whether it matches nothing but the ASCII characters that it spells out."""
+        return bool(_PLAIN_ASCII.fullmatch(self.regex))
+
+    @property
+    def may_need_pcre2(self) -> bool:
+        """Whether it seems to use look-around or backreferences, which ripgrep's own engine lacks."""
+        return not self.literal and bool(_PERL_SYNTAX.search(self.pattern))
 
     @property
     def surely_valid(self) -> bool:

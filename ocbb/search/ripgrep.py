@@ -6,12 +6,13 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from ocbb import dirs, process
+from ocbb import dirs, git, process
 from ocbb.binaries import catalog, locate
 from ocbb.errors import OcbbError
+from ocbb.search.content import LARGE_BYTES
 from ocbb.search.query import Query
-from ocbb.search.scope import Scope
 from ocbb.workspace import STAGED
 
 SECONDS = 60
@@ -20,8 +21,17 @@ _COUNT = re.compile(r"([^\0]+)\0(\d+)\r?\n")
 _BLOCK = re.compile(r"([^\0]+)\0((?:\d[^\n]*+\n)++)(?:\r?\n)?")
 _LINE = re.compile(r"^(\d+):(?:(\d+):)?", re.MULTILINE)
 _PASSING = re.compile(r"\(os error \d+\)|error parsing glob|: line \d+: ")
-_IGNORED = re.compile(r"^(?:rg: )?DEBUG\|ignore::walk\|[^\n]*?: ignoring (.*?): Ignore\(", re.MULTILINE)
+_IGNORED = re.compile(r"^(?:rg: )?DEBUG\|ignore::walk\|[^\n]*?: ignoring (.*?): Ignore\((.*)", re.MULTILINE)
+_LARGE = re.compile(r"^(?:rg: )?DEBUG\|ignore::walk\|[^\n]*?: ignoring (.*): \d+ bytes\r?$", re.MULTILINE)
+_SEARCH_RULE = re.compile(r'from: Some\("[^"]*\.(?:rg)?ignore"\)')
 _DEBUG = re.compile(r"^(?:rg: )?DEBUG\|.*\n?", re.MULTILINE)
+
+
+class Walk(NamedTuple):
+    files: list[str]
+    large: list[str]  # the files over `LARGE_BYTES`, which are not among `files`
+    ignored: list[str]  # the files and directories that ignore rules left out
+    ignored_by_git: list[str]  # those of them that git's rules left out, and not `.ignore` or `.rgignore`
 
 
 class Hits:
@@ -51,21 +61,23 @@ class Ripgrep:
     def binary(self) -> locate.Binary:
         return locate.require(catalog.RG)
 
-    def files(self, scope: Scope) -> list[str]:
-        out = self._run(["--files", *self._walk(scope)], scope.roots)[0] if scope.branches else ""
-        return sorted({*filter(scope.covers, _names(out)), *scope.named})
+    def walk(self, roots: Sequence[str], *, no_ignore: bool) -> Walk:
+        """What is below the roots. Outside a repository, no ignore rule from above the workspace holds."""
+        if no_ignore or in_repository(self.root):
+            return self._walk(roots, ["--no-ignore"] if no_ignore else [])
+        flags = ["--no-require-git", "--no-ignore-global"]
+        if not any(os.path.exists(os.path.join(parent, ".gitignore")) for parent in dirs.ancestors(self.root)[1:]):
+            return self._walk(roots, flags)
+        # ripgrep reads the rules of all parents or of none, so the workspace's own hold only in a walk from its top.
+        flags.append("--no-ignore-parent")
+        whole = self._walk([""] if not all(map(os.path.isabs, roots)) else [], flags)
+        hidden = tuple(f"{name}/" for name in whole.ignored)
+        rest = self._walk([root for root in roots if os.path.isabs(root) or f"{root}/".startswith(hidden)], flags)
+        return Walk(*(first + second for first, second in zip(whole, rest, strict=True)))
 
-    def survey(self) -> tuple[list[str], set[str]]:
-        """Every file in the workspace that a search would cover, and the entries that ignore rules left out."""
-        out, trace = self._run(["--files", "--debug", *self._walk(Scope())], [""])
-        return _names(out), set(map(_name, _IGNORED.findall(trace)))
-
-    def scan(self, query: Query, scope: Scope) -> dict[str, int]:
-        """The count for each file in scope that matches, by a walk of the tree."""
-        if not scope.branches:
-            return self.counts(query, scope.named)
-        out = self._run(["--count", *_matching(query), *self._walk(scope)], [*scope.roots, *scope.named])[0]
-        return {name: count for name, count in _counts(out).items() if scope.covers(name)}
+    def matching(self, query: Query, files: Sequence[str]) -> list[str]:
+        """Those of `files` that match."""
+        return [name for out in self._each(["--files-with-matches"], query, files, False) for name in _names(out)]
 
     def counts(self, query: Query, files: Sequence[str], *, light: bool = False) -> dict[str, int]:
         """The count for each of `files` that matches."""
@@ -92,18 +104,17 @@ class Ripgrep:
         for batch in process.batches(files or ([] if query.surely_valid else [os.devnull])):
             yield self._run(flags, batch)[0]
 
-    def _walk(self, scope: Scope) -> list[str]:
-        flags = ["--hidden", "--glob=!.git", f"--glob=!{STAGED}"]
-        if scope.no_ignore:
-            flags.append("--no-ignore")
-        # Inside a repository this flag would also bring in .gitignore files from above it.
-        elif not any(os.path.exists(os.path.join(it, ".git")) for it in dirs.ancestors(self.root)):
-            flags.append("--no-require-git")
-        # A file type spares ripgrep the other files. A --glob would too, but it overrides ignore rules.
-        suffixes = scope.suffixes or [branch.glob.suffix for branch in scope.branches]
-        if suffixes and all(re.fullmatch(r"[\w.+-]*\w", suffix) for suffix in suffixes):
-            flags += [*(f"--type-add=wanted:*{suffix}" for suffix in suffixes), "--type=wanted"]
-        return flags
+    def _walk(self, roots: Sequence[str], flags: list[str]) -> Walk:
+        if not roots:
+            return Walk([], [], [], [])
+        choice = ["--hidden", "--glob=!.git", f"--glob=!{STAGED}", f"--max-filesize={LARGE_BYTES}", *flags]
+        out, trace = self._run(["--files", "--debug", *choice], roots)
+        ignored = [(_name(name), rule) for name, rule in _IGNORED.findall(trace) if "Override(" not in rule]
+        by_git = [name for name, rule in ignored if not _SEARCH_RULE.search(rule)]
+        large = [
+            name for name in map(_name, _LARGE.findall(trace)) if not os.path.islink(os.path.join(self.root, name))
+        ]
+        return Walk(_names(out), large, [name for name, _ in ignored], by_git)
 
     def _run(self, flags: list[str], names: Sequence[str]) -> tuple[str, str]:
         # With memory maps, ripgrep would look for NUL bytes only near a file's start.
@@ -119,9 +130,15 @@ class Ripgrep:
         return os.fsdecode(done.out), done.err
 
 
+def in_repository(root: str) -> bool:
+    """Whether git's rules hold in a workspace. Dotfiles kept in git do not put all of a home under them."""
+    return os.path.exists(os.path.join(git.top(root), ".git"))
+
+
 def _matching(query: Query) -> list[str]:
     flags = ["--with-filename", f"--regexp={query.regex}"]
     flags += [] if query.names_return else ["--crlf"]
+    flags += ["--engine=auto"] if query.may_need_pcre2 else []
     flags += ["--ignore-case"] if query.ignore_case else []
     return flags + (["--multiline"] if query.multiline else [])
 
@@ -143,8 +160,10 @@ def _explain(complaint: str, code: int) -> str:
     cause = complaint.removeprefix("rg: ").split("\n\nConsider")[0]
     if "--multiline" in complaint:
         return "The pattern holds a newline. Set multiline to match across lines."
-    if "--pcre2" in complaint:
-        return f"Invalid pattern: {cause}\nRewrite it without look-around or backreferences."
+    if "PCRE2: error compiling" in complaint:
+        return f"Invalid pattern: {complaint.rpartition('PCRE2: ')[2]}"
+    if "--pcre2" in complaint or "PCRE2 is not available" in complaint:
+        return f"Invalid pattern: {cause}\nThis ripgrep lacks PCRE2. Rewrite it without look-around or backreferences."
     if "regex" in cause or "pattern" in cause:
         return f"Invalid pattern: {cause}\nEscape special characters, or set literal to search for plain text."
     return f"ripgrep failed (exit code {code}): {cause or 'it gave no reason'}"

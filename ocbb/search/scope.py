@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ocbb.errors import OcbbError
 from ocbb.search import globs
 from ocbb.search.globs import Glob
-from ocbb.workspace import Workspace, printable
+from ocbb.workspace import Workspace, expand_home, printable
 
 
 class Branch(NamedTuple):
@@ -32,6 +32,11 @@ class Branch(NamedTuple):
         below = name.startswith(prefix) if prefix else not os.path.isabs(name)
         return below and bool(self.glob.match(name[len(prefix) :]))
 
+    def reaches(self, directory: str) -> bool:
+        """Whether the branch could hold a file below a directory that lies under its root."""
+        below = directory.startswith(self.prefix) if self.prefix else not os.path.isabs(directory)
+        return below and self.glob.reaches(directory[len(self.prefix) :])
+
 
 class Scope(NamedTuple):
     branches: tuple[Branch, ...] = ()
@@ -40,6 +45,8 @@ class Scope(NamedTuple):
     no_ignore: bool = False
     suffixes: tuple[str, ...] = ()  # if any, a file found by wildcard must end with one
     withheld: Callable[[str], bool] | None = None
+    problems: tuple[str, ...] = ()  # about paths that were given and cannot be searched
+    reports_omissions: bool = True
 
     @property
     def roots(self) -> list[str]:
@@ -49,9 +56,32 @@ class Scope(NamedTuple):
         """Whether a file that one of the branches holds may be searched."""
         if self.suffixes and not name.endswith(self.suffixes):
             return False
-        if self.excluded and any(branch.holds(name) for branch in self.excluded):
+        if self.excluded and self._excludes(name):
             return False
         return not (self.withheld and self.withheld(name))
+
+    def wants(self, name: str) -> bool:
+        """Whether the caller asked for a file by wildcard, whether or not it is withheld."""
+        fits = not self.suffixes or name.endswith(self.suffixes)
+        return fits and any(branch.holds(name) for branch in self.branches) and not self._excludes(name)
+
+    def wants_directory(self, name: str) -> bool:
+        asked = any(branch.glob.names_directories and branch.holds(name) for branch in self.branches)
+        return bool(name) and asked and not self._excludes(name)
+
+    def reaches(self, directory: str) -> bool:
+        """Whether a file below a directory could be wanted."""
+        return any(branch.reaches(directory) for branch in self.branches) and not self._excludes(directory)
+
+    def covers_all_below(self, directory: str) -> bool:
+        """Whether every branch takes in a directory at any depth, so that a link to it adds no file."""
+        return not self._excludes(directory) and all(
+            branch.glob.steps[0] == "**" and len(branch.glob.steps) <= 2 and f"{directory}/".startswith(branch.prefix)
+            for branch in self.branches
+        )
+
+    def _excludes(self, name: str) -> bool:
+        return any(branch.holds(name) for branch in self.excluded)
 
     def covers(self, name: str) -> bool:
         return name in self.named or (any(branch.holds(name) for branch in self.branches) and self.admits(name))
@@ -67,11 +97,15 @@ def build(workspace: Workspace, paths: Sequence[str], patterns: Sequence[str], c
     excluded: list[Branch] = []
     if sys.platform == "win32":
         patterns = [pattern.replace("\\", "/") for pattern in patterns]
+    patterns = [_from_home(item) for pattern in patterns for item in globs.listed(pattern)]
+    problems = []
     wanted = [pattern for pattern in patterns if pattern and not pattern.startswith("!")]
     for path in paths or ["."]:
         base = workspace.resolve(path)
         check(base)
-        _require(base, printable(path))
+        if problem := _problem(base, printable(path)):
+            problems.append(problem)
+            continue
         if not os.path.isdir(base):
             named.append(workspace.name(base))
             continue
@@ -91,24 +125,50 @@ def build(workspace: Workspace, paths: Sequence[str], patterns: Sequence[str], c
                 start, rest = _split(workspace, base, one)
                 rests = [rest, f"{rest}/**"] if rest else ["**"]
                 excluded += [Branch(workspace.name(start), globs.compiled(it)) for it in rests]
+    if len(problems) == len(paths or ["."]):
+        raise OcbbError(" ".join(problems))
     named = [name for name in sorted(set(named)) if not any(branch.holds(name) for branch in excluded)]
-    return Scope(tuple(dict.fromkeys(branches)), tuple(named), tuple(excluded))
+    return Scope(tuple(dict.fromkeys(branches)), tuple(named), tuple(excluded), problems=tuple(problems))
 
 
-def _require(path: str, label: str) -> None:
+def spelled(workspace: Workspace, paths: Sequence[str]) -> list[str]:
+    """The paths as they are spelled on disk. One that is a list of paths, like `src,lib`, gives its items."""
+    found = []
+    for path in map(workspace.spelled, filter(None, paths)):
+        if not os.path.lexists(workspace.absolute(path)):
+            items = [workspace.spelled(item) for item in re.split(r"\s*,\s*" if "," in path else r"\s+", path) if item]
+            exist = [os.path.lexists(workspace.absolute(item)) for item in items]
+            if exist and (any(exist) if "," in path else all(exist)):
+                found += items
+                continue
+        found.append(path)
+    return found
+
+
+def _from_home(pattern: str) -> str:
+    sign, rest = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    return sign + expand_home(rest).replace(os.sep, "/") if "/" in rest else pattern
+
+
+def _problem(path: str, label: str) -> str | None:
     if not os.path.exists(path):
         hint = "Put wildcards in the glob, not in the path." if "*" in label else "Check the path with glob."
-        raise OcbbError(f"{label} does not exist. {hint}")
+        return f"{label} does not exist. {hint}"
     if not (os.path.isdir(path) or os.path.isfile(path)):
-        raise OcbbError(f"{label} is neither a file nor a directory.")
-    if not os.access(path, os.R_OK):
-        raise OcbbError(f"{label} cannot be read: permission denied.")
+        return f"{label} is neither a file nor a directory."
+    return None if os.access(path, os.R_OK) else f"{label} cannot be read: permission denied."
 
 
 def _split(workspace: Workspace, base: str, pattern: str) -> tuple[str, str]:
     """The real directory that a pattern names outright, and the pattern that remains below it."""
     if "\0" in pattern:
         raise OcbbError("A glob cannot hold a NUL character.")
+    if mention := re.match(r"@([^/]+)/", pattern):
+        # Like @src/*.py. A name like @types stays as it is where that directory exists.
+        is_mention = os.path.isdir(os.path.join(base, mention[1])) and not os.path.lexists(
+            os.path.join(base, mention[0])
+        )
+        pattern = pattern[1:] if is_mention else pattern
     if "/" not in pattern and pattern not in (".", ".."):
         return base, pattern if pattern == "**" else f"**/{pattern}"
     inner = workspace.name(base)

@@ -102,6 +102,12 @@ class Result(NamedTuple):
     warnings: Sequence[str] = ()
     changes: "Sequence[Change]" = ()
     images: Sequence[Image] = ()  # shown to the model
+    footer: str = ""  # the last lines of `text`, if they are about the results and not results themselves
+
+    def with_footer(self, *lines: str) -> "Result":
+        """The result with more lines at its end, which a shell keeps out of a pipe."""
+        added = "".join(f"\n{line}" for line in lines)
+        return self._replace(text=self.text + added, footer=self.footer + added)
 
     @property
     def full_text(self) -> str:

@@ -63,9 +63,12 @@ def _request(file: FileEdit, context: Context) -> Request:
         raise OcbbError(
             "delete removes the whole file, so it takes no edits or rename. To delete lines, use lines: []."
         )
-    entry = workspace.entry(file.file_path)
+    # An anchor or a quotation shows that the file was read, perhaps by this same inexact spelling.
+    was_read = any(edit.pos or edit.old_string for edit in file.edits)
+    named = workspace.spelled(file.file_path) if was_read else file.file_path
+    entry = workspace.entry(named)
     # Deleting or moving a symlink leaves its target alone.
-    path = workspace.resolve(file.file_path) if file.edits else entry
+    path = workspace.resolve(named) if file.edits else entry
     target = workspace.entry(file.rename) if file.rename else None
     for each in dict.fromkeys(filter(None, (path, entry if file.rename else None, target))):
         context.access.reach(each, write=True)
@@ -150,7 +153,7 @@ def _create(request: Request, label: str, context: Context) -> Change:
     ending = b"\r\n" if any("\r\n" in text for text in texts) else b"\n"
     ordered = sorted(wanted, key=lambda edit: edit.op != "prepend")
     # The new text may declare an encoding for itself.
-    declared = Document("\n".join(ordered[0].lines[:2]).encode("ascii", "ignore"), label)
+    declared = Document("\n".join(ordered[0].lines[:2]).encode("ascii", "ignore"), label, path=request.path)
     lines = [declared.encode(line) + ending for edit in ordered for line in edit.lines if texts != [""]]
     revision = splice.revise(Document(b"", label), [(0, 0, lines)])
     return Change(request.path, request.entry, revision, create=True, request=edits.fingerprint(wanted))

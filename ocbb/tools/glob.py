@@ -12,7 +12,7 @@ def run(arguments: Glob, context: Context) -> Result:
         raise OcbbError("The pattern is empty. To list every file, use *.")
     scope = searching.scope(context, [arguments.path], [arguments.pattern], contents=False)
     scope = scope._replace(no_ignore=arguments.no_ignore)
-    finder = searching.finder(context)
+    finder = searching.finder(context, has_no_ignore=True)
     names, total = finder.newest(scope, arguments.offset + (arguments.head_limit or searching.FILES_PER_PAGE))
     if total:
         rows = searching.fit(map(printable, names[arguments.offset :]))

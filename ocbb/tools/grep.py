@@ -16,9 +16,10 @@ def run(arguments: Grep, context: Context) -> Result:
         raise OcbbError("The pattern is empty. To match every line, use ^.")
     query = Query(arguments.pattern, arguments.ignore_case, arguments.literal, arguments.multiline)
     paths = [arguments.path] if isinstance(arguments.path, str) else arguments.path
-    scope = searching.scope(context, paths, [arguments.include], contents=True)
+    globs = [arguments.include] if isinstance(arguments.include, str) else arguments.include
+    scope = searching.scope(context, paths, globs, contents=True)
     scope = scope._replace(no_ignore=arguments.no_ignore)
-    finder = searching.finder(context)
+    finder = searching.finder(context, has_no_ignore=True)
     mode = "content" if arguments.context and arguments.output_mode != "count" else arguments.output_mode
     default = searching.HITS_PER_PAGE if mode == "content" else searching.FILES_PER_PAGE
     stop = arguments.offset + min(arguments.head_limit or default, searching.MAX_ROWS)
@@ -26,8 +27,10 @@ def run(arguments: Grep, context: Context) -> Result:
         query, scope, files=stop if mode == "files_with_matches" else None, lines=stop if mode == "content" else None
     )
     if not matches.counts:
-        empty = arguments.include and not finder.newest(scope._replace(withheld=None), 1)[1]
-        result = searching.nothing(scope, f"No file matches include {arguments.include!r}." if empty else "No matches.")
+        by_name = scope._replace(withheld=None, reports_omissions=False)
+        empty = any(globs) and not finder.newest(by_name, 1)[1]
+        headline = f"No file matches include {','.join(globs)!r}." if empty else "No matches."
+        result = searching.nothing(scope, headline)
     elif mode == "content":
         result = _content(arguments, context, finder, query, matches, stop)
     else:
@@ -48,7 +51,7 @@ def _files(arguments: Grep, matches: Matches, stop: int) -> Result:
     result = searching.page(rows, data, arguments.offset, len(rows), total, plural(total, "file"), matches.complete)
     if counting:
         totals = {**result.data, "matching_lines": sum(matches.counts.values())}
-        return result._replace(text=f"{result.text}\nTotal: {_summary(matches)}", data=totals)
+        return result.with_footer(f"Total: {_summary(matches)}")._replace(data=totals)
     return result
 
 

@@ -59,7 +59,7 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
             else:
                 around //= 2
         if count:
-            lines += [label, *block]
+            lines += [label, *([f"[{document.charset.notice}]"] if document.is_legacy else []), *block]
             hit_lines = {line for hit in own[:count] for line in _lines_of(hit)}
             data.append({"path": label, "lines": [row._asdict() | {"match": row.line in hit_lines} for row in found]})
             views.append((path, document.version, rows.spans(row.line for row in found)))

@@ -10,48 +10,66 @@ from ocbb.tools.context import Context, Project, Result
 
 MAX_LINES = 2000
 MAX_BYTES = 64_000  # the hosts' 50 KiB of text, plus its anchors
+_LONE_LINE_BYTES = 48_000
 
 
 class Page(NamedTuple):
     rows: list[rows.Row]
     total: int
+    notices: tuple[str, ...] = ()
 
     @property
     def following(self) -> int | None:
         return self.rows[-1].line + 1 if self.rows and self.rows[-1].line < self.total else None
 
     @property
-    def text(self) -> str:
-        lines = [f"{anchor}|{text}" for _, anchor, text in self.rows]
+    def body(self) -> str:
+        return "\n".join(map(str, self.rows)) or "[empty file]"
+
+    @property
+    def footer(self) -> list[str]:
+        lines = [f"[{notice}]" for notice in self.notices]
         if self.following:
             span = f"{self.rows[0].line}-{self.following - 1}"
             lines.append(f"[lines {span} of {self.total}; continue with offset={self.following}]")
-        return "\n".join(lines) or "[empty file]"
+        return lines
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.body, *self.footer])
 
 
 def run(arguments: Read, context: Context) -> Result:
     workspace = context.workspace
-    path = workspace.resolve(arguments.file_path)
+    named = workspace.spelled(arguments.file_path)
+    path = workspace.resolve(named)
     context.access.reach(path, write=False)
-    context.access.read(list(dict.fromkeys([path, workspace.entry(arguments.file_path)])))
+    context.access.read(list(dict.fromkeys([path, workspace.entry(named)])))
     shown = page(context.project, path, arguments.offset, arguments.limit)
     lines = [row._asdict() for row in shown.rows]
     data = {"path": workspace.label(path), "lines": lines, "total": shown.total, "next_offset": shown.following}
-    return Result(shown.text, data)
+    return Result(shown.body, data).with_footer(*shown.footer)
 
 
-def page(project: Project, path: str, offset: int, limit: int) -> Page:
+def page(project: Project, path: str, offset: int, limit: int, encoding: str = "") -> Page:
     """Lines of a file that the caller may read, noted in the record."""
-    document = documents.load(path, project.workspace.label(path))
+    document = documents.load(path, project.workspace.label(path), encoding)
     first, total = max(offset, 1), len(document.lines)
     if first > max(total, 1):
         raise OcbbError(f"offset {offset} is past the end: {document.label} has {plural(total, 'line')}.")
     stop = min(first + min(limit or MAX_LINES, MAX_LINES), total + 1)
     shown, room = [], MAX_BYTES
-    for row in rows.rows(document, range(first, stop)):
+    width = rows.READ_WIDTH
+    if stop == first + 1:
+        width = max(width, len(document.text(first - 1).encode()[:_LONE_LINE_BYTES].decode(errors="ignore")))
+    for row in rows.rows(document, range(first, stop), width):
         room -= len(row.anchor) + len(row.text.encode()) + 2
         if room < 0:
             break
         shown.append(row)
     project.record.show(path, document.version, [(first, first + len(shown) - 1)] if shown else [])
-    return Page(shown, total)
+    notices = [document.charset.notice] if document.is_legacy else []
+    if cut := next((row.line for row in shown if len(row.text) > width), None):
+        remedy = "grep shows the text around a match" if len(shown) == 1 else f"offset={cut} limit=1 shows more"
+        notices.append(f"line {cut} is cut; {remedy}")
+    return Page(shown, total, tuple(notices))

@@ -16,17 +16,19 @@ MAX_BYTES = 48_000
 MAX_ROWS = 1900
 FILES_PER_PAGE = 100
 HITS_PER_PAGE = 50
-_WARNINGS = 5
+_WARNINGS = 8
 
 
-def finder(context: Context) -> Finder:
-    return Finder(Ripgrep(context.workspace.root, context.cancel), context.project.index)
+def finder(context: Context, *, has_no_ignore: bool = False) -> Finder:
+    """A finder for one call. If the tool `has_no_ignore`, the note on ignored files offers that option."""
+    remedy = "set no_ignore or name the path" if has_no_ignore else "name the path"
+    return Finder(Ripgrep(context.workspace.root, context.cancel), context.project.index, remedy)
 
 
 def scope(context: Context, paths: Sequence[str], patterns: Sequence[str], *, contents: bool) -> Scope:
     """The files that the call may search. To show `contents` takes the right to read."""
     workspace, access = context.workspace, context.access
-    paths = [path for path in paths if path]
+    paths = scopes.spelled(workspace, paths)
     found = scopes.build(workspace, paths, patterns, lambda path: access.reach(path, write=False))
     if not contents:
         return found
@@ -38,11 +40,7 @@ def scope(context: Context, paths: Sequence[str], patterns: Sequence[str], *, co
 
 
 def nothing(scope: Scope, headline: str, *, switch: bool = True) -> Result:
-    """The reply for no matches. It never depends on what withheld files hold, which would leak it."""
-    kinds = ["ignored"] * (not scope.no_ignore) + ["protected (.env)"] * bool(scope.withheld)
-    if scope.branches and kinds:
-        remedy = "set no_ignore or name the path" if switch and not scope.no_ignore else "name the path"
-        headline += f" Left out: {' and '.join(kinds)} files; to include them, {remedy}."
+    """The reply for no matches."""
     return Result(headline, {"files": [], "total": 0, "total_is_exact": True, "next_offset": None}, found=False)
 
 
@@ -66,10 +64,11 @@ def page(
     if not shown:
         raise OcbbError("The files changed during the search. Try again.")
     following = offset + shown if offset + shown < total or not complete else None
-    if following is not None or offset:
-        more = "" if following is None else f"; continue with offset={following}"
-        rows = [*rows, f"[{offset + 1}-{offset + shown} of {'' if complete else 'at least '}{summary}{more}]"]
-    return Result("\n".join(rows), data | {"total": total, "total_is_exact": complete, "next_offset": following})
+    result = Result("\n".join(rows), data | {"total": total, "total_is_exact": complete, "next_offset": following})
+    if following is None and not offset:
+        return result
+    more = "" if following is None else f"; continue with offset={following}"
+    return result.with_footer(f"[{offset + 1}-{offset + shown} of {'' if complete else 'at least '}{summary}{more}]")
 
 
 def skipped(complaints: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ import mmap
 import os
 import random
 import shutil
+import subprocess
 import sys
 import threading
 from collections import namedtuple
@@ -140,6 +141,17 @@ def test_writes_that_send_no_event_are_seen_after_a_shell_command(indexed, tmp_p
     assert "src/b.txt" in needles(indexed)
 
 
+@pytest.mark.parametrize("remove", [shutil.rmtree, lambda root: root.rename(f"{root}.old")])
+def test_the_workspace_is_made_anew(indexed, remove):
+    assert needles(indexed) == ["src/a.txt"]
+    with indexed.index._lock:  # keeps the background thread from listing a half-deleted tree
+        remove(indexed.root)
+        indexed.fill({"src/a.txt": "hay\n", "src/b.txt": "needle\n"})
+    assert needles(indexed) == ["src/b.txt"]
+    indexed.write("src/c.txt", "needle\n")
+    assert needles(indexed) == ["src/b.txt", "src/c.txt"]
+
+
 def test_they_are_also_found_when_idle(indexed, tmp_path):
     os.link(indexed.root / "src/b.txt", tmp_path / "link")
     (tmp_path / "link").write_text("needle\n")
@@ -195,7 +207,7 @@ def test_where_there_is_no_index_a_scan_answers(repo, monkeypatch, reason):
 def test_no_call_waits_for_the_build_and_nothing_is_written_to_the_project(repo, monkeypatch):
     repo.write("a", "needle")
     before, release, add = repo.snapshot(), threading.Event(), grams.Arena.add
-    monkeypatch.setattr(grams.Arena, "add", lambda *arguments: release.wait() and add(*arguments))
+    monkeypatch.setattr(grams.Arena, "add", lambda *given, **named: release.wait() and add(*given, **named))
     with contextlib.closing(Index(str(repo.root))) as index:
         box = Box(repo.root, index)
         assert index.state == "unused"
@@ -237,8 +249,8 @@ def test_an_early_stop_gives_the_same_page_and_marks_its_total(repo, monkeypatch
 
 def _content(rng):
     text = rng.choice(["\n", "\r\n"]).join(" ".join(rng.choices(WORDS, k=rng.randint(0, 3))) for _ in range(3))
-    data = text.encode(rng.choice(["utf-8"] * 5 + ["utf-8-sig", "utf-16", "latin-1"]), "replace")
-    return data + rng.choice([b""] * 12 + [b"\0", b"\n" * 70_000 + b"\0"])
+    data = text.encode(rng.choice(["utf-8"] * 5 + ["utf-8-sig", "utf-16", "latin-1", "gb18030"]), "replace")
+    return data + rng.choice([b""] * 12 + [b"\0", b"\0\1" * 9, b"\n" * 140_000 + b"\0" * 600])
 
 
 def _name(rng):
@@ -248,7 +260,7 @@ def _name(rng):
 
 def _change(rng, box):
     paths = sorted(path for path in box.root.rglob("*") if ".git" not in path.parts)
-    victim, kind = rng.choice(paths), rng.choice(["write"] * 4 + ["remove", "move", "link", "rules"])
+    victim, kind = rng.choice(paths), rng.choice(["write"] * 4 + ["remove", "move", "link", "rules", "track"])
     with contextlib.suppress(OSError):
         if kind == "write":
             box.write(_name(rng), _content(rng))
@@ -256,6 +268,10 @@ def _change(rng, box):
             shutil.rmtree(victim) if victim.is_dir() else victim.unlink()
         elif kind == "move":
             victim.rename(box.root / (rng.choice(["src", "lib", "build"]) if victim.is_dir() else _name(rng)))
+        elif kind == "track":
+            command = rng.choice([["add", "-f"], ["add", "-f"], ["rm", "-rf", "--cached"]])
+            with contextlib.suppress(subprocess.CalledProcessError):
+                git(box.root, "--literal-pathspecs", *command, "--", victim)
         elif kind == "link":
             (box.root / _name(rng)).symlink_to(victim)
         else:
@@ -273,6 +289,7 @@ def _regex(rng, depth=2):
 
 def _query(rng):
     globs = ["*.py", "*.{js,log}", "src/**", "**/lib/*", "!*.py", "[ab].*", "*.test.longer", "a.py", "build/*", "*/*"]
+    globs += ["**/lib", "*.py,*.js"]
     common = {"path": rng.choice(["", "", "", "src", "build", "lib/src"])}
     if rng.random() < 0.25:
         return "glob", common | {"pattern": rng.choice(globs), "head_limit": rng.choice([0, 3])}

@@ -47,7 +47,7 @@ def test_options(tree):
         ({"pattern": "nowhere("}, "unclosed group"),
         ({"pattern": "nowhere[z-a]"}, "invalid character class range"),
         ({"pattern": "(os error 2) ("}, "unclosed group"),
-        ({"pattern": "a(?=b)"}, "without look-around"),
+        ({"pattern": "a(?=b"}, "missing closing parenthesis"),
         ({"pattern": r"nowhere\nb"}, "Set multiline"),
         ({"pattern": ""}, "empty"),
         ({"pattern": "a\0"}, "NUL"),
@@ -90,7 +90,7 @@ def test_ignore_rules_hold_for_wildcards_and_not_for_named_paths(tree):
     assert tree.names("grep", pattern="needle", path="build") == ["build/a.js"]
     assert tree.names("grep", pattern="needle", include="build/*.js") == ["build/a.js"]
     assert tree.names("grep", pattern="needle", path="a.log") == ["a.log"]
-    assert "set no_ignore" in tree.text("grep", pattern="absent")
+    assert tree.text("grep", pattern="absent") == "No matches."
     assert "No file matches include" in tree.text("grep", pattern="needle", include="*.log")
 
 
@@ -126,11 +126,12 @@ def test_odd_names_stay_one_file_and_can_be_edited(tree):
 def test_deep_large_and_latin1_files_are_searched(tree):
     deep = "d/" * 30 + "a"
     tree.fill({deep: "needle\n", "large": b"x" * 99 * 120_000 + b"\nneedle\n", "latin": b"needle \xe9\n"})
-    assert content(tree, "needle") == f"{deep}\n1|needle\nlarge\n2|needle\nlatin\n1|needle \ufffd"
+    latin = "latin\n[not UTF-8; read as windows-1252, a guess]\n1|needle é"
+    assert content(tree, "needle") == f"{deep}\n1|needle\nlarge\n2|needle\n{latin}"
 
 
 def test_binary_files_are_searched_only_when_named(tree):
-    tree.fill({"early": b"\0needle\n", "late": b"needle\n" + b"text\n" * 50_000 + b"\0"})
+    tree.fill({"early": b"\0\1\2needle\n", "late": b"needle\n" + b"text\n" * 50_000 + b"\0" * 999})
     for multiline in (False, True):
         assert not tree.call("grep", pattern=r"needle\s*", multiline=multiline).found
     assert "matches on lines 1, not shown: early is a binary file" in content(tree, "needle", path="early")

@@ -13,9 +13,12 @@ def test_pages(box):
 
 
 def test_long_lines_keep_their_anchors_and_pages_stay_bounded(box):
-    box.write("a", ("x" * 5000 + "\n") * 100)
+    box.write("a", ("x" * 13_000 + "\n") * 100 + "é" * 30_000)
+    assert re.match(r"2#\w+\|x{13000}\n\[lines", box.text("read", filePath="a", offset=2, limit=1))
+    assert box.text("read", filePath="a", offset=101).endswith("[line 101 is cut; grep shows the text around a match]")
     text = box.text("read", filePath="a")
-    assert re.match(r"1#\w+\|x{2000}\[…3000 chars\]\n", text)
+    assert re.match(r"1#\w+\|x{10000}\[…3000 chars\]\n", text)
+    assert "[line 1 is cut; offset=1 limit=1 shows more]" in text
     assert len(text) < 65_000
     assert f"offset={len(anchors(text)) + 1}]" in text
 

@@ -35,16 +35,17 @@ class Arena:
         self._bytes[: self._used] = 255
         self._free: defaultdict[int, list[int]] = defaultdict(list)
 
-    def add(self, chunks: Iterable[bytes], length: int) -> tuple[int, int] | None:
-        """Store a file's bitmap and return its slot and size; None if the file is binary."""
+    def add(self, chunks: Iterable[bytes], length: int, *, binary: bool = False) -> tuple[int, int]:
+        """Store a file's bitmap and return its slot and size.
+
+        Of a binary file only the printable ASCII is kept, since the rest would set every bit.
+        """
         size = size_for(length)
         bits = np.zeros(1 << size, np.bool_)
         for chunk in chunks:
-            if b"\0" in chunk:
-                return None
-            _mark(bits, chunk, size)
+            _mark(bits, chunk, size, binary)
             if not chunk.isascii() and any(twin in chunk for twin, _ in _TWINS):
-                _mark(bits, chunk.replace(*_TWINS[0]).replace(*_TWINS[1]), size)
+                _mark(bits, chunk.replace(*_TWINS[0]).replace(*_TWINS[1]), size, binary)
         room = 1 << size - 3
         if self._free[size]:
             slot = self._free[size].pop()
@@ -74,9 +75,12 @@ class Arena:
         return rows
 
 
-def _mark(bits: NDArray[np.bool_], data: bytes, size: int) -> None:
+def _mark(bits: NDArray[np.bool_], data: bytes, size: int, only_printable: bool) -> None:
     if len(data) >= 4:
         windows: NDArray[np.uint32] = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
+        if only_printable:
+            printable = np.frombuffer(data, np.uint8) - np.uint8(32) < 95
+            windows = windows[printable[:-3] & printable[1:-2] & printable[2:-1] & printable[3:]]
         hashes = windows | np.uint32(_FOLD)
         hashes *= np.uint32(_MULTIPLIER)
         hashes >>= np.uint32(32 - size)

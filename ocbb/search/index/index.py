@@ -37,8 +37,11 @@ class Index:
         self._changed: list[str] = []
         self._last_use = time.monotonic()
 
-    def select(self, scope: Scope, need: Need) -> "Selection | None":
-        """The files that may match, as the disk is now; None if a full scan must answer."""
+    def select(self, scope: Scope, need: Need | None) -> "Selection | None":
+        """The files that may match, as the disk is now; None if a full scan must answer.
+
+        `need` is None in a search for names.
+        """
         if time.monotonic() - self._last_use > _ASLEEP_AFTER:
             self.distrust()
         self._last_use = time.monotonic()

@@ -1,6 +1,5 @@
 """Which files and directories a search covers, and which files that answer depends on."""
 
-import contextlib
 import errno
 import os
 import re
@@ -10,53 +9,30 @@ from typing import NamedTuple
 from ocbb import dirs, process
 from ocbb.errors import OcbbError
 from ocbb.search.ripgrep import Ripgrep
+from ocbb.search.survey import RULE_FILES, Survey
 
-RULE_FILES = (".gitignore", ".ignore", ".rgignore")
 Stamp = tuple[int, ...]
 
 
 class Listing(NamedTuple):
-    files: list[str]
-    directories: set[str]  # all that ripgrep enters, empty ones too
-    left_out: dict[str, bool]  # their other entries, and whether each is a directory
+    survey: Survey
     rule_files: list[str]
     warnings: list[str]
 
 
 def take(root: str, cancel: process.Cancel, most_files: int) -> Listing:
-    """ripgrep decides what is ignored, so the index cannot disagree with a full scan."""
     ripgrep = Ripgrep(root, cancel)
-    files, ignored = ripgrep.survey()
-    if len(files) > most_files:
+    survey = Survey(ripgrep, [""])
+    if len(survey.files) > most_files:
         raise OcbbError(f"the tree has over {most_files:,} files")
-    listed = set(files)
-    occupied = {name.rpartition("/")[0] for name in files}
-    directories, left_out, rule_files = set(), {}, rules_above(root)
-    pending = [""]
-    while pending:
-        directory = pending.pop()
-        directories.add(directory)
-        prefix = f"{directory}/" if directory else ""
-        with contextlib.suppress(OSError), os.scandir(f"{root}/{directory}") as entries:
-            for entry in entries:
-                name = prefix + entry.name
-                if entry.name in RULE_FILES:
-                    rule_files.append(entry.path)
-                elif entry.name == ".git":
-                    rule_files += _repository_rules(entry.path)
-                if name in listed:
-                    continue
-                is_directory = entry.is_dir(follow_symlinks=False)
-                if is_directory and entry.name != ".git" and (name not in ignored or name in occupied):
-                    pending.append(name)
-                elif name in ignored:
-                    left_out[name] = is_directory
-        if len(directories) > most_files:
-            raise OcbbError(f"the tree has over {most_files:,} directories")
-    files.sort()
+    if len(survey.layout.directories) > most_files:
+        raise OcbbError(f"the tree has over {most_files:,} directories")
+    rule_files = rules_above(root)
+    for path in survey.layout.rule_sources:
+        rule_files += _repository_rules(path) if os.path.basename(path) == ".git" else [path]
     # Warnings last until the next listing, and what vanished during this one may never call for another.
     warnings = sorted(it for it in ripgrep.warnings if not it.endswith(os.strerror(errno.ENOENT)))
-    return Listing(files, directories, left_out, sorted(set(rule_files)), warnings)
+    return Listing(survey, sorted(set(rule_files)), warnings)
 
 
 def stamps(paths: Iterable[str]) -> dict[str, Stamp]:
@@ -87,11 +63,12 @@ def rules_above(root: str) -> list[str]:
 
 
 def _repository_rules(git: str) -> list[str]:
-    common = git
+    """The files of a repository that bear on the choice of files. Its index says which are tracked."""
+    own = common = git
     if os.path.isfile(git):  # a linked worktree
         own = os.path.join(os.path.dirname(git), _text(git).removeprefix("gitdir:").strip())
         common = os.path.join(own, _text(os.path.join(own, "commondir")).strip())
-    return [git, os.path.join(common, "info", "exclude")] if os.path.exists(git) else [git]
+    return [git, os.path.join(common, "info", "exclude"), os.path.join(own, "index")] if os.path.exists(git) else [git]
 
 
 def _text(path: str) -> str:

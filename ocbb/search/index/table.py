@@ -15,9 +15,10 @@ from ocbb.search.index.grams import Arena, Rows
 from ocbb.search.index.names import Names
 from ocbb.search.literals import Need
 from ocbb.search.scope import Scope
+from ocbb.search.survey import Survey
 
 # The table's columns. The first five come from stat.
-LENGTH, MODIFIED, CHANGED, INODE, LINKS, READ_AT, SLOT, SIZE, BINARY, STALE = range(10)
+LENGTH, MODIFIED, CHANGED, INODE, LINKS, READ_AT, SLOT, SIZE, KIND, STALE = range(10)
 _OPENING = 4096  # opening a file costs about as much as scanning this many bytes
 _BLOCK = 4096
 
@@ -27,9 +28,10 @@ class Selection(NamedTuple):
 
     all_names: list[str]
     rows: Rows
-    binary: NDArray[np.int64]
+    kinds: dict[str, int]  # of the files that are not UTF-8 text
     modified: NDArray[np.int64]
     costs: NDArray[np.int64]
+    survey: Survey
     warnings: Sequence[str]
 
     def cost(self, batch: Sequence[str] | None = None) -> int:
@@ -39,8 +41,8 @@ class Selection(NamedTuple):
         ends = bisect.bisect_left(self.all_names, batch[0]), bisect.bisect_right(self.all_names, batch[-1])
         return int(self.costs[slice(*np.searchsorted(self.rows, ends))].sum())
 
-    def names(self, scope: Scope, *, text_only: bool) -> Iterator[str]:
-        rows = self.rows[self.binary == 0] if text_only else self.rows
+    def names(self, scope: Scope) -> Iterator[str]:
+        rows = self.rows
         blocks = (rows[start : start + _BLOCK].tolist() for start in range(0, len(rows), _BLOCK))
         found = filter(scope.admits, map(self.all_names.__getitem__, itertools.chain.from_iterable(blocks)))
         return iter(sorted({*found, *scope.named})) if scope.named else found
@@ -106,24 +108,42 @@ class Table:
             block, entries = rows[start : start + 256], []
             for row, length in zip(block.tolist(), found[LENGTH, start : start + 256].tolist(), strict=True):
                 self._release(row)
-                entry: tuple[int, int] | None
                 try:
-                    entry = self._arena.add(content.chunks(f"{self._root}/{self.names.all[row]}"), length)
+                    kind, chunks = content.examine(f"{self._root}/{self.names.all[row]}")
+                    entry = self._arena.add(chunks, length, binary=kind >= content.BINARY)
                 except OSError:
-                    entry = Arena.UNKNOWN  # ripgrep will try it, and report it
-                entries.append((now, *(entry or Arena.UNKNOWN), entry is None, 0))
+                    kind, entry = content.TEXT, Arena.UNKNOWN  # ripgrep will try it, and report it
+                entries.append((now, *entry, kind, 0))
             self.facts[: LINKS + 1, block] = found[:, start : start + 256]
             self.facts[READ_AT:, block] = np.array(entries).T
 
-    def select(self, scope: Scope, need: Need, warnings: Sequence[str]) -> Selection:
+    def select(self, scope: Scope, need: Need | None, survey: Survey, warnings: Sequence[str]) -> Selection:
         parts = [self.names.matching(branch) for branch in scope.branches]
         rows = parts[0] if len(parts) == 1 else self._union(parts)
         if scope.suffixes:
             rows = self.names.ending(rows, scope.suffixes)
-        rows = self._meeting(need, rows)
-        binary = self.facts[BINARY].take(rows)
-        costs = (self.facts[LENGTH].take(rows) + _OPENING) * (binary == 0)
-        return Selection(self.names.all, rows, binary, self.facts[MODIFIED].take(rows), costs, warnings)
+        kinds: dict[str, int] = {}
+        if need is not None:
+            rows, kinds = self._candidates(need, rows, scope.named)
+        costs = self.facts[LENGTH].take(rows) + _OPENING
+        return Selection(self.names.all, rows, kinds, self.facts[MODIFIED].take(rows), costs, survey, warnings)
+
+    def _candidates(self, need: Need, rows: Rows, named: Sequence[str]) -> tuple[Rows, dict[str, int]]:
+        """The rows to search, and the kinds of the unusual files: those among them, the huge and the named."""
+        kind, ascii_need = self.facts[KIND], need.in_ascii()
+        unusual = rows[np.flatnonzero(kind if len(rows) == len(kind) else kind.take(rows))]
+        found = self._meeting(need, rows)
+        if not len(unusual):
+            return found, {}
+        # Only the ASCII in a pattern can rule out a file that is not UTF-8.
+        searchable = unusual[kind[unusual] <= (content.LEGACY if ascii_need.empty else content.BINARY)]
+        if ascii_need != need or need.empty:
+            others = self._meeting(ascii_need, searchable)
+            found = self._union([found[kind[found] == content.TEXT], others])
+        else:
+            others = found[kind[found] != content.TEXT]
+        told = [*others.tolist(), *unusual[kind[unusual] == content.HUGE].tolist(), *map(self.names.row, named)]
+        return found, {self.names.all[row]: int(kind[row]) for row in told if row is not None}
 
     def _meeting(self, need: Need, rows: Rows) -> Rows:
         for text in sorted(need.texts, key=len, reverse=True):

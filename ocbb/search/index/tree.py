@@ -13,7 +13,9 @@ from ocbb.errors import OcbbError
 from ocbb.search.index import listing, watch
 from ocbb.search.index.table import LENGTH, LINKS, STALE, Selection, Table
 from ocbb.search.literals import Need
+from ocbb.search.ripgrep import Ripgrep
 from ocbb.search.scope import Scope
+from ocbb.search.survey import RULE_FILES, Survey
 from ocbb.workspace import STAGED
 
 MAX_FILES = 300_000
@@ -30,24 +32,29 @@ class Tree:
         self._root = root
         self._cancel = cancel
         self.table = Table(root)
-        self._listing = listing.Listing([], set(), {}, [], [])
+        self._listing = listing.Listing(Survey(Ripgrep(root, cancel), []), [], [])
         self._rules: dict[str, listing.Stamp] = {}
         self._silent_rules: dict[str, listing.Stamp] = {}  # those whose changes send no event
         self._directories: dict[str, listing.Stamp] = {}
         self._list_due = self._sweep_due = False
         self._watcher: watch.Watcher | None = None
-        try:
-            self._watcher = watch.start(root)
-        except OSError as error:
-            self._stop_watching(error)
+        # Kept open, so that no directory made in its place can be given the same inode.
+        self._root_descriptor: int | None = None
 
     @property
     def watched(self) -> bool:
         return self._watcher is not None
 
     def close(self) -> None:
+        self._close_watcher()
+        if self._root_descriptor is not None:
+            os.close(self._root_descriptor)
+            self._root_descriptor = None
+
+    def _close_watcher(self) -> None:
         if self._watcher:
             self._watcher.close()
+            self._watcher = None
 
     def distrust(self) -> None:
         """Check every file before the next answer: a change may have sent no event."""
@@ -56,6 +63,8 @@ class Tree:
     def refresh(self, *, quick: bool) -> bool:
         """Take in every change so far. If `quick`, give up and return false where that means much reading."""
         table = self.table
+        if not self._follow_root():
+            return True  # nothing can be searched until the directory is back
         if self._watcher:
             self.note(self._drain(self._watcher))
         else:
@@ -89,22 +98,23 @@ class Tree:
         if not self._watcher:
             self.table.mark_unsettled(_CLOCK_STEP)
 
-    def select(self, scope: Scope, need: Need) -> Selection | None:
+    def select(self, scope: Scope, need: Need | None) -> Selection | None:
         """None if the scope reaches past what is indexed: outside the tree, or into ignored files."""
-        names = self.table.names
-        if not self._listing.directories.issuperset(scope.roots):
+        names, survey = self.table.names, self._listing.survey
+        if not survey.layout.directories.issuperset(scope.roots) or not survey.reopened.isdisjoint(scope.roots):
             return None
         if not all(names.row(name) is not None and any(b.holds(name) for b in scope.branches) for name in scope.named):
             return None
         prefixes = tuple(branch.prefix for branch in scope.branches)
-        return self.table.select(scope, need, [it for it in self._listing.warnings if it.startswith(prefixes)])
+        warnings = [warning for warning in self._listing.warnings if warning.startswith(prefixes)]
+        return self.table.select(scope, need, survey, warnings)
 
     def note(self, names: Iterable[str] | None) -> None:
         """Take in the names of things that changed; None if anything may have."""
         if names is None:
             self._list_due = self._sweep_due = True
             return
-        known = self._listing
+        known = self._listing.survey.layout
         for name in names:
             parent, _, base = name.rpartition("/")
             if parent not in known.directories or fnmatchcase(base, STAGED):
@@ -122,9 +132,27 @@ class Tree:
                 rows = self.table.names.rows(name)
                 self.table.compare(rows, self.table.stat(self.table.names, rows))
                 self._list_due = True
-            elif mode and known.left_out.get(name) != stat.S_ISDIR(mode):
-                self._list_due = True
-            self._list_due |= base in listing.RULE_FILES
+            elif mode:
+                self._list_due |= known.ignored.get(name) != stat.S_ISDIR(mode)
+            else:
+                self._list_due |= any(link.name == name for link in known.links)
+            self._list_due |= base in RULE_FILES
+
+    def _follow_root(self) -> bool:
+        """Start over if another directory has taken the workspace's place. False if there is none."""
+        try:
+            info = os.stat(self._root)
+        except FileNotFoundError:
+            return False
+        if self._root_descriptor is None or not os.path.samestat(info, os.fstat(self._root_descriptor)):
+            self.close()
+            self._root_descriptor = os.open(self._root, os.O_RDONLY)
+            self._list_due = self._sweep_due = True
+            try:
+                self._watcher = watch.start(self._root)
+            except OSError as error:
+                self._stop_watching(error)
+        return True
 
     def _drain(self, watcher: watch.Watcher) -> set[str] | None:
         try:
@@ -142,13 +170,12 @@ class Tree:
             settled = found.rule_files == self._listing.rule_files
             self._listing, self._rules = found, rules
             # A directory may have changed between being listed and being watched, so list it once more.
-            if not self._cover(found.directories) and settled:
+            if not self._cover(found.survey.layout.directories) and settled:
                 self._list_due = False
                 break
         self._silent_rules = {path: stamp for path, stamp in rules.items() if not self._sends_events(path)}
-        self.table.rename_rows(found.files)
-        self._listing = found._replace(files=[])
-        directories = found.directories if not self._watcher else ()
+        self.table.rename_rows(found.survey.files)
+        directories = found.survey.layout.directories if not self._watcher else ()
         self._directories = listing.stamps(f"{self._root}/{directory}/" for directory in directories)
         if any(stamp[-1] > started - _CLOCK_STEP * 1e9 for stamp in self._directories.values() if stamp):
             self._list_due = True
@@ -158,7 +185,7 @@ class Tree:
             info = os.lstat(path)
         except OSError:
             return False
-        inside = path.startswith(f"{self._root}/") and os.path.basename(path) in listing.RULE_FILES
+        inside = path.startswith(f"{self._root}/") and os.path.basename(path) in RULE_FILES
         return inside and stat.S_ISREG(info.st_mode) and info.st_nlink == 1
 
     def _cover(self, directories: set[str]) -> bool:
@@ -170,6 +197,5 @@ class Tree:
 
     def _stop_watching(self, error: OSError) -> None:
         log.logger().warning("no file events ({}); the index checks every file's stat instead", error)
-        self.close()
-        self._watcher = None
+        self._close_watcher()
         self._list_due = self._sweep_due = True

@@ -1,0 +1,144 @@
+"""Naming the files that a search left out, if they could hold hits.
+
+A protected file is never opened, so a note cannot tell what it holds.
+"""
+
+import itertools
+import os
+import stat
+from collections.abc import Iterable, Iterator
+
+from ocbb.search import content
+from ocbb.search.literals import Need
+from ocbb.search.scope import Scope
+from ocbb.search.survey import Link, Survey, entries
+from ocbb.workspace import printable
+
+_NAMES_SHOWN = 4
+# Ignored files are looked into while that is cheap. Past these limits they count as able to hold hits.
+_MOST_ENTRIES = 64
+_MOST_BYTES = 256 << 10
+_CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".import_linter_cache", ".DS_Store")
+_NEVER_TEXT = (
+    *(".pyc", ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".jar", ".wasm", ".zip", ".gz", ".xz"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".mp3", ".mp4", ".mov", ".woff", ".woff2", ".ttf"),
+)
+
+
+def note(names: Iterable[str], reason: str) -> list[str]:
+    """One note on the first few names, or none if there are no names."""
+    first = list(itertools.islice(names, _NAMES_SHOWN + 1))
+    listed = ", ".join(map(printable, first[:_NAMES_SHOWN])) + (" and more" if first[_NAMES_SHOWN:] else "")
+    return [f"{listed} ({reason})"] if first else []
+
+
+def may_be_text(name: str) -> bool:
+    return not name.lower().endswith(_NEVER_TEXT)
+
+
+class Omissions:
+    """What one search passes over. `need` is what a hit must hold, or None in a search for names."""
+
+    def __init__(self, survey: Survey, scope: Scope, need: Need | None) -> None:
+        self._survey = survey
+        self._scope = scope
+        self._need = need
+        self._entries_left = _MOST_ENTRIES
+        self._bytes_left = _MOST_BYTES
+
+    def notes(self, ignored_remedy: str) -> list[str]:
+        layout = self._survey.layout
+        links = (link.name + ("/" if link.is_directory else "") for link in layout.links if self._link_matters(link))
+        return [
+            *note(self._protected(), "protected"),
+            *note(links, "links; name the path"),
+            *note(self._ignored(), f"ignored; {ignored_remedy}"),
+        ]
+
+    def _protected(self) -> list[str]:
+        scope = self._scope
+        if not scope.withheld:
+            return []
+        ignored_files = (name for name, is_directory in self._survey.layout.ignored.items() if not is_directory)
+        names = [*self._survey.withheld(scope.withheld), *filter(scope.withheld, ignored_files)]
+        wanted = (name for name in names if scope.wants(name) and name not in scope.named)
+        return sorted(name for name in wanted if os.path.lexists(os.path.join(self._survey.root, name)))
+
+    def _ignored(self) -> Iterator[str]:
+        for name, is_directory in self._survey.layout.ignored.items():
+            if is_directory:
+                if self._directory_matters(name):
+                    yield f"{name}/"
+            elif self._scope.covers(name) and self._file_matters(name):
+                yield name
+
+    def _link_matters(self, link: Link) -> bool:
+        scope, outside = self._scope, os.path.isabs(link.target)
+        if link.is_directory:
+            searched = link.target in self._survey.layout.directories and scope.covers_all_below(link.target)
+            return not searched and scope.reaches(link.name) and (outside or self._link_leads_to_hits(link))
+        if not scope.wants(link.name) or link.target in scope.named:
+            return False
+        if self._need is None:
+            return outside  # the others are listed
+        if self._survey.has(link.target) and scope.covers(link.target):
+            return False
+        return outside or self._is_withheld(link.name) or self._could_match(link.target)
+
+    def _link_leads_to_hits(self, link: Link) -> bool:
+        return self._any_entry_matters(link.name, link.target)
+
+    def _directory_matters(self, name: str) -> bool:
+        if os.path.basename(name) in _CACHES and not self._asks_for_caches():
+            return False
+        return name not in self._scope.roots and self._scope.reaches(name) and self._any_entry_matters(name, name)
+
+    def _any_entry_matters(self, name: str, real: str) -> bool:
+        """Whether a directory could hold hits. `real` is its name with links resolved."""
+        found = list(itertools.islice(entries(self._survey.root, real), self._entries_left + 1))
+        if len(found) > self._entries_left:
+            return True
+        self._entries_left -= len(found)
+        for entry in sorted(found, key=lambda entry: entry.name):
+            child, real_child = f"{name}/{entry.name}", f"{real}/{entry.name}".lstrip("/" if not real else "")
+            if entry.name == ".git" or (entry.name in _CACHES and not self._asks_for_caches()):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                if self._need is None and self._scope.wants_directory(child):
+                    return True
+                if self._scope.reaches(child) and self._any_entry_matters(child, real_child):
+                    return True
+            elif self._scope.wants(child) and (self._is_withheld(child) or self._file_matters(real_child)):
+                return True
+        return False
+
+    def _asks_for_caches(self) -> bool:
+        return self._need is None and any(branch.glob.suffix or branch.glob.infix for branch in self._scope.branches)
+
+    def _file_matters(self, name: str) -> bool:
+        return name not in self._scope.named and self._could_match(name)
+
+    def _is_withheld(self, name: str) -> bool:
+        return bool(self._scope.withheld and self._scope.withheld(name))
+
+    def _could_match(self, name: str) -> bool:
+        path = os.path.join(self._survey.root, name)
+        if self._need is None or self._is_withheld(name):
+            return os.path.lexists(path)
+        if not may_be_text(name) or os.path.basename(name) in _CACHES:
+            return False
+        try:
+            info = os.lstat(path)
+            if not stat.S_ISREG(info.st_mode):
+                return stat.S_ISLNK(info.st_mode)
+            cost = info.st_size + _MOST_BYTES // _MOST_ENTRIES
+            if cost > self._bytes_left:
+                return True
+            self._bytes_left -= cost
+            kind, pieces = content.examine(path)
+            need = self._need if kind == content.TEXT else self._need.in_ascii()
+            if kind >= content.BINARY and need.empty:
+                return False
+            return need.met_by(b"".join(pieces).decode(errors="replace").casefold())
+        except OSError as error:
+            return not isinstance(error, FileNotFoundError | NotADirectoryError)

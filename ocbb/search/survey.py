@@ -1,0 +1,139 @@
+"""What a tree holds: the files that a search covers, and the entries that it passes over.
+
+A full scan and the index both start from a survey, so they cannot disagree on the choice of files.
+"""
+
+import bisect
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from ocbb import dirs, git
+from ocbb.errors import CancelledError, OcbbError
+from ocbb.search.ripgrep import Ripgrep, Walk, in_repository
+from ocbb.workspace import Workspace
+
+RULE_FILES = (".gitignore", ".ignore", ".rgignore")
+
+
+class Link(NamedTuple):
+    name: str
+    target: str  # named like any file: absolute if it is outside the workspace
+    is_directory: bool
+
+
+class Layout(NamedTuple):
+    directories: set[str]  # all that a search enters, empty ones too
+    ignored: dict[str, bool]  # the entries that ignore rules leave out, and whether each is a directory
+    links: list[Link]  # those that lead to a file or a directory
+    rule_sources: list[str]  # the paths of ignore files and of `.git` entries
+
+
+class Survey:
+    """Never changed once it is made, so a query can keep using it while the index moves on."""
+
+    def __init__(self, ripgrep: Ripgrep, roots: Sequence[str], *, no_ignore: bool = False) -> None:
+        self.root = ripgrep.root
+        self._roots = roots
+        walk = ripgrep.walk(roots, no_ignore=no_ignore)
+        self.large = walk.large
+        self._ignored = set(walk.ignored)
+        self.reopened: set[str] = set()  # ignored directories that hold committed files
+        self.files = sorted({*walk.files, *walk.large, *self._committed(ripgrep, walk)})
+        self._withheld: tuple[Callable[[str], bool], list[str]] | None = None
+
+    def withheld(self, test: Callable[[str], bool]) -> list[str]:
+        """The files that a test withholds. The last answer is kept, since the test seldom changes."""
+        known = self._withheld
+        if known is None or known[0] != test:
+            known = self._withheld = test, list(filter(test, self.files))
+        return known[1]
+
+    def has(self, name: str) -> bool:
+        place = bisect.bisect_left(self.files, name)
+        return self.files[place : place + 1] == [name]
+
+    @functools.cached_property
+    def layout(self) -> Layout:
+        """What ripgrep does not tell: directories and links."""
+        workspace, listed = Workspace(self.root), set(self.files)
+        occupied = {name.rpartition("/")[0] for name in self.files}
+        layout = Layout(set(), {}, [], [])
+        pending = list(self._roots)
+        while pending:
+            directory = pending.pop()
+            if directory in layout.directories:
+                continue
+            layout.directories.add(directory)
+            prefix = directory.rstrip("/") + "/" if directory else ""
+            for entry in entries(self.root, directory):
+                name = prefix + entry.name
+                if entry.name in RULE_FILES or entry.name == ".git":
+                    layout.rule_sources.append(entry.path)
+                if name in listed or entry.name == ".git":
+                    continue
+                is_directory = entry.is_dir(follow_symlinks=False)
+                if name in self._ignored and name not in occupied and name not in self._roots:
+                    layout.ignored[name] = is_directory
+                elif is_directory:
+                    pending.append(name)
+                elif entry.is_symlink() and (os.path.isdir(entry.path) or os.path.isfile(entry.path)):
+                    target = workspace.name(os.path.realpath(entry.path))
+                    layout.links.append(Link(name, target, os.path.isdir(entry.path)))
+        return layout._replace(ignored=dict(sorted(layout.ignored.items())), links=sorted(layout.links))
+
+    def _committed(self, ripgrep: Ripgrep, walk: Walk) -> list[str]:
+        """The files that git tracks although its ignore rules match them. Those rules are for untracked files."""
+        repository_of = functools.cache(self._repository)
+        tracked_in = functools.cache(lambda repository: _tracked(ripgrep, repository))
+        found = []
+        pending = [(name, repository_of(os.path.dirname(name))) for name in walk.ignored_by_git]
+        while pending:
+            name, repository = pending.pop()
+            if repository is None:
+                continue
+            tracked, path = tracked_in(repository), os.path.join(self.root, name)
+            place = bisect.bisect_left(tracked, name)
+            if tracked[place : place + 1] == [name] and not os.path.isdir(path):
+                self._ignored.discard(name)
+                found += [name] if os.path.isfile(path) and not os.path.islink(path) else []
+            elif _any_below(tracked, name) and os.path.isdir(path) and not os.path.islink(path):
+                children = [f"{name}/{entry.name}" for entry in entries(self.root, name)]
+                self.reopened.add(name)
+                self._ignored.discard(name)
+                self._ignored.update(children)
+                pending += [(child, repository) for child in children]
+        return found
+
+    def _repository(self, directory: str) -> str | None:
+        """The directory to ask git in about the entries of `directory`, or None if it is in no repository."""
+        workspace = Workspace(self.root)
+        for parent in dirs.ancestors(os.path.normpath(os.path.join(self.root, directory))):
+            if os.path.exists(os.path.join(parent, ".git")):
+                return workspace.name(parent)
+            if parent == self.root:
+                return "" if in_repository(self.root) else None
+        return None
+
+
+def entries(root: str, directory: str) -> Iterable[os.DirEntry[str]]:
+    """A directory's entries; none if it cannot be read, which ripgrep reports."""
+    with contextlib.suppress(OSError), os.scandir(os.path.join(root, directory)) as found:
+        yield from found
+
+
+def _tracked(ripgrep: Ripgrep, repository: str) -> list[str]:
+    try:
+        done = git.run(os.path.join(ripgrep.root, repository), ["ls-files", "-z"], cancel=ripgrep.cancel)
+    except CancelledError:
+        raise
+    except OcbbError:
+        return []  # without git the files stay ignored, and the reply names them as such
+    prefix = f"{repository}/" if repository else ""
+    return sorted(prefix + name for name in os.fsdecode(done.out).split("\0")[:-1])
+
+
+def _any_below(names: list[str], directory: str) -> bool:
+    return bisect.bisect_left(names, f"{directory}/") < bisect.bisect_left(names, f"{directory}0")

@@ -1,0 +1,143 @@
+"""Which files a search covers, and what it says of the others."""
+
+import unicodedata
+
+import pytest
+
+from tests.support.tools import git
+
+
+def notes(box, tool="grep", **arguments):
+    return [warning.removeprefix("not searched: ") for warning in box.call(tool, **arguments).warnings]
+
+
+def test_committed_files_are_searched_although_git_ignores_their_names(tree):
+    names = ["lib/deep/kept.py", "lib/deep/stray.py", "kept.log", "vendor/kept.py"]
+    tree.fill({".gitignore": "lib/\n*.log\n", ".ignore": "vendor/\n", **dict.fromkeys(names, "needle\n")})
+    assert tree.names("grep", pattern="needle") == []
+    git(tree.root, "add", "-f", "lib/deep/kept.py", "kept.log", "vendor")
+    assert tree.names("grep", pattern="needle") == ["kept.log", "lib/deep/kept.py"]
+    assert tree.names("glob", pattern="*.py") == ["lib/deep/kept.py"]
+    assert notes(tree, pattern="needle") == ["lib/deep/stray.py, vendor/ (ignored; set no_ignore or name the path)"]
+    assert tree.names("grep", pattern="needle", path="lib") == ["lib/deep/kept.py", "lib/deep/stray.py"]
+    tree.write("lib/deep/kept.py", "other\n")
+    assert tree.names("grep", pattern="other") == ["lib/deep/kept.py"]
+
+
+def test_a_repository_inside_the_workspace_has_its_own_committed_files(tree):
+    tree.fill({"inner/.gitignore": "*.json\n", "inner/a.json": "needle\n"})
+    git(tree.root / "inner", "init", "-q")
+    git(tree.root / "inner", "add", "-f", ".")
+    assert tree.names("grep", pattern="needle") == ["inner/a.json"]
+
+
+def test_ignored_files_are_named_only_if_they_could_hold_hits(tree):
+    tree.fill({".gitignore": "build/\ndeps/\n__pycache__/\n", "a.py": "needle other\n", "build/b.py": "needle\n"})
+    tree.write("__pycache__/a.pyc", "needle other")
+    assert notes(tree, pattern="needle") == ["build/ (ignored; set no_ignore or name the path)"]
+    assert tree.text("grep", pattern="other") == "a.py"
+    assert notes(tree, pattern="needle", include="*.js") == notes(tree, pattern="needle", include="!build") == []
+    tree.fill({f"deps/{number}.py": "" for number in range(100)})
+    assert notes(tree, pattern="other") == ["deps/ (ignored; set no_ignore or name the path)"]
+    assert notes(tree, "glob", pattern="./*.py") == []
+
+
+@pytest.mark.parametrize("rules", ["", ".env\nlocal/\n"])
+def test_protected_files_are_named_whatever_they_hold(tree, rules):
+    tree.fill({".gitignore": rules, ".env": "KEY=abcd\n", "local/.env": "KEY=abcd\n", "a.py": "KEY=abcd KEY=wxyz\n"})
+    (tree.root / "alias").symlink_to(".env")
+    reply = tree.text("grep", pattern="KEY=abcd")
+    assert reply == tree.text("grep", pattern="KEY=wxyz")
+    assert all(word in reply for word in (".env", "(protected)", "local/", "alias"))
+    assert tree.text("grep", pattern="KEY", include="*.py") == "a.py"
+
+
+def test_a_stray_nul_is_text_and_binary_files_are_named_when_they_match(tree):
+    tree.fill({"key.ts": "const a = '\0';\nneedle();\n", "a.db": b"\0\1\2\3needle\0", "b.db": b"\0\1\2\3hay\0"})
+    assert tree.names("grep", pattern="needle") == tree.names("grep", pattern="a = '.';") == ["key.ts"]
+    assert notes(tree, pattern="needle") == ["a.db (binary, but the bytes match)"]
+    assert notes(tree, pattern="const") == notes(tree, pattern=r"\w+") == []
+    tree.edit("key.ts", {"pos": tree.read("key.ts")[1], "lines": "let a = '\0';"})
+    assert tree.bytes("key.ts") == b"let a = '\0';\nneedle();\n"
+    tree.fill(dict.fromkeys(["big.db", "big.mp4"], b"\0" * (9 << 20)))
+    assert notes(tree, pattern="const") == ["big.db (large and binary; name the path)"]
+
+
+def test_links_are_listed_and_named_where_they_lead_to_more(tree, tmp_path):
+    tree.fill({"available/a.conf": "needle\n", "enabled/b.conf": ""})
+    (tree.root / "enabled/a.conf").symlink_to("../available/a.conf")
+    (tree.root / "current").symlink_to("available")
+    assert tree.text("grep", pattern="needle") == "available/a.conf"
+    assert notes(tree, pattern="needle", path="enabled") == ["enabled/a.conf (links; name the path)"]
+    assert tree.names("glob", pattern="enabled/*.conf") == ["enabled/a.conf", "enabled/b.conf"]
+    (tmp_path / "elsewhere").mkdir()
+    (tree.root / "shared").symlink_to(tmp_path / "elsewhere")
+    assert notes(tree, pattern="needle") == ["shared/ (links; name the path)"]
+
+
+def test_rewrites_get_the_same_notes_and_a_missing_path_costs_a_warning(tree):
+    tree.fill({".gitignore": "gen/\n", "src/a.js": "ping(1);\n", "src/gen/b.js": "ping(2);\n"})
+    structural = {"pattern": "ping($A)", "lang": "js", "paths": ["src", "gone"]}
+    for reply in (
+        tree.text("grep", pattern="ping", path=["src", "gone"]),
+        tree.text("ast_grep_search", **structural),
+        tree.text("ast_grep_replace", rewrite="pong($A)", dryRun=False, **structural),
+    ):
+        assert all(words in reply for words in ("src/a.js", "gone does not exist", "src/gen/ (ignored"))
+    assert "lost does not exist" in tree.refused("grep", pattern="ping", path=["gone", "lost"])
+
+
+@pytest.mark.parametrize("dotfiles_in_git", [False, True])
+def test_rules_in_the_home_directory_do_not_hide_a_workspace(box, monkeypatch, dotfiles_in_git):
+    home = box.root.parent
+    monkeypatch.setenv("HOME", str(home))
+    (home / ".gitignore").write_text("*\n")
+    (home / ".gitconfig").write_text("[core]\nexcludesFile = ~/.gitignore\n")
+    if dotfiles_in_git:
+        git(home, "init", "-q")
+    box.fill({".gitignore": "out/\n", "src/a": "needle\n", "src/out/b": "needle\n"})
+    assert box.names("grep", pattern="needle") == box.names("grep", pattern="needle", path="src") == ["src/a"]
+    assert box.names("grep", pattern="needle", path="src/out") == ["src/out/b"]
+
+
+@pytest.mark.parametrize(
+    "include",
+    ["*.ts,*.tsx", "*.ts, *.tsx", "*.ts *.tsx", "*.ts;*.tsx", "*.ts|*.tsx", "*.{ts, tsx}", "a.ts,b.tsx", "!*.md,!*.c"],
+)
+def test_lists_of_globs(tree, include):
+    tree.fill(dict.fromkeys(["a.ts", "b.tsx", "c.md", "d.c"], "needle\n"))
+    assert tree.names("grep", pattern="needle", include=include) == ["a.ts", "b.tsx"]
+
+
+def test_names_with_spaces_and_commas_are_not_lists(tree):
+    tree.fill(dict.fromkeys(["my notes.txt", "notes.txt", "a,b", "a/x", "c/y"], "needle\n"))
+    assert tree.names("glob", pattern="my notes*") == ["my notes.txt"]
+    assert tree.names("grep", pattern="needle", path="a,b") == ["a,b"]
+    assert tree.names("grep", pattern="needle", path="a,c") == ["a/x", "c/y"]
+
+
+def test_glob_lists_the_directories_that_a_pattern_names(tree):
+    tree.fill({"packages/api/x.ts": "", "packages/README": ""})
+    (tree.root / "packages/empty").mkdir()
+    assert tree.names("glob", pattern="packages/*") == ["packages/api/", "packages/empty/", "packages/README"]
+    assert tree.names("glob", pattern="**/api") == tree.names("glob", pattern="ap*") == ["packages/api/"]
+
+
+def test_paths_as_people_type_them(tree, monkeypatch):
+    monkeypatch.setenv("HOME", str(tree.root.parent))
+    stored = unicodedata.normalize("NFD", "menú/9\u202fAM.txt")
+    tree.fill({stored: "needle\n", "@types/a": "needle\n", "types/a": "needle\n", "src/a": "needle\n"})
+    for typed in ("menú/9 AM.txt", "@menú/9 AM.txt", f"$HOME/{tree.root.name}/menú/9 AM.txt"):
+        assert "needle" in tree.text("read", filePath=typed)
+        assert tree.names("grep", pattern="needle", path=typed) == [stored]
+    for pattern in ("menú/*", "*9 AM*", f"~/{tree.root.name}/**/*.txt"):
+        assert tree.names("glob", pattern=pattern) == [stored]
+    assert tree.names("glob", pattern="@src/*") == ["src/a"]
+    assert tree.names("glob", pattern="@types/*") == tree.names("grep", pattern="needle", path="@types") == ["@types/a"]
+
+
+@pytest.mark.parametrize(("pattern", "line"), [("^save(?!All)", 1), ("(?<=auto)save", 3), (r"\b(\w+) \1\b", 4)])
+def test_look_around_and_backreferences(tree, pattern, line):
+    tree.write("a", "save(1)\r\nsaveAll(2)\r\nautosave(3)\r\nthe the end\r\n")
+    (file,) = tree.call("grep", pattern=pattern, output_mode="content").data["files"]
+    assert [row["line"] for row in file["lines"]] == [line]
