@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from zlib import crc32
 
 import pytest
@@ -14,7 +15,12 @@ import pytest
 from ocbb import log
 from ocbb.errors import CancelledError
 from ocbb.hashline import locks, record
+from ocbb.opencode import formatters
+from ocbb.opencode.hosts import V2
 from ocbb.process import Cancel
+from ocbb.tools import registry
+from ocbb.tools.context import Context
+from tests.support.opencode import wait_for
 
 
 def cancelled():
@@ -45,6 +51,25 @@ def test_narrowed_locks_hold_their_own_paths_and_no_others():
         order.append("formatted")
     waiting.join()
     assert order == ["neighbour", "formatted", "second edit"]
+
+
+def test_a_stuck_formatter_holds_up_no_other_file_and_a_cancel_keeps_the_edit(box, monkeypatch):
+    monkeypatch.setattr(locks, "_STRIPES", 1)
+    host, cancel = V2(str(box.root), str(box.root)), Cancel()
+    setting = {
+        "stuck": {"command": ["sh", "-c", ': > "$0"; touch started; sleep 1000; true', "$FILE"], "extensions": [".x"]}
+    }
+    context = Context(box.project, box.access, cancel, lambda path: formatters.run(host, setting, path, cancel))
+    arguments = {"filePath": "a.x", "edits": [{"op": "create", "lines": ["kept"]}]}
+    with ThreadPoolExecutor() as pool:
+        stuck = pool.submit(registry.named("hashline_edit").call, arguments, context)
+        try:
+            wait_for((box.root / "started").exists)
+            assert box.edit("b.txt", {"op": "create", "lines": ["free"]}).startswith("Created")
+        finally:
+            cancel.set()
+    assert "formatter stuck was cancelled" in stuck.result().full_text
+    assert box.bytes("a.x") == b"kept\n"
 
 
 def test_a_killed_call_leaves_no_reservation_behind(home):
