@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ocbb.hashline.writer import Change
-from ocbb.opencode import display
+from ocbb.opencode import display, receipts
 from ocbb.workspace import contains
 
 
@@ -109,7 +109,7 @@ class V2(_Common):
         return {"action": permission, "resources": patterns, "save": always, "metadata": about}
 
     def edit_metadata(self, changes: Sequence[Change], *, titled: bool = True) -> dict[str, Any]:
-        return {"files": [display.overview(changes, self.label)]}
+        return {"files": [display.overview(changes, self.label)], **receipts.metadata(changes)}
 
     def parse_read(self, text: str) -> ReadOutput | None:
         found = self._READ.match(text)

@@ -26,7 +26,7 @@ def blob_id(data: bytes) -> str:
 
 
 def metadata(changes: Sequence[Change]) -> dict[str, object]:
-    """Describe changes that have been written. A file whose content is not known gets no receipt."""
+    """Return the entry that a tool result with these changes has in its metadata."""
     return {KEY: msgspec.to_builtins([receipt for change in changes for receipt in _receipts(change)])}
 
 
