@@ -19,9 +19,7 @@ COMMON = ["the", "device", "struct int return", "kernel device driver support"]
 def project(size):
     """Each file stands for a session. Prose is stored as messages, and code as tool output."""
     root, linux = HOME / str(size), trees.linux()
-    (root / ".opencode").mkdir(parents=True, exist_ok=True)
-    (root / ".git").mkdir(exist_ok=True)
-    (root / ".opencode/ocbb.json").write_text('{"tools": {"memory": true}, "index": false}')
+    (root / ".git").mkdir(parents=True, exist_ok=True)
     with store.opened(str(root)) as memory:
         count = memory.db.execute("SELECT count(*) FROM entries").fetchone()[0]
         if count < size:
@@ -81,7 +79,9 @@ def rows(size):
 
 
 if __name__ == "__main__":
-    os.environ["OCBB_DATA_DIR"] = str(HOME / "data")
+    os.environ |= {"OCBB_DATA_DIR": str(HOME / "data"), "OPENCODE_CONFIG_DIR": str(HOME)}
+    HOME.mkdir(parents=True, exist_ok=True)
+    (HOME / "ocbb.json").write_text('{"tools": {"memory": true}, "index": false}')
     table = [row for size in (1000, 100_000) for row in rows(size)]
     measure.table("Passages, ms", ["median", "95th percentile", "worst"], table)
     print(f"\nWorker's 95th percentile at 100,000: {table[-3][2] / TARGET:.2f} of the {TARGET} ms target")

@@ -1,38 +1,141 @@
 """The MCP server, over standard input and output."""
 
+import contextlib
 import os
 import sys
+import threading
 
 import anyio
 import anyio.to_thread
-from mcp import types
+from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from ocbb import __version__
+from ocbb import __version__, config
+from ocbb.errors import OcbbError
 from ocbb.opencode.workflow import from_files
 from ocbb.process import Cancel
+from ocbb.serve import opencode_client, roots
 from ocbb.serve.service import Failure, Service
 from ocbb.tools import registry, schema
 from ocbb.tools.access import Unattended
 from ocbb.tools.context import Context, Result
 from ocbb.tools.declaration import Tool
 
+Request = ServerRequestContext[object]
+_ROOTS = "roots"  # the key of the question for them, in the protocol's newer form
+_ROOTS_SECONDS = 10
 
-def serve() -> None:
-    service = Service(os.getcwd(), "MCP server")
-    workflow, problems = from_files(service.project)
-    service.project.config = workflow.config
-    for problem in problems:
-        print(problem, file=sys.stderr)
+
+def serve(directory: str | None = None) -> None:
+    with contextlib.closing(_Handlers(directory)) as handlers:
+        anyio.run(_serve, handlers)
+
+
+async def _serve(handlers: "_Handlers") -> None:
+    server: Server[object] = Server(
+        "ocbb", version=__version__, on_list_tools=handlers.list_tools, on_call_tool=handlers.call_tool
+    )
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+class _Handlers:
+    def __init__(self, directory: str | None) -> None:
+        self._given = roots.Directories(os.path.realpath(directory)) if directory else None
+        self._service: Service | None = None
+        self._switching = threading.Lock()
+        try:
+            settings = self._service_for(self._directories([]).workspace).project.config
+        except OcbbError as error:  # the client may yet name its roots
+            print(error, file=sys.stderr)
+            settings = config.load(os.getcwd())[0]
+        self._tools = registry.offered(settings, in_host=False)
+
+    def close(self) -> None:
+        if self._service:
+            self._service.close()
+
+    async def list_tools(self, request: Request, _params: object) -> types.ListToolsResult:
+        in_opencode = _opencode_version(request) is not None
+        tools = [tool for tool in self._tools.values() if not in_opencode or opencode_client.may_offer(tool)]
+        return types.ListToolsResult(tools=list(map(_listing, tools)))
+
+    async def call_tool(
+        self, request: Request, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        try:
+            uris = [] if self._given else await _root_uris(request, params)
+            if uris is None:
+                return types.InputRequiredResult(input_requests={_ROOTS: types.ListRootsRequest()})
+            directories = self._directories(uris)
+        except OcbbError as error:
+            return _reply(Failure(str(error)))
+        cancel, opencode_version = Cancel(), _opencode_version(request)
+
+        def work(service: Service) -> Result:
+            project = service.project
+            tool = registry.named(params.name, registry.offered(project.config, in_host=False))
+            if opencode_version is None:
+                access = Unattended(project.workspace, directories.reachable)
+            else:
+                access = opencode_client.OpenCodeAccess(
+                    project.workspace, directories.reachable, opencode_version, tool
+                )
+            return tool.call(params.arguments or {}, Context(project, access, cancel))
+
+        def attempt() -> Result | Failure:
+            service = self._service_for(directories.workspace)
+            return service.attempt(params.name, cancel, lambda: work(service))
+
+        try:
+            return _reply(await anyio.to_thread.run_sync(attempt, abandon_on_cancel=True))
+        finally:
+            cancel.set()  # stops the work if the client cancelled
+
+    def _directories(self, root_uris: list[str]) -> roots.Directories:
+        return self._given or roots.choose(os.getcwd(), root_uris)
+
+    def _service_for(self, workspace: str) -> Service:
+        """The service for that directory. The one for a workspace that the client has left is closed."""
+        with self._switching:
+            if self._service is None or self._service.project.workspace.root != workspace:
+                self.close()
+                self._service = Service(workspace, "MCP server")
+                for problem in from_files(self._service.project)[1]:
+                    print(problem, file=sys.stderr)
+            return self._service
+
+
+async def _root_uris(request: Request, params: types.CallToolRequestParams) -> list[str] | None:
+    """The client's roots, or None if it must be asked to repeat the call with them.
+
+    They are asked for on every call, because not every client announces a change.
+    """
+    capabilities = request.session.client_capabilities
+    if capabilities is None or capabilities.roots is None:
+        return []
+    if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        answer = (params.input_responses or {}).get(_ROOTS)
+        return [str(root.uri) for root in answer.roots] if isinstance(answer, types.ListRootsResult) else None
     try:
-        anyio.run(_serve, service)
-    finally:
-        service.close()
+        listed = await request.session.send_request(types.ListRootsRequest(), types.ListRootsResult, _ROOTS_SECONDS)
+    except (MCPError, ValueError) as error:
+        raise OcbbError("The client did not list its roots. Start `ocbb mcp` with --directory PROJECT.") from error
+    return [str(root.uri) for root in listed.roots]
+
+
+def _opencode_version(request: Request) -> str | None:
+    """OpenCode's version, if it is the client."""
+    client = request.session.client_params
+    return client.client_info.version if client and client.client_info.name == opencode_client.CLIENT_NAME else None
 
 
 def _listing(tool: Tool) -> types.Tool:
-    reads = tool.effect == "read"
+    # The Firecrawl tools only fetch pages, whereas the browser can also submit forms.
+    reads = tool.effect == "read" or (tool.effect == "network" and tool.name in registry.family("firecrawl"))
     hints = types.ToolAnnotations(
         read_only_hint=reads,
         destructive_hint=not reads,
@@ -42,31 +145,9 @@ def _listing(tool: Tool) -> types.Tool:
     return types.Tool(name=tool.name, description=tool.description, input_schema=schema.of(tool), annotations=hints)
 
 
-async def _serve(service: Service) -> None:
-    tools = registry.offered(service.project.config, in_host=False)
-    listing = types.ListToolsResult(tools=list(map(_listing, tools.values())))
-
-    async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return listing
-
-    async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        context = Context(service.project, Unattended(service.project.workspace), Cancel())
-
-        def work() -> Result:
-            return registry.named(params.name, tools).call(params.arguments or {}, context)
-
-        try:
-            outcome = await anyio.to_thread.run_sync(
-                service.attempt, params.name, context.cancel, work, abandon_on_cancel=True
-            )
-        finally:
-            context.cancel.set()  # stops the work if the client cancelled
-        text = outcome.message if isinstance(outcome, Failure) else outcome.full_text
-        content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
-        for image in () if isinstance(outcome, Failure) else outcome.images:
-            content.append(types.ImageContent(type="image", data=image.base64, mime_type=image.mime))
-        return types.CallToolResult(content=content, is_error=isinstance(outcome, Failure))
-
-    server: Server[object] = Server("ocbb", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+def _reply(outcome: Result | Failure) -> types.CallToolResult:
+    if isinstance(outcome, Failure):
+        return types.CallToolResult(content=[types.TextContent(type="text", text=outcome.message)], is_error=True)
+    content: list[types.ContentBlock] = [types.TextContent(type="text", text=outcome.full_text)]
+    content += [types.ImageContent(type="image", data=image.base64, mime_type=image.mime) for image in outcome.images]
+    return types.CallToolResult(content=content, is_error=False)

@@ -104,3 +104,12 @@ def test_a_relative_path_trusts_nothing(load, repo, monkeypatch):
 def test_the_removable_agents_are_the_subagents_without_the_critic():
     subagents = {name for name, agent in roster.EVERYONE.items() if not agent.primary}
     assert subagents - {"critic", "plan", "build"} == set(repository.REMOVABLE_AGENTS) & roster.EVERYONE.keys()
+
+
+def test_models_are_not_saved_where_they_would_be_ignored(load, repo):
+    command = ("models", "setup", "oracle=a/b", "--project", "--no-check")
+    assert "trusted_projects" in repo.cli(*command).stderr
+    assert not (repo.root / ".opencode").exists()
+    load({"trusted_projects": [str(repo.root)]}, {})
+    assert repo.cli(*command).returncode == 0
+    assert config.load(str(repo.root))[0].agent("oracle").model == "a/b"

@@ -27,6 +27,7 @@ def lab(home, repo, monkeypatch):
 def running(binaries, tmp_path_factory):
     with contextlib.ExitStack() as stack:
         lab = Lab(home := tmp_path_factory.mktemp("served"), home, stack)
+        lab.configure({"trusted_projects": [str(tmp_path_factory.getbasetemp())]})
         lab.up()
         yield lab
 

@@ -22,6 +22,7 @@ from ocbb.tools.context import Context
 from ocbb.tools.host import Caller
 from tests.support.browser import processes, running
 from tests.support.opencode import wait_for
+from tests.support.servers import configure
 from tests.support.site import Site
 from tests.support.tools import OCBB
 
@@ -249,8 +250,8 @@ def test_the_command_saves_pictures_and_leaves_nothing_even_when_killed(browse, 
     wait_for(lambda: not any(map(running, started)) and not os.path.exists(folder), 60)
 
 
-def test_missing_parts_name_their_remedy(box, monkeypatch, url):
-    box.write(".opencode/ocbb.json", '{"tools": {"browser": true}}')
+def test_missing_parts_name_their_remedy(box, home, monkeypatch, url):
+    configure(home, tools={"browser": True})
     monkeypatch.setattr("ocbb.browser.chrome._PLACES", ())
     monkeypatch.setenv("PATH", str(box.root))
     assert "apt install chromium" in box.refused("web_browser", steps=[step("navigate", value=url)])
@@ -260,8 +261,8 @@ def test_missing_parts_name_their_remedy(box, monkeypatch, url):
     assert "ocbb bin install agent-browser" in parts["agent-browser"].remedy
 
 
-def test_mcp_offers_the_families_that_need_no_host_and_shows_pictures(browse, box, url):
-    box.write(".opencode/ocbb.json", '{"team": "full"}')
+def test_mcp_offers_the_families_that_need_no_host_and_shows_pictures(browse, box, home, chromium, url):
+    configure(home, team="full", browser_path=str(chromium))
 
     async def talk():
         server = StdioServerParameters(command=OCBB[0], args=[*OCBB[1:], "mcp"], cwd=box.root, env=dict(os.environ))

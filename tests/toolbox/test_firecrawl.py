@@ -9,6 +9,7 @@ from ocbb.process import Cancel
 from ocbb.tools import registry
 from ocbb.tools.context import Context
 from ocbb.tools.firecrawl import client
+from tests.support.servers import configure
 from tests.support.site import Site
 
 KEY = "fc-only-for-tests"
@@ -45,8 +46,8 @@ def waits(monkeypatch):
     return noted
 
 
-def test_the_tools_exist_only_with_a_key(box, service, monkeypatch):
-    box.write(".opencode/ocbb.json", '{"team": "full"}')
+def test_the_tools_exist_only_with_a_key(box, home, service, monkeypatch):
+    configure(home, team="full")
     assert "firecrawl_map" in registry.offered(box.project.config, in_host=False)
     monkeypatch.delenv("FIRECRAWL_API_KEY")
     assert "firecrawl_map" not in registry.offered(box.project.config, in_host=False)

@@ -101,11 +101,17 @@ def setup(
     It also turns model_fallback on, unless you have set it. Comments and other settings stay as they are.
     """
     from ocbb import config
-    from ocbb.config import files
+    from ocbb.config import files, repository
     from ocbb.install.files import update
     from ocbb.install.jsonc import Jsonc
 
     workflow = _workflow()
+    target = files.target(os.getcwd() if project else None)
+    if project and not repository.is_trusted(target, workflow.config):
+        raise OcbbError(
+            "A project's file chooses models only if you trust the project. "
+            f"Add {os.getcwd()} to `trusted_projects` in {files.target(None)}, or leave out --project."
+        )
     offered = None if no_check and choices else _offered(host)
     chosen = dict(_choice(it, workflow, offered) for it in choices)
     if offered and not chosen:
@@ -119,7 +125,6 @@ def setup(
     if not chosen:
         output.text("Nothing to change. To choose for yourself: ocbb models setup explore=PROVIDER/MODEL")
         return
-    target = files.target(os.getcwd() if project else None)
     decided = "model_fallback" in config.written(os.getcwd())[0]
 
     def change(text: str) -> str:
