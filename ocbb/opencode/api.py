@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from ocbb.errors import OcbbError
 from ocbb.models.model import Model
+from ocbb.opencode.access import HostAccess
 from ocbb.opencode.hosts import Host, Rule
-from ocbb.opencode.permissions import HostAccess, denies
+from ocbb.opencode.permissions import denies
 from ocbb.tools.host import Caller, HostApi, SessionInfo
 
 _MODEL = "ocbb.model"

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from ocbb.errors import OcbbError
 from ocbb.models import parameters
 from ocbb.models.model import Model
-from ocbb.opencode import builtins, settings, web_rules
+from ocbb.opencode import builtins, equivalents, settings, web_rules
 from ocbb.opencode.api import Api, Edit, Fields
 from ocbb.opencode.events import Events
 from ocbb.opencode.failover import Failover
@@ -87,6 +87,7 @@ class Hooks(abc.ABC, Generic[A]):
         return f"The user wants to be asked about {decision.permission}, and {call.tool} cannot ask here."
 
     def usable(self, caller: Caller, tools: Iterable[str], rules: Sequence[Rule], model: str) -> list[str]:
+        tools = [tool for tool in tools if not denies(rules, equivalents.permission(tool, rules, self.api.version))]
         twin = builtins.hidden(self.project, model)
         denied = [name for name in web_rules.SERVERS if self._remote(name) and web_rules.shut_out(rules, name)]
         allowed = [tool for tool in self.workflow.usable(caller.agent, tools, rules) if tool not in twin]

@@ -7,9 +7,9 @@ from typing import Any
 from ocbb import log, redaction
 from ocbb.errors import OcbbError
 from ocbb.opencode import builtins, editing, formatters, transcript
+from ocbb.opencode.access import HostAccess, Relay
 from ocbb.opencode.api import Call
 from ocbb.opencode.hosts import Host
-from ocbb.opencode.permissions import HostAccess, Relay
 from ocbb.opencode.v1.hooks import V1Hooks
 from ocbb.opencode.v2.hooks import V2Hooks
 from ocbb.process import Cancel
@@ -69,11 +69,11 @@ class Session:
     def _call(self, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
         host, name, values = self._host, params["tool"], params["args"]
         tool = self._tools.get(name) or registry.named(name)
-        subject = getattr(tool.parse(values), "pattern", "*")
+        arguments = tool.parse(values)
         access = HostAccess(host, relay)
         if name == editing.EDIT:
             editing.of(self._project).check(host, values)
-        access.use(tool.name, subject, writes=tool.effect == "write")
+        access.use(tool, arguments)
         setting = functools.cache(lambda: params["formatter"] if "formatter" in params else formatters.configured(host))
         context = Context(self._project, access, cancel, lambda path: formatters.run(host, setting(), path, cancel))
         if session := params.get("session"):
@@ -93,4 +93,4 @@ class Session:
             metadata |= {"matches": result.data["total"], "count": result.data["total"]}
         title = ", ".join(self._project.workspace.label(change.entry) for change in result.changes[:5])
         images = [(image.mime, f"data:{image.mime};base64,{image.base64}") for image in result.images]
-        return self._hooks.result(title or subject, result.full_text, metadata, images)
+        return self._hooks.result(title or getattr(arguments, "pattern", "*"), result.full_text, metadata, images)

@@ -1,5 +1,7 @@
 """What the user set in OpenCode's own config. v1 shows a plugin the merged result; for v2 it is read from the files."""
 
+import contextlib
+import glob
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -7,12 +9,16 @@ from typing import Any, NamedTuple
 
 from ocbb import config, dirs
 from ocbb.config.check import expanded, merge
+from ocbb.config.types import tool_name
 from ocbb.errors import OcbbError
+from ocbb.opencode import front_matter
 from ocbb.opencode.hosts import Rule
 
 INLINE = "OPENCODE_CONFIG_CONTENT"
-_HEAD = re.compile(r"\A---[ \t]*\n(.*?)\n---", re.DOTALL)
-_SCALAR = re.compile(r"""(?m)^(\w+):[ \t]*["']?([^\n"']*?)["']?[ \t]*(?:[ \t]#.*)?$""")
+_FILE_REFERENCE = re.compile(r"\{file:([^}]+)\}")
+_HOME = re.compile(r"(?:~|\$HOME)(?=[/\\]|\Z)")
+_AGENT_FILES = ("agent/**/*.md", "agents/**/*.md", "mode/*.md", "modes/*.md")
+_EDIT_TOOLS = ("write", "patch", "apply_patch")
 _REQUEST_OPTIONS = ("reasoningEffort", "reasoningSummary", "textVerbosity", "thinking", "effort", "thinkingConfig")
 
 
@@ -24,6 +30,9 @@ class AgentSettings(NamedTuple):
     mode: str | None = None
     off: bool = False
     hidden: bool = False
+    prompt: str = ""
+    variant: str | None = None
+    steps: int | None = None
 
 
 class Settings(NamedTuple):
@@ -50,27 +59,68 @@ def paths(directory: str) -> list[str]:
 
 
 def documents(directory: str) -> list[dict[str, Any]]:
-    """One that does not parse is left out: the host reports it."""
-    found = []
-    for source in [*paths(directory), INLINE]:
-        try:
-            inline = source == INLINE
-            found.append(config.parse_jsonc(os.getenv(INLINE, ""), INLINE) if inline else config.read_jsonc(source))
-        except OcbbError:
-            continue
-    return list(filter(None, found))
+    """The JSON documents. One that does not parse is left out: the host reports it."""
+    return list(filter(None, map(_document, [*paths(directory), INLINE])))
+
+
+def _document(source: str) -> dict[str, Any]:
+    try:
+        found = config.parse_jsonc(os.getenv(INLINE, ""), INLINE) if source == INLINE else config.read_jsonc(source)
+    except OcbbError:
+        return {}
+    return found or {}
 
 
 def read(directory: str) -> Settings:
+    """The settings by the files, as v2 reads them: rules add up in order, and of other values the last one wins."""
     merged: dict[str, Any] = {}
-    for document in (*documents(directory), *_markdown_agents(directory)):
-        merged = merge(merged, document)
-    return parse(expanded(merged))
+    rules: list[Rule] = []
+    agent_rules: dict[str, list[Rule]] = {}
+    for document in _all_documents(directory):
+        agents = _agents(document)
+        rules += _rules(document, v2=True)
+        for name, values in agents.items():
+            agent_rules.setdefault(name, []).extend(_rules(values, v2=True))
+        merged = merge(merged, document | {"mode": {}, "agent": {}, "agents": agents})
+    found = parse(merged)
+    return found._replace(
+        rules=tuple(rules),
+        agents={name: agent._replace(rules=tuple(agent_rules[name])) for name, agent in found.agents.items()},
+    )
+
+
+def _all_documents(directory: str) -> Iterator[dict[str, Any]]:
+    """The JSON documents and the agents' Markdown files, in the order in which they apply."""
+    homes = {dirs.opencode_config(), *(os.path.join(folder, ".opencode") for folder in dirs.ancestors(directory))}
+    for source in [*paths(directory), INLINE]:
+        folder, name = os.path.split(source)
+        document = expanded(_document(source))
+        for agent in _agents(document).values():
+            for key in agent.keys() & {"prompt", "system"}:
+                agent[key] = _with_files(str(agent[key] or ""), folder or directory)
+        yield document
+        if folder in homes and name == "opencode.jsonc":
+            yield from _markdown_agents(folder)
+
+
+def _with_files(text: str, folder: str) -> str:
+    """The text with each `{file:PATH}` replaced by that file's."""
+
+    def content(reference: re.Match[str]) -> str:
+        with contextlib.suppress(OcbbError):
+            return config.read_text(os.path.join(folder, os.path.expanduser(reference[1]))).strip()
+        return reference[0]
+
+    return _FILE_REFERENCE.sub(content, text)
+
+
+def _agents(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    agents = _table(values, "mode") | _table(values, "agent") | _table(values, "agents")
+    return {name: agent for name, agent in agents.items() if isinstance(agent, dict)}
 
 
 def parse(values: Mapping[str, Any]) -> Settings:
-    """Either host's spelling."""
-    agents = _table(values, "mode") | _table(values, "agent") | _table(values, "agents")
+    """One merged config, in either host's spelling."""
     mcp = _table(values, "mcp")
     servers = {name: it for name, it in mcp.items() if name not in ("servers", "timeout")} | _table(mcp, "servers")
     providers = _table(values, "provider") | _table(values, "providers")
@@ -79,7 +129,7 @@ def parse(values: Mapping[str, Any]) -> Settings:
         reasoning={
             name: it["reasoning"] is True for name, it in models.items() if isinstance(it, dict) and "reasoning" in it
         },
-        agents={name: _agent(it) for name, it in agents.items() if isinstance(it, dict)},
+        agents={name: _agent(agent) for name, agent in _agents(values).items()},
         default_agent=values.get("default_agent"),
         model=_model(values),
         rules=_rules(values),
@@ -100,6 +150,9 @@ def _agent(values: Mapping[str, Any]) -> AgentSettings:
         mode=values.get("mode"),
         off=True in (values.get("disable"), values.get("disabled")),
         hidden=values.get("hidden") is True,
+        prompt=str(values.get("system") or values.get("prompt") or "").strip(),
+        variant=_variant(values),
+        steps=values.get("steps") or values.get("maxSteps"),
     )
 
 
@@ -110,39 +163,55 @@ def _model(values: Mapping[str, Any]) -> str | None:
     return model.partition("#")[0] if isinstance(model, str) else None
 
 
-def _rules(values: Mapping[str, Any]) -> tuple[Rule, ...]:
-    given = values.get("permission")
-    table = {"*": given} if isinstance(given, str) else _table(values, "permission")
+def _variant(values: Mapping[str, Any]) -> str | None:
+    model = values.get("model")
+    attached = model.get("variant") if isinstance(model, dict) else str(model).partition("#")[2]
+    return attached or values.get("variant")
+
+
+def _rules(values: Mapping[str, Any], *, v2: bool = False) -> tuple[Rule, ...]:
+    """The rules of the `tools`, `permission` and `permissions` keys. Permissions get their v1 names."""
     rules = [
-        Rule(name, pattern, effect)
-        for name, it in table.items()
-        for pattern, effect in (it.items() if isinstance(it, dict) else [("*", it)])
+        Rule("edit" if name in ("write", "patch") else name, "*", "allow" if enabled else "deny")
+        for name, enabled in _table(values, "tools").items()
     ]
-    listed = values["permissions"] if isinstance(values.get("permissions"), list) else []
-    whole = (it for it in listed if isinstance(it, dict) and it.keys() >= {"action", "resource", "effect"})
-    return (*rules, *(Rule(it["action"], it["resource"], it["effect"]) for it in whole))
+    given = values.get("permission")
+    for name, entry in ({"*": given} if isinstance(given, str) else _table(values, "permission")).items():
+        patterns = entry if isinstance(entry, dict) else {"*": entry}
+        rules += [Rule(name, pattern, effect) for pattern, effect in patterns.items()]
+    if v2:  # v1 takes a permission's name literally
+        rules = [rule._replace(permission="edit") if rule.permission in _EDIT_TOOLS else rule for rule in rules]
+        listed = values["permissions"] if isinstance(values.get("permissions"), list) else []
+        whole = (rule for rule in listed if isinstance(rule, dict) and rule.keys() >= {"action", "resource", "effect"})
+        rules += [Rule(rule["action"], rule["resource"], rule["effect"]) for rule in whole]
+        rules = [
+            rule._replace(permission=tool_name(rule.permission)) if rule.permission in ("shell", "subagent") else rule
+            for rule in rules
+        ]
+    return tuple(_with_home(rule) for rule in rules if rule.effect in ("allow", "ask", "deny"))
+
+
+def _with_home(rule: Rule) -> Rule:
+    """The rule with a leading `~` or `$HOME` in a path spelled out."""
+    permission, pattern = str(rule.permission), str(rule.pattern)
+    if permission in ("read", "edit", "external_directory") and (home := _HOME.match(pattern)):
+        pattern = os.path.expanduser("~") + pattern[home.end() :]
+    return Rule(permission, pattern, rule.effect)
 
 
 def _table(values: Mapping[str, Any], key: str) -> dict[str, Any]:
     return values[key] if isinstance(values.get(key), dict) else {}
 
 
-def _markdown_agents(directory: str) -> Iterator[dict[str, Any]]:
-    """Of an agent's front matter, only the plain top-level values."""
-    homes = [dirs.opencode_config(), *(os.path.join(it, ".opencode") for it in reversed(dirs.ancestors(directory)))]
-    for folder in (os.path.join(home, name) for home in homes for name in ("agent", "agents", "mode", "modes")):
-        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-            if name.endswith(".md") and os.path.isfile(path := os.path.join(folder, name)):
-                yield {"agent": {name.removesuffix(".md"): _front_matter(path)}}
-
-
-def _front_matter(path: str) -> dict[str, Any]:
-    try:
-        head = _HEAD.match(config.read_text(path))
-    except OcbbError:
-        return {}
-    return {key: _scalar(value) for key, value in _SCALAR.findall(head[1] if head else "") if value}
-
-
-def _scalar(text: str) -> object:
-    return float(text) if re.fullmatch(r"\d*\.?\d+", text) else {"true": True, "false": False}.get(text, text)
+def _markdown_agents(folder: str) -> Iterator[dict[str, Any]]:
+    """One document for each agent's file in a config directory."""
+    for pattern in _AGENT_FILES:
+        for relative in sorted(glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)):
+            try:
+                parts = front_matter.split(config.read_text(os.path.join(folder, relative)))
+            except OcbbError:
+                continue
+            if parts:
+                fields, prompt = parts
+                name = relative.replace(os.sep, "/").partition("/")[2].removesuffix(".md")
+                yield {"agent": {name: fields | {"prompt": prompt, "system": prompt}}}

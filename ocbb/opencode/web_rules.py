@@ -9,13 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ocbb.opencode.hosts import Rule
-from ocbb.opencode.permissions import denies, wildcard
+from ocbb.opencode.permissions import STRICTNESS, denies, wildcard
 from ocbb.team import powers
 
 PERMISSIONS = ("websearch", "codesearch", "webfetch")
 # The permission that describes what each server does.
 SERVERS = {"websearch": "websearch", "context7": "codesearch", "grep_app": "codesearch"}
-_STRICTNESS = ("allow", "ask", "deny")
 
 
 class Decision(NamedTuple):
@@ -38,7 +37,7 @@ def decide(rules: Sequence[Rule], server: str, texts: Iterable[str] = ()) -> Dec
         for permission in permissions
         for subject in subjects
     )
-    return max(decisions, key=lambda decision: _STRICTNESS.index(decision.effect))
+    return max(decisions, key=lambda decision: STRICTNESS[decision.effect])
 
 
 def shut_out(rules: Sequence[Rule], server: str) -> bool:

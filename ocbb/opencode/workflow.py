@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ocbb.config.types import Fallback, tool_name
+import msgspec
+
+from ocbb.config.types import Config, Fallback, tool_name
 from ocbb.models import parameters
 from ocbb.models.model import Model
-from ocbb.opencode import settings
+from ocbb.opencode import equivalents, inheritance, settings
 from ocbb.opencode.hosts import Rule
-from ocbb.opencode.permissions import denies, wildcard
-from ocbb.opencode.settings import Settings
+from ocbb.opencode.permissions import deciding, denies, wildcard
+from ocbb.opencode.settings import AgentSettings, Settings
 from ocbb.team import commands, names, powers, roster, servers
 from ocbb.tools.context import Project
 from ocbb.tools.hooks import ToolCall
@@ -21,15 +23,14 @@ _HOSTS_OWN = ("build", "plan")
 class Workflow:
     def __init__(self, project: Project, user: Settings) -> None:
         self.user = user
-        self.config, self.problems = names.mend(project.settings[0], project.workspace.root, user.agents, user.servers)
-        self.agents = {name: it for name, it in roster.team(self.config).items() if not user.agent(name).off}
+        config = project.settings[0]
+        self.problems = names.unknown(config, project.workspace.root, user.agents, user.servers)
+        self.config = _with_namesakes(config)
+        self.agents = {name: agent for name, agent in roster.team(self.config).items() if self._is_ours(agent)}
         wanted = user.default_agent if user.default_agent not in self.config.disabled_agents else None
-        leads = [name for name, it in self.agents.items() if it.primary and self._can_lead(name)]
-        self.default_agent = wanted or next(iter(leads or {"build"} & self.agents.keys()), None)
-        configured = (*user.agents, *self.config.agents, wanted)
-        # Without a primary agent of ours, the host's own stay.
-        unwanted = [it for it in _HOSTS_OWN if leads and it not in (*self.agents, *configured)]
-        self.removed = [*self.config.disabled_agents, *unwanted]
+        leads = (name for name, agent in self.agents.items() if agent.primary and self._can_lead(name))
+        self.default_agent = wanted or next(leads, None)
+        self.removed = list(self.config.disabled_agents)
         built_in = servers.built_in(self.config)
         self.servers = {name: it for name, it in built_in.items() if not it.left_out and name not in user.servers}
         self.server_names = [*self.servers, *user.servers]
@@ -37,12 +38,18 @@ class Workflow:
             it.name: it for it in commands.commands(self.config, self.agents) if it.name not in user.commands
         }
 
-    def _can_lead(self, name: str) -> bool:
-        return self.user.agent(name).mode != "subagent" and not self.user.agent(name).hidden
+    def _is_ours(self, agent: roster.Agent) -> bool:
+        """An agent that the user gave a prompt is theirs. One that stands in for a disabled agent is off too."""
+        own = self.user.agent(agent.name)
+        if own.off or own.prompt:
+            return False
+        if not agent.stands_in_for or agent.name in (*self.user.agents, self.user.default_agent):
+            return True
+        return self._can_lead("build") if agent.primary else not self.user.agent(agent.stands_in_for).off
 
-    @property
-    def restricted(self) -> list[str]:
-        return [name for name, agent in self.agents.items() if "shell" not in agent.powers]
+    def _can_lead(self, name: str) -> bool:
+        own = self.user.agent(name)
+        return own.mode != "subagent" and not own.hidden and not own.off
 
     def definition(self, name: str) -> dict[str, str]:
         mode = "primary" if self.agents[name].primary else "all" if name == self.default_agent else "subagent"
@@ -50,7 +57,47 @@ class Workflow:
 
     def model(self, agent: str) -> str | None:
         """The model that the agent is meant to have."""
-        return self.user.agent(agent).model or self.config.agent(agent).model
+        return self.user.agent(agent).model or self.config.agent(agent).model or self.inherited(agent).model
+
+    def inherited(self, agent: str) -> AgentSettings:
+        """What the user set for the host's agent that this one stands in for. The agent's own model outranks it."""
+        source = self.agents[agent].stands_in_for if agent in self.agents else None
+        found = self.user.agent(source or "")
+        if self.user.agent(agent).model or self.config.agent(agent).model:
+            return found._replace(model=None, variant=None)
+        return found
+
+    def prompt(self, agent: str) -> str:
+        return "\n\n".join(filter(None, [self.agents[agent].prompt, self.inherited(agent).prompt]))
+
+    def rules(self, agent: str) -> list[Rule]:
+        """The user's rules that bind an agent: the global ones, those that it inherits, and its own."""
+        return [*self.user.rules, *self._inherited_rules(agent, "v2"), *self.user.agent(agent).rules]
+
+    def added_rules(self, agent: str, version: str) -> list[Rule]:
+        """The rules that one of ocbb's agents needs after the global ones. They end with ocbb's own denials."""
+        rules = [*self._inherited_rules(agent, version), *self.user.agent(agent).rules]
+        if self.allows(agent, "git"):
+            rules += equivalents.git_rules([*self.user.rules, *rules])
+        return [*rules, *self.denials(agent)]
+
+    def denials(self, agent: str) -> list[Rule]:
+        refused = [name for name in ("edit", "bash", "task", "question") if not self.allows(agent, name)]
+        barred = [Rule("task", name, "deny") for name in self.agents[agent].barred]
+        return [*(Rule(name, "*", "deny") for name in refused), *barred]
+
+    def _inherited_rules(self, agent: str, version: str) -> list[Rule]:
+        """A primary agent takes over the rules for `build`. A subagent takes only what rules for others restrict."""
+        if not (ours := self.agents.get(agent)):
+            return []
+        if ours.primary:
+            return list(self.user.agent("build").rules)
+        base = [*inheritance.HOST_DEFAULTS[version], *self.user.rules]
+        rules: list[Rule] = []
+        for source in dict.fromkeys(["build", ours.counterpart, ours.stands_in_for]):
+            if source and source != agent:
+                rules += inheritance.restrictions([*base, *rules], self.user.agent(source).rules)
+        return rules
 
     @property
     def main_model(self) -> str:
@@ -59,7 +106,10 @@ class Workflow:
 
     def fixed_models(self) -> dict[str, str]:
         """The models to give the host. One that may need a fallback is settled later, as a missing one would fail."""
-        models = {name: it.model or "" for name, it in self.config.agents.items() if name not in self.removed}
+        models = {name: self.inherited(name).model or "" for name in self.agents}
+        models |= {
+            name: own.model for name, own in self.config.agents.items() if own.model and name not in self.removed
+        }
         known = {*self.agents, *self.user.agents, *_HOSTS_OWN, "title", "summary", "compaction"}
         return {name: it for name, it in models.items() if "/" in it and name in known and not self.settled_later(name)}
 
@@ -77,8 +127,8 @@ class Workflow:
         ours = self.agents.get(agent)
         if ours and power in ours.powers:
             return True
-        if self.granted(agent, tool):
-            return not ours or "shell" in ours.powers or not (power in powers.WRITING or tool == "execute")
+        if self.granted(agent, tool) or (power == "edit" and self.granted(agent, "edit")):
+            return True
         return not ours and power not in ("git", "browser")
 
     def granted(self, agent: str, tool: str) -> bool:
@@ -94,9 +144,27 @@ class Workflow:
             return f"The user has switched {call.tool} off."
         if not self.allows(agent, call.tool):
             return f"The {agent} agent may not use {call.tool}. Use the tools in your list, or report what is needed."
-        if agent in self.agents and call.delegate in self.agents[agent].barred:
+        if call.delegate and not self.may_delegate(agent, call.delegate):
             return f"The {agent} agent may not delegate to {call.delegate}."
+        if call.delegate and call.caller.parent and agent != "manager" and self.user.subagent_depth is None:
+            return "A subagent may not delegate, unless the user raises OpenCode's subagent_depth."
         return None
+
+    def may_delegate(self, agent: str, target: str) -> bool:
+        """ocbb's agents give the host's and the user's no way around their limits. The host's rules apply on top."""
+        if agent in self.agents:
+            return target not in self.agents[agent].barred
+        if target not in self.agents:
+            return True
+        rules = self.rules(agent)
+        rule = deciding(rules, "task", target)
+        if rule.pattern == target:
+            return True
+        if agent == "plan" and self.agents[target].powers & powers.WRITING:
+            return False
+        counterpart = self.agents[target].counterpart
+        effects = (rule.effect, deciding(rules, "task", counterpart).effect)
+        return not self.user.agent(counterpart).off and effects[1] in ("allow", effects[0])
 
     def usable(self, agent: str, tools: Iterable[str], rules: Sequence[Rule]) -> list[str]:
         """Of the host's `tools`, those that neither ocbb nor the host's `rules` for the agent refuse outright."""
@@ -106,12 +174,11 @@ class Workflow:
 
     def resources(self, agent: str, tools: Sequence[str], connected: Iterable[str], peers: Iterable[str]) -> str:
         """The block that ends an agent's prompt."""
-        barred = self.agents[agent].barred if agent in self.agents else ()
         delegates = any(powers.of(tool) == "delegate" for tool in tools)
         lists = {
             "Tools": [it for it in tools if it != "invalid" and not powers.server_of(it, self.server_names)],
             "MCP servers": list(connected),
-            "Agents": [it for it in peers if delegates and it not in barred],
+            "Agents": [peer for peer in peers if delegates and self.may_delegate(agent, peer)],
         }
         lines = [f"{title}: {', '.join(sorted(items)) or 'none'}" for title, items in lists.items()]
         return "\n".join(["<available_resources>", *lines, "</available_resources>"])
@@ -120,12 +187,28 @@ class Workflow:
         """The options and the temperature to set. A fallback's `entry` fills only what the agent leaves unset."""
         user, own = self.user.agent(caller.agent), self.config.agent(caller.agent)
         entry = entry or Fallback(model.name)
-        temperature = next((it.temperature for it in (user, own, entry) if it.temperature is not None), None)
+        inherited = self.inherited(caller.agent)
+        sources = (user, own, inherited, entry)
+        temperature = next((source.temperature for source in sources if source.temperature is not None), None)
         effort = own.reasoning_effort or entry.reasoning_effort
-        chosen = parameters.Chosen(caller.variant, effort, temperature, user.options)
+        given = user.options if own.reasoning_effort else {**inherited.options, **user.options}
+        chosen = parameters.Chosen(caller.variant, effort, temperature, given)
         defaults = self.agents[caller.agent].defaults if caller.agent in self.agents else parameters.Defaults()
         options = parameters.options(model, chosen, defaults)
         return options, parameters.temperature(model, chosen, defaults, options)
+
+
+def _with_namesakes(config: Config) -> Config:
+    """What ocbb's config says of `build` and `plan` holds for `builder` and `planner`, unless it names them too."""
+    agents, disabled, reviewed = dict(config.agents), list(config.disabled_agents), list(config.gates.review_agents)
+    for ours, hosts in roster.NAMESAKES.items() if config.team == "full" else ():
+        if hosts in agents:
+            agents.setdefault(ours, agents[hosts])
+        for listed in (disabled, reviewed):
+            if hosts in listed:
+                listed.append(ours)
+    gates = msgspec.structs.replace(config.gates, review_agents=tuple(reviewed))
+    return msgspec.structs.replace(config, agents=agents, disabled_agents=tuple(disabled), gates=gates)
 
 
 def from_files(project: Project) -> tuple[Workflow, list[str]]:

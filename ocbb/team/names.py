@@ -12,10 +12,6 @@ from ocbb.team import powers, roster, servers
 _NEAR_MISS = 0.8
 
 
-def mend(config: Config, project: str, agents: Collection[str], mcps: Collection[str]) -> tuple[Config, list[str]]:
-    return config, unknown(config, project, agents, mcps)
-
-
 def unknown(config: Config, project: str, agents: Collection[str], mcps: Collection[str]) -> list[str]:
     """A sentence about each name that is not known. `agents` and `mcps` are the user's own."""
     problems = []

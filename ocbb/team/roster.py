@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from ocbb.config import Config
 from ocbb.models.parameters import Defaults, Reasoning
-from ocbb.team.powers import OTHER
+from ocbb.team.powers import OTHER, WRITING
 
 _PROMPTS = os.path.join(os.path.dirname(__file__), "prompts")
 _LOOK = frozenset({"read", "git", "lsp"})
 _WORK = frozenset({"read", "lsp", "edit", "shell", OTHER})
 _RECALL = frozenset({"memory", "sessions"})
 _RESEARCH = frozenset({"web", "firecrawl"})
+# The subagents that do the job of one of the host's primary agents.
+NAMESAKES = {"builder": "build", "planner": "plan"}
 
 
 class Agent(NamedTuple):
@@ -21,6 +23,16 @@ class Agent(NamedTuple):
     defaults: Defaults
     primary: bool = False
     barred: tuple[str, ...] = ()  # agents that it may not delegate to
+
+    @property
+    def stands_in_for(self) -> str | None:
+        """The host's agent whose model, prompt and other settings this one takes over."""
+        return "build" if self.primary else NAMESAKES.get(self.name)
+
+    @property
+    def counterpart(self) -> str:
+        """The host's agent that would be given this one's work without ocbb."""
+        return "build" if self.primary else "general" if self.powers & WRITING else "explore"
 
     @property
     def prompt(self) -> str:
@@ -81,13 +93,13 @@ _FULL = (
         primary=True,
     ),
     Agent(
-        "plan",
+        "planner",
         "Read-only. Turns a large or unclear request into ordered steps, each with its files, owner and check.",
         _LOOK | _RECALL | {"thinking"},
         Defaults(0.1, Reasoning("high", 16_000)),
     ),
     Agent(
-        "build",
+        "builder",
         "Implements features and fixes that span files or need care, with their tests.",
         _WORK | {"web", "worktrees"},
         Defaults(0.2, Reasoning("medium", 16_000)),

@@ -42,7 +42,7 @@ def test_the_core_team_takes_over_and_each_prompt_lists_what_its_agent_has(host)
 
     with host.serve(script) as server:
         server.ask()
-        assert agents(server).keys() == {"bytes", *SUBAGENTS}
+        assert agents(server).keys() == {"bytes", "build", "plan", *SUBAGENTS}
         assert server.listing("/config") is not None or host.version == "v2"
     sent = {speaker(request): request for request in reversed(server.model.requests)}
     assert sent.keys() == {"bytes", *SUBAGENTS}
@@ -70,7 +70,7 @@ def test_read_only_agents_cannot_write_whatever_is_allowed(host, repo):
             yield "I could not."
 
     everything = {"*": "allow", "edit": "allow", "bash": "allow", "task": "allow"}
-    own = {"reviewer": {"permission": {"bash": "allow", "edit": "allow"}}}
+    own = {"reviewer": {"permission": {"*": "allow"}}, "build": {"permission": everything}}
     model = host.play(script, permission=everything, agent=own, subagent_depth=3, experimental={"subagent_depth": 3})
     assert "general" not in map(speaker, model.requests)
     assert not (repo.root / "made").exists()
@@ -123,12 +123,13 @@ def test_a_users_setting_overrides_that_field_alone(host):
     with host.serve(script, providers={"other": other}, agent=own, default_agent="mine") as server:
         server.ask()
         listed = agents(server)
-    assert listed.keys() == {"bytes", "explore", "oracle", "reviewer", "mine", "plan"}
+    assert listed.keys() == {"bytes", "explore", "oracle", "reviewer", "mine", "build", "plan"}
     assert listed["plan"]["description"] == "My planner"
     sent = {speaker(request): request for request in server.model.requests}
     models = {name: request["model"] for name, request in sent.items()}
     assert models == {"mine": "claude-test", "explore": "small", "oracle": "large", "picky": "claude-test"}
-    assert tools(sent["explore"]) == tools(sent["picky"]) == resources(sent["picky"])["Tools"] == LOOKING
+    assert tools(sent["explore"]) == LOOKING
+    assert host.shell in tools(sent["picky"])
     assert system(sent["oracle"]).startswith(f"{roster.EVERYONE['oracle'].prompt}\n\n<available_resources>")
     assert "<env>" in system(sent["oracle"])
     assert resources(sent["mine"])["Agents"] == {"explore", "oracle", "reviewer"}
@@ -148,7 +149,7 @@ def test_what_is_disabled_stays_off_beside_mistakes_and_the_user_is_told(host, r
 
     with host.serve(script) as server:
         server.ask()
-        assert agents(server).keys() == {"build", "plan", *SUBAGENTS} - {"oracle"}
+        assert agents(server).keys() == {"build", "plan", *SUBAGENTS}
         if host.version == "v2":
             told = wait_for(lambda: "orcale" in server.transcript() and server.transcript())
     if host.version == "v1":
@@ -158,13 +159,13 @@ def test_what_is_disabled_stays_off_beside_mistakes_and_the_user_is_told(host, r
     assert not {"hashline_edit", "ast_grep_replace", "write"} & server.model.tools.keys()
     assert "oc-blackbytes.jsonc: `model_falback` is not a setting. Did you mean `model_fallback`?" in told
     assert "`disabled_tools[2]`" in told
-    assert "`oracle` is switched off as well" in told
+    assert "Did you mean `oracle`?" in told
 
 
 def test_the_full_team_routes_work_and_each_member_has_only_its_own_tools(host, repo):
     repo.write("a.py", "f(1)\n")
     host.settings(team="full", disabled_hooks=["review"], disabled_mcps=["sequential-thinking"])
-    idlers = ("plan", "critic", "vision")
+    idlers = ("planner", "critic", "vision")
 
     def script():
         yield writes(host)
@@ -179,7 +180,7 @@ def test_the_full_team_routes_work_and_each_member_has_only_its_own_tools(host, 
         yield [*writes(host), host.delegate("manager")]
         assert not (repo.root / "made").exists()
         assert repo.bytes("a.py") == b"f(1)\n"
-        yield host.delegate("build")
+        yield host.delegate("builder")
         yield "edit", {"filePath": "built", "edits": [{"op": "create", "lines": "x"}]}
         assert "It is built." in (yield "It is built.")
         assert "It is managed." in (yield "It is managed.")
@@ -193,9 +194,9 @@ def test_the_full_team_routes_work_and_each_member_has_only_its_own_tools(host, 
     def holders(tool):
         return {name for name, offered in have.items() if tool in offered}
 
-    assert holders("edit") == holders("lsp_rename") == {"build", "designer", "writer", "general"}
-    assert holders(host.shell) == {"build", "designer", "general"}
+    assert holders("edit") == holders("lsp_rename") == {"builder", "designer", "writer", "general"}
+    assert holders(host.shell) == {"builder", "designer", "general"}
     assert holders(host.delegate("")[0]) == {"bob", "manager"}
     assert holders("web_browser") == {"vision", "general"}
-    assert holders("memory_search") == {"bob", "plan", "manager"}
+    assert holders("memory_search") == {"bob", "planner", "manager"}
     assert resources(model.requests[0])["Agents"] == roster.EVERYONE.keys() - {"bob", "bytes"}

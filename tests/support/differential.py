@@ -183,7 +183,14 @@ def _approving(host, server, questions):
                 server.request("POST", path, {"decision": "once"})
         return stop.wait(0.05)
 
-    thread = threading.Thread(target=wait_for, args=(approve_pending, 600))
+    def approve():
+        try:
+            wait_for(approve_pending, 600)
+        except BaseException:
+            server.process.kill()  # the turn would wait for an answer until it timed out
+            raise
+
+    thread = threading.Thread(target=approve)
     thread.start()
     try:
         yield

@@ -3,7 +3,9 @@
 import pytest
 
 from ocbb.config import Config
-from ocbb.config.types import Gates, Websearch
+from ocbb.config.types import AgentSettings, Gates, Websearch
+from ocbb.opencode import equivalents
+from ocbb.opencode.hosts import Rule
 from ocbb.opencode.settings import parse
 from ocbb.opencode.workflow import Workflow
 from ocbb.team import commands, powers, roster, servers
@@ -24,12 +26,42 @@ def test_prompts_are_short_and_each_agent_has_a_row_in_the_docs():
 
 
 def test_no_tool_that_changes_anything_reaches_an_agent_that_must_not_write(box):
-    every = {"*": "allow", "execute": "allow", "task": "allow", "hashline_*": "allow", "bash": "allow"}
+    every = {"*": "allow"}
     full = workflow(box, Config(team="full"), agent={name: {"permission": every} for name in roster.EVERYONE})
     changing = [name for name, tool in registry.everything().items() if tool.effect in ("write", "execute")]
-    for name in ("explore", "oracle", "librarian", "reviewer", "plan", "critic", "vision"):
+    for name in ("explore", "oracle", "librarian", "reviewer", "planner", "critic", "vision"):
         for tool in (*changing, "bash", "shell", "task", "subagent", "patch", "write", "execute", "unknown_tool"):
             assert not full.allows(name, tool), (name, tool)
+
+
+def test_an_agent_gains_the_tools_that_its_own_rules_name(box):
+    given = workflow(box, agent={"reviewer": {"tools": {"bash": True}}, "oracle": {"permission": {"edit": "ask"}}})
+    assert given.allows("reviewer", "shell")
+    assert given.allows("oracle", "ast_grep_replace")
+    assert not given.allows("reviewer", "edit")
+    assert not given.allows("oracle", "bash")
+
+
+def test_settings_for_build_and_plan_reach_the_agents_that_stand_in_for_them(box):
+    config = Config(team="full", agents={"plan": AgentSettings("a/planning"), "bytes": AgentSettings("a/own")})
+    given = workflow(box, config, agent={"build": {"model": "a/building#high"}})
+    models = {name: given.model(name) for name in ("bob", "bytes", "builder", "planner", "general")}
+    assert models == {
+        "bob": "a/building",
+        "bytes": "a/own",
+        "builder": "a/building",
+        "planner": "a/planning",
+        "general": None,
+    }
+    assert (given.inherited("bob").variant, given.inherited("bytes").variant) == ("high", None)
+
+
+@pytest.mark.parametrize(
+    ("tool", "permission"),
+    [("lsp_symbols", "lsp"), ("worktree_create", "bash"), ("worktree_list", "bash"), ("web_browser", "webfetch")],
+)
+def test_a_rule_for_the_hosts_tool_covers_ocbbs_equivalent(tool, permission):
+    assert equivalents.permission(tool, [Rule(permission, "*", "deny")], "v1") == permission
 
 
 def test_a_user_can_give_an_agent_a_server_of_their_own(box):
@@ -42,16 +74,14 @@ def test_a_user_can_give_an_agent_a_server_of_their_own(box):
 @pytest.mark.parametrize(
     ("config", "user", "default", "removed"),
     [
-        (Config(), {"default_agent": "build"}, "build", ["plan"]),
+        (Config(), {"default_agent": "build"}, "build", []),
         (Config(), {"agent": {"bytes": {"disable": True}}}, None, []),
-        (
-            Config(disabled_agents=("build",)),
-            {"agent": {"build": {}}, "default_agent": "build"},
-            "bytes",
-            ["build", "plan"],
-        ),
+        (Config(), {"agent": {"build": {"disable": True}}}, None, []),
+        (Config(), {"agent": {"build": {"disable": True}}, "default_agent": "bytes"}, "bytes", []),
+        (Config(disabled_agents=("build",)), {"agent": {"build": {}}, "default_agent": "build"}, "bytes", ["build"]),
         (Config(team="full", disabled_agents=("bob",)), {}, "bytes", ["bob"]),
-        (Config(team="full", disabled_agents=("bob", "bytes")), {}, "build", ["bob", "bytes"]),
+        (Config(team="full", disabled_agents=("bob", "bytes")), {}, None, ["bob", "bytes"]),
+        (Config(team="full", disabled_agents=("plan",)), {}, "bob", ["plan", "planner"]),
     ],
 )
 def test_there_is_always_a_primary_agent(box, config, user, default, removed):

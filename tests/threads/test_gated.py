@@ -42,13 +42,13 @@ def test_the_full_team_needs_its_critic_and_keeps_to_the_mode(served, repo):
     repo.fill({".opencode/ocbb.json": '{"team": "full", "disabled_mcps": ["sequential-thinking"]}'})
     threads = served.client()
     served.script("the work", write("a.txt", "good\n"), CHECK, "Built.")
-    turn = threads.new(served.script("mend it", delegate("build", "the work")), mode="auto")
+    turn = threads.new(served.script("mend it", delegate("builder", "the work")), mode="auto")
     assert (served.seen("Start")[0].agent, turn.exit_code, "critic" in turn.unmet[0]) == ("bob", 3, True)
     served.script("judge", verdict("accept"))
     assert threads.send(turn.thread, served.script("have it reviewed", delegate("critic", "judge"))).exit_code == 0
 
     # ocbb itself starts the manager's subagents, and they too inherit the mode.
     served.script("the inner job", shell("touch made"))
-    served.script("hand it on", delegate("build", "the inner job"))
+    served.script("hand it on", delegate("builder", "the inner job"))
     turn = threads.new(served.script("organise", delegate("manager", "hand it on")))
     assert (turn.declined, served.seen("Asked")[-1].depth, (repo.root / "made").exists()) == (1, 2, False)

@@ -72,6 +72,24 @@ export async function setup(ctx: Fields) {
       agents.update(name, (agent: Fields) => void Object.assign(agent, fields).permissions.push(...rules))
     if (team.default) agents.default(team.default)
   })
+  // v2 runs transforms in the order of their registration, and registers the one for the user's config after this
+  // plugin has started. The rules that must follow the user's are therefore registered later.
+  let bound: { rules: string; dispose: () => Promise<void> } | undefined
+  let binding = Promise.resolve()
+  const bind = (always: boolean) => {
+    const register = async () => {
+      const bindings: Fields = (await worker.hook("bindings", {})) ?? team.bindings
+      const [previous, rules] = [bound, JSON.stringify(bindings)]
+      if (!always && previous?.rules === rules) return
+      const { dispose } = await ctx.agent.transform((agents: Fields) => {
+        for (const [name, added] of Object.entries(bindings))
+          if (agents.get(name)) agents.update(name, (agent: Fields) => void agent.permissions.push(...added))
+      })
+      bound = { rules, dispose }
+      await previous?.dispose()
+    }
+    return (binding = binding.then(register, register))
+  }
   await ctx.mcp.transform((servers: Fields) => Object.entries(team.servers).forEach((entry) => servers.set(...entry)))
   await ctx.skill.transform((skills: Fields) => {
     for (const skill of team.skills) if (!skills.get(skill.id)) skills.add(skill)
@@ -95,6 +113,7 @@ export async function setup(ctx: Fields) {
   for (const [name, filter] of hello.hooks) {
     const hook = async (event: Fields) => {
       if (name === "prompt") await worker.settled()
+      await (name === "prompt" || !bound ? bind(false) : binding)
       const { messages, system, tools, ...rest } = event
       // v2 gives newer GPT models `patch` and takes `edit` away, even when that is ocbb's tool.
       if (ownEdit && tools?.patch) tools.edit ??= { description: ownEdit.description, input: ownEdit.schema }
@@ -109,6 +128,11 @@ export async function setup(ctx: Fields) {
     await ctx.session.hook(name, hook, filter)
   }
   const ended = new AbortController()
+  const rebind = async () => {
+    for await (const { type } of ctx.event.subscribe({ types: ["plugin.updated"], signal: ended.signal }))
+      if (type === "plugin.updated") await bind(true)
+  }
+  rebind().catch(() => {}) // each prompt binds as well
   const listen = async () => {
     // OpenCode 2.1 ignores `types`.
     for await (const event of ctx.event.subscribe({ types: hello.events, signal: ended.signal }))

@@ -1,9 +1,11 @@
 """Putting the team into v1's config. v1 takes these values as they are, with no normalising."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ocbb.opencode.api import Edit, Fields
 from ocbb.opencode.hosts import Rule
+from ocbb.opencode.inheritance import ENV_FILES
 from ocbb.opencode.permissions import wildcard
 from ocbb.opencode.workflow import Workflow
 from ocbb.team import bundled, powers
@@ -13,8 +15,8 @@ from ocbb.tools import registry
 # v1 runs !`snippets` in a command's arguments once they are in the template, and appends them if it has no placeholder.
 # This one matches no argument. The prompt is made in a hook, from the arguments as text.
 _NO_ARGUMENTS = "$99999"
-# The host's default, which its own explore loses.
-_SECRETS = [Rule("read", "*.env", "ask"), Rule("read", "*.env.*", "ask"), Rule("read", "*.env.example", "allow")]
+# What an agent takes over from the one that it stands in for, beside its model, prompt and rules.
+_INHERITED = ("temperature", "top_p", "steps", "options")
 
 
 def edits(workflow: Workflow, config: Fields) -> list[Edit]:
@@ -24,8 +26,12 @@ def edits(workflow: Workflow, config: Fields) -> list[Edit]:
     for name, agent in workflow.agents.items():
         given = {key: it for key, it in agents.get(name, {}).items() if it is not None and (key, it) != ("prompt", "")}
         permission = {"permission": _permission(workflow, agent)}
-        agents[name] = workflow.definition(name) | {"prompt": agent.prompt} | given | permission
-        if workflow.settled_later(name) and "variant" not in given:  # a variant holds only beside its model
+        source = (config.get("agent") or {}).get(agent.stands_in_for) or {}
+        inherited = {key: source[key] for key in _INHERITED if key in source}
+        if variant := workflow.inherited(name).variant:
+            inherited |= {"variant": variant, "model": workflow.model(name)}
+        agents[name] = workflow.definition(name) | {"prompt": workflow.prompt(name)} | inherited | given | permission
+        if workflow.settled_later(name) and "variant" not in agents[name]:  # a variant holds only beside its model
             agents[name].pop("model", None)
     found: list[Edit] = [(["agent"], agents | {name: {"disable": True} for name in workflow.removed})]
     found.append((["default_agent"], workflow.default_agent))
@@ -54,22 +60,42 @@ def _permission(workflow: Workflow, agent: Agent) -> dict[str, object]:
     # The host starts every agent without questions, and its own explore without the tools that it does not know.
     opened = ["question"] if "question" in agent.powers else []
     if name == "explore":
-        opened = [it for it in ("skill", *registry.offered(workflow.config, in_host=True)) if workflow.allows(name, it)]
+        known = ("skill", *registry.offered(workflow.config, in_host=True))
+        opened = [tool for tool in known if workflow.allows(name, tool)]
     rules = []
     for tool in opened:
         said = [it._replace(permission=tool) for it in user.rules if wildcard(it.permission).fullmatch(tool)]
-        rules += [Rule(tool, "*", "allow"), *_SECRETS * (tool == "read"), *said]
-    refused = [it for it in workflow.server_names if powers.of_server(it) not in agent.powers]
-    rules += [Rule(f"{powers.prefix(it)}*", "*", "deny") for it in refused if not _clashes(it, workflow, name)]
-    rules += user.agent(name).rules
-    rules += [Rule(it, "*", "deny") for it in ("edit", "bash", "task") if not workflow.allows(name, it)]
-    rules += [Rule("task", it, "deny") for it in agent.barred]
-    table: dict[str, dict[str, str]] = {}
-    for permission, pattern, effect in rules:
-        patterns = table.pop(permission, {})
-        table[permission] = {key: it for key, it in patterns.items() if key != pattern} | {pattern: effect}
-    # For some permissions, such as `question`, v1 accepts no patterns, and could then not show its config.
-    return {name: it["*"] if list(it) == ["*"] else it for name, it in table.items()}
+        rules += [Rule(tool, "*", "allow"), *(ENV_FILES if tool == "read" else ()), *said]
+    rules += workflow.added_rules(name, "v1")
+    for server in workflow.server_names:
+        if powers.of_server(server) not in agent.powers and not _clashes(server, workflow, name):
+            # Only the agent's own rules for the server's tools can lift this.
+            prefix = powers.prefix(server)
+            own = [rule for rule in user.agent(name).rules if rule.permission.startswith(prefix.removesuffix("_"))]
+            rules += [Rule(f"{prefix}*", "*", "deny"), *own]
+    return as_table([*rules, *workflow.denials(name)])
+
+
+def as_table(rules: Sequence[Rule]) -> dict[str, object]:
+    """The rules in v1's form, which has one key for each permission.
+
+    The widest keys come first, and each key repeats the rules of those that cover it, so that the order still holds.
+    """
+    table: dict[str, object] = {}
+    for name in sorted(dict.fromkeys(rule.permission for rule in rules), key=_narrowness):
+        patterns: dict[str, str] = {}
+        for rule in rules:
+            if wildcard(rule.permission).fullmatch(name):
+                kept = {} if rule.pattern == "*" else patterns
+                patterns = {key: effect for key, effect in kept.items() if key != rule.pattern}
+                patterns[rule.pattern] = rule.effect
+        # For some permissions, such as `question`, v1 accepts no patterns, and could then not show its config.
+        table[name] = patterns["*"] if list(patterns) == ["*"] else patterns
+    return table
+
+
+def _narrowness(permission: str) -> tuple[bool, int]:
+    return "*" not in permission, len(permission.replace("*", ""))
 
 
 def _clashes(server: str, workflow: Workflow, agent: str) -> bool:

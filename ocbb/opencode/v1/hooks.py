@@ -37,7 +37,7 @@ class V1Hooks(Hooks[V1Api]):
         user |= {key: dict.fromkeys(values.get(key) or ()) for key in ("mcp", "command")}
         self.recall(user)
         workflow = self.workflow
-        about = {"problems": workflow.problems, "restricted": workflow.restricted, "recall": user}
+        about = {"problems": workflow.problems, "recall": user}
         return {"edits": config.edits(workflow, values), **about}
 
     def on_command(self, event: Fields) -> list[Edit]:

@@ -3,12 +3,14 @@
 from typing import Any
 
 from ocbb.opencode.api import Fields
+from ocbb.opencode.hosts import Rule
 from ocbb.opencode.workflow import Workflow
 from ocbb.team import bundled
 from ocbb.team.servers import NAMES
 
 # A plugin's server wins over the user's, so this takes the place of one that is to be removed.
 _OFF = {"type": "local", "command": ["false"], "disabled": True}
+_ACTIONS = {"bash": "shell", "task": "subagent"}
 
 
 def reference(model: str) -> dict[str, str]:
@@ -16,21 +18,32 @@ def reference(model: str) -> dict[str, str]:
     return {"providerID": provider, "id": name}
 
 
+def bindings(workflow: Workflow) -> Fields:
+    """For each agent of ours, the rules that go after the user's. The plugin adds them once v2 has applied those."""
+    return {name: list(map(_entry, workflow.added_rules(name, "v2"))) for name in workflow.agents}
+
+
+def _entry(rule: Rule) -> dict[str, str]:
+    return {"action": _ACTIONS.get(rule.permission, rule.permission), "resource": rule.pattern, "effect": rule.effect}
+
+
 def definitions(workflow: Workflow) -> Fields:
     agents: dict[str, Any] = {}
-    for name, agent in workflow.agents.items():
-        # The user's rules come after these, so none of theirs is loosened. A hook holds the denials against an `allow`.
-        denied = [(it, "*") for it in ("edit", "shell", "subagent", "question") if not workflow.allows(name, it)]
-        denied += [("subagent", it) for it in agent.barred]
-        rules = [{"action": action, "resource": resource, "effect": "deny"} for action, resource in denied]
-        agents[name] = {"fields": workflow.definition(name) | {"system": agent.prompt}, "rules": rules}
+    for name in workflow.agents:
+        fields: dict[str, object] = {**workflow.definition(name), "system": workflow.prompt(name)}
+        if steps := workflow.inherited(name).steps:
+            fields["steps"] = steps
+        agents[name] = {"fields": fields, "rules": list(map(_entry, workflow.denials(name)))}
     for name, model in workflow.fixed_models().items():
-        agents.setdefault(name, {"fields": {}, "rules": []})["fields"]["model"] = reference(model)
+        variant = workflow.inherited(name).variant
+        chosen = reference(model) | ({"variant": variant} if variant else {})
+        agents.setdefault(name, {"fields": {}, "rules": []})["fields"]["model"] = chosen
     servers = {name: it.entry(with_keys=True) | {"codemode": False} for name, it in workflow.servers.items()}
     return {
         # The host's agents of our names go first, with their rules.
         "removed": [*workflow.removed, *workflow.agents],
         "agents": agents,
+        "bindings": bindings(workflow),
         "default": workflow.default_agent,
         "servers": servers
         | {name: _OFF for name in workflow.config.disabled_mcps if name in workflow.user.servers or name not in NAMES},

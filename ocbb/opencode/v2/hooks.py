@@ -3,14 +3,15 @@
 from ocbb.errors import OcbbError
 from ocbb.models.model import Model
 from ocbb.models.parameters import COPILOT
-from ocbb.opencode import builtins, failover, web_rules
+from ocbb.opencode import builtins, failover, settings, web_rules
+from ocbb.opencode.access import Relay
 from ocbb.opencode.api import Call, Edit, Fields, model_name, variant_name
 from ocbb.opencode.hooks import Hooks
 from ocbb.opencode.hosts import Host
-from ocbb.opencode.permissions import Relay, denies
+from ocbb.opencode.permissions import denies
 from ocbb.opencode.v2 import config
 from ocbb.opencode.v2.api import V2Api
-from ocbb.opencode.workflow import with_resources
+from ocbb.opencode.workflow import Workflow, with_resources
 from ocbb.process import Cancel
 from ocbb.team import powers
 from ocbb.tools.context import Project
@@ -40,7 +41,6 @@ class V2Hooks(Hooks[V2Api]):
         return {
             "hooks": [*([name] for name in names), *(["model.request", {"providerID": it}] for it in COPILOT)],
             "events": [*_ENDINGS, *_CHANGES, "session.deleted"],
-            "restricted": workflow.restricted,
             "nested": self._nested,
             "team": config.definitions(workflow),
         }
@@ -83,6 +83,10 @@ class V2Hooks(Hooks[V2Api]):
         state = {"sessionID": child, "status": "completed"}
         return {"output": state | {"output": answer}, "content": answer, "metadata": state}
 
+    def on_bindings(self, event: Fields) -> Fields:
+        """The inherited rules by the files as they are now, since v2 applies a changed config without a restart."""
+        return config.bindings(Workflow(self.project, settings.read(self.api.host.directory)))
+
     def on_prompt(self, event: Fields) -> list[Edit]:
         self._prompts[event["messageID"]] = event["prompt"]["text"]
         problems, self.unreported = self.unreported, []
@@ -120,7 +124,7 @@ class V2Hooks(Hooks[V2Api]):
         shown = with_resources(event["system"], prompt, block)
         # A Markdown file with settings and no text empties the agent's prompt, and v2 puts its general one first.
         if not prompt and (ours := self.workflow.agents.get(caller.agent)):
-            shown = {0: f"{ours.prompt}\n\n{block}"}
+            shown = {0: f"{self.workflow.prompt(ours.name)}\n\n{block}"}
         edits += [(["system", index, "text"], text) for index, text in shown.items()]
         options, temperature = self.workflow.request(caller, model, self.failover.entry(caller))
         options |= {} if temperature is None else {"temperature": temperature}
