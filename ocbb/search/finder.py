@@ -14,7 +14,7 @@ from ocbb.search.literals import Need
 from ocbb.search.query import Query
 from ocbb.search.ripgrep import Hits, Ripgrep
 from ocbb.search.scope import Scope
-from ocbb.search.survey import Survey
+from ocbb.search.survey import Survey, may_be_text
 
 if TYPE_CHECKING:
     from ocbb.search.index.index import Index
@@ -200,7 +200,7 @@ class Finder:
             huge = (name for name, kind in unnamed.items() if kind == content.HUGE and scope.admits(name))
             self.ripgrep.warnings.update(
                 omissions.note(matching, "binary, but the bytes match"),
-                omissions.note(sorted(filter(omissions.may_be_text, huge)), "large and binary; name the path"),
+                omissions.note(sorted(filter(may_be_text, huge)), "large and binary; name the path"),
             )
         return [name for name in names if name not in unnamed] if unnamed else names
 
@@ -211,7 +211,7 @@ class Finder:
 
 
 def _covered(survey: Survey, scope: Scope) -> list[str]:
-    suffixes = scope.suffixes or tuple(branch.glob.suffix for branch in scope.branches)
+    suffixes = scope.endings
     return sorted({*(name for name in survey.files if name.endswith(suffixes) and scope.covers(name)), *scope.named})
 
 

@@ -5,24 +5,20 @@ A protected file is never opened, so a note cannot tell what it holds.
 
 import itertools
 import os
+import posixpath
 import stat
 from collections.abc import Iterable, Iterator
 
 from ocbb.search import content
 from ocbb.search.literals import Need
 from ocbb.search.scope import Scope
-from ocbb.search.survey import Link, Survey, entries
+from ocbb.search.survey import CACHES, Link, Survey, entries, may_be_text
 from ocbb.workspace import printable
 
 _NAMES_SHOWN = 4
 # Ignored files are looked into while that is cheap. Past these limits they count as able to hold hits.
 _MOST_ENTRIES = 64
 _MOST_BYTES = 256 << 10
-_CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".import_linter_cache", ".DS_Store")
-_NEVER_TEXT = (
-    *(".pyc", ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".jar", ".wasm", ".zip", ".gz", ".xz"),
-    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".mp3", ".mp4", ".mov", ".woff", ".woff2", ".ttf"),
-)
 
 
 def note(names: Iterable[str], reason: str) -> list[str]:
@@ -30,10 +26,6 @@ def note(names: Iterable[str], reason: str) -> list[str]:
     first = list(itertools.islice(names, _NAMES_SHOWN + 1))
     listed = ", ".join(map(printable, first[:_NAMES_SHOWN])) + (" and more" if first[_NAMES_SHOWN:] else "")
     return [f"{listed} ({reason})"] if first else []
-
-
-def may_be_text(name: str) -> bool:
-    return not name.lower().endswith(_NEVER_TEXT)
 
 
 class Omissions:
@@ -59,24 +51,29 @@ class Omissions:
         scope = self._scope
         if not scope.withheld:
             return []
-        ignored_files = (name for name, is_directory in self._survey.layout.ignored.items() if not is_directory)
-        names = [*self._survey.withheld(scope.withheld), *filter(scope.withheld, ignored_files)]
-        wanted = (name for name in names if scope.wants(name) and name not in scope.named)
+        wanted = (
+            name for name in self._survey.withheld(scope.withheld) if scope.wants(name) and name not in scope.named
+        )
         return sorted(name for name in wanted if os.path.lexists(os.path.join(self._survey.root, name)))
 
     def _ignored(self) -> Iterator[str]:
-        for name, is_directory in self._survey.layout.ignored.items():
+        survey, suffixes = self._survey, self._scope.endings
+        for name, is_directory in (survey.layout.ignored if self._need is None else survey.ignored_text).items():
             if is_directory:
                 if self._directory_matters(name):
                     yield f"{name}/"
-            elif self._scope.covers(name) and self._file_matters(name):
+            elif name.endswith(suffixes) and self._scope.covers(name) and self._file_matters(name):
                 yield name
 
     def _link_matters(self, link: Link) -> bool:
         scope, outside = self._scope, os.path.isabs(link.target)
         if link.is_directory:
             searched = link.target in self._survey.layout.directories and scope.covers_all_below(link.target)
-            return not searched and scope.reaches(link.name) and (outside or self._link_leads_to_hits(link))
+            return (
+                not searched
+                and scope.reaches(link.name)
+                and (outside or self._any_entry_matters(link.name, link.target))
+            )
         if not scope.wants(link.name) or link.target in scope.named:
             return False
         if self._need is None:
@@ -85,11 +82,8 @@ class Omissions:
             return False
         return outside or self._is_withheld(link.name) or self._could_match(link.target)
 
-    def _link_leads_to_hits(self, link: Link) -> bool:
-        return self._any_entry_matters(link.name, link.target)
-
     def _directory_matters(self, name: str) -> bool:
-        if os.path.basename(name) in _CACHES and not self._asks_for_caches():
+        if os.path.basename(name) in CACHES and not self._asks_for_caches():
             return False
         return name not in self._scope.roots and self._scope.reaches(name) and self._any_entry_matters(name, name)
 
@@ -100,8 +94,8 @@ class Omissions:
             return True
         self._entries_left -= len(found)
         for entry in sorted(found, key=lambda entry: entry.name):
-            child, real_child = f"{name}/{entry.name}", f"{real}/{entry.name}".lstrip("/" if not real else "")
-            if entry.name == ".git" or (entry.name in _CACHES and not self._asks_for_caches()):
+            child, real_child = f"{name}/{entry.name}", posixpath.join(real, entry.name)
+            if entry.name == ".git" or (entry.name in CACHES and not self._asks_for_caches()):
                 continue
             if entry.is_dir(follow_symlinks=False):
                 if self._need is None and self._scope.wants_directory(child):
@@ -125,7 +119,7 @@ class Omissions:
         path = os.path.join(self._survey.root, name)
         if self._need is None or self._is_withheld(name):
             return os.path.lexists(path)
-        if not may_be_text(name) or os.path.basename(name) in _CACHES:
+        if not may_be_text(name):
             return False
         try:
             info = os.lstat(path)

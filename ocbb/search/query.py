@@ -1,6 +1,7 @@
 """A text query, and the regex that ripgrep is given for it."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ocbb.errors import OcbbError
@@ -8,7 +9,7 @@ from ocbb.errors import OcbbError
 MAX_LENGTH = 20_000
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _TOKEN = re.compile(r"\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|\n", re.DOTALL)
-_PLAIN_ASCII = re.compile(r"(?:\\[!-/:-;=?@\[-`{-~]|\((?!\?)|(?![\\.\[(])[ -~])*")
+_PLAIN_ASCII = re.compile(r"(?:\\[!-/:-;=?@\[-`{-~]|\((?:\?:|(?!\?))|(?![\\.\[(])[ -~])*")
 _PERL_SYNTAX = re.compile(r"\(\?(?:<?[=!]|>|P=)|\\[1-9Kk]")
 _RETURN = re.compile(r"\\r|\r|\\x0[dD]|\\x\{0*[dD]\}")
 
@@ -19,13 +20,21 @@ class Query(NamedTuple):
     literal: bool = False
     multiline: bool = False
 
+    @classmethod
+    def any_of(cls, patterns: Sequence[str], *, ignore_case: bool, literal: bool, multiline: bool) -> "Query":
+        """The query that matches wherever one of the patterns does."""
+        if len(patterns) == 1:
+            return cls(patterns[0], ignore_case, literal, multiline)
+        options = (_escaped(pattern) if literal else pattern for pattern in patterns)
+        return cls("|".join(f"(?:{option})" for option in options), ignore_case, False, multiline)
+
     @property
     def regex(self) -> str:
         if "\0" in self.pattern:
             raise OcbbError("A pattern cannot hold a NUL character. Write it as \\x00.")
         if len(self.pattern) > MAX_LENGTH:
             raise OcbbError(f"The pattern is over the limit of {MAX_LENGTH:,} characters.")
-        regex = _SPECIAL.sub(r"\\\g<0>", self.pattern) if self.literal else self.pattern
+        regex = _escaped(self.pattern) if self.literal else self.pattern
         if self.multiline and not self.names_return:
             # A newline in the pattern stands for a line's end, whichever kind the file has.
             return _TOKEN.sub(lambda token: r"(?:\r?\n)" if token[0] in ("\n", r"\n") else token[0], regex)
@@ -48,3 +57,7 @@ class Query(NamedTuple):
     @property
     def surely_valid(self) -> bool:
         return self.pattern.isascii() and self.pattern.isprintable() and not _SPECIAL.search(self.pattern)
+
+
+def _escaped(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", text)

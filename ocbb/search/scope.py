@@ -52,6 +52,11 @@ class Scope(NamedTuple):
     def roots(self) -> list[str]:
         return sorted({branch.root for branch in self.branches})
 
+    @property
+    def endings(self) -> tuple[str, ...]:
+        """A quick first test: every file that is wanted by wildcard ends with one of these."""
+        return self.suffixes or tuple(branch.glob.suffix for branch in self.branches)
+
     def admits(self, name: str) -> bool:
         """Whether a file that one of the branches holds may be searched."""
         if self.suffixes and not name.endswith(self.suffixes):
@@ -74,11 +79,10 @@ class Scope(NamedTuple):
         return any(branch.reaches(directory) for branch in self.branches) and not self._excludes(directory)
 
     def covers_all_below(self, directory: str) -> bool:
-        """Whether every branch takes in a directory at any depth, so that a link to it adds no file."""
-        return not self._excludes(directory) and all(
-            branch.glob.steps[0] == "**" and len(branch.glob.steps) <= 2 and f"{directory}/".startswith(branch.prefix)
-            for branch in self.branches
-        )
+        """Whether the scope takes in a directory at any depth, so that a link to it adds no file."""
+        at_any_depth = all(branch.glob.steps[0] == "**" and len(branch.glob.steps) <= 2 for branch in self.branches)
+        inside = any(f"{directory}/".startswith(branch.prefix) for branch in self.branches)
+        return at_any_depth and inside and not self._excludes(directory)
 
     def _excludes(self, name: str) -> bool:
         return any(branch.holds(name) for branch in self.excluded)

@@ -16,6 +16,11 @@ from ocbb.search.ripgrep import Ripgrep, Walk, in_repository
 from ocbb.workspace import Workspace
 
 RULE_FILES = (".gitignore", ".ignore", ".rgignore")
+CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".import_linter_cache", ".DS_Store")
+_NEVER_TEXT = (
+    *(".pyc", ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".jar", ".wasm", ".zip", ".gz", ".xz"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".mp3", ".mp4", ".mov", ".woff", ".woff2", ".ttf"),
+)
 
 
 class Link(NamedTuple):
@@ -45,11 +50,17 @@ class Survey:
         self._withheld: tuple[Callable[[str], bool], list[str]] | None = None
 
     def withheld(self, test: Callable[[str], bool]) -> list[str]:
-        """The files that a test withholds. The last answer is kept, since the test seldom changes."""
+        """The files that a test withholds, ignored ones too. The last answer is kept, since the test seldom changes."""
         known = self._withheld
         if known is None or known[0] != test:
-            known = self._withheld = test, list(filter(test, self.files))
+            ignored = [name for name, is_directory in self.layout.ignored.items() if not is_directory]
+            known = self._withheld = test, list(filter(test, [*self.files, *ignored]))
         return known[1]
+
+    @functools.cached_property
+    def ignored_text(self) -> dict[str, bool]:
+        """The ignored entries that may hold text. A built tree has thousands of the others."""
+        return {name: is_directory for name, is_directory in self.layout.ignored.items() if may_be_text(name)}
 
     def has(self, name: str) -> bool:
         place = bisect.bisect_left(self.files, name)
@@ -116,6 +127,11 @@ class Survey:
             if parent == self.root:
                 return "" if in_repository(self.root) else None
         return None
+
+
+def may_be_text(name: str) -> bool:
+    """Whether an entry's name leaves it open that it holds text that someone would search for."""
+    return not name.lower().endswith(_NEVER_TEXT) and name.rpartition("/")[2] not in CACHES
 
 
 def entries(root: str, directory: str) -> Iterable[os.DirEntry[str]]:

@@ -23,9 +23,9 @@ class Arguments(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Grep(Arguments, frozen=True):
-    pattern: Annotated[str, Meta(description="Rust regex")]
+    pattern: Annotated[str | tuple[str, ...], VERBATIM, Meta(description="Rust regex")]
     path: Annotated[str | tuple[str, ...], Meta(description="Files or directories")] = ""
-    include: Annotated[str, Meta(description="Glob like *.{ts,tsx}; ! excludes")] = ""
+    include: Annotated[str | tuple[str, ...], Meta(description="Glob like *.{ts,tsx}; ! excludes")] = ""
     output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
     context: Context = 0
     ignore_case: bool = False
@@ -69,6 +69,7 @@ class Read(Arguments, frozen=True, rename="camel"):
     file_path: str
     offset: Annotated[int, Meta(ge=0, description="First line, from 1")] = 1
     limit: Annotated[int, Meta(ge=0, description="Most lines to show")] = 2000
+    encoding: Annotated[str, UNADVERTISED] = ""
 
 
 class LineEdit(Arguments, frozen=True, rename="camel"):
@@ -90,6 +91,7 @@ class FileEdit(Arguments, frozen=True, rename="camel"):
     edits: tuple[LineEdit, ...] = ()
     delete: bool = False
     rename: str = ""
+    encoding: Annotated[str, UNADVERTISED] = ""
 
 
 class HashlineEdit(Arguments, frozen=True, rename="camel"):
@@ -98,3 +100,4 @@ class HashlineEdit(Arguments, frozen=True, rename="camel"):
     delete: Annotated[bool, Meta(description="Delete the file")] = False
     rename: Annotated[str, Meta(description="New path")] = ""
     files: Annotated[tuple[FileEdit, ...], Meta(description="Several files at once, all or nothing")] = ()
+    encoding: Annotated[str, UNADVERTISED] = ""  # of every file that gives none itself

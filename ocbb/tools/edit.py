@@ -25,6 +25,7 @@ class Request(NamedTuple):
     edits: tuple[LineEdit, ...]
     delete: bool
     target: str | None
+    encoding: str
 
 
 def run(arguments: HashlineEdit, context: Context) -> Result:
@@ -52,7 +53,7 @@ def _files(arguments: HashlineEdit) -> list[FileEdit]:
         if not arguments.file_path:
             raise OcbbError("filePath is missing. Give filePath and edits, or a list of both under files.")
         files.insert(0, FileEdit(arguments.file_path, own, arguments.delete, arguments.rename))
-    return files
+    return [structs.replace(file, encoding=file.encoding or arguments.encoding) for file in files]
 
 
 def _request(file: FileEdit, context: Context) -> Request:
@@ -78,7 +79,7 @@ def _request(file: FileEdit, context: Context) -> Request:
             raise OcbbError(f"rename names {workspace.label(entry)} itself. Give another path.")
     if not (file.edits or file.delete or target):
         raise OcbbError(f"There is nothing to do for {workspace.label(entry)}. Give edits, delete or rename.")
-    return Request(path, entry, file.edits, file.delete, target)
+    return Request(path, entry, file.edits, file.delete, target, file.encoding)
 
 
 def _merge(requests: Sequence[Request], context: Context) -> list[Request]:
@@ -127,7 +128,7 @@ def _change(request: Request, context: Context) -> Change:
         return Change(path, entry, _removal(path, label), delete=True)
     if not request.edits:
         return Change(path, entry, target=target)
-    document = documents.load(path, label)
+    document = documents.load(path, label, request.encoding)
     writer.check_writable(path, label)
     wanted = _anchored_edits(request, document, context)
     revision = edits.apply(document, path, wanted, context.project.record)
@@ -153,9 +154,10 @@ def _create(request: Request, label: str, context: Context) -> Change:
     ending = b"\r\n" if any("\r\n" in text for text in texts) else b"\n"
     ordered = sorted(wanted, key=lambda edit: edit.op != "prepend")
     # The new text may declare an encoding for itself.
-    declared = Document("\n".join(ordered[0].lines[:2]).encode("ascii", "ignore"), label, path=request.path)
+    start = "\n".join(ordered[0].lines[:2]).encode("ascii", "ignore")
+    declared = Document(start, label, path=request.path, given=request.encoding)
     lines = [declared.encode(line) + ending for edit in ordered for line in edit.lines if texts != [""]]
-    revision = splice.revise(Document(b"", label), [(0, 0, lines)])
+    revision = splice.revise(Document(b"", label, path=request.path, given=request.encoding), [(0, 0, lines)])
     return Change(request.path, request.entry, revision, create=True, request=edits.fingerprint(wanted))
 
 

@@ -12,12 +12,14 @@ from ocbb.workspace import printable
 
 
 def run(arguments: Grep, context: Context) -> Result:
-    if not arguments.pattern:
+    patterns = _listed(arguments.pattern)
+    if not patterns or not all(patterns):
         raise OcbbError("The pattern is empty. To match every line, use ^.")
-    query = Query(arguments.pattern, arguments.ignore_case, arguments.literal, arguments.multiline)
-    paths = [arguments.path] if isinstance(arguments.path, str) else arguments.path
-    globs = [arguments.include] if isinstance(arguments.include, str) else arguments.include
-    scope = searching.scope(context, paths, globs, contents=True)
+    query = Query.any_of(
+        patterns, ignore_case=arguments.ignore_case, literal=arguments.literal, multiline=arguments.multiline
+    )
+    globs = _listed(arguments.include)
+    scope = searching.scope(context, _listed(arguments.path), globs, contents=True)
     scope = scope._replace(no_ignore=arguments.no_ignore)
     finder = searching.finder(context, has_no_ignore=True)
     mode = "content" if arguments.context and arguments.output_mode != "count" else arguments.output_mode
@@ -36,6 +38,10 @@ def run(arguments: Grep, context: Context) -> Result:
     else:
         result = _files(arguments, matches, stop)
     return result._replace(warnings=searching.skipped(finder.ripgrep.warnings))
+
+
+def _listed(value: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value
 
 
 def _summary(matches: Matches) -> str:

@@ -45,7 +45,7 @@ def run(arguments: Read, context: Context) -> Result:
     path = workspace.resolve(named)
     context.access.reach(path, write=False)
     context.access.read(list(dict.fromkeys([path, workspace.entry(named)])))
-    shown = page(context.project, path, arguments.offset, arguments.limit)
+    shown = page(context.project, path, arguments.offset, arguments.limit, arguments.encoding)
     lines = [row._asdict() for row in shown.rows]
     data = {"path": workspace.label(path), "lines": lines, "total": shown.total, "next_offset": shown.following}
     return Result(shown.body, data).with_footer(*shown.footer)

@@ -124,3 +124,11 @@ def test_a_cold_search_imports_nothing_that_it_does_not_use(box):
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     heavy = {"numpy", "httpx", "tenacity", "loguru", "json5", "mcp", "filelock", "sqlite3", "wcmatch", "psutil"}
     assert not imported & {*heavy, "ocbb.hashline", "ocbb.search.index", "ocbb.opencode"}
+
+
+def test_grep_takes_several_patterns_and_globs_and_keeps_its_footer_out_of_a_pipe(box):
+    box.fill({"a.py": "one(\n", "b.js": "two\n", "c.md": "two\n", "d.py": "three\n"})
+    search = ["tool", "grep", "-F", "-e", "one(", "-e", "two", "-g", "*.py", "-g", "*.js"]
+    assert box.cli(*search).stdout == "a.py\nb.js\n"
+    done = box.cli(*search, "--head-limit", "1")
+    assert (done.stdout, done.stderr) == ("a.py\n", "[1-1 of 2 files; continue with offset=1]\n")
