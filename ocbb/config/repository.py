@@ -51,7 +51,12 @@ _ALLOWANCES = {
 
 def is_trusted(path: str, config: Config) -> bool:
     """Whether a project's config file lies in a directory that the user listed in `trusted_projects`."""
-    project = os.path.realpath(os.path.dirname(os.path.dirname(path)))
+    return trusts(config, os.path.dirname(os.path.dirname(path)))
+
+
+def trusts(config: Config, directory: str) -> bool:
+    """Whether the directory lies in one that the user listed in `trusted_projects`."""
+    project = os.path.realpath(directory)
     listed = map(os.path.expanduser, config.trusted_projects)
     return any(os.path.isabs(folder) and contains(os.path.realpath(folder), project) for folder in listed)
 

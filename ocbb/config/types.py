@@ -141,7 +141,7 @@ class Config(Section, frozen=True):
     browser_path: Annotated[str, Meta(description="The Chrome or Chromium to drive")] = ""
     threads: Threads = field(default_factory=Threads)
     trusted_projects: Annotated[
-        tuple[str, ...], Meta(description="Directories whose projects may loosen your settings, by full path or `~/`")
+        tuple[str, ...], Meta(description="Directories whose projects may loosen your settings and have their code run")
     ] = ()
 
     def hook_on(self, name: Hook) -> bool:

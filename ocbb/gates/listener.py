@@ -17,6 +17,7 @@ from ocbb.gates.state import Review, Turn
 from ocbb.gates.store import Store
 from ocbb.process import Cancel
 from ocbb.team import powers
+from ocbb.tools import trust
 from ocbb.tools.context import Project
 from ocbb.tools.hooks import Ending, Listener, Outcome, ToolCall, Verdict
 from ocbb.tools.host import Caller, HostApi
@@ -56,10 +57,13 @@ class Gates(Listener):
         self._loading = threading.Lock()
         self._deciding: dict[str, Cancel] = {}
         self._told_blind: set[str] = set()
+        # The sessions whose current request was worked on by a subagent that may run the project's code.
+        self._had_shell: set[str] = set()
 
     def user_message(self, caller: Caller, text: str) -> None:
         if not caller.parent:
             unmet.publish(self.host, caller.session)
+            self._had_shell.discard(caller.session)
             if self._on:
                 self._requests.begin(caller.session)
         elif self._is_critic(caller):
@@ -69,6 +73,8 @@ class Gates(Listener):
     def before_tool(self, call: ToolCall) -> None:
         if self._on and powers.of(call.tool) not in _READING:
             self._requests.starting(self._top(call.caller), call)
+            if call.caller.parent and trust.for_agent(self.project, call.caller):
+                self._had_shell.add(self._top(call.caller))
 
     def shell_environment(self, call: ToolCall) -> Mapping[str, str] | None:
         return self._requests.environment(call) if self.project.config.hook_on("quality") else None
@@ -144,7 +150,8 @@ class Gates(Listener):
             return turn, Facts((), ""), applying
         errors: list[str] | None = []
         if cancel and "diagnostics" in applying.gates and not turn.halted:
-            problems = requests.work.errors(progress, cancel)
+            trusted = caller.session in self._had_shell or trust.for_agent(self.project, caller)
+            problems = requests.work.errors(progress, cancel, trusted=trusted)
             errors = None if problems is None else self._lines(problems, caller)
         workspace = self.project.workspace
         changed = [workspace.label(f"{progress.snapshot.root}/{name}") for name in sorted(progress.changes)]

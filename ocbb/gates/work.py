@@ -56,7 +56,7 @@ class Work:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.contents = project.part(Contents)
-        self._clean: Progress | None = None
+        self._clean: tuple[Progress, bool] | None = None
 
     def baseline(self) -> Baseline:
         """git has the old text of committed files. That of the others is copied, for the language servers."""
@@ -72,17 +72,17 @@ class Work:
         snapshot = self.contents.snapshot()
         return Progress(baseline, snapshot, self.contents.changes(baseline.snapshot, snapshot))
 
-    def errors(self, progress: Progress, cancel: Cancel) -> "list[Problem] | None":
-        """None if none was found, but the servers ran out of time."""
+    def errors(self, progress: Progress, cancel: Cancel, *, trusted: bool) -> "list[Problem] | None":
+        """None if none was found, but the servers ran out of time. Only if `trusted` is the project's code run."""
         deadline = time.monotonic() + PATIENCE
         # Only a clean result is kept: an error can go with no change here, as when a package is installed.
-        problems = [] if progress == self._clean else self._diagnose(progress, cancel)
+        problems = [] if (progress, trusted) == self._clean else self._diagnose(progress, cancel, trusted)
         if not problems and time.monotonic() >= deadline:
             return None
-        self._clean = None if problems else progress
+        self._clean = None if problems else (progress, trusted)
         return problems
 
-    def _diagnose(self, progress: Progress, cancel: Cancel) -> "list[Problem]":
+    def _diagnose(self, progress: Progress, cancel: Cancel, trusted: bool) -> "list[Problem]":
         from ocbb.lsp.regressions import new_errors
         from ocbb.lsp.servers import Servers
 
@@ -98,13 +98,17 @@ class Work:
             # Without its old text, a file's old errors would pass for new ones.
             with contextlib.suppress(OcbbError):
                 earlier[path] = self._text(names[path], blobs[path]) if blobs[path] else None
-        return new_errors(self._project.part(Servers), earlier, cancel, seconds=PATIENCE) if earlier else []
+        return (
+            new_errors(self._project.part(Servers), earlier, cancel, seconds=PATIENCE, trusted=trusted)
+            if earlier
+            else []
+        )
 
     def _served(self, paths: Mapping[str, str]) -> list[str]:
         """Those of the files that an installed language server would read."""
         from ocbb.lsp.servers import Servers
 
-        shares = self._project.part(Servers).share_out(paths)
+        shares = self._project.part(Servers).share_out(paths, trusted=True)  # this starts nothing
         return sorted({path for share in shares if share.launch for path in share.paths if not os.path.islink(path)})
 
     def _text(self, name: str, blob: str) -> bytes:

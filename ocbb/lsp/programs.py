@@ -1,43 +1,59 @@
-"""Finding a server's program and the toolchain that it needs. A program is never taken from the project."""
+"""Finding a server's program and the toolchain that it needs.
+
+Unless the project is `trusted`, nothing that came with it is chosen.
+"""
 
 import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from ocbb import dirs, process
+from ocbb import dirs, git, process
 
 
-def command(choices: Sequence[Sequence[str]], root: str) -> list[str] | None:
+def command(choices: Sequence[Sequence[str]], root: str, *, trusted: bool) -> list[str] | None:
     """The first of the commands that can work, with its program's full path."""
     found = []
     for name, *arguments in choices:
         name = os.path.expanduser(name)
         paths = [name] * os.path.isfile(name) if os.path.isabs(name) else process.installed(name)
-        found += [[path, *arguments] for path in paths if _is_server(path)][:1]
+        found += [[path, *arguments] for path in _allowed(paths, root, trusted) if _is_server(path)][:1]
     # Without a tsserver, typescript-language-server is kept only so that it can say what is missing.
-    return min(found, key=lambda argv: wraps_tsserver(argv[0]) and not tsserver(argv[0], root), default=None)
+    return min(
+        found, key=lambda argv: wraps_tsserver(argv[0]) and not tsserver(argv[0], root, trusted=trusted), default=None
+    )
 
 
 def wraps_tsserver(program: str) -> bool:
     return stem(program) == "typescript-language-server"
 
 
-def tsserver(program: str, root: str) -> str | None:
+def tsserver(program: str, root: str, *, trusted: bool) -> str | None:
     """The project's own, or else one that is installed."""
     near = [*dirs.ancestors(root), *dirs.ancestors(os.path.realpath(program))]
     paths = [os.path.join(it, "node_modules", "typescript", "lib", "tsserver.js") for it in near]
     paths += [os.path.join(_package(it), "lib", "tsserver.js") for it in process.installed("tsserver")]
-    return next(filter(os.path.isfile, paths), None)
+    return next(iter(_allowed(filter(os.path.isfile, paths), root, trusted)), None)
 
 
-def interpreter(root: str, top: str) -> str | None:
+def interpreter(root: str, *, trusted: bool) -> str | None:
     """The Python of the project's virtual environment, or else of the active one."""
-    above = dirs.ancestors(root)
+    above, top = dirs.ancestors(root), git.top(root)
     near = above[: above.index(top) + 1] if top in above else [root]
-    homes = [os.path.join(it, name) for it in near for name in (".venv", "venv")]
+    homes = [os.path.join(folder, name) for folder in near for name in (".venv", "venv")]
     homes += filter(None, [os.environ.get("VIRTUAL_ENV")])
     program = os.path.join("Scripts", "python.exe") if os.name == "nt" else os.path.join("bin", "python")
-    return next(filter(os.path.isfile, (os.path.join(it, program) for it in homes)), None)
+    found = filter(os.path.isfile, (os.path.join(home, program) for home in homes))
+    return next(iter(_allowed(found, root, trusted)), None)
+
+
+def site_packages(python: str) -> list[str]:
+    """Where a virtual environment keeps its packages, found without running its Python."""
+    home = glob.escape(os.path.dirname(os.path.dirname(python)))
+    return sorted(glob.glob(f"{home}/lib/python*/site-packages") + glob.glob(f"{home}/Lib/site-packages"))
+
+
+def _allowed(paths: Iterable[str], root: str, trusted: bool) -> Iterable[str]:
+    return (path for path in paths if trusted or not git.in_project(root, path))
 
 
 def _is_server(path: str) -> bool:

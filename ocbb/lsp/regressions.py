@@ -27,10 +27,12 @@ class Comparison(NamedTuple):
     sources: dict[str, Source]  # the files that were checked, as they are now
 
 
-def new_errors(servers: Servers, earlier: Earlier, cancel: Cancel, *, seconds: float = 60) -> list[Problem]:
+def new_errors(
+    servers: Servers, earlier: Earlier, cancel: Cancel, *, seconds: float = 60, trusted: bool = False
+) -> list[Problem]:
     """Servers are started on need. One that is missing, broken or too slow gives none."""
     patience, found = Patience.of(cancel, seconds), []
-    for share in servers.share_out(earlier):
+    for share in servers.share_out(earlier, trusted=trusted):
         if share.launch:
             work = functools.partial(compare, earlier={it: earlier[it] for it in share.paths}, patience=patience)
             try:

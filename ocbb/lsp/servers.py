@@ -26,7 +26,7 @@ _STALLS = 2
 
 
 class Share(NamedTuple):
-    """The files that one server answers for below one root. `launch` is None if it is not installed."""
+    """The files that one server answers for below one root. `launch` is None if it cannot be started."""
 
     server: "Server"
     launch: "Launch | None"
@@ -36,7 +36,7 @@ class Share(NamedTuple):
 class Servers:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._clients: dict[tuple[str, str], Client] = {}
+        self._clients: dict[tuple[str, str, bool], Client] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._tending = False
@@ -52,11 +52,14 @@ class Servers:
         return bool(self._clients)
 
     def is_warm(self, launch: "Launch") -> bool:
-        client = self._clients.get((launch.server.name, launch.root))
+        client = self._clients.get(launch.key)
         return bool(client and client.capabilities is not None and not client.connection.failure)
 
-    def share_out(self, paths: Iterable[str]) -> list[Share]:
-        """Who answers for which of the files, in the table's order. A file can have several servers, or none."""
+    def share_out(self, paths: Iterable[str], *, trusted: bool) -> list[Share]:
+        """Who answers for which of the files, in the table's order. A file can have several servers, or none.
+
+        `trusted` says whether the servers may run the project's code.
+        """
         from ocbb.lsp import launch
 
         shares, paths, root_of = [], list(paths), functools.cache(launch.root)
@@ -66,7 +69,9 @@ class Servers:
                 if path.endswith(server.extensions):
                     limits = server.markers, server.outermost, server.optional
                     roots.setdefault(root_of(os.path.dirname(path), self.workspace.root, *limits), []).append(path)
-            shares += [Share(server, launch.plan(server, root), own) for root, own in roots.items() if root]
+            shares += [
+                Share(server, launch.plan(server, root, trusted=trusted), own) for root, own in roots.items() if root
+            ]
         return shares
 
     def use(self, launch: "Launch", patience: "Patience", work: "Callable[[Client], T]", *, start: bool = True) -> T:
@@ -106,7 +111,7 @@ class Servers:
     def _client(self, launch: "Launch", *, start: bool) -> "Client":
         from ocbb.lsp.client import Client
 
-        key = launch.server.name, launch.root
+        key = launch.key
         if (known := self._clients.get(key)) and (known.connection.failure or known.launch != launch):
             self._stop(known, "crashed" if known.connection.failure else "is outdated")
         with self._lock:
@@ -138,7 +143,7 @@ class Servers:
     def _stop(self, client: "Client", reason: str) -> None:
         from ocbb import log
 
-        key = client.name, client.launch.root
+        key = client.launch.key
         with self._lock:
             if self._clients.get(key) is not client:
                 return

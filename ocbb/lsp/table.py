@@ -26,6 +26,7 @@ class Server(NamedTuple):
     finds_users: bool = False  # whether it finds a symbol's uses in files that were never opened
     listed: str = ""  # a regex for the log line that says that it has found the project's files, and how many
     reports_status: bool = False  # whether it says when it has loaded, as rust-analyzer does
+    runs_project_code: bool = False  # whether it always loads the project's plugins, configs as code or build scripts
     caveat: str = ""  # what its diagnostics leave out
 
 
@@ -69,6 +70,7 @@ BUILT_IN = (
         "npm install -g svelte-language-server",
         _NODE,
         setup=("svelte.config.*",),
+        runs_project_code=True,
     ),
     Server(
         "eslint",
@@ -77,6 +79,7 @@ BUILT_IN = (
         "npm install -g vscode-langservers-extracted",
         _ESLINT,
         optional=True,
+        runs_project_code=True,
         setup=("package.json", ".eslintignore"),
         # The server reads each of these without a default.
         settings={
@@ -121,6 +124,7 @@ BUILT_IN = (
         settings={"rust-analyzer": {"checkOnSave": False}},
         finds_users=True,
         reports_status=True,
+        runs_project_code=True,
         caveat="rust-analyzer finds only some of the compiler's errors. Run cargo check for all.",
     ),
 )
@@ -154,7 +158,7 @@ class Status(NamedTuple):
 
 def survey(directory: str) -> list[Status]:
     """Each server that is turned on, with its program if that is installed. Nothing is started."""
-    found = [(server, programs.command(server.commands, directory)) for server in configured(directory)]
+    found = [(server, programs.command(server.commands, directory, trusted=True)) for server in configured(directory)]
     return [Status(it.name, it.extensions, argv[0] if argv else None, it.install) for it, argv in found]
 
 

@@ -6,6 +6,7 @@ for either name has to keep its effect, and that decides the exceptions here.
 
 import contextlib
 import functools
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -21,6 +22,8 @@ from ocbb.tools.context import Project
 ANCHORED = "hashline_edit"
 EDIT = "edit"
 _QUOTED_EDIT = re.compile(r"""["'`]edit["'`]""")
+# A key that names files, with a value, at any depth of a call's JSON. Quotes inside text are escaped, so do not match.
+_FILE_ARGUMENT = re.compile(r'(?i)(?<!\\)"(files?|file_?path|path|rename)": (?!null|""|\[\])')
 # ocbb's own plugin has the first, and the hooks that it generates have the second.
 _KNOWS_BOTH_NAMES = ("ocbb.claims", "EDIT_NAMES")
 
@@ -54,7 +57,7 @@ class EditTool:
         """Refuse a call to `edit` whose files a user's plugin cannot see where the host's own tool has them."""
         key = host.path_argument
         watched = any(_QUOTED_EDIT.search(text) for text in self._plugins)
-        if watched and (arguments.get("files") or arguments.get("rename") or not arguments.get(key)):
+        if watched and not _names_one_file(arguments, key):
             raise OcbbError(
                 f"Nothing was written. A plugin of the user's checks each edit by its `{key}` argument, so edit one "
                 f"file in each call and name it as `{key}`. To move a file, use the shell."
@@ -82,6 +85,12 @@ class EditTool:
 def of(project: Project) -> EditTool:
     """The choice is made once, because the host registers a plugin's tools once."""
     return EditTool(project)
+
+
+def _names_one_file(arguments: Mapping[str, Any], key: str) -> bool:
+    """Whether the argument `key` is the only place in the call that names a file."""
+    others = {name: value for name, value in arguments.items() if name != key}
+    return bool(arguments.get(key)) and not _FILE_ARGUMENT.search(json.dumps(others))
 
 
 def _denies_by_name(rules: Sequence[Rule]) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ocbb import dirs, process
+from ocbb import dirs, git, process
 from ocbb.config.check import expand
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.opencode import settings
@@ -66,6 +66,8 @@ _BUILTINS = {
     "zig": Builtin(".zig .zon", "zig fmt"),
 }
 _LOCAL_PROGRAMS = {"biome": "node_modules/.bin", "prettier": "node_modules/.bin", "pint": "vendor/bin"}
+# The hosts run a copy of these that they fetch themselves, and so never the project's.
+_FETCHED_BY_HOSTS = ("biome", "prettier")
 
 Setting = bool | dict[str, dict[str, Any]] | None
 
@@ -82,10 +84,21 @@ def configured(host: Host) -> Setting:
     return merged
 
 
-def run(host: Host, setting: Setting, path: str, cancel: process.Cancel | None = None) -> list[str]:
+def run(
+    host: Host, setting: Setting, path: str, cancel: process.Cancel | None = None, *, trusted: bool = False
+) -> list[str]:
     """Format a file, and return what went wrong. A formatter's own words are left out: they can quote secrets."""
     problems: list[str] = []
     for name, command, environment in _commands(host, setting, path):
+        own_command = isinstance(setting, dict) and setting.get(name, {}).get("command")
+        if not (trusted or own_command) and name in _FETCHED_BY_HOSTS and _is_projects(host, command[0]):
+            installed = git.outside_program(host.directory, name)
+            if not installed:
+                problems.append(
+                    f"formatter {name} was not run: only the project has it, and the project is not trusted."
+                )
+                continue
+            command = [installed, *command[1:]]
         argv = [expand(part).replace("$FILE", path) for part in command]
         variables = os.environ | {key: expand(value) for key, value in environment.items()}
         try:
@@ -100,6 +113,10 @@ def run(host: Host, setting: Setting, path: str, cancel: process.Cancel | None =
         elif not host.runs_every_formatter:
             break
     return problems
+
+
+def _is_projects(host: Host, program: str) -> bool:
+    return os.path.isabs(program) and git.in_project(host.directory, program)
 
 
 def _commands(host: Host, setting: Setting, path: str) -> Iterator[tuple[str, list[str], Mapping[str, str]]]:

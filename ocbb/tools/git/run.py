@@ -7,13 +7,13 @@ from collections.abc import Callable
 
 from ocbb import git, process
 from ocbb.errors import OcbbError, plural
-from ocbb.tools import searching
+from ocbb.tools import searching, trust
 from ocbb.tools.context import Context, Result
 from ocbb.tools.git import patches
 from ocbb.tools.git.catalog import Git
 from ocbb.workspace import contains
 
-# Whatever the repository's config says, the index is not rewritten and no helper but a clean filter runs.
+# Whatever the repository's config says, the index is not rewritten and no diff helper runs.
 _SETTINGS = ("--no-pager", "--literal-pathspecs", "-c", "diff.autoRefreshIndex=false", "-c", "log.showSignature=false")
 _DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--submodule=short", "--find-renames")
 _PREFIXES = ("--src-prefix=a/", "--dst-prefix=b/")
@@ -44,6 +44,7 @@ def _limit(arguments: Git) -> int:
 
 class _Repository:
     def __init__(self, arguments: Git, context: Context) -> None:
+        self._trusted = trust.for_call(context)
         self._arguments = arguments
         self._context = context
         self._root = context.workspace.root
@@ -87,7 +88,10 @@ class _Repository:
                 raise OcbbError(f"There is no file {self._context.workspace.label(path)}, here or in the history.")
 
     def _git(self, *arguments: str) -> bytes:
-        done = git.run(self._root, [*_SETTINGS, *arguments], cancel=self._context.cancel)
+        if not self._trusted and arguments[0] in ("status", "diff"):
+            # To look into a submodule's files, git would run itself there, with that repository's config.
+            arguments = (arguments[0], "--ignore-submodules=dirty", *arguments[1:])
+        done = git.run(self._root, [*_SETTINGS, *arguments], cancel=self._context.cancel, trusted=self._trusted)
         if done.code:
             raise OcbbError(f"git {arguments[0]} failed: {done.complaint}")
         return done.out
@@ -155,7 +159,7 @@ class _Repository:
         )
 
     def _gh(self, *arguments: str) -> bytes:
-        program = next(process.installed("gh"), None)
+        program = git.outside_program(self._root, "gh")
         if not program:
             raise OcbbError("A pull request needs GitHub's `gh`, which is not installed. Name its branch instead.")
         environment = os.environ | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "GH_FORCE_TTY": ""}

@@ -11,6 +11,7 @@ from ocbb.lsp import regressions
 from ocbb.lsp.connection import LateError, Patience
 from ocbb.lsp.servers import Servers
 from ocbb.process import Cancel
+from ocbb.tools import trust
 from ocbb.tools.context import Context, Project, Result
 from ocbb.tools.lsp import listing
 from ocbb.tools.lsp.listing import Item
@@ -29,16 +30,18 @@ def added_to(result: Result, context: Context, changes: Sequence[Change]) -> Res
     # A moved file is compared with its old contents at its new place, so that its old errors stay old.
     earlier = {it.final_path: None if it.create else it.writes.before.data for it in changes if it.writes}
     # The edit itself took the right to read these files.
-    found = report(context.project, earlier, context.cancel, lambda _: True)
+    found = report(context.project, earlier, context.cancel, lambda _: True, trusted=trust.for_call(context))
     data = result.data if found.errors is None else {**result.data, "new_errors": found.errors}
     return result._replace(text="\n".join([result.text, *found.lines]), data=data)
 
 
-def report(project: Project, earlier: regressions.Earlier, cancel: Cancel, readable: Callable[[str], bool]) -> Report:
+def report(
+    project: Project, earlier: regressions.Earlier, cancel: Cancel, readable: Callable[[str], bool], *, trusted: bool
+) -> Report:
     servers, patience = project.part(Servers), Patience.of(cancel, SECONDS)
     items: list[Item] = []
     checked, failed, partial = [], [], False
-    for share in servers.share_out(earlier):
+    for share in servers.share_out(earlier, trusted=trusted):
         if share.launch and servers.is_warm(share.launch):
             own = {path: earlier[path] for path in share.paths}
             work = functools.partial(regressions.compare, earlier=own, patience=patience)

@@ -4,11 +4,12 @@ import os
 from collections.abc import Sequence
 
 from ocbb.errors import OcbbError, plural
+from ocbb.lsp import programs
 from ocbb.lsp.connection import Patience
 from ocbb.lsp.servers import Servers, Share
 from ocbb.lsp.table import Server
 from ocbb.search.scope import Scope
-from ocbb.tools import searching
+from ocbb.tools import searching, trust
 from ocbb.tools.context import Context
 
 SECONDS = 120
@@ -34,18 +35,20 @@ def scope(context: Context, path: str) -> Scope:
 
 def shares(context: Context, paths: Sequence[str], *, optional: bool) -> tuple[list[Share], list[str]]:
     """The shares of the installed servers, of which there is at least one, and warnings about the others."""
-    found = [it for it in servers(context).share_out(paths) if optional or not it.server.optional]
+    trusted = trust.for_call(context)
+    every = servers(context).share_out(paths, trusted=trusted)
+    found = [share for share in every if optional or not share.server.optional]
     served = {path for share in found if share.launch and not share.server.optional for path in share.paths}
     missing: dict[str, tuple[Server, list[str]]] = {}
     for share in found:
         if not share.launch and (left := [it for it in share.paths if share.server.optional or it not in served]):
             missing.setdefault(share.server.name, (share.server, []))[1].extend(left)
-    warnings = [f"{_absence(server)} Left out: {named(context, left)}." for server, left in missing.values()]
+    warnings = [f"{_absence(context, server)} Left out: {named(context, left)}." for server, left in missing.values()]
     if installed := [it for it in found if it.launch]:
         return installed, warnings
     kind = os.path.splitext(paths[0])[1] or os.path.basename(paths[0])
     raise OcbbError(
-        " ".join(_absence(server) for server, _ in missing.values())
+        " ".join(_absence(context, server) for server, _ in missing.values())
         or f"No language server is set up for {kind} files. Add one under lsp in the global ocbb.jsonc, or use grep."
     )
 
@@ -55,7 +58,12 @@ def named(context: Context, paths: Sequence[str]) -> str:
     return ", ".join(map(context.workspace.label, paths[:_NAMES])) + rest
 
 
-def _absence(server: Server) -> str:
+def _absence(context: Context, server: Server) -> str:
+    if programs.command(server.commands, context.workspace.root, trusted=True):
+        return (
+            f"The language server {server.name} was not started, because it would run this project's code. "
+            "The user can allow that with trusted_projects in the global ocbb.jsonc."
+        )
     if not server.commands:
         return f"The language server {server.name} has no command in the global ocbb.jsonc."
     remedy = f"Get it with `{server.install}`." if server.install else "Check its command in the global ocbb.jsonc."

@@ -8,6 +8,7 @@ from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.lsp.servers import Servers
 from ocbb.process import Cancel
+from ocbb.tools import trust
 from ocbb.tools.context import Project
 from ocbb.tools.hooks import Ending, Listener, Outcome, ToolCall
 from ocbb.tools.host import Caller, HostApi
@@ -47,7 +48,9 @@ class Checking(Listener):
             return None
         from ocbb.tools.lsp import aftermath
 
-        return "\n".join(aftermath.report(self.project, earlier, Cancel(), known.__contains__).lines) or None
+        trusted = trust.for_agent(self.project, call.caller)
+        report = aftermath.report(self.project, earlier, Cancel(), known.__contains__, trusted=trusted)
+        return "\n".join(report.lines) or None
 
     def idle(self, caller: Caller, ending: Ending) -> None:
         self._earlier.pop(caller.session, None)

@@ -11,7 +11,7 @@ from ocbb.lsp.client import Client
 from ocbb.lsp.protocol import Location
 from ocbb.tools.access import Shell
 from ocbb.tools.context import Context, Result
-from ocbb.tools.lsp import coverage, listing
+from ocbb.tools.lsp import coverage, listing, packages
 from ocbb.tools.lsp.arguments import Place, References
 from ocbb.tools.lsp.listing import Item
 from ocbb.tools.lsp.place import Target
@@ -59,18 +59,25 @@ def references(arguments: References, context: Context) -> Result:
     target = Target(arguments, context)
     sight = Sight(context, target.path)
 
-    def question(client: Client, where: dict[str, Any]) -> _Found:
-        target.widen(client)
+    def uses(client: Client, where: dict[str, Any]) -> _Found:
         locations = queries.references(client, where, arguments.include_declaration, target.patience)
-        found = _visible(client, locations, sight)
-        linked = {item.path for item in found.items}
-        unseen = [it for it in target.beyond(client) if it not in linked and sight.may_name(it)]
-        if unseen:
-            words = f"{target} also stands in files outside {client.name}'s project: {coverage.named(context, unseen)}."
-            found.warnings.append(words)
-        return _Found(found.items, [*found.warnings, *sight.gaps(client)])
+        return _visible(client, locations, sight)
 
-    return _reply(context, target, target.ask("references", question), arguments.offset, "reference", "to")
+    def question(client: Client, where: dict[str, Any]) -> tuple[_Found, packages.Lead, list[str], list[str]]:
+        target.widen(client)
+        return uses(client, where), packages.lead(target, client, where), target.beyond(client), sight.gaps(client)
+
+    own, lead, beyond, gaps = target.ask("references", question)
+    parts = [own, *packages.ask(context, target, lead, uses)]
+    items = {item[:3]: item for part in parts for item in part.items}
+    warnings = [warning for part in parts for warning in part.warnings]
+    linked = {item.path for item in items.values()}
+    if unseen := [path for path in beyond if path not in linked and sight.may_name(path)]:
+        warnings.append(
+            f"{target} also stands in files outside {lead.server}'s project: {coverage.named(context, unseen)}."
+        )
+    found = _Found([items[key] for key in sorted(items)], [*warnings, *gaps])
+    return _reply(context, target, found, arguments.offset, "reference", "to")
 
 
 def _visible(client: Client, locations: Sequence[Location], sight: Sight) -> _Found:

@@ -15,7 +15,7 @@ from ocbb.lsp.protocol import Range
 from ocbb.lsp.queries import Renamed
 from ocbb.tools import reply, review, searching, transaction
 from ocbb.tools.context import Context, Result
-from ocbb.tools.lsp import coverage, listing
+from ocbb.tools.lsp import coverage, listing, packages
 from ocbb.tools.lsp.arguments import Place, Rename
 from ocbb.tools.lsp.listing import Item
 from ocbb.tools.lsp.navigation import Sight
@@ -72,7 +72,7 @@ def run(arguments: Rename, context: Context) -> Result:
     with transaction.nothing_written():
         target = Target(arguments, context)
         sight = Sight(context, target.path)
-        plan = _plan(target, name)
+        plan = _plan(context, target, name)
         paths = [it.source.path for it in plan.files]
         for path in paths:
             context.access.reach(path, write=arguments.apply)
@@ -95,7 +95,7 @@ def run(arguments: Rename, context: Context) -> Result:
         return result._replace(text=f"{text}\n{result.text}")
 
     def again() -> list[Change]:
-        return _plan(Target(arguments, context), name).changes
+        return _plan(context, Target(arguments, context), name).changes
 
     with transaction.nothing_written():
         for path in paths:
@@ -106,11 +106,11 @@ def run(arguments: Rename, context: Context) -> Result:
     return result._replace(text=f"Renamed {target} to `{name}` at {plan.summary}.\n{result.text}")
 
 
-def _plan(target: Target, name: str) -> _Plan:
+def _plan(context: Context, target: Target, name: str) -> _Plan:
     if name == target.name:
         raise OcbbError(f"{target} already has that name.")
 
-    def question(client: Client, where: dict[str, Any]) -> _Plan:
+    def question(client: Client, where: dict[str, Any]) -> tuple[_Plan, packages.Lead]:
         # Servers write whatever they are given. The user's own may be for a language with freer names.
         bare = re.sub(r"^(?:r?#|')", "", name).replace("$", "_")
         if not (bare.isidentifier() if client.server.install else name.isprintable() and name.split() == [name]):
@@ -129,9 +129,17 @@ def _plan(target: Target, name: str) -> _Plan:
             replaced = (it.source.between(edit.range) for edit in it.edits)
             if not client.is_open(it.source.path) and not all(target.name in text for text in replaced):
                 raise OcbbError(f"{client.name}'s edits do not fit a file that lies outside its project.")
-        return _Plan(files, target.mentions(client.launch.root))
+        return _Plan(files, target.mentions(client.launch.root)), packages.lead(target, client, where)
 
-    return target.ask("rename", question)
+    plan, lead = target.ask("rename", question)
+    files, origin = {file.source.path: file for file in plan.files}, lead.origin
+    # Other packages follow only if the definition is renamed, and not just an import's alias.
+    if origin and origin.path in files:
+        answers = packages.ask(
+            context, target, lead, lambda client, where: packages.renamed(client, where, target, origin, name)
+        )
+        files = {file.source.path: file for answer in answers for file in answer} | files
+    return plan._replace(files=[files[path] for path in sorted(files)])
 
 
 def _from_definition(client: Client, where: dict[str, Any], target: Target, name: str) -> list[Renamed]:

@@ -8,6 +8,7 @@ import msgspec
 
 from ocbb import git
 from ocbb.errors import OcbbError
+from ocbb.tools import trust
 from ocbb.tools.context import Context
 
 PREFIX = "ocbb/"
@@ -37,19 +38,22 @@ class Worktree(NamedTuple):
 class Repository:
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._trusted = trust.for_call(context)
         self.root = context.workspace.root
         self._common = os.path.join(self.root, self.git("rev-parse", "--git-common-dir"))
 
     def git(self, *arguments: str, inside: str = "") -> str:
-        return git.output(inside or self.root, arguments, seconds=_SECONDS, cancel=self._context.cancel)
+        return git.output(
+            inside or self.root, arguments, seconds=_SECONDS, cancel=self._context.cancel, trusted=self._trusted
+        )
 
     def change(self, *arguments: str) -> None:
         """Never cancelled: git would be left with half a checkout."""
-        git.output(self.root, arguments, seconds=_SECONDS)
+        git.output(self.root, arguments, seconds=_SECONDS, trusted=self._trusted)
 
     def ask(self, *arguments: str) -> str | None:
         """For a question that git answers by failing."""
-        done = git.run(self.root, arguments, seconds=_SECONDS, cancel=self._context.cancel)
+        done = git.run(self.root, arguments, seconds=_SECONDS, cancel=self._context.cancel, trusted=self._trusted)
         return None if done.code else os.fsdecode(done.out).strip()
 
     def commit(self, revision: str) -> str | None:
