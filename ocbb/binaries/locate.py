@@ -3,9 +3,10 @@
 import functools
 import os
 import re
+import sys
 from typing import NamedTuple
 
-from ocbb import process
+from ocbb import git, process
 from ocbb.binaries import cache
 from ocbb.binaries.catalog import Program, executable, this_platform
 from ocbb.errors import OcbbError
@@ -32,6 +33,9 @@ def find(program: Program) -> Binary | None:
     if cached := _cached(program):
         return cached
     for path in process.installed(executable(program.name, this_platform())):
+        # A program that came with the project is not run, unless it is installed beside ocbb itself.
+        if git.in_project(os.getcwd(), path) and os.path.dirname(path) != os.path.dirname(sys.executable):
+            continue
         try:
             return Binary(path, identify(program, path), "PATH")
         except OcbbError:

@@ -9,9 +9,10 @@ import msgspec
 from msgspec.structs import replace
 
 from ocbb import log, redaction
-from ocbb.config.types import Config, Hook
+from ocbb.config.types import Config
 from ocbb.errors import CancelledError, OcbbError, explain
 from ocbb.gates import closure, decision, unmet
+from ocbb.gates.catalog import GATES
 from ocbb.gates.decision import Decision, Facts, Rules
 from ocbb.gates.state import Review, Turn
 from ocbb.gates.store import Store
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from ocbb.gates.requests import Requests
     from ocbb.lsp.problems import Problem
 
-_GATES: tuple[Hook, ...] = ("quality", "diagnostics", "review", "todos")
 _ORCHESTRATOR, _CRITIC = "bob", "critic"
 # Any other tool, a plugin's or an MCP server's too, may write. A subagent's calls are heard one by one.
 _READING = {"read", "git", "lsp", "web", "question", "todos", "delegate", "sessions"}
@@ -38,7 +38,7 @@ class Reviewing(msgspec.Struct, frozen=True):
 
 
 def rules(config: Config, agent: str) -> Rules:
-    gates = {it for it in _GATES if config.hook_on(it)}
+    gates = {it for it in GATES if config.hook_on(it)}
     orchestrates = agent == _ORCHESTRATOR and config.team == "full"
     if not (orchestrates or agent in config.gates.review_agents) or _CRITIC in config.disabled_agents:
         gates.discard("review")
@@ -50,7 +50,7 @@ class Gates(Listener):
 
     def __init__(self, project: Project, host: HostApi) -> None:
         super().__init__(project, host)
-        self._on = any(map(project.config.hook_on, _GATES))
+        self._on = any(map(project.config.hook_on, GATES))
         self._reviews = Store(project, "review", Reviewing)
         self._parent = functools.lru_cache(1024)(lambda session: host.session(session).parent)
         self._loaded: Requests | None = None

@@ -6,14 +6,14 @@ from typing import Any
 
 from ocbb import log, redaction
 from ocbb.errors import OcbbError
-from ocbb.opencode import builtins, editing, formatters, transcript
+from ocbb.opencode import builtins, editing, formatters, shell_rules, transcript
 from ocbb.opencode.access import HostAccess, Relay
 from ocbb.opencode.api import Call
 from ocbb.opencode.hosts import Host
 from ocbb.opencode.v1.hooks import V1Hooks
 from ocbb.opencode.v2.hooks import V2Hooks
 from ocbb.process import Cancel
-from ocbb.tools import registry, schema
+from ocbb.tools import registry, schema, trust
 from ocbb.tools.context import Context, Project
 
 
@@ -23,6 +23,9 @@ class Session:
         self._project = project
         config, self._problems = project.settings
         self._hooks = (V1Hooks if host.version == "v1" else V2Hooks)(host, project, call)
+        project.part(trust.Trust).runs_commands_unasked = lambda caller: shell_rules.runs_commands_unasked(
+            self._hooks.api, self._hooks.workflow, caller
+        )
         # The host keeps its own read, for images, directories and nested instructions.
         self._tools = {name: tool for name, tool in registry.offered(config, in_host=True).items() if name != "read"}
         if anchored := self._tools.pop(editing.ANCHORED, None):
@@ -75,7 +78,12 @@ class Session:
             editing.of(self._project).check(host, values)
         access.use(tool, arguments)
         setting = functools.cache(lambda: params["formatter"] if "formatter" in params else formatters.configured(host))
-        context = Context(self._project, access, cancel, lambda path: formatters.run(host, setting(), path, cancel))
+
+        def format_file(path: str) -> list[str]:
+            trusted = setting() is not None and trust.for_call(context)
+            return formatters.run(host, setting(), path, cancel, trusted=trusted)
+
+        context = Context(self._project, access, cancel, format_file)
         if session := params.get("session"):
             context = context._replace(host=self._hooks.api, caller=self._hooks.events.caller(session))
         result = tool.call(values, context)

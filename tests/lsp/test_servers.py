@@ -100,7 +100,8 @@ def test_typescript_7_serves_where_there_is_no_tsserver(box, tmp_path, monkeypat
     assert b"greet" not in box.bytes("lib.ts") + box.bytes("app.ts")
 
 
-def test_eslint_with_a_broken_config_never_looks_clean(box, tmp_path, monkeypatch):
+def test_eslint_with_a_broken_config_never_looks_clean(box, home, tmp_path, monkeypatch):
+    configure(home, trusted_projects=[str(box.root)])
     monkeypatch.setenv("PATH", path_with(tmp_path / "lint", ["vscode-eslint-language-server"]))
     config = 'module.exports = [{ignores: ["built.js"]}, {rules: {"%s": "error"}}]\n'
     box.fill({"package.json": "{}", "a.js": "debugger\n", "eslint.config.js": config % "no-debugger"})

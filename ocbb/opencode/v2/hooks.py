@@ -11,6 +11,7 @@ from ocbb.opencode.hosts import Host
 from ocbb.opencode.permissions import denies
 from ocbb.opencode.v2 import config
 from ocbb.opencode.v2.api import V2Api
+from ocbb.opencode.v2.old_hosts import MissingStopHook
 from ocbb.opencode.workflow import Workflow, with_resources
 from ocbb.process import Cancel
 from ocbb.team import powers
@@ -34,6 +35,7 @@ class V2Hooks(Hooks[V2Api]):
         self._prompts: dict[str, str] = {}
         self.unreported: list[str] = []  # the config's problems, until there is a session to tell them in
         self._working: set[str] = set()
+        self._stop_hook = MissingStopHook(self.api, project.config)
 
     def hello(self) -> Fields:
         workflow = self.workflow
@@ -104,7 +106,7 @@ class V2Hooks(Hooks[V2Api]):
 
     def on_context(self, event: Fields) -> list[Edit] | str:
         caller = self._see(event)
-        if reason := self.api.failures.pop(caller.session, None):
+        if reason := self.api.failures.pop(caller.session, None) or self._stop_hook.refusal(caller):
             return reason
         if not self.api.permits(caller, caller.model):
             return _unlisted(caller.model)
@@ -223,6 +225,7 @@ class V2Hooks(Hooks[V2Api]):
     def on_experimental_idle(self, event: Fields) -> str | None:
         session = event["sessionID"]
         self._working.add(session)
+        self._stop_hook.hook_ran = True
         if reason := self.api.failures.pop(session, None):
             return reason
         if any(job["kind"] == "subagent" and job["sessionID"] == session for job in event.get("background") or ()):
@@ -239,13 +242,17 @@ class V2Hooks(Hooks[V2Api]):
         return "\n".join(f"ocbb: {notice}" for notice in fatal) or None
 
     def on_event(self, event: Fields) -> None:
-        session = event["data"].get("sessionID")
+        """Other versions of the host send events that were not asked for, and some of those carry no data."""
+        session = (event.get("data") or {}).get("sessionID", "")
         if event["type"] in _CHANGES:
             self.api.forget()
         elif event["type"] == "session.deleted":
             self.events.deleted(session)
-        elif session in self._working:  # not another directory's, nor a wake-up that found nothing to do
+        elif event["type"] in _ENDINGS and session in self._working:
+            # Not another directory's session, nor a wake-up that found nothing to do.
             self._working.remove(session)
+            if _ENDINGS[event["type"]] == "finished":
+                self._stop_hook.finished(session)
             if reason := self.api.failures.pop(session, None):
                 self.api.notify(session, reason.removeprefix("ocbb: "))
             self.events.idle(session, _ENDINGS[event["type"]])
