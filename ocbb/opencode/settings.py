@@ -96,8 +96,8 @@ def _all_documents(directory: str) -> Iterator[dict[str, Any]]:
         folder, name = os.path.split(source)
         document = expanded(_document(source))
         for agent in _agents(document).values():
-            for key in agent.keys() & {"prompt", "system"}:
-                agent[key] = _with_files(str(agent[key] or ""), folder or directory)
+            if prompt := agent.pop("system", None) or agent.get("prompt"):
+                agent["prompt"] = _with_files(str(prompt), folder or directory)
         yield document
         if folder in homes and name == "opencode.jsonc":
             yield from _markdown_agents(folder)
@@ -142,6 +142,7 @@ def parse(values: Mapping[str, Any]) -> Settings:
 def _agent(values: Mapping[str, Any]) -> AgentSettings:
     flat = _table(_table(values, "request"), "body") | _table(values, "options") | dict(values)
     temperature = flat.get("temperature")
+    steps = values.get("steps") or values.get("maxSteps")
     return AgentSettings(
         model=_model(values),
         temperature=temperature if isinstance(temperature, int | float) else None,
@@ -152,7 +153,7 @@ def _agent(values: Mapping[str, Any]) -> AgentSettings:
         hidden=values.get("hidden") is True,
         prompt=str(values.get("system") or values.get("prompt") or "").strip(),
         variant=_variant(values),
-        steps=values.get("steps") or values.get("maxSteps"),
+        steps=steps if isinstance(steps, int) else None,
     )
 
 
@@ -214,4 +215,4 @@ def _markdown_agents(folder: str) -> Iterator[dict[str, Any]]:
             if parts:
                 fields, prompt = parts
                 name = relative.replace(os.sep, "/").partition("/")[2].removesuffix(".md")
-                yield {"agent": {name: fields | {"prompt": prompt, "system": prompt}}}
+                yield {"agent": {name: fields | {"prompt": prompt}}}

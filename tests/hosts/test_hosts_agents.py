@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.opencode import wait_for
+from tests.support.opencode import Host, wait_for
 from tests.support.requests import said, speaker, system
 
 OTHER = {"other": {"npm": "@ai-sdk/openai-compatible", "models": {"large": {"temperature": True}}}}
@@ -49,3 +49,21 @@ def test_sessions_and_commands_for_build_and_plan_mode_work_under_either_team(ba
         request = wait_for(lambda: server.model.requests)[0]
     assert "Ship it." in said(request)
     assert speaker(request) not in ("bytes", "bob", "builder")
+
+
+def test_a_disabled_agent_stays_away_and_a_tightened_rule_binds_v2_without_a_restart(home, repo):
+    host = Host("v2", home, repo.root)
+    host.ocbb("install")
+    host.settings(disabled_agents=["plan"])
+
+    def script():
+        yield "Ready."
+        yield host.sh("touch made")
+
+    with host.serve(script, agent={"plan": {"temperature": 0.1}}) as server:
+        server.ask()
+        assert "plan" not in {agent["id"] for agent in server.listing("/agent")}
+        host.configure(server.model, agent={"build": {"permission": {"bash": {"touch *": "deny"}}}})
+        server.ask()
+    assert server.model.finished
+    assert not (repo.root / "made").exists()

@@ -16,10 +16,11 @@ AGENT = "---\ndescription: Café\npermission:\n  bash:\n    '*': ask  # always\n
         AGENT,
         "\ufeff" + AGENT.replace("\n", "\r\n"),
         AGENT.replace("Café", "Use when: it is late"),
+        AGENT.replace(": ask ", ":\task\t").replace("bash:", "bash:\t"),
         AGENT.replace("Café", ">\n  two\n  lines"),
         "---\npermission: {bash: {'*': ask, git *: allow}}\n---\n\nBe brief.",
     ],
-    ids=["clean", "bom-crlf", "unquoted-colon", "folded", "flow"],
+    ids=["clean", "bom-crlf", "unquoted-colon", "tabs", "folded", "flow"],
 )
 def test_front_matter_is_read_as_the_hosts_read_it(repo, text):
     repo.write(".opencode/agents/team/lead.md", text)

@@ -83,7 +83,8 @@ export async function setup(ctx: Fields) {
       if (!always && previous?.rules === rules) return
       const { dispose } = await ctx.agent.transform((agents: Fields) => {
         for (const [name, added] of Object.entries(bindings))
-          if (agents.get(name)) agents.update(name, (agent: Fields) => void agent.permissions.push(...added))
+          if (!added) agents.remove(name)
+          else if (agents.get(name)) agents.update(name, (agent: Fields) => void agent.permissions.push(...added))
       })
       bound = { rules, dispose }
       await previous?.dispose()

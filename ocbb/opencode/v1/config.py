@@ -28,6 +28,8 @@ def edits(workflow: Workflow, config: Fields) -> list[Edit]:
         permission = {"permission": _permission(workflow, agent)}
         source = (config.get("agent") or {}).get(agent.stands_in_for) or {}
         inherited = {key: source[key] for key in _INHERITED if key in source}
+        if "options" in inherited:
+            given["options"] = inherited["options"] | given.get("options", {})
         if variant := workflow.inherited(name).variant:
             inherited |= {"variant": variant, "model": workflow.model(name)}
         agents[name] = workflow.definition(name) | {"prompt": workflow.prompt(name)} | inherited | given | permission

@@ -19,8 +19,12 @@ def reference(model: str) -> dict[str, str]:
 
 
 def bindings(workflow: Workflow) -> Fields:
-    """For each agent of ours, the rules that go after the user's. The plugin adds them once v2 has applied those."""
-    return {name: list(map(_entry, workflow.added_rules(name, "v2"))) for name in workflow.agents}
+    """What the plugin applies after v2 has applied the user's config: the last rules of each agent of ours.
+
+    A disabled agent gets None. The user's settings for it would bring it back, without the host's limits on it.
+    """
+    rules = {name: list(map(_entry, workflow.added_rules(name, "v2"))) for name in workflow.agents}
+    return {**rules, **dict.fromkeys(workflow.removed)}
 
 
 def _entry(rule: Rule) -> dict[str, str]:
