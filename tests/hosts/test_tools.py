@@ -39,7 +39,7 @@ def test_every_tool_and_argument_shape_is_relayed(host, repo):
         assert "+g(1)" in (yield "ast_grep_replace", rewrite)
         assert "Made 1 replacement" in (yield "ast_grep_replace", rewrite | {"dryRun": False})
         at = anchors((yield "read", {host.path_key: "a.py"}))
-        edits = [{"pos": at[2], "lines": None}, {"pos": at[3], "lines": '["y"]'}, {"pos": at[4], "lines": "1"}]
+        edits = [{"pos": at[2], "lines": None}, {"pos": at[3], "lines": '["y"]\n'}, {"pos": at[4], "lines": "1"}]
         replies = yield [("edit", {"filePath": "a.py", "edits": [edit]}) for edit in edits]
         assert all(reply.startswith("Updated") for reply in replies), replies
         files = [{"filePath": "b.txt", "delete": True}, {"filePath": "c", "edits": [{"op": "create", "lines": "c"}]}]
