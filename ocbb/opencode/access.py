@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ocbb.errors import OcbbError
@@ -28,6 +28,32 @@ Relay = Callable[[str, object], Any]
 _HOSTS_ENV_RULE = Rule("read", "*.env.*", "ask")
 
 
+class _Withheld:
+    """A test of names that equals any other made from the same `basis`.
+
+    The index then need not ask about every file of the tree on each call, in order to name the withheld ones.
+    """
+
+    def __init__(self, test: Callable[[str], bool], basis: Hashable) -> None:
+        self._test = test
+        self._basis = basis
+
+    def __call__(self, name: str) -> bool:
+        return self._test(name)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Withheld) and self._basis == other._basis
+
+    def __hash__(self) -> int:
+        return hash(self._basis)
+
+
+def subject_of(arguments: object) -> str:
+    """What a call searches for, as the host shows it and matches it against its rules."""
+    pattern: str | tuple[str, ...] = getattr(arguments, "pattern", "*")
+    return pattern if isinstance(pattern, str) else "|".join(pattern)
+
+
 class HostAccess:
     """One call's questions to the host. Each is asked once."""
 
@@ -44,7 +70,7 @@ class HostAccess:
         For writing tools, `edit` stands in for the first unless it is set.
         """
         self._given = given_paths(arguments)
-        name, subject = tool.name, getattr(arguments, "pattern", "*")
+        name, subject = tool.name, subject_of(arguments)
         commands = equivalents.commands(name, arguments)
         equivalent = equivalents.permission(name, self._rules, self._host.version)
         if commands and equivalent == name:
@@ -118,7 +144,7 @@ class HostAccess:
                 return _effect(tests, resource, general) != "allow"
             return general != "allow" or is_secret(resource)
 
-        return withholds
+        return _Withheld(withholds, (host.directory, tuple(rules), tuple(self._given) if links else ()))
 
     def _denied_outside(self, directory: str) -> bool:
         if directory not in self._denied:

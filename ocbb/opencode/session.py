@@ -7,7 +7,7 @@ from typing import Any
 from ocbb import log, redaction
 from ocbb.errors import OcbbError
 from ocbb.opencode import builtins, editing, formatters, shell_rules, transcript
-from ocbb.opencode.access import HostAccess, Relay
+from ocbb.opencode.access import HostAccess, Relay, subject_of
 from ocbb.opencode.api import Call
 from ocbb.opencode.hosts import Host
 from ocbb.opencode.v1.hooks import V1Hooks
@@ -101,4 +101,4 @@ class Session:
             metadata |= {"matches": result.data["total"], "count": result.data["total"]}
         title = ", ".join(self._project.workspace.label(change.entry) for change in result.changes[:5])
         images = [(image.mime, f"data:{image.mime};base64,{image.base64}") for image in result.images]
-        return self._hooks.result(title or getattr(arguments, "pattern", "*"), result.full_text, metadata, images)
+        return self._hooks.result(title or subject_of(arguments), result.full_text, metadata, images)

@@ -6,13 +6,24 @@ from collections.abc import Iterable, Iterator
 
 from ocbb import charsets
 
-# The kinds of file: UTF-8 or UTF-16 text, text in another encoding, binary, and binary over `LARGE_BYTES`.
-TEXT, LEGACY, BINARY, HUGE = range(4)
+# The kinds of file: UTF-8 or UTF-16 text; text in another encoding; binary; binary over `LARGE_BYTES`;
+# and binary with a name like an image's or an object file's, in which nobody looks for text.
+TEXT, LEGACY, BINARY, HUGE, MEDIA = range(5)
+CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".import_linter_cache", ".DS_Store")
+_NEVER_TEXT = (
+    *(".pyc", ".mo", ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".jar", ".wasm", ".zip", ".gz", ".xz"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".mp3", ".mp4", ".mov", ".woff", ".woff2", ".ttf"),
+)
 LARGE_BYTES = 8 << 20
 _CHUNK = 1 << 17
 _OVERLAP = 8
 # Never wait on a pipe, or follow a link, that took a file's place.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+
+
+def may_be_text(name: str) -> bool:
+    """Whether an entry's name leaves it open that it holds text that someone would search for."""
+    return not name.lower().endswith(_NEVER_TEXT) and name.rpartition("/")[2] not in CACHES
 
 
 def examine(path: str) -> tuple[int, Iterable[bytes]]:
@@ -23,6 +34,8 @@ def examine(path: str) -> tuple[int, Iterable[bytes]]:
         if not seen_nul and b"\0" in piece:
             seen_nul = True
             if charsets.is_binary(piece):
+                if not may_be_text(path):
+                    return MEDIA, ()
                 return (HUGE, ()) if os.path.getsize(path) > LARGE_BYTES else (BINARY, chunks(path))
         if kind == TEXT and not piece.isascii():
             decoder = decoder or codecs.getincrementaldecoder("utf-8")()

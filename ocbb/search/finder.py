@@ -14,7 +14,7 @@ from ocbb.search.literals import Need
 from ocbb.search.query import Query
 from ocbb.search.ripgrep import Hits, Ripgrep
 from ocbb.search.scope import Scope
-from ocbb.search.survey import Survey, may_be_text
+from ocbb.search.survey import Survey
 
 if TYPE_CHECKING:
     from ocbb.search.index.index import Index
@@ -141,7 +141,7 @@ class Finder:
     def _scan(self, query: Query, need: Need, scope: Scope, survey: Survey) -> tuple[Matches, dict[str, int]]:
         """The matches in every file, and the kinds of the files that are not UTF-8 text."""
         kinds = self._kinds(filter(scope.covers, survey.large))
-        names = [name for name in _covered(survey, scope) if kinds.get(name) != content.HUGE or name in scope.named]
+        names = [name for name in _covered(survey, scope) if kinds.get(name, 0) < content.HUGE or name in scope.named]
         if query.is_plain_ascii:
             # It matches a file's bytes wherever it matches the text, so only the files that match need a closer look.
             raw = self._search(query, names, {})
@@ -152,7 +152,7 @@ class Finder:
             names = self.ripgrep.matching(Query(literal, ignore_case=True, literal=True), names)
         kinds |= self._kinds(self._maybe_not_text(names))
         if need.in_ascii().empty:
-            names = [name for name in names if kinds.get(name) != content.BINARY or name in scope.named]
+            names = [name for name in names if kinds.get(name, 0) < content.BINARY or name in scope.named]
         return self._search(query, names, kinds), kinds
 
     def _maybe_not_text(self, names: list[str]) -> list[str]:
@@ -196,11 +196,11 @@ class Finder:
         names = sorted(found)
         # A pattern with no word in it matches any bytes by chance.
         if scope.reports_omissions and unnamed and not need.in_ascii().empty:
-            matching = (name for name in names if name in unnamed)
+            matching = (name for name in names if unnamed.get(name) == content.BINARY)
             huge = (name for name, kind in unnamed.items() if kind == content.HUGE and scope.admits(name))
             self.ripgrep.warnings.update(
                 omissions.note(matching, "binary, but the bytes match"),
-                omissions.note(sorted(filter(may_be_text, huge)), "large and binary; name the path"),
+                omissions.note(sorted(huge), "large and binary; name the path"),
             )
         return [name for name in names if name not in unnamed] if unnamed else names
 

@@ -10,9 +10,10 @@ import stat
 from collections.abc import Iterable, Iterator
 
 from ocbb.search import content
+from ocbb.search.content import CACHES, may_be_text
 from ocbb.search.literals import Need
 from ocbb.search.scope import Scope
-from ocbb.search.survey import CACHES, Link, Survey, entries, may_be_text
+from ocbb.search.survey import Link, Survey, entries
 from ocbb.workspace import printable
 
 _NAMES_SHOWN = 4

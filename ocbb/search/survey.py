@@ -12,15 +12,11 @@ from typing import NamedTuple
 
 from ocbb import dirs, git
 from ocbb.errors import CancelledError, OcbbError
+from ocbb.search.content import may_be_text
 from ocbb.search.ripgrep import Ripgrep, Walk, in_repository
 from ocbb.workspace import Workspace
 
 RULE_FILES = (".gitignore", ".ignore", ".rgignore")
-CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".import_linter_cache", ".DS_Store")
-_NEVER_TEXT = (
-    *(".pyc", ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".jar", ".wasm", ".zip", ".gz", ".xz"),
-    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".mp3", ".mp4", ".mov", ".woff", ".woff2", ".ttf"),
-)
 
 
 class Link(NamedTuple):
@@ -127,11 +123,6 @@ class Survey:
             if parent == self.root:
                 return "" if in_repository(self.root) else None
         return None
-
-
-def may_be_text(name: str) -> bool:
-    """Whether an entry's name leaves it open that it holds text that someone would search for."""
-    return not name.lower().endswith(_NEVER_TEXT) and name.rpartition("/")[2] not in CACHES
 
 
 def entries(root: str, directory: str) -> Iterable[os.DirEntry[str]]:

@@ -90,7 +90,9 @@ def test_protected_lines_never_reach_the_model_unasked(host, repo):
     (repo.root / "alias.py").symlink_to("vault/a.py")
 
     def script():
-        assert (yield "grep", {"pattern": "key"}) == ".env.example"
+        found, *warnings = (yield "grep", {"pattern": "key"}).split("\n")
+        assert found == ".env.example"
+        assert "Warning: not searched: .env, a/prod.env.local, vault/a.py (protected)" in warnings
         assert (yield "grep", {"pattern": "hunt"}) == (yield "grep", {"pattern": "absent"})
         yield "grep", {"pattern": "key", "output_mode": "content", "no_ignore": True}
         yield "grep", {"pattern": "key", "output_mode": "content", "path": "alias.py"}

@@ -61,7 +61,10 @@ def test_the_end_of_its_input_stops_it_and_its_searches(slow_search, worker):
 def test_the_last_read_rule_that_matches_decides_by_the_path_from_the_worktree(worker, box, rules, found):
     box.fill({"a/x": "hit", "b/x": "hit"})
     worker.rules = [ALLOW, *rules]
-    assert worker.call("grep", pattern="hit") == found
+    withheld = {"a/x", "b/x"} - set(found.split())
+    warning = "".join(f"\nWarning: not searched: {name} (protected)" for name in withheld)
+    assert worker.call("grep", pattern="hit") == found + warning
+    assert worker.call("grep", pattern=["hit", "absent"]) == found + warning
 
 
 def test_a_rule_about_all_reading_is_never_passed_off_as_no_matches(worker, box):

@@ -54,6 +54,7 @@ def test_protected_files_are_named_whatever_they_hold(tree, rules):
 
 def test_a_stray_nul_is_text_and_binary_files_are_named_when_they_match(tree):
     tree.fill({"key.ts": "const a = '\0';\nneedle();\n", "a.db": b"\0\1\2\3needle\0", "b.db": b"\0\1\2\3hay\0"})
+    tree.write("a.png", b"\0\1\2\3needle\0")
     assert tree.names("grep", pattern="needle") == tree.names("grep", pattern="a = '.';") == ["key.ts"]
     assert notes(tree, pattern="needle") == ["a.db (binary, but the bytes match)"]
     assert notes(tree, pattern="const") == notes(tree, pattern=r"\w+") == []

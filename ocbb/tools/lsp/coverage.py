@@ -30,7 +30,8 @@ def servers(context: Context) -> Servers:
 def scope(context: Context, path: str) -> Scope:
     """The file at the path, or the readable files of any known language below it."""
     extensions = {extension for server in servers(context).table for extension in server.extensions}
-    return searching.scope(context, [path], [], contents=True)._replace(suffixes=tuple(sorted(extensions)))
+    found = searching.scope(context, [path], [], contents=True)
+    return found._replace(suffixes=tuple(sorted(extensions)), reports_omissions=False)
 
 
 def shares(context: Context, paths: Sequence[str], *, optional: bool) -> tuple[list[Share], list[str]]:
