@@ -50,6 +50,10 @@ def go():
     return _cached("go", lambda scratch: _debian("golang-1.19-src", scratch) / "share/go-1.19")
 
 
+def rust():
+    return _cached("rust", lambda scratch: next((_debian("rust-src", scratch) / "src").glob("rustc-*")))
+
+
 def _debian(package, scratch):
     subprocess.run(["apt-get", "-qq", "download", package], cwd=scratch, check=True, capture_output=True)
     subprocess.run(["dpkg-deb", "-x", next(scratch.glob("*.deb")), scratch], check=True)

@@ -93,7 +93,7 @@ class _Search:
 
     def _steps(self, index: int, used: int) -> Iterator[_Step]:
         nodes = list(self._nodes_at(used))
-        for node, stop in nodes:
+        for node, stop in reversed(nodes):  # Of nodes with the same range, the outermost tells its role.
             yield _Step(2, index, stop, node)
         if index == len(self._pattern):
             return

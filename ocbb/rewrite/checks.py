@@ -8,7 +8,7 @@ import re
 
 from ocbb.rewrite import extras, leniency
 from ocbb.rewrite.alignment import SEPARATORS
-from ocbb.rewrite.edit import WHOLE, Edit, Placed
+from ocbb.rewrite.edit import WHOLE, Edit, Part, Placed
 from ocbb.rewrite.source import Source
 from ocbb.rewrite.tree import Node, Span, Tree
 from ocbb.search import syntax
@@ -35,7 +35,9 @@ class Review:
         self._source = source
         self._tree = Tree(text, source.tree.language)
         self._placed = [item for item in placed if item.part.edit.changes]
+        self._nested_captures = [item for item in self._placed if item.part.token != WHOLE and item.part.edit.inner]
         self._is_python = is_python
+        self._just_moved: set[Edit] = set()
 
     def amend(self, all_at_once: bool) -> bool:
         """Whether anything had to change. A part that holds a faulty one waits, since mending that may mend it."""
@@ -43,9 +45,12 @@ class Review:
         faulty: set[Span] = set()
         for item in self._placed:
             waits = (item.start, item.end) in faulty or (latest >= item.start and not all_at_once)
-            if not waits and not item.part.edit.refusal and self._amend_part(item):
+            settled = item.part.edit.refusal or item.part.edit in self._just_moved
+            if not waits and not settled and self._amend_part(item):
                 latest = item.start
                 faulty.add((item.start, item.end))
+                if not all_at_once and self._new_error(item):
+                    break  # What follows a syntax error may be misread too.
         return bool(faulty) or self._amend_errors(all_at_once)
 
     def _amend_part(self, item: Placed) -> bool:
@@ -53,24 +58,48 @@ class Review:
         if kept:
             if self._survives(kept, item):
                 return False
-            if kept.kind in SEPARATORS and kept.end < edit.found.end:
-                edit.dropped.add(kept)
-            else:
-                edit.refusal = extras.would_lose(self._source, kept)
+            self._rehouse(edit, kept)
             return True
         old = self._old_node(item)
         if token == WHOLE and item.start == item.end:
             edit.refusal = _NEEDED if self._is_needed(old) else None
             return bool(edit.refusal)
-        if token != WHOLE and not self._can_regroup(item, old):
+        if self._is_sound(item, old):
             return False
-        if self._holds_together(item, old):
-            return False
-        if not self._takes_parentheses(item, old):
-            edit.refusal = _UNPARSABLE if self._new_error(item) else _REGROUPED
-        else:
+        if self._takes_parentheses(item, old):
             edit.parenthesized.add(token)
+        elif outer := self._loose_capture_around(item):
+            outer.edit.parenthesized.add(outer.token)
+        else:
+            edit.refusal = _UNPARSABLE if self._new_error(item) else _REGROUPED
         return True
+
+    def _is_sound(self, item: Placed, old: Node) -> bool:
+        if item.part.token == WHOLE:
+            return self._holds_together(item, old) and self._keeps_its_place(item)
+        return not self._can_regroup(item, old) or self._holds_together(item, old)
+
+    def _loose_capture_around(self, item: Placed) -> Part | None:
+        """A capture of an outer match that lacks parentheses, which may be why a part inside it is misread."""
+        for outer in self._nested_captures:
+            if outer is not item and outer.start <= item.start and item.end <= outer.end:
+                old = self._old_node(outer)
+                if self._takes_parentheses(outer, old) and not self._is_sound(outer, old):
+                    return outer.part
+        return None
+
+    def _rehouse(self, edit: Edit, kept: Node) -> None:
+        """Drop a lone separator that does not fit. Other nodes get one more try, beside their other neighbour."""
+        assert edit.alignment
+        gap, nodes = next((gap, nodes) for gap, nodes in edit.alignment.extras.items() if kept in nodes)
+        essential = [node for node in nodes if node.kind not in SEPARATORS]
+        if kept.kind in SEPARATORS and kept.end < edit.found.end and all(node.is_comment for node in essential):
+            edit.dropped.add(kept)
+        elif gap not in edit.moved and essential:
+            edit.moved.add(gap)
+            self._just_moved.add(edit)
+        else:
+            edit.refusal = extras.would_lose(self._source, (essential or nodes)[0])
 
     def _old_span(self, item: Placed) -> Span:
         found, token = item.part.edit.found, item.part.token
@@ -114,7 +143,20 @@ class Review:
             return _is_unit(self._tree, item.start, item.end, token == WHOLE or edit.template.rewrite[token].many)
         if token != WHOLE and _ARGUMENT.search(old.kind) and old.span == self._old_span(item):
             return new.kind == old.kind and bool(new.parent and _ITEMS.search(new.parent.kind))
+        if token != WHOLE and (old.kind, new.kind) == ("object", "statement_block"):
+            return False
         return not leniency.needs_parentheses(new, self._source.language)
+
+    def _keeps_its_place(self, item: Placed) -> bool:
+        """Whether a replacement continues the same construct as its match.
+
+        A line break can end a `return`, and an opening bracket can carry on the line above.
+        """
+        if item.part.edit.leads_capture:
+            return True
+        was = _opened_before(self._source.tree, *self._old_span(item))
+        now = _opened_before(self._tree, item.start, item.end)
+        return was == now or "ERROR" in (was, now)
 
     def _survives(self, kept: Node, item: Placed) -> bool:
         """Whether a node that the pattern does not name has the same role as before."""
@@ -138,6 +180,8 @@ class Review:
         while old.parent and old.parent.span == old.span:
             old = old.parent
         if self._source.language == "python" and old.kind == "block":
+            return True
+        if any(neighbour and neighbour.kind() == "," for neighbour in (old.inner.prev(), old.inner.next())):
             return True
         return bool(old.parent and _NEEDS_CHILDREN.search(old.parent.kind)) and not old.kind.endswith("_clause")
 
@@ -197,7 +241,16 @@ def _is_unit(tree: Tree, start: int, end: int, several: bool) -> bool:
     first, last = node.child_at(start), node.child_at(end - 1)
     if not several or not first or not last or _OPERATION.search(node.kind):
         return False
+    if first is node.children[0] and not first.inner.is_named() and node.kind != "modifiers":
+        return False  # The range opens a construct that goes on after it, as an `if` does that takes a later `else`.
     return tree.core(*first.span)[0] == start and tree.core(*last.span)[1] == end
+
+
+def _opened_before(tree: Tree, start: int, end: int) -> str | None:
+    """The kind of the smallest node that begins before a range and goes on into it, other than the whole file."""
+    start, end = tree.core(start, end)
+    around = tree.enclosing(start, min(start + 1, end)).lineage()[:-1]
+    return next((node.kind for node in around if node.start < start), None)
 
 
 def _touches(errors: list[Span], start: int, end: int) -> bool:

@@ -22,9 +22,11 @@ class Edit:
     template: Template
     alignment: Alignment | None
     inner: list["Edit"] = dataclasses.field(default_factory=list)  # the matches directly inside this one
+    leads_capture: bool = False  # it comes first in a capture of an outer match, which decides what it follows
     refusal: str | None = None
     parenthesized: set[int] = dataclasses.field(default_factory=set)  # tokens of the rewrite, or WHOLE
     dropped: set[Node] = dataclasses.field(default_factory=set)  # separators that have no place in the rewrite
+    moved: set[int] = dataclasses.field(default_factory=set)  # gaps whose nodes did not fit beside the left token
     output: list["Fragment"] = dataclasses.field(default_factory=list)
     changes: bool = False  # the output differs from the match, apart from the matches inside it
 

@@ -27,16 +27,18 @@ def homes(source: Source, edit: Edit, alignment: Alignment) -> dict[int, list[Ho
         if not kinds:
             continue
         if gap == len(template.pattern) and kinds == [";"]:
-            if end and template.rewrite[-1].text != ";":
+            if end:
                 placed[end].append(Home(gap, True))
             continue
         for node in essential:
-            if _is_ambiguous(template, node, gap):
+            if _is_ambiguous(template, node, gap) or _shares_a_changed_head(template, alignment, node):
                 raise LeftAloneError(would_lose(source, node))
         if not essential and (left is None or (kinds == [","] and right != left + 1)):
             continue
-        if left is not None:
+        if left is not None and gap not in edit.moved:
             placed[left + 1].append(Home(gap, True))
+        elif end and gap == len(template.pattern):
+            placed[end].append(Home(gap, True))
         elif right is not None:
             placed[right].append(Home(gap, False))
         else:
@@ -59,3 +61,14 @@ def _is_ambiguous(template: Template, node: Node, gap: int) -> bool:
     # When two `if`s are merged or one is split, an `else` could go with either.
     first = node.parent.children[0] if node.parent else node
     return not first.inner.is_named() and first.kind.isalpha() and first.kind in template.multiplied
+
+
+def _shares_a_changed_head(template: Template, alignment: Alignment, node: Node) -> bool:
+    """Whether a node is a further item of a list whose head changes, as `c` is if `from a import b, c` changes `a`."""
+    comma = node.inner.prev()
+    if node.is_comment or not node.parent or not comma or comma.kind() != ",":
+        return False
+    first_comma = next(index for index, child in enumerate(node.parent.children) if child.kind == ",")
+    head_end = node.parent.children[max(first_comma - 1, 0)].start
+    head = [old for old, (start, _) in enumerate(alignment.spans) if node.parent.start <= start < head_end]
+    return not all(old in template.successor and template.repeats(template.successor[old]) for old in head)

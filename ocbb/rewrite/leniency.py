@@ -3,6 +3,7 @@
 from ocbb.rewrite.tree import Node
 
 _JAVASCRIPT = ("javascript", "typescript", "tsx")
+_PYTHON_OPERANDS = ("conditional_expression", "boolean_operator", "not_operator", "for_in_clause", "if_clause")
 _COMPARISONS = {"==", "!=", "<", ">", "<=", ">="}
 
 
@@ -10,6 +11,9 @@ def needs_parentheses(node: Node, language: str) -> bool:
     parent = node.parent
     if not parent:
         return False
+    if language == "python" and node.kind in ("conditional_expression", "lambda"):
+        is_last_branch = parent.kind == "conditional_expression" and node.end == parent.end
+        return parent.kind in _PYTHON_OPERANDS and not is_last_branch
     inner, outer = _operator(node), _operator(parent)
     if language == "rust":  # Comparisons do not chain, and `x as T < y` opens a list of type arguments.
         return {inner, outer} <= _COMPARISONS or (node.kind == "type_cast_expression" and outer in ("<", "<<"))

@@ -8,7 +8,7 @@ import bisect
 import re
 from collections.abc import Sequence
 
-from ocbb.rewrite import extras
+from ocbb.rewrite import extras, layout
 from ocbb.rewrite.alignment import Alignment
 from ocbb.rewrite.edit import WHOLE, Edit, Fragment, LeftAloneError, Mark, Part, plain, reindent
 from ocbb.rewrite.source import Source
@@ -16,6 +16,7 @@ from ocbb.rewrite.template import Token
 from ocbb.rewrite.tree import STRING_NEWLINE, Span
 
 _MAX_FRAGMENTS = 2_000_000
+_OPERATORS = frozenset("+-*%&|^.=!")
 _HEREDOC = re.compile(r"""<<[-~]?['"]?[A-Za-z_]\w*""")
 
 
@@ -91,6 +92,9 @@ class Renderer:
                     omitted.add(index)
             elif (span := self._capture(index)) is None:
                 omitted.add(index)
+                for gap, neighbour in ((index, before), (index + 1, after)):
+                    if neighbour in _OPERATORS and self._template.kept_gap(gap) is None and not rewrite[gap].quoted:
+                        raise LeftAloneError(f"{token.text} is empty here, and `{neighbour}` needs an operand")
                 if after in (",", ";") and self._template.kept_gap(index + 1) is None:
                     omitted.add(index + 1)
                 elif before == "," and self._template.kept_gap(index) is None:
@@ -99,9 +103,11 @@ class Renderer:
                 core_end = self._source.tree.core(*span)[1]
                 if after in (text[core_end - 1], text[core_end : span[1]].lstrip()[:1]):
                     omitted.add(index + 1)
-        last, found = len(rewrite) - 1, self._edit.found
-        if rewrite and rewrite[last].text == ";" and text[found.end - 1] != ";" and text.startswith(";", found.end):
-            omitted.add(last)
+        end, pattern = self._edit.found.end, self._template.pattern
+        if rewrite and rewrite[-1].text == ";" and pattern[-1].text != ";":
+            unnamed = self._alignment.extras.get(len(pattern))
+            if unnamed[-1].kind == ";" if unnamed else (text[end - 1] != ";" and text.startswith(";", end)):
+                omitted.add(len(rewrite) - 1)
         return omitted
 
     def _capture(self, index: int) -> Span | None:
@@ -165,8 +171,9 @@ class Renderer:
                 space = "" if end > nodes[-1].end else space
             else:
                 self._copy_gap(gap, old, start, nodes[-1].end)
-        if space == " " and not homes and (block := self._block_gap(gap)) is not None:
-            self._copy_gap(gap, block, *self._gap_span(block))
+        borrowed = self._borrowed_gap(gap) if spaced and not homes else None
+        if borrowed is not None:
+            self._copy_gap(gap, borrowed, *self._gap_span(borrowed))
         else:
             self._space(space)
 
@@ -183,21 +190,15 @@ class Renderer:
         breaks = self._source.text.find("\n", *self._gap_span(old)) >= 0
         return was.space == wanted.space or (breaks and "\n" in wanted.space and "\n" not in was.space)
 
-    def _block_gap(self, gap: int) -> int | None:
-        """The line break to use where a one-line rewrite adds a statement to a block that runs over several lines."""
-        rewrite, origin = self._template.rewrite, self._template.origin
-        left, right = rewrite[gap - 1], rewrite[gap]
-        if left.text == "{" and gap - 1 in origin:
-            old = origin[gap - 1] + 1
-        elif gap in origin and (right.text == "}" or (right.many and left.text in (";", "}"))):
-            old = origin[gap]
-        elif left.many and self._last in (";", "}") and gap - 1 in origin:
-            old = origin[gap - 1]
-        else:
+    def _borrowed_gap(self, gap: int) -> int | None:
+        """A gap of the match whose white space suits a gap where the rewrite adds or removes tokens."""
+        template = self._template
+        if not gap or template.rewrite[gap].quoted:
             return None
-        start, end = self._gap_span(old)
-        between = self._source.text[start:end]
-        return old if "\n" in between and between.isspace() and not right.quoted else None
+        for old in layout.lenders(template, gap, self._last):
+            if 0 < old < len(self._spans) and self._source.text[slice(*self._gap_span(old))].isspace():
+                return old
+        return None
 
     def _gap_span(self, old: int) -> Span:
         found = self._edit.found
@@ -235,24 +236,12 @@ class Renderer:
         self._write([space])
 
     def _in_style(self, indent: str) -> str:
+        """An indentation of the rewrite, in the steps that the file takes."""
         unit = self._template.indent_unit
         if not indent or not unit:
             return indent
-        return re.sub(rf"^(?:{unit})+", lambda found: self._unit() * (len(found[0]) // len(unit)), indent)
-
-    def _unit(self) -> str:
-        """What one step of the rewrite's indentation becomes: the match's own step, or else the file's kind."""
-        template, source, unit = self._template, self._source, self._template.indent_unit
-        for old, token in enumerate(template.pattern):
-            new = template.successor.get(old)
-            spaces = (token.space, "" if new is None else template.rewrite[new].space)
-            start = self._spans[old][0]
-            if old and f"\n{unit}" in spaces and source.starts_line(start):
-                step = source.indent(start).removeprefix(self._base)
-                if step and template.pattern[old - 1].text in ("{", ":"):
-                    return step
-        own = "\t" if "\t" in self._base else source.indent_unit
-        return own if own and ("\t" in own) != ("\t" in unit) else unit
+        own = layout.indent_unit(self._template, self._source, self._spans, self._base)
+        return re.sub(rf"^(?:{unit})+", lambda found: own * (len(found[0]) // len(unit)), indent)
 
     def _write(self, fragments: list[Fragment]) -> None:
         self._output += [item for item in fragments if item != ""]
@@ -276,11 +265,11 @@ class Renderer:
         old = source.text[found.start : found.end]
         lead = source.text[source.line_start(found.start) : found.start]
 
-        def layout(text: str) -> tuple[list[str], int]:
+        def openings(text: str) -> tuple[list[str], int]:
             first = _HEREDOC.search(lead + text)
             return _HEREDOC.findall(text), (lead + text).count("\n", first.start()) if first else 0
 
-        if layout(old) != layout(written):
+        if openings(old) != openings(written):
             raise LeftAloneError("the rewrite would part a heredoc from its text")
 
 

@@ -81,6 +81,8 @@ def _nest(edits: Sequence[Edit]) -> list[Edit]:
         while around and around[-1].found.end <= edit.found.start:
             around.pop()
         (around[-1].inner if around else outermost).append(edit)
+        if around and (alignment := around[-1].alignment):
+            edit.leads_capture = any(start == edit.found.start for start, _ in alignment.spans)
         around.append(edit)
     return outermost
 

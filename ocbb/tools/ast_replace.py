@@ -64,15 +64,17 @@ def run(arguments: AstReplace, context: Context) -> Result:
 
 
 def _summary(plan: Plan) -> str:
-    made = f"{plural(sum(plan.counts), 'replacement')} in {plural(len(plan.changes), 'file')}"
-    return f"{made}; {plural(plan.left_alone, 'match')} left alone" if plan.left_alone else made
+    return f"{plural(sum(plan.counts), 'replacement')} in {plural(len(plan.changes), 'file')}{_left_alone(plan)}"
+
+
+def _left_alone(plan: Plan) -> str:
+    return f"; {plural(plan.left_alone, 'match')} left alone" if plan.left_alone else ""
 
 
 def _preview(arguments: AstReplace, context: Context, scope: Scope, plan: Plan) -> Result:
     if not plan.changes:
-        headline = (
-            f"The rewrite changes none of the {plural(plan.matched, 'match')}." if plan.matched else "No matches."
-        )
+        unchanged = f"The rewrite changes none of the {plural(plan.matched, 'match')}{_left_alone(plan)}."
+        headline = unchanged if plan.matched else "No matches."
         result = searching.nothing(scope, headline + pattern.advice(arguments.pattern), switch=False)
         return result._replace(warnings=plan.warnings)
     result = reply.describe(context, plan.changes, plan.counts, "replacement", plan.warnings, written=False)
