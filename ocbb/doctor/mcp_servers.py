@@ -16,7 +16,6 @@ from ocbb.errors import OcbbError
 from ocbb.install import files, slots
 from ocbb.install.servers import PLACEHOLDER
 from ocbb.opencode.workflow import Workflow
-from ocbb.team.servers import built_in
 
 BUILT_IN = "built-in"
 
@@ -130,7 +129,7 @@ def origin(url: str) -> str:
 def _built_in(workflow: Workflow) -> dict[str, Server]:
     return {
         name: Server(name, BUILT_IN, None, it.left_out) if it.left_out else _parse(name, BUILT_IN, it.entry())
-        for name, it in built_in(workflow.config).items()
+        for name, it in workflow.built_in_servers.items()
     }
 
 

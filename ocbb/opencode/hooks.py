@@ -11,7 +11,7 @@ from ocbb.models.model import Model
 from ocbb.opencode import builtins, equivalents, settings, web_rules
 from ocbb.opencode.api import Api, Edit, Fields
 from ocbb.opencode.events import Events
-from ocbb.opencode.failover import Failover
+from ocbb.opencode.failover import Failover, Trouble
 from ocbb.opencode.hosts import Rule
 from ocbb.opencode.permissions import denies
 from ocbb.opencode.settings import Settings
@@ -103,6 +103,14 @@ class Hooks(abc.ABC, Generic[A]):
 
     def inherited(self, caller: Caller) -> str:
         return self.events.caller(caller.parent).model if caller.parent else ""
+
+    def replace_model(self, caller: Caller, fault: Trouble) -> str | None:
+        """The model that takes over after a failure, if there is one."""
+        other = self.failover.after_failure(caller, fault, self.inherited(caller))
+        # Copilot has seen the user's request only if it was Copilot that failed.
+        if other and caller.model.partition("/")[0] in parameters.COPILOT:
+            self.driven.add(caller.session)
+        return other
 
     def headers(self, caller: Caller, model: Model, *, auxiliary: bool) -> list[Edit]:
         if self.project.tools_only:

@@ -8,7 +8,7 @@ import msgspec
 from ocbb.config.types import Config, Fallback, tool_name
 from ocbb.models import parameters
 from ocbb.models.model import Model
-from ocbb.opencode import equivalents, inheritance, settings
+from ocbb.opencode import equivalents, inheritance, settings, web_rules
 from ocbb.opencode.hosts import Rule
 from ocbb.opencode.permissions import deciding, denies, wildcard
 from ocbb.opencode.settings import AgentSettings, Settings
@@ -23,20 +23,48 @@ _HOSTS_OWN = ("build", "plan")
 class Workflow:
     def __init__(self, project: Project, user: Settings) -> None:
         self.user = user
+        self.tools_only = project.tools_only
         config = project.settings[0]
         self.problems = names.unknown(config, project.workspace.root, user.agents, user.servers)
         self.config = _with_namesakes(config)
-        self.agents = {name: agent for name, agent in roster.team(self.config).items() if self._is_ours(agent)}
+        team = {} if self.tools_only else roster.team(self.config)
+        self.agents = {name: agent for name, agent in team.items() if self._is_ours(agent)}
         wanted = user.default_agent if user.default_agent not in self.config.disabled_agents else None
         leads = (name for name, agent in self.agents.items() if agent.primary and self._can_lead(name))
         self.default_agent = wanted or next(leads, None)
         self.removed = list(self.config.disabled_agents)
-        built_in = servers.built_in(self.config)
-        self.servers = {name: it for name, it in built_in.items() if not it.left_out and name not in user.servers}
-        self.server_names = [*self.servers, *user.servers]
-        self.commands = {
-            it.name: it for it in commands.commands(self.config, self.agents) if it.name not in user.commands
+        self.built_in_servers = {
+            name: server._replace(left_out=server.left_out or self._reason_to_leave_out(name))
+            for name, server in servers.built_in(self.config).items()
         }
+        self.servers = {
+            name: server
+            for name, server in self.built_in_servers.items()
+            if not server.left_out and name not in user.servers
+        }
+        self.server_names = [*self.servers, *user.servers]
+        offered = [] if self.tools_only else commands.commands(self.config, self.agents)
+        self.commands = {command.name: command for command in offered if command.name not in user.commands}
+
+    def _reason_to_leave_out(self, server: str) -> str:
+        """The host contacts a server as it starts, so one that no agent may use must not be in its config at all."""
+        if self.tools_only:
+            return "the plugin was installed with --tools-only"
+        if server in web_rules.SERVERS and not any(self._reaches(agent, server) for agent in self.working_agents()):
+            return "denied to every agent, as by your webfetch, websearch or codesearch rules"
+        return ""
+
+    def _reaches(self, agent: str, server: str) -> bool:
+        named = any(rule.permission.startswith(server) for rule in self.user.agent(agent).rules)
+        has_power = agent not in self.agents or "web" in self.agents[agent].powers or named
+        return has_power and not web_rules.shut_out(self.rules(agent), server)
+
+    def working_agents(self) -> list[str]:
+        """The agents that can be given an MCP server's tools: ocbb's, the host's and the user's."""
+        closed = ("explore", "title", "summary", "compaction")  # the host denies them every tool that it does not know
+        others = [name for name in (*_HOSTS_OWN, "general", *self.user.agents) if name not in closed]
+        every = dict.fromkeys([*self.agents, *others])
+        return [name for name in every if name not in self.removed and not self.user.agent(name).off]
 
     def _is_ours(self, agent: roster.Agent) -> bool:
         """An agent that the user gave a prompt is theirs. One that stands in for a disabled agent is off too."""
@@ -129,7 +157,8 @@ class Workflow:
             return True
         if self.granted(agent, tool) or (power == "edit" and self.granted(agent, "edit")):
             return True
-        return not ours and power not in ("git", "browser")
+        # Without ocbb's agents, the browser that the user switched on would go to nobody.
+        return not ours and power != "git" and (power != "browser" or self.tools_only)
 
     def granted(self, agent: str, tool: str) -> bool:
         """Whether the user's own rules for this agent name the tool, and do not deny it."""
@@ -174,6 +203,8 @@ class Workflow:
 
     def resources(self, agent: str, tools: Sequence[str], connected: Iterable[str], peers: Iterable[str]) -> str:
         """The block that ends an agent's prompt."""
+        if self.tools_only:
+            return ""
         delegates = any(powers.of(tool) == "delegate" for tool in tools)
         lists = {
             "Tools": [it for it in tools if it != "invalid" and not powers.server_of(it, self.server_names)],
@@ -185,6 +216,8 @@ class Workflow:
 
     def request(self, caller: Caller, model: Model, entry: Fallback | None) -> tuple[dict[str, Any], float | None]:
         """The options and the temperature to set. A fallback's `entry` fills only what the agent leaves unset."""
+        if self.tools_only:
+            return {}, None
         user, own = self.user.agent(caller.agent), self.config.agent(caller.agent)
         entry = entry or Fallback(model.name)
         inherited = self.inherited(caller.agent)
@@ -219,5 +252,5 @@ def from_files(project: Project) -> tuple[Workflow, list[str]]:
 
 def with_resources(system: Sequence[str | None], prompt: str, block: str) -> Mapping[int, str]:
     """The part of the system prompt that holds the agent's own, by its index, with the block put after it."""
-    found = ((index, text) for index, text in enumerate(system) if prompt and text and prompt in text)
+    found = ((index, text) for index, text in enumerate(system) if prompt and block and text and prompt in text)
     return next(({index: text.replace(prompt, f"{prompt}\n\n{block}", 1)} for index, text in found), {})

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ocbb.opencode import settings, web_rules
 from ocbb.opencode.api import Edit, Fields
 from ocbb.opencode.hosts import Rule
 from ocbb.opencode.inheritance import ENV_FILES
@@ -35,6 +36,10 @@ def edits(workflow: Workflow, config: Fields) -> list[Edit]:
         agents[name] = workflow.definition(name) | {"prompt": workflow.prompt(name)} | inherited | given | permission
         if workflow.settled_later(name) and "variant" not in agents[name]:  # a variant holds only beside its model
             agents[name].pop("model", None)
+    for name in workflow.working_agents():
+        own = agents.get(name, {})
+        if table := _with_web_rules(workflow, own.get("permission") or {}):
+            agents[name] = own | {"permission": table}
     found: list[Edit] = [(["agent"], agents | {name: {"disable": True} for name in workflow.removed})]
     found.append((["default_agent"], workflow.default_agent))
     for name, server in workflow.servers.items():
@@ -98,6 +103,17 @@ def as_table(rules: Sequence[Rule]) -> dict[str, object]:
 
 def _narrowness(permission: str) -> tuple[bool, int]:
     return "*" not in permission, len(permission.replace("*", ""))
+
+
+def _with_web_rules(workflow: Workflow, permission: Fields) -> dict[str, object]:
+    """An agent's rules, followed by those that make v1 deny or ask about the remote servers' tools."""
+    rules = [*workflow.user.rules, *settings.parse({"permission": permission}).rules]
+    table = dict(permission)
+    for server in (name for name in workflow.servers if name in web_rules.SERVERS):
+        for rule in web_rules.tool_rules(rules, server):
+            table.pop(rule.permission, None)  # the last key that matches wins
+            table[rule.permission] = rule.effect
+    return table
 
 
 def _clashes(server: str, workflow: Workflow, agent: str) -> bool:

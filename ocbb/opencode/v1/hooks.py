@@ -120,7 +120,7 @@ class V1Hooks(Hooks[V1Api]):
         """A step's request failed; with no status, in mid-answer. Returns whether another model now has the turn."""
         caller = self.events.caller(event["sessionID"])
         fault = failover.trouble(event["status"], event.get("text", "")) if "status" in event else failover.BROKE_OFF
-        other = self.failover.after_failure(caller, fault, self.inherited(caller)) if fault else None
+        other = self.replace_model(caller, fault) if fault else None
         if other:
             self.api.say(caller._replace(model=other, variant=None), "Continue.", reply=False)
         return bool(other)

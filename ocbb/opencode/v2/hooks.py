@@ -165,7 +165,7 @@ class V2Hooks(Hooks[V2Api]):
         text = f"{error.get('message')} {(error.get('response') or {}).get('body')}"
         if model_name(event["model"]) != caller.model or not (fault := failover.trouble(status, text)):
             return []
-        if not (other := self.failover.after_failure(caller, fault, self.inherited(caller))):
+        if not (other := self.replace_model(caller, fault)):
             return []
         self.api.about(caller.session, "switchModel", model=config.reference(other))
         return [(["decision"], {"retry": True, "delay": 0})]
