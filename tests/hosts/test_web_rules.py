@@ -32,7 +32,8 @@ def fetch(remote, outcome, **options):
         code = 'return await tools.context7.ask({query: "private"})'
         return direct + ([("execute", {"code": code})] if host.version == "v2" else [])
 
-    step = "webfetch", {"url": f"{remote.url}/page", "format": "text"}
+    # Without a timeout, v1 cannot list the question.
+    step = "webfetch", {"url": f"{remote.url}/page", "format": "text", "timeout": 10}
     return Attempt("reach the web", outcome, lambda host: step, equivalents, **options)
 
 
