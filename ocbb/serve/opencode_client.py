@@ -13,8 +13,9 @@ from ocbb import git
 from ocbb.config import parse_jsonc
 from ocbb.errors import OcbbError
 from ocbb.opencode import settings
+from ocbb.opencode.access import HostAccess
 from ocbb.opencode.hosts import HOSTS, Host, Rule
-from ocbb.opencode.permissions import HostAccess, denies, wildcard
+from ocbb.opencode.permissions import denies, wildcard
 from ocbb.team import powers
 from ocbb.tools.access import Unattended
 from ocbb.tools.declaration import Tool
