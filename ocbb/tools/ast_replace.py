@@ -40,7 +40,7 @@ def run(arguments: AstReplace, context: Context) -> Result:
     outdated = previewed not in (None, plan.digest)
     if arguments.dry_run or outdated or not plan.changes:
         record.set_preview(request, plan.digest)
-        result = _preview(arguments, context, scope, plan)
+        result = _preview(arguments, context, plan)
         if outdated and not arguments.dry_run:
             raise OcbbError(f"Edit refused; nothing was written. The matches changed since the dry run.\n{result.text}")
         return result
@@ -71,11 +71,11 @@ def _left_alone(plan: Plan) -> str:
     return f"; {plural(plan.left_alone, 'match')} left alone" if plan.left_alone else ""
 
 
-def _preview(arguments: AstReplace, context: Context, scope: Scope, plan: Plan) -> Result:
+def _preview(arguments: AstReplace, context: Context, plan: Plan) -> Result:
     if not plan.changes:
         unchanged = f"The rewrite changes none of the {plural(plan.matched, 'match')}{_left_alone(plan)}."
         headline = unchanged if plan.matched else "No matches."
-        result = searching.nothing(scope, headline + pattern.advice(arguments.pattern), switch=False)
+        result = searching.nothing(headline + pattern.advice(arguments.pattern))
         return result._replace(warnings=plan.warnings)
     result = reply.describe(context, plan.changes, plan.counts, "replacement", plan.warnings, written=False)
     return result._replace(

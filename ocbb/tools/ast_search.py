@@ -25,5 +25,5 @@ def run(arguments: AstSearch, context: Context) -> Result:
         result = searching.page(listing.rows, data, arguments.offset, listing.shown, len(matches), summary)
     else:
         headline = f"No matches in {language.name} files.{pattern.advice(arguments.pattern)}"
-        result = searching.nothing(scope, headline, switch=False)
+        result = searching.nothing(headline)
     return result._replace(warnings=[*remarks, *searching.skipped(finder.ripgrep.warnings | search.skipped)])

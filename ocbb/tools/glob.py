@@ -19,5 +19,5 @@ def run(arguments: Glob, context: Context) -> Result:
         data = {"files": [{"path": row} for row in rows]}
         result = searching.page(rows, data, arguments.offset, len(rows), total, plural(total, "file"))
     else:
-        result = searching.nothing(scope, "No files match.")
+        result = searching.nothing("No files match.")
     return result._replace(warnings=searching.skipped(finder.ripgrep.warnings))

@@ -32,7 +32,7 @@ def run(arguments: Grep, context: Context) -> Result:
         by_name = scope._replace(withheld=None, reports_omissions=False)
         empty = any(globs) and not finder.newest(by_name, 1)[1]
         headline = f"No file matches include {','.join(globs)!r}." if empty else "No matches."
-        result = searching.nothing(scope, headline)
+        result = searching.nothing(headline)
     elif mode == "content":
         result = _content(arguments, context, finder, query, matches, stop)
     else:

@@ -39,7 +39,7 @@ def scope(context: Context, paths: Sequence[str], patterns: Sequence[str], *, co
     return found._replace(withheld=access.search()) if found.branches else found
 
 
-def nothing(scope: Scope, headline: str, *, switch: bool = True) -> Result:
+def nothing(headline: str) -> Result:
     """The reply for no matches."""
     return Result(headline, {"files": [], "total": 0, "total_is_exact": True, "next_offset": None}, found=False)
 
