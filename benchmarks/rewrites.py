@@ -11,7 +11,6 @@ from tests.support import round_trip
 from tests.support.tools import ROOT, Box
 
 _IF = ("if ($C) { $$$B }", "if (marked($C)) { $$$B }")
-_BARE_IF = ("if $C { $$$B }", "if marked($C) { $$$B }")
 # For each tree: its language, its root, the files taken from it, and each pattern with its rewrite.
 _TREES = {
     "Django": (
@@ -32,7 +31,12 @@ _TREES = {
         ["ipc/*.c", "fs/ext2/*.c", "fs/ext4/*.c", "mm/*.c"],
         [_IF, ("unlikely($A)", "renamed($A)")],
     ),
-    "Go": ("go", trees.go, ["src/net/**/*.go"], [_BARE_IF, ("t.Errorf($$$A)", "t.Renamed($$$A)")]),
+    "Go": (
+        "go",
+        trees.go,
+        ["src/net/**/*.go"],
+        [("if $C { $$$B }", "if marked($C) { $$$B }"), ("t.Errorf($$$A)", "t.Renamed($$$A)")],
+    ),
     "ESLint": (
         "javascript",
         lambda: ROOT / "tests/hosts/node_modules/eslint",
@@ -43,7 +47,7 @@ _TREES = {
         "rust",
         trees.rust,
         ["library/std/**/*.rs", "library/alloc/**/*.rs"],
-        [_BARE_IF, ("$A.unwrap()", "$A.renamed()"), ("fn new($$$A) { $$$B }", "fn renamed($$$A) { $$$B }")],
+        [("$A.unwrap()", "$A.renamed()"), ("fn new($$$A) { $$$B }", "fn renamed($$$A) { $$$B }")],
     ),
 }
 

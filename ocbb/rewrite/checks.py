@@ -21,7 +21,7 @@ _TIGHT = re.compile(r"identifier|name$|call|invocation|member|attribute|selector
 _OPERATION = re.compile(r"expression$|operator$|infix|binary|^lambda$")
 _ARGUMENT = re.compile(r"keyword_argument|splat|spread")
 _ITEMS = re.compile(r"argument|list|array|tuple|set|dictionary|object|hash")
-_NO_EXPRESSION = re.compile(r"statement|declaration|definition|block|_item$|clause|keyword_argument|splat|spread")
+_NO_EXPRESSION = re.compile(r"statement|declaration|definition|block|_item$|clause|^let_|keyword_argument|splat|spread")
 _NEEDS_CHILDREN = re.compile(
     r"^(if|else|for|for_in|enhanced_for|foreach|while|do|with|labeled|return)_(statement|clause)$"
     r"|expression$|operator$|assignment|declarator|arrow_function|lambda|binary"
@@ -36,6 +36,7 @@ class Review:
         self._tree = Tree(text, source.tree.language)
         self._placed = [item for item in placed if item.part.edit.changes]
         self._nested_captures = [item for item in self._placed if item.part.token != WHOLE and item.part.edit.inner]
+        self._deleted = {self._old_span(item) for item in self._placed if item.start == item.end}
         self._is_python = is_python
         self._just_moved: set[Edit] = set()
 
@@ -179,11 +180,18 @@ class Review:
         """Whether deleting a node would let other code take its place, as the next statement does after `if (x)`."""
         while old.parent and old.parent.span == old.span:
             old = old.parent
-        if self._source.language == "python" and old.kind == "block":
+        if self._source.language == "python" and (old.kind == "block" or self._empties_block(old)):
             return True
         if any(neighbour and neighbour.kind() == "," for neighbour in (old.inner.prev(), old.inner.next())):
             return True
         return bool(old.parent and _NEEDS_CHILDREN.search(old.parent.kind)) and not old.kind.endswith("_clause")
+
+    def _empties_block(self, old: Node) -> bool:
+        """Whether a node is the last statement of a block whose statements are all deleted."""
+        block = old.parent
+        if not block or block.kind != "block" or old is not block.children[-1]:
+            return False
+        return all(child.is_comment or child.span in self._deleted for child in block.children)
 
     def _new_error(self, item: Placed) -> bool:
         found = item.part.edit.found

@@ -15,7 +15,6 @@ from ocbb.rewrite.source import Source
 from ocbb.rewrite.template import Token
 from ocbb.rewrite.tree import STRING_NEWLINE, Span
 
-_MAX_FRAGMENTS = 2_000_000
 _OPERATORS = frozenset("+-*%&|^.=!")
 _HEREDOC = re.compile(r"""<<[-~]?['"]?[A-Za-z_]\w*""")
 
@@ -71,7 +70,8 @@ class Renderer:
         edit.changes = written != plain(copy(self._source, start, end, edit.inner))
         if edit.changes:
             self._check_heredocs(written)
-        if len(self._output) > _MAX_FRAGMENTS:
+        # A capture used twice doubles the output at each level of nesting. Nothing else comes near this bound.
+        if len(self._output) > 4 * (len(self._template.rewrite) + 10) * (end - start + 1):
             raise LeftAloneError("the rewrite repeats matches nested in it too many times")
         if WHOLE in edit.parenthesized:
             self._output, written = ["(", *self._output, ")"], "()"

@@ -14,21 +14,40 @@ Span = tuple[int, int]
 
 # Stands for a newline inside a string, so that no change of indentation can reach it. No valid text holds a surrogate.
 STRING_NEWLINE = "\ud800"
+_NOT_SPACE = re.compile(r"\S")
 _STRING = re.compile(r"(?<!concatenated_)string|heredoc|nowdoc|sigil|charlist|regex|quasiquote|text_block|raw_text")
 
 
 class Node:
     """A node whose children are fetched when they are first needed. Offsets count characters."""
 
-    def __init__(self, inner: SgNode, parent: "Node | None") -> None:
+    def __init__(self, inner: SgNode, parent: "Node | None", text: str, span: Span) -> None:
         self.inner = inner
         self.parent = parent
         self.kind = inner.kind()
-        self.start, self.end = syntax_trees.span(inner)
+        self.start, self.end = span
+        self._text = text
 
     @functools.cached_property
     def children(self) -> list["Node"]:
-        return [Node(child, self) for child in self.inner.children()]
+        children = self.inner.children()
+        spans = self._spans_by_text(children) or map(syntax_trees.span, children)
+        return [Node(child, self, self._text, span) for child, span in zip(children, spans, strict=True)]
+
+    def _spans_by_text(self, children: list[SgNode]) -> list[Span] | None:
+        """Where the children lie, if only white space is between them.
+
+        The library counts the characters of a node's line each time it is asked, which is slow in minified code.
+        """
+        spans, end = [], self.start
+        for child in children:
+            following = _NOT_SPACE.search(self._text, end)
+            text = child.text()
+            if not following or not text or not self._text.startswith(text, following.start()):
+                return None
+            end = following.start() + len(text)
+            spans.append((following.start(), end))
+        return None if _NOT_SPACE.search(self._text, end, self.end) else spans
 
     @property
     def span(self) -> Span:
@@ -58,7 +77,8 @@ class Tree:
     def __init__(self, text: str, language: Language, parsed: SgNode | None = None) -> None:
         self.text = text
         self.language = language
-        self.root = Node(parsed or syntax_trees.parse(text, language), None)
+        root = parsed or syntax_trees.parse(text, language)
+        self.root = Node(root, None, text, syntax_trees.span(root))
 
     def enclosing(self, start: int, end: int) -> Node:
         """The smallest node that holds a range."""

@@ -137,6 +137,18 @@ def test_a_match_that_shares_code_with_a_rewritten_one_is_listed(box):
     assert "overlaps a match that was rewritten: a.py:1" in reply
 
 
+def test_a_python_block_keeps_one_statement(box):
+    text, reply = rewritten(box, "py", "if a:\n    f(1)\n    f(2)\n" * 100, "f($A)", "")
+    assert text.split() == ["if", "a:", "f(2)"] * 100
+    assert "100 matches left alone" in reply
+
+
+def test_nested_copies_of_a_capture_do_not_grow_without_bound(box):
+    text, reply = rewritten(box, "js", "f(" * 40 + "1" + ")" * 40, "f($A)", "g($A, $A)")
+    assert len(text) < 100_000
+    assert "too many times" in reply
+
+
 def test_matches_nest_deeper_than_the_interpreters_stack(box):
     text, _ = rewritten(box, "js", " + ".join("a" * 1100), "$A + $B", "$A - $B")
     assert text == " - ".join("a" * 1100)
