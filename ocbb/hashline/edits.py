@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ocbb.errors import OcbbError
-from ocbb.hashline import anchors, rows
+from ocbb.hashline import anchors, resend, rows
 from ocbb.hashline.anchors import Anchor
 from ocbb.hashline.document import Document, line_hashes
 from ocbb.hashline.history import History
@@ -16,6 +16,10 @@ from ocbb.hashline.splice import Revision, Splice, splice
 Operation = Literal["replace", "append", "prepend"]
 _PREFIX = re.compile(r"[+ ]?([1-9]\d{0,8}#[a-z]{4})\|")
 _FRESH_ROWS = 40
+
+
+class AlreadyAppliedError(OcbbError):
+    """A file already has the edits that are asked for."""
 
 
 class Edit(NamedTuple):
@@ -45,11 +49,16 @@ def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) 
     def refusal(reason: str, near: Sequence[int]) -> OcbbError:
         total = len(document.lines)
         shown = rows.around((min(line, total) for line in near), 2, total)[:_FRESH_ROWS]
-        record.show(path, document.version, rows.spans(shown))
-        return OcbbError("\n".join([reason, *map(str, rows.rows(document, shown, 200))]))
+        # This does not count as a read, or the refused call would land if it were sent again unchanged.
+        record.show(path, document.version, [])
+        now = History(record, path, document, shown)
+        found = rows.rows(document, shown, 200)
+        fresh = [row._replace(anchor=str(now.certain_anchor(anchors.parse(row.anchor)))) for row in found]
+        return OcbbError("\n".join([reason, *map(str, fresh)]))
 
-    if history.repeats(fingerprint(edits)):
-        raise OcbbError(
+    text = [line for edit in edits for line in edit.lines]
+    if resend.already_applied(record, path, document, fingerprint(edits), text):
+        raise AlreadyAppliedError(
             f"This same edit was already applied to {document.label}. To repeat it on purpose, "
             "read the file again and anchor on the lines it added."
         )

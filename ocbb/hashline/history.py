@@ -1,4 +1,4 @@
-"""What the record knows of one file: where old anchors point now, and which edits already landed."""
+"""What the record knows of one file: where old anchors point now."""
 
 import functools
 import time
@@ -7,13 +7,11 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from ocbb.hashline import align
-from ocbb.hashline.anchors import WIDTH, Anchor, Version
+from ocbb.hashline.anchors import Anchor, Version
 from ocbb.hashline.document import Document
-from ocbb.hashline.record import Record, Seen, Step
-from ocbb.hashline.relocate import Relocation
+from ocbb.hashline.record import Record, Seen, Span, Step
+from ocbb.hashline.relocate import Relocation, Texts
 from ocbb.hashline.splice import Revision
-
-_DISTINCTIVE_LENGTH = 12
 
 
 class History:
@@ -21,7 +19,7 @@ class History:
         """`lines` are the line numbers of the anchors that will be asked about."""
         self._record = record
         self._path = path
-        self._document = document
+        self._texts = Texts(document)
         self._current = current = document.version
         self._lines = lines
         self._seen = [seen for seen in record.seen(path) if seen.views is not None]
@@ -37,14 +35,19 @@ class History:
         """The current indexes, `start:stop`, of the lines from `first` to `last`; None if not certain."""
         # Only `last` vouches for the lines in between, so its version decides.
         places = set()
+        read_elsewhere = False
         for seen, version in self._showing(last):
-            start = first.line - 1 if version.has(first) else self._start_in(seen, first, last)
+            if read_elsewhere and not (_covers(seen.views, last.line) and self._has_twin(version, last.line)):
+                continue
+            start = first.line - 1 if _names(version, first) else self._start_in(seen, first, last)
             at = None if start is None or start >= last.line else self._follow(seen, start, last.line)
             places.add(None if at is None or start is None else (at, at + last.line - start))
             # Versions that differ only below a line give it the same ID. The caller may hold any of them,
-            # back to the last one in which this line was read.
-            if any(low <= last.line <= high for low, high in seen.views or ()):
+            # back to the last one in which it read this line. Another process's read may be someone else's,
+            # so past that the older versions still count wherever a twin could be taken for the line.
+            if _covers(self._record.own_views(self._path, seen.key), last.line):
                 break
+            read_elsewhere = read_elsewhere or _covers(seen.views, last.line)
         if places:
             return places.pop() if len(places) == 1 else None
         valid = first.line <= last.line and self._current.has(first) and self._current.has(last)
@@ -60,16 +63,15 @@ class History:
     def knows(self, anchor: Anchor) -> bool:
         return self._current.has(anchor) or any(self._showing(anchor))
 
-    def repeats(self, request: bytes) -> bool:
-        """Whether this very request was applied before, and its effect still stands."""
-        step = next(reversed(self._record.steps(self._path, request)), None)
-        if not step or self._current.key == step.before:
-            return False
-        added = msgspec.msgpack.decode(step.added, type=list[bytes])
-        if not added:
-            # Deleting the next of several twins takes the same request again, after a new read.
-            return not any(seen.views and seen.time > step.time for seen in self._seen)
-        return all(lines in self._current.hashes for lines in added)
+    def certain_anchor(self, anchor: Anchor) -> Anchor:
+        """An anchor of the current version, with an ID of its own if an older version's line has the same one."""
+        if self.place(anchor, anchor) == (anchor.line - 1, anchor.line):
+            return anchor
+        return Anchor(anchor.line, _version_id(self._current, anchor.line))
+
+    def _has_twin(self, version: Version, line: int) -> bool:
+        line_hash = version.part(line - 1, line)
+        return version.hashes.count(line_hash) > 1 or self._current.hashes.count(line_hash) > 1
 
     @functools.cached_property
     def _steps(self) -> list[Step]:
@@ -78,7 +80,7 @@ class History:
     def _showing(self, anchor: Anchor) -> Iterator[tuple[Seen, Version]]:
         for seen in self._seen:
             version = self._version(seen.key)
-            if version is not None and version.has(anchor):
+            if version is not None and _names(version, anchor):
                 yield seen, version
 
     def _version(self, key: bytes) -> Version | None:
@@ -117,10 +119,6 @@ class History:
             at = self._infer(seen.key, self._current.key, start, size)
         return at
 
-    def _distinctive(self, line_hash: bytes) -> bool:
-        at = self._current.hashes.find(line_hash)
-        return at >= 0 and len(self._document.lines[at // WIDTH].strip()) >= _DISTINCTIVE_LENGTH
-
     def _infer(self, old_key: bytes, new_key: bytes, start: int, size: int) -> int | None:
         if old_key == new_key:
             return start
@@ -128,18 +126,45 @@ class History:
             old, new = self._version(old_key), self._version(new_key)
             if old is None or new is None:
                 return None
-            self._relocations[old_key, new_key] = Relocation(old, new, self._distinctive)
+            self._relocations[old_key, new_key] = Relocation(old, new, self._texts)
         return self._relocations[old_key, new_key].place(start, start + size)
+
+
+def _covers(spans: Sequence[Span] | None, line: int) -> bool:
+    return any(low <= line <= high for low, high in spans or ())
+
+
+def _names(version: Version, anchor: Anchor) -> bool:
+    return version.has(anchor) or (anchor.line <= len(version) and anchor.id == _version_id(version, anchor.line))
+
+
+def _version_id(version: Version, line: int) -> str:
+    """An ID that depends on the whole version. Only a refusal gives one out, and only the record can check it."""
+    seed = Version(version.key + line.to_bytes(4))
+    return next(seed.ids([len(seed)]))
+
+
+def note_intent(record: Record, path: str, request: bytes, edit: Revision) -> None:
+    """Record an edit before it is written, so that a resend after a kill is known for what it is."""
+    with record.batch():
+        record.show(path, edit.before.version, None)
+        record.show(path, edit.after.version, None)
+        _add_step(record, path, request, edit, edit)
 
 
 def note_edit(record: Record, path: str, request: bytes, edit: Revision, final: Revision) -> None:
     """Record an edit that landed. `final` is what a formatter made of it, or else the edit itself."""
+    with record.batch():
+        record.show(path, edit.before.version, None)
+        _add_step(record, path, request, edit, final)
+        if final is not edit:
+            record.show(path, edit.after.version, None)
+        record.show(path, final.after.version, [])
+
+
+def _add_step(record: Record, path: str, request: bytes, edit: Revision, final: Revision) -> None:
     before, after, shown = edit.before.version, edit.after.version, final.after.version
     added = [shown.part(start, min(stop, start + 8)) for _, _, start, stop in final.hunks[:32] if stop > start]
     encode = msgspec.msgpack.encode
-    with record.batch():
-        record.show(path, before, None)
-        record.add_step(path, Step(time.time_ns(), request, before.key, after.key, encode(edit.hunks), encode(added)))
-        if final is not edit:
-            record.show(path, after, None)
-        record.show(path, shown, [])
+    record.drop_step(path, request, before.key)
+    record.add_step(path, Step(time.time_ns(), request, before.key, after.key, encode(edit.hunks), encode(added)))

@@ -77,6 +77,7 @@ class Record:
         # While the record is kept in memory, the time at which the file is tried again.
         self._retry_at: float | None = None
         self._contents: Recent[Version] = Recent(4 << 20)
+        self._own_views: Recent[list[Span]] = Recent(4 << 20)
 
     def show(self, path: str, version: Version, views: Iterable[Span] | None) -> None:
         """Note a version, and which of its lines were shown."""
@@ -85,13 +86,22 @@ class Record:
         known = msgspec.msgpack.decode(row[0][0], type=list[Span] | None) if row else None
         if row and views is None:
             return
-        merged = None if views is None else _merge([*(known or []), *views])
+        merged = None
+        if views is not None:
+            spans = list(views)
+            merged = _merge([*(known or []), *spans])
+            own = _merge([*self.own_views(path, version.key), *spans])
+            self._own_views.put((path, version.key), own, 300 + 100 * len(own))
         with self.batch():
             values = (name, version.key, time.time_ns(), msgspec.msgpack.encode(merged))
             self._run("REPLACE INTO versions VALUES (?, ?, ?, ?)", *values)
             if not row:
                 self._run("INSERT OR IGNORE INTO contents VALUES (?, ?)", version.key, version.hashes)
                 self._trim(name)
+
+    def own_views(self, path: str, key: bytes) -> list[Span]:
+        """The lines of a version that this process showed, as opposed to any other."""
+        return self._own_views.get((path, key)) or []
 
     def seen(self, path: str) -> list[Seen]:
         """The file's versions, last shown first."""
@@ -109,6 +119,9 @@ class Record:
         self._run("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)", name, *step)
         old = "SELECT rowid FROM steps WHERE path = ? ORDER BY time DESC LIMIT -1 OFFSET ?"
         self._run(f"DELETE FROM steps WHERE rowid IN ({old})", name, STEPS_PER_FILE)
+
+    def drop_step(self, path: str, request: bytes, before: bytes) -> None:
+        self._run("DELETE FROM steps WHERE path = ? AND request = ? AND before = ?", os.fsencode(path), request, before)
 
     def steps(self, path: str, request: bytes | None = None) -> list[Step]:
         """The edits made to the file, or those of one request, oldest first."""

@@ -1,23 +1,58 @@
 """Following lines through changes that someone else made, only where their new place is certain.
 
 A diff alone is not enough: it pairs twins at will. So the lines above the target and the lines below it
-each name a place, and any sign of a second candidate is a refusal.
+each name a place, and any sign of a second candidate is a refusal. So is a copy of the target's surroundings
+close by, and a place outside the block (function, class, branch) that held the target.
 """
 
 import bisect
 import functools
+import math
 from array import array
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ocbb.hashline import align
 from ocbb.hashline.anchors import WIDTH, Version
+from ocbb.hashline.document import Document
 
 # Made-up lines that stand for the file's ends.
 _TOP, _BOTTOM = b"\x8f\x1d\xe2\x55", b"\x47\xb9\x03\xdc"
 _UP, _DOWN = -1, 1
-_NEARBY = 12
+# Distances from the target, in lines.
+_ADJACENT, _SURROUNDINGS, _CLOSE, _NEARBY = 2, 4, 7, 12
+# Numbers of lines that the old version had just once.
+_TIE, _LONG_COPY = 3, 5
+_DISTINCTIVE_LENGTH = 12
+_BLANK = 0  # the hash of an empty line
+
+
+class Texts:
+    """The text of lines by their hash. The record keeps no text, so only the current file's lines are known."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+
+    @functools.cached_property
+    def _lines(self) -> dict[int, bytes]:
+        return dict(zip(array("I", self._document.version.hashes), self._document.lines, strict=True))
+
+    def distinctive(self, line: int) -> bool:
+        """Whether nobody would type this line again by chance."""
+        return len(self._lines.get(line, b"").strip()) >= _DISTINCTIVE_LENGTH
+
+    def depth(self, line: int) -> float | None:
+        """A line's indentation; None if it is blank, unknown, a comment or a preprocessor line.
+
+        A line that starts with a bracket counts as slightly deeper. It is the rest of a header (`) -> int:`,
+        a lone `{`) or the end of a block, and in both cases it belongs to the header above it.
+        """
+        text = self._lines.get(line, b"")
+        code = text.lstrip()
+        if not code or code.startswith((b"#", b"//")):
+            return None
+        return len(text) - len(code) + (0.5 if code[:1] in b")]{}" else 0)
 
 
 class _Lines:
@@ -63,9 +98,8 @@ class _Candidate(NamedTuple):
 
 
 class Relocation:
-    def __init__(self, old: Version, new: Version, distinctive: Callable[[bytes], bool]) -> None:
-        """`distinctive` tells, from a line's hash, whether nobody would type that line again by chance."""
-        self._distinctive = distinctive
+    def __init__(self, old: Version, new: Version, texts: Texts) -> None:
+        self._texts = texts
         self._old, self._new = _Lines(old), _Lines(new)
 
     def place(self, start: int, stop: int) -> int | None:
@@ -76,6 +110,8 @@ class Relocation:
         by_diff = align.follow(self._hunks, start, stop)
         at = by_diff if unsure else named[_UP]
         if at is None or not self._holds(found := _Candidate(start, stop, at)) or self._copied_nearby(found):
+            return None
+        if self._surroundings_added(found) or self._may_be_the_copy(found) or self._left_its_block(found):
             return None
         if (at != by_diff or self._overtaken(found)) and not self._only_moved(found):
             return None
@@ -124,15 +160,87 @@ class Relocation:
             return True
         # A second change can spoil the original's surroundings, and leave only the copy's whole.
         pairs = (first for first in range(max(start - 3, 0), stop + 2) if multiplied(first, first + 2))
-        pasted = multiplied(start, stop) and any(len(self._old.find(self._old.part(it, it + 2))) == 1 for it in pairs)
-        return pasted and not self._one_paste(found)
+        return multiplied(start, stop) and any(len(self._old.find(self._old.part(i, i + 2))) == 1 for i in pairs)
 
-    def _one_paste(self, found: _Candidate) -> bool:
-        """Whether all that happened close by is one insertion of lines that the file already had."""
-        near = [it for it in self._hunks if it.stop >= found.start - _NEARBY and it.start <= found.stop + _NEARBY]
-        if len(near) != 1 or near[0].start < near[0].stop:
-            return False
-        return all(line in self._old.counts for line in self._new.each[near[0].new_start : near[0].new_stop])
+    def _surroundings_added(self, found: _Candidate) -> bool:
+        """Whether a change close by adds lines that may be a copy of the target or of the lines around it.
+
+        A paste and a deletion together can give the same bytes as a paste alone, so no paste is taken as harmless.
+        """
+        old, new, (start, stop, _) = self._old, self._new, found
+        top, end = max(start - _SURROUNDINGS, 0), stop + _SURROUNDINGS
+        target, around = set(old.each[start:stop]), set(old.each[top:end])
+        has_twin = not all(map(self._unique, target))
+        beside_twin = old.each[start - 1] == old.each[start] or old.each[stop - 1] == old.each[stop]
+        long_runs = old.part(max(start - 3, 0), stop), old.part(start, stop + 3)
+        changes = self._changes_within(_CLOSE, found)
+        for change in changes:
+            added = set(new.each[change.new_start : change.new_stop])
+            if any(old.counts[line] == 1 for line in (added & around) - {_BLANK}):
+                return True
+            if added - {_BLANK} and added <= around:
+                return True
+            if any(new.find(run, change.new_start, change.new_stop) for run in long_runs):
+                return True
+            # Common lines, such as `}`, come with any new code. They count only where the changes are dense.
+            if len(changes) == 1 and not self._changes_within(_ADJACENT, found):
+                continue
+            if added & target or (beside_twin and added):
+                return True
+            starts = range(change.new_start, change.new_stop - 1)
+            pairs = (new.part(index, index + 2) for index in starts if _BLANK not in new.each[index : index + 2])
+            if has_twin and any(old.find(pair, top, end) for pair in pairs):
+                return True
+        return False
+
+    def _may_be_the_copy(self, found: _Candidate) -> bool:
+        """Whether the place is in a long stretch that was copied, and the lines on one side do not tie it down.
+
+        One unique line is no tie: a line that was changed in the original is unique in the copy.
+        """
+        old, new = self._old, self._new
+        copied, tied = 0, True
+        for side in (_UP, _DOWN):
+            (i, j), unique = found.beside(side), 0
+            while unique < _TIE and 0 <= i < len(old.each) and old.each[i] == new.each[j]:
+                unique += self._unique(old.each[i])
+                copied += old.counts[old.each[i]] == 1 < new.counts[old.each[i]]
+                i, j = i + side, j + side
+            tied = tied and (unique == _TIE or not 0 <= i < len(old.each))
+        return copied >= _LONG_COPY and not tied
+
+    def _changes_within(self, distance: int, found: _Candidate) -> list[align.Hunk]:
+        first = bisect.bisect_left(self._hunks, found.start - distance, key=lambda hunk: hunk.stop)
+        return self._hunks[first : bisect.bisect_right(self._hunks, found.stop + distance, key=lambda hunk: hunk.start)]
+
+    def _left_its_block(self, found: _Candidate) -> bool:
+        """Whether a header that enclosed the target still exists, but does not enclose the place that was found."""
+        enclosing = set(self._headers(self._new, found.at, found.size))
+        headers = self._headers(self._old, found.start, found.size)
+        return any(header in self._new.counts and header not in enclosing for header in headers)
+
+    def _headers(self, lines: _Lines, start: int, size: int) -> Iterator[int]:
+        """The lines that enclose `size` lines from `start` on, by indentation and innermost first."""
+        depths = (self._texts.depth(line) for line in lines.each[start : start + size])
+        limit = next((depth for depth in depths if depth is not None), math.inf)
+        for index in range(start - 1, 0, -1):
+            if limit == 0:
+                return
+            depth = self._texts.depth(lines.each[index])
+            if depth is None and lines is self._old and lines.each[index] != _BLANK:
+                depth = self._depth_of_replacement(index)
+            if depth is not None and depth < limit:
+                limit = depth
+                yield lines.each[index]
+
+    def _depth_of_replacement(self, index: int) -> float | None:
+        """An old line that is gone, such as a renamed header, is taken to be as deep as what replaced it."""
+        after = bisect.bisect_right(self._hunks, index, key=lambda hunk: hunk.start)
+        if not after or self._hunks[after - 1].stop <= index:
+            return None
+        change = self._hunks[after - 1]
+        depths = map(self._texts.depth, self._new.each[change.new_start : change.new_stop])
+        return min((depth for depth in depths if depth is not None), default=None)
 
     def _overtaken(self, found: _Candidate) -> bool:
         """Whether a line from close by now stands on the other side. The diff may take either for the mover."""
@@ -197,7 +305,7 @@ class Relocation:
             edge = old.each[index]
             # A plain line, like `}`, must not be all that is left of its surroundings.
             plausible = was.total() == now.total() or was <= now or now <= was
-            plausible = plausible or (self._unique(edge) and self._distinctive(old.part(index, index + 1)))
+            plausible = plausible or (self._unique(edge) and self._texts.distinctive(edge))
             if self._kept(found, side):
                 safe = plausible
             elif self._unique(edge):

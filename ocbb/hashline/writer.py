@@ -1,6 +1,5 @@
 """The one writer: it applies a list of planned changes to disk, all or nothing."""
 
-import contextlib
 import errno
 import functools
 import os
@@ -14,7 +13,7 @@ from typing import NamedTuple
 
 from ocbb import dirs
 from ocbb.errors import OcbbError, explain
-from ocbb.hashline import locks, overwrite
+from ocbb.hashline import leftovers, locks, overwrite
 from ocbb.hashline.splice import Revision
 from ocbb.workspace import STAGED
 
@@ -64,6 +63,12 @@ def occupied(target: str, entry: str) -> bool:
 
 def commit(changes: Sequence[Change]) -> None:
     """Write every new content aside, then swap each in. Any failure undoes what was done."""
+    paths = [change.entry if change.delete else change.path for change in changes]
+    with leftovers.listed({path: _aside(path) for path in paths}):
+        _commit(changes)
+
+
+def _commit(changes: Sequence[Change]) -> None:
     undo: list[Callable[[], object]] = []
     staged: dict[str, str | None] = {}
     doomed = []
@@ -87,13 +92,13 @@ def commit(changes: Sequence[Change]) -> None:
                 doomed += [destination] if change.delete else []
     except BaseException as error:
         for leftover in filter(None, staged.values()):
-            _remove(leftover)
+            leftovers.remove(leftover)
         _roll_back(undo, error)
         if isinstance(error, OSError):
             raise OcbbError(f"Could not write {change.entry}: {error.strerror}.") from error
         raise
     for path in doomed:
-        _remove(path)
+        leftovers.remove(path)
 
 
 class PartlyAppliedError(OcbbError):
@@ -159,7 +164,7 @@ def _stage(path: str, data: bytes) -> str | None:
     if info and info.st_nlink > 1:
         return None
     staged = _aside(path)
-    _remove(staged)
+    leftovers.remove(staged)
     try:
         with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if info else 0o666)) as file:
             file.write(data)
@@ -168,7 +173,7 @@ def _stage(path: str, data: bytes) -> str | None:
                 _copy_metadata(path, staged, info)
             os.fsync(file.fileno())
     except BaseException as error:
-        _remove(staged)
+        leftovers.remove(staged)
         if info and isinstance(error, OSError) and error.errno in (errno.EPERM, errno.EACCES, errno.EROFS):
             return None  # someone else's file, or a directory that takes no new files
         raise
@@ -192,7 +197,7 @@ def _swap(path: str, data: bytes, staged: str | None) -> None:
         except OSError as error:
             if error.errno != errno.EBUSY:  # a file that is a mount point, as in `docker run -v file:file`
                 raise
-            _remove(staged)
+            leftovers.remove(staged)
     command = [sys.executable, "-I", "-S", overwrite.__file__, path]
     pipe = subprocess.PIPE
     child = subprocess.Popen(command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=pipe, start_new_session=True)
@@ -217,8 +222,3 @@ def _aside(path: str) -> str:
     machine = "" if sys.platform == "win32" else os.uname().nodename
     owner = blake2b(os.fsencode(f"{machine}\0{dirs.cache()}\0{path}"), digest_size=6).hexdigest()
     return os.path.join(os.path.dirname(path), STAGED.replace("*", owner))
-
-
-def _remove(path: str) -> None:
-    with contextlib.suppress(OSError):
-        os.unlink(path)

@@ -103,7 +103,16 @@ def _merge(requests: Sequence[Request], context: Context) -> list[Request]:
 
 
 def _plan(requests: Sequence[Request], context: Context) -> list[Change]:
-    changes = [_change(request, context) for request in requests]
+    """Files that already have their edits are passed over, so a resend finishes a call that was cut short."""
+    changes, repeats = [], []
+    for request in requests:
+        try:
+            changes.append(_change(request, context))
+        except edits.AlreadyAppliedError as error:
+            repeats.append(error)
+            changes.append(Change(request.path, request.entry, target=request.target))
+    if repeats and not any(change.touched for change in changes):
+        raise repeats[0]
     if not any(change.touched for change in changes):
         raise OcbbError("The new text is the same as the old, so the edit changes nothing.")
     return changes

@@ -2,17 +2,25 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ocbb.errors import OcbbError, explain
 from ocbb.hashline.document import Document
 from ocbb.hashline.splice import Revision
 from ocbb.hashline.writer import Change
-from ocbb.search import languages, syntax
+from ocbb.search import dialects, syntax
 from ocbb.search.astgrep import AstGrep
 from ocbb.tools.context import Context
 
 BROKE = "no longer parses"
 _LONGEST_ECHO = 20
+
+
+class _File(NamedTuple):
+    label: str
+    change: Change
+    before: str
+    after: str
 
 
 def echoes(revision: Revision) -> Iterator[str]:
@@ -29,35 +37,63 @@ def echoes(revision: Revision) -> Iterator[str]:
 
 
 def broken_syntax(context: Context, changes: Sequence[Change]) -> list[str]:
-    """A warning for each file that parsed before and no longer does."""
+    """A warning for each file that parsed before and no longer does.
+
+    A false warning makes an agent undo good code, so an error that may be the parser's own is not reported.
+    """
     warnings, pending = [], []
     for change in changes:
-        revision, language = change.writes, languages.of_file(change.final_path)
-        if not revision or not language:
+        revision, path = change.writes, change.final_path
+        if not revision or not (dialects.is_json(path) or dialects.grammars(path)):
             continue
-        label = context.workspace.label(change.final_path)
+        label = context.workspace.label(path)
         if len(revision.after.data) > syntax.MAX_BYTES:
             warnings.append(f"{label}: syntax is not checked in files over {syntax.MAX_BYTES >> 20} MiB.")
-        elif change.final_path.endswith((".py", ".pyi")) and not (error := syntax.python_error(_text(revision.after))):
             continue
-        elif change.final_path.endswith((".py", ".pyi")) and error and not syntax.python_error(_text(revision.before)):
-            python = "Python {}.{}".format(*sys.version_info)
-            warnings.append(_broken(label, change, error[0], f" ({python}: {error[1]})"))
-        else:
-            pending.append((label, change, language, revision))
-    astgrep = AstGrep(context.workspace.root, context.cancel)
+        file = _File(label, change, _text(revision.before), _text(revision.after))
+        if dialects.is_json(path):
+            error = dialects.json_error(path, file.after, file.before)
+            if error and not dialects.json_error(path, file.before, file.before):
+                warnings += _broken(file, error[0], f" ({error[1]})")
+        elif not path.endswith((".py", ".pyi")):
+            pending.append(file)
+        elif error := syntax.python_error(file.after):
+            if dialects.may_be_newer_python(file.after, *error) or syntax.python_error(file.before):
+                pending.append(file)
+            else:
+                python = "Python {}.{}".format(*sys.version_info)
+                warnings += _broken(file, error[0], f" ({python}: {error[1]})")
     try:
-        after = syntax.first_errors(astgrep, [(language, _text(it.after)) for _, _, language, it in pending])
-        failing = [(*entry, line) for entry, line in zip(pending, after, strict=True) if line]
-        before = syntax.first_errors(astgrep, [(language, _text(it.before)) for _, _, language, it, _ in failing])
+        return warnings + _broken_for_ast_grep(AstGrep(context.workspace.root, context.cancel), pending)
     except (OcbbError, OSError) as failure:
         return [*warnings, f"syntax was not checked: {explain(failure)}"]
-    pairs = zip(failing, before, strict=True)
-    return warnings + [_broken(label, change, line) for (label, change, _, _, line), old in pairs if not old]
 
 
-def _broken(label: str, change: Change, line: int, detail: str = "") -> str:
-    return f"{label} {'does not parse' if change.create else BROKE}: syntax error near line {line}{detail}."
+def _broken_for_ast_grep(astgrep: AstGrep, files: Sequence[_File]) -> list[str]:
+    after = _errors(astgrep, [(file.change.final_path, file.after) for file in files])
+    failing = [(file, line) for file, line in zip(files, after, strict=True) if line]
+    before = _errors(astgrep, [(file.change.final_path, file.before) for file, _ in failing])
+    warnings = []
+    for (file, line), old_error in zip(failing, before, strict=True):
+        language = dialects.grammars(file.change.final_path)[0]
+        if not old_error and dialects.confirms(language, file.before, file.after, line):
+            warnings += _broken(file, line)
+    return warnings
+
+
+def _errors(astgrep: AstGrep, sources: Sequence[tuple[str, str]]) -> list[int | None]:
+    """For each path and text, the furthest line that a grammar gets to; None if one of its grammars parses it."""
+    attempts = [(language, text) for path, text in sources for language in dialects.grammars(path)]
+    lines = iter(syntax.first_errors(astgrep, attempts))
+    results = [[next(lines) or 0 for _ in dialects.grammars(path)] for path, _ in sources]
+    return [max(found) if all(found) else None for found in results]
+
+
+def _broken(file: _File, line: int, detail: str = "") -> list[str]:
+    if dialects.is_template(file.after, line):
+        return []
+    verdict = "does not parse" if file.change.create else BROKE
+    return [f"{file.label} {verdict}: syntax error near line {line}{detail}."]
 
 
 def _text(document: Document) -> str:

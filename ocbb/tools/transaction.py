@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ocbb.errors import CancelledError, OcbbError, explain
 from ocbb.hashline import document as documents
-from ocbb.hashline import history, locks, splice, writer
+from ocbb.hashline import history, leftovers, locks, splice, writer
 from ocbb.hashline.writer import Change
 from ocbb.tools.context import Context
 
@@ -32,6 +32,7 @@ def carry_out(
     No lock is held while the permission question is open. If a file changes meanwhile, the plan is made
     again, and goes ahead only if it still removes and adds the lines that were approved.
     """
+    leftovers.sweep(context.cancel)
     if planned is None:
         with locks.turn(paths, context.cancel):
             planned = plan()
@@ -41,7 +42,7 @@ def carry_out(
         for remaining in reversed(range(_ATTEMPTS)):
             context.cancel.check()
             try:
-                writer.commit(changes)
+                _commit(context, changes)
                 break
             except writer.ChangedError:
                 changes = plan()
@@ -54,6 +55,23 @@ def carry_out(
     if context.project.index:
         context.project.index.changed(context.workspace.name(path) for change in changes for path in change.touched)
     return changes, warnings
+
+
+def _commit(context: Context, changes: Sequence[Change]) -> None:
+    """Write the changes, with the anchored edits noted beforehand: a kill then leaves no written file unrecorded."""
+    record = context.project.record
+    edited = [(change, change.writes) for change in changes if change.writes and change.request and not change.create]
+    with record.batch():
+        for change, revision in edited:
+            history.note_intent(record, change.path, change.request, revision)
+    try:
+        writer.commit(changes)
+    except writer.PartlyAppliedError:
+        raise
+    except OcbbError:
+        for change, revision in edited:
+            record.drop_step(change.path, change.request, revision.before.version.key)
+        raise
 
 
 def _essence(changes: Sequence[Change]) -> list[object]:

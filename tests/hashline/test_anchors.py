@@ -1,8 +1,14 @@
 """Anchors over time: what outlives a change, and what is refused."""
 
+import inspect
+import json
 import os
 import re
+import shlex
 import sqlite3
+import subprocess
+import sys
+import textwrap
 from collections import Counter
 
 import pytest
@@ -186,5 +192,72 @@ def test_edits_go_on_when_the_record_cannot_be_used(box, home, fault):
 
 def test_no_edit_lands_wrongly_after_changes_behind_the_callers_back(box):
     outcomes = Counter(drift.trial(box, seed) for seed in [*range(2000), 2002975])
-    assert not outcomes["wrong", True] + outcomes["wrong", False]
-    assert outcomes["right", True] >= 0.95 * (outcomes["right", True] + outcomes["refused", True])
+    assert not [state for outcome, state in outcomes if outcome in ("wrong", "retyped")]
+    assert outcomes["right", "untouched"] >= 0.95 * (outcomes["right", "untouched"] + outcomes["refused", "untouched"])
+
+
+def test_no_edit_lands_on_a_copy_when_changes_are_piled_on_the_target(box):
+    once_wrong = [162, 258, 772, 2167, 3937, 4999, 8283, 12633, 17248, 18116, 24257, 49799]
+    outcomes = {drift.trial(box, seed, piled=True)[0] for seed in [*range(600), *once_wrong]}
+    assert "right" in outcomes
+    assert "wrong" not in outcomes
+
+
+def test_no_edit_lands_in_a_pasted_copy_of_a_real_function(box):
+    modules = [drift.functions(inspect.getsource(module)) for module in (json.decoder, shlex, textwrap)]
+    assert "wrong" not in {drift.pasted_trial(box, seed, modules[seed % 3])[0] for seed in range(600)}
+
+
+@pytest.mark.parametrize("meanwhile", ["resend", "another process reads"])
+def test_a_stale_anchor_never_lands_on_a_new_twin(box, meanwhile):
+    box.write("a", "@cache\ndef f():\n")
+    edit = {"pos": box.read("a")[1], "lines": "@other"}
+    box.write("a", "@cache\ndef new():\n@cache\ndef f():\n")
+    if meanwhile == "resend":
+        box.refused_edit("a", edit)
+    else:
+        assert box.cli("tool", "read", "a").returncode == 0
+    fresh = anchors(box.refused_edit("a", edit))
+    Box(box.root).edit("a", {"pos": fresh[1], "lines": "@first"}, {"pos": fresh[3], "lines": "@second"})
+    assert box.bytes("a") == b"@first\ndef new():\n@second\ndef f():\n"
+
+
+def test_an_edit_can_be_made_again_after_a_checkout(box):
+    committed = "def a():\n    return False\ndef b():\n    return True\nx = 1\n"
+    box.write("a", committed)
+    box.edit("a", {"pos": box.read("a")[5], "lines": "x = 2"})
+    box.edit("a", {"pos": box.read("a")[2], "lines": "    return True"})
+    box.write("a", committed)
+    box.edit("a", {"pos": box.read("a")[2], "lines": "    return True"})
+    assert box.bytes("a").decode() == committed.replace("False", "True")
+
+
+@pytest.mark.parametrize("read_again", [False, True])
+@pytest.mark.parametrize("formatted", ['log("x", 1)', 'log(\n    "x",\n    1,\n)'])
+def test_a_resend_does_not_double_a_line_that_a_formatter_changed(box, formatted, read_again):
+    box.write("a", FIVE)
+    edit = {"op": "append", "pos": box.read("a")[2], "lines": "log('x',1)"}
+    box.edit("a", edit)
+    box.write("a", FIVE.replace("three", f"{formatted}\nthree"))
+    if read_again:
+        box.read("a")
+    assert "already" in box.refused_edit("a", edit)
+
+
+def test_a_resend_finishes_an_edit_of_many_files_that_was_killed(box):
+    names = [f"{number:03}" for number in range(200)]
+    box.fill(dict.fromkeys(names, FIVE))
+    files = [{"filePath": name, "edits": [{"op": "append", "pos": box.read(name)[2], "lines": "x"}]} for name in names]
+    killed_halfway = (
+        "import os, runpy, signal; replace = os.replace\n"
+        "os.replace = lambda a, b: os.kill(os.getpid(), signal.SIGKILL) if b.endswith('100') else replace(a, b)\n"
+        "runpy.run_module('ocbb', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", killed_halfway, "tool", "hashline_edit", "--input", "-"]
+    subprocess.run(command, cwd=box.root, input=json.dumps({"files": files}), text=True, check=False)
+    assert len(os.listdir(box.root)) == 300
+    box.edit("other", {"op": "create", "lines": "x"})
+    assert sorted(os.listdir(box.root)) == [*names, "other"]
+    box.call("hashline_edit", files=files)
+    assert {box.bytes(name).decode() for name in names} == {FIVE.replace("three", "x\nthree")}
+    assert "already" in box.refused("hashline_edit", files=files)

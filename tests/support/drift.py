@@ -5,6 +5,7 @@ trial keep some untouched lines between them, unless they are `piled` around the
 and type it again, and no reader of the bytes can tell that from its having stayed.
 """
 
+import ast
 import random
 
 from ocbb.errors import OcbbError
@@ -12,11 +13,12 @@ from ocbb.errors import OcbbError
 _COMMON = ["    return None", "    pass", "    x += 1", "    }", "    log(x)", "    if x:", "        break"]
 _KINDS = ["notes", "function", "twin", "copy", "delete", "change", "indent"]
 _APART = 8
+_NEARBY = 12
 
 
 class Line:
-    def __init__(self, text, original=None):
-        self.text, self.original = text, original
+    def __init__(self, text, original=None, twin=False):
+        self.text, self.original, self.is_copy = text, original, twin or original is not None
 
 
 def _function(rng):
@@ -35,7 +37,7 @@ def _change(rng, old, at, target):
         case "function":
             return at, _function(rng)
         case "twin":
-            return at, [Line(old[target].text)]
+            return at, [Line(old[target].text, twin=True)]
         case "copy":
             start = max(0, target - rng.randint(0, 3))
             return at, [Line(line.text, line) for line in old[start : start + size]]
@@ -77,8 +79,39 @@ def _text(lines):
     return "".join(f"{line.text}\n" for line in lines)
 
 
+def _copied_nearby(new, start):
+    """Whether a copy of the target, or of the lines around it, was put within a dozen lines of it."""
+    return any(line.is_copy for line in new[max(start - _NEARBY, 0) : start + _NEARBY])
+
+
+def _header(lines, index):
+    """The first line of the function whose body holds line `index`, if it is in one."""
+    if lines[index].text.startswith((" ", "}")) or not lines[index].text:
+        return next((line for line in reversed(lines[:index]) if line.text.startswith("def")), None)
+    return None
+
+
+def _edited(lines, op, place, size):
+    first = place + (op == "append")
+    return _text([*lines[:first], Line("EDIT"), *lines[place + size if op == "replace" else first :]])
+
+
+def _was_retyped(old, new, target):
+    """Whether the target was deleted and typed again, so that the file holds its text no more often than before."""
+
+    def count(lines):
+        texts, wanted = [line.text for line in lines], [line.text for line in target]
+        return sum(texts[index : index + len(wanted)] == wanted for index in range(len(texts)))
+
+    return _text(old) == _text(new) or (not set(target) <= set(new) and count(new) <= count(old))
+
+
 def trial(box, seed, piled=False):
-    """The outcome (right, moved, wrong or refused), and whether the target and its neighbours were left untouched."""
+    """The outcome (right, moved, retyped, wrong or refused), and what the changes did to the target.
+
+    That is `changed` if they touched it or its neighbours or put it into another function, `copied` if they put a
+    copy close by, and otherwise `untouched`.
+    """
     rng = random.Random(seed)
     name = f"trial-{seed}.txt"
     old = [line for _ in range(rng.randint(3, 30)) for line in _function(rng)]
@@ -93,18 +126,66 @@ def trial(box, seed, piled=False):
 
     size = stop - start
     place = next((index for index in range(len(new)) if new[index : index + size] == old[start:stop]), None)
-    untouched = (
-        place is not None and [None, *new, None][place : place + size + 2] == [None, *old, None][start : stop + 2]
-    )
+    kept = place is not None and [None, *new, None][place : place + size + 2] == [None, *old, None][start : stop + 2]
+    if not kept or (_header(old, start) in new and _header(old, start) is not _header(new, place)):
+        state = "changed"
+    else:
+        state = "copied" if _copied_nearby(new, place) else "untouched"
     try:
         box.edit(name, {"op": op, "pos": at[start + 1], "end": at[stop] if op == "replace" else "", "lines": "EDIT"})
     except OcbbError:
-        return "refused" if path.read_text() == _text(new) else "wrong", untouched
+        return "refused" if path.read_text() == _text(new) else "wrong", state
     finally:
         written = path.read_text()
         path.unlink()
-    if place is None:
-        return "wrong", untouched
-    first = place + (op == "append")
-    expected = [*new[:first], Line("EDIT"), *new[place + size if op == "replace" else first :]]
-    return "wrong" if written != _text(expected) else "right" if old[start] in changed else "moved", untouched
+    if place is not None and written == _edited(new, op, place, size):
+        return "right" if old[start] in changed else "moved", state
+    copies = [index for index in range(len(new)) if _text(new[index : index + size]) == _text(old[start:stop])]
+    fresh = [index for index in copies if not set(new[index : index + size]) <= set(old)]
+    on_a_copy = any(written == _edited(new, op, index, size) for index in fresh)
+    return "retyped" if on_a_copy and _was_retyped(old, new, old[start:stop]) else "wrong", state
+
+
+def functions(source):
+    """The lines of a Python module, and for each function its name and the indexes of its header, body and end."""
+    found = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.FunctionDef) and node.lineno < node.body[0].lineno < node.end_lineno:
+            found.append((node.name, node.lineno - 1, node.body[0].lineno - 1, node.end_lineno))
+    return source.split("\n"), found
+
+
+def pasted_trial(box, seed, module):
+    """Read a module from `functions`, paste a function beside itself under a new name, change the original, and edit.
+
+    The outcome is right, wrong or refused. The second value says whether the changed line is the target.
+    """
+    rng = random.Random(seed)
+    lines, found = module
+    function, header, body, end = rng.choice(found)
+    name = f"pasted-{seed}.txt"
+    path = box.write(name, "\n".join(lines))
+    code = [index for index in range(body, end) if lines[index].strip()]
+    target = rng.choice(code)
+    changed = target if rng.random() < 1 / 3 else rng.choice(code)
+    anchor = box.read(name, offset=target + 1, limit=1)[target + 1]
+
+    copy = [lines[header].replace(f"def {function}", f"def {function}_legacy"), *lines[header + 1 : end]]
+    new = list(lines)
+    new[changed] += " or changed"
+    above = rng.random() < 0.5
+    if above:
+        new[header:header] = [*copy, ""]
+    else:
+        new[end:end] = ["", *copy]
+    box.write(name, "\n".join(new))
+    state = "changed" if changed == target else "copied"
+    try:
+        box.edit(name, {"pos": anchor, "lines": "EDIT"})
+    except OcbbError:
+        return "refused", state
+    finally:
+        written = path.read_bytes().decode()
+        path.unlink()
+    new[target + len(copy) + 1 if above else target] = "EDIT"
+    return "right" if written == "\n".join(new) and changed != target else "wrong", state
