@@ -5,13 +5,12 @@ import functools
 import os
 import shutil
 import stat
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ocbb import dirs
+from ocbb import dirs, process
 from ocbb.errors import OcbbError, explain
 from ocbb.hashline import leftovers, locks, overwrite
 from ocbb.hashline.splice import Revision
@@ -199,8 +198,7 @@ def _swap(path: str, data: bytes, staged: str | None) -> None:
                 raise
             leftovers.remove(staged)
     command = [sys.executable, "-I", "-S", overwrite.__file__, path]
-    pipe = subprocess.PIPE
-    child = subprocess.Popen(command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=pipe, start_new_session=True)
+    child = process.spawn(command, stdin=process.PIPE, stderr=process.PIPE, own_session=True)
     try:
         complaint = child.communicate(b"%d\n%b" % (len(data), data))[1]
     finally:
