@@ -20,6 +20,9 @@ _NAMES_SHOWN = 4
 # Ignored files are looked into while that is cheap. Past these limits they count as able to hold hits.
 _MOST_ENTRIES = 64
 _MOST_BYTES = 256 << 10
+# Small files that are ignored one by one are read once and remembered, so there may be more of them.
+_MOST_REMEMBERED = 1000
+_REMEMBERED_BYTES = 8 << 10
 
 
 def note(names: Iterable[str], reason: str) -> list[str]:
@@ -36,6 +39,8 @@ class Omissions:
         self._survey = survey
         self._scope = scope
         self._need = need
+        self._ascii_need = (need or Need()).in_ascii()
+        self._contents = survey.ignored_contents
         self._entries_left = _MOST_ENTRIES
         self._bytes_left = _MOST_BYTES
 
@@ -59,7 +64,10 @@ class Omissions:
 
     def _ignored(self) -> Iterator[str]:
         survey, suffixes = self._survey, self._scope.endings
+        word = max(self._ascii_need.texts, key=len, default="").casefold()
         for name, is_directory in (survey.layout.ignored if self._need is None else survey.ignored_text).items():
+            if name in self._contents and word not in self._contents[name][1]:
+                continue
             if is_directory:
                 if self._directory_matters(name):
                     yield f"{name}/"
@@ -123,17 +131,27 @@ class Omissions:
         if not may_be_text(name):
             return False
         try:
-            info = os.lstat(path)
-            if not stat.S_ISREG(info.st_mode):
-                return stat.S_ISLNK(info.st_mode)
-            cost = info.st_size + _MOST_BYTES // _MOST_ENTRIES
-            if cost > self._bytes_left:
-                return True
-            self._bytes_left -= cost
-            kind, pieces = content.examine(path)
-            need = self._need if kind == content.TEXT else self._need.in_ascii()
-            if kind >= content.BINARY and need.empty:
-                return False
-            return need.met_by(b"".join(pieces).decode(errors="replace").casefold())
+            known = self._contents.get(name) or self._read(name, path)
         except OSError as error:
             return not isinstance(error, FileNotFoundError | NotADirectoryError)
+        if known is None:
+            return True
+        kind, text = known
+        need = self._need if kind == content.TEXT else self._ascii_need
+        return not (kind >= content.BINARY and need.empty) and need.met_by(text)
+
+    def _read(self, name: str, path: str) -> tuple[int, str] | None:
+        """A file's kind and case-folded text, or None for a link or a file that would cost too much."""
+        info, ignored = os.lstat(path), self._survey.ignored_text
+        if not stat.S_ISREG(info.st_mode):
+            return None if stat.S_ISLNK(info.st_mode) else (content.BINARY, "")
+        remember = name in ignored and len(ignored) <= _MOST_REMEMBERED and info.st_size <= _REMEMBERED_BYTES
+        cost = 0 if remember else info.st_size + _MOST_BYTES // _MOST_ENTRIES
+        if cost > self._bytes_left:
+            return None
+        self._bytes_left -= cost
+        kind, pieces = content.examine(path)
+        known = kind, b"".join(pieces).decode(errors="replace").casefold()
+        if remember:
+            self._contents[name] = known
+        return known

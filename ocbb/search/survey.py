@@ -33,7 +33,7 @@ class Layout(NamedTuple):
 
 
 class Survey:
-    """Never changed once it is made, so a query can keep using it while the index moves on."""
+    """Its lists never change, so a query can keep using it while the index moves on."""
 
     def __init__(self, ripgrep: Ripgrep, roots: Sequence[str], *, no_ignore: bool = False) -> None:
         self.root = ripgrep.root
@@ -44,6 +44,14 @@ class Survey:
         self.reopened: set[str] = set()  # ignored directories that hold committed files
         self.files = sorted({*walk.files, *walk.large, *self._committed(ripgrep, walk)})
         self._withheld: tuple[Callable[[str], bool], list[str]] | None = None
+        # The kind and the case-folded text of the small ignored files that searches have looked into.
+        self.ignored_contents: dict[str, tuple[int, str]] = {}
+
+    def forget_contents(self, name: str | None = None) -> None:
+        """Drop what is known of one ignored file, or of all. A query under way keeps the old dictionary."""
+        kept = dict(self.ignored_contents) if name else {}
+        kept.pop(name or "", None)
+        self.ignored_contents = kept
 
     def withheld(self, test: Callable[[str], bool]) -> list[str]:
         """The files that a test withholds, ignored ones too. The last answer is kept, since the test seldom changes."""

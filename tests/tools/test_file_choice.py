@@ -42,6 +42,13 @@ def test_ignored_files_are_named_only_if_they_could_hold_hits(tree):
     assert notes(tree, "glob", pattern="./*.py") == []
 
 
+def test_many_small_ignored_files_are_checked_and_their_changes_seen(tree):
+    tree.fill({".gitignore": "*.tmp\n", **{f"{number}.tmp": "hay\n" for number in range(200)}})
+    for text in ("hay", "needle", "hay"):
+        tree.write("99.tmp", text)
+        assert ("99.tmp (ignored" in tree.text("grep", pattern="needle")) == (text == "needle")
+
+
 @pytest.mark.parametrize("rules", ["", ".env\nlocal/\n"])
 def test_protected_files_are_named_whatever_they_hold(tree, rules):
     tree.fill({".gitignore": rules, ".env": "KEY=abcd\n", "local/.env": "KEY=abcd\n", "a.py": "KEY=abcd KEY=wxyz\n"})

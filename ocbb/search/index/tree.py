@@ -79,6 +79,7 @@ class Tree:
             table.compare(rows, table.stat(table.names, rows))
         if self._sweep_due:
             self.mark_unsettled()
+            self._listing.survey.forget_contents()
             self._sweep_due = False
         rows = table.stale()
         if not len(rows):
@@ -123,6 +124,8 @@ class Tree:
                 mode = os.lstat(f"{self._root}/{name}").st_mode
             except OSError:
                 mode = 0
+            if name in known.ignored:
+                self._listing.survey.forget_contents(name)
             row = self.table.names.row(name)
             if row is not None:
                 self.table.facts[STALE, row] = 1
