@@ -8,16 +8,20 @@ from collections.abc import Iterator
 
 from ocbb import dirs
 from ocbb.errors import explain
+from ocbb.hashline.leftovers import sweep
 from ocbb.install.scope import Scope
+from ocbb.process import Cancel
 
 # Named one by one, because OCBB_CACHE_DIR may point at a directory that holds other things too.
 # The programs in `bin` have `ocbb bin prune`, and the empty lock files may be in use.
-CACHES = ("gates", "npx", "plugin", "record", "watch")
+CACHES = ("gates", "npx", "plugin", "record", "staged", "watch")
 _ONLY_COPIES = {"memory": "The memory of past sessions is", "rewound": "The files that rewinds saved are"}
 
 
 def clear(*, dry_run: bool) -> Iterator[str]:
     """Delete the caches and logs, which can hold copies of source. Yield notes on that, and on what stays."""
+    if not dry_run and os.path.isdir(os.path.join(dirs.cache(), "staged")):
+        sweep(Cancel())  # the temporary files that killed edits left in projects, which are listed there
     caches = [path for name in CACHES if os.path.isdir(path := os.path.join(dirs.cache(), name))]
     patterns = [(dirs.logs(), "ocbb.log"), (dirs.logs(), "ocbb.[0-9]*.log"), (dirs.data(), "servers/*.log")]
     logs = [path for folder, pattern in patterns for path in glob.glob(os.path.join(glob.escape(folder), pattern))]
