@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from ocbb.tools import registry, schema
 from tests.support.model import PNG, text_of
 from tests.support.tools import ROOT, anchors
 
@@ -45,7 +46,8 @@ def test_every_tool_and_argument_shape_is_relayed(host, repo):
         files = [{"filePath": "b.txt", "delete": True}, {"filePath": "c", "edits": [{"op": "create", "lines": "c"}]}]
         assert (yield "edit", {"files": files}).startswith("Deleted `b.txt`\nCreated `c`")
 
-    host.play(script)
+    offered = {tool["function"]["name"]: tool["function"] for tool in host.play(script).requests[-1]["tools"]}
+    assert offered["edit"]["parameters"]["properties"] == schema.of(registry.named("hashline_edit"))["properties"]
     assert repo.bytes("a.py") == b'g(1)\n["y"]\n1\n'
 
 

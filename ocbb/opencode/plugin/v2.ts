@@ -6,14 +6,9 @@ import { connect, type Relay } from "./worker"
 // The hooks in which a throw ends the turn with that error.
 const FAILING_HOOKS = ["context", "compaction", "experimental.idle"]
 
-/**
- * A Standard Schema that shows the model `schema` and accepts any input. Given plain JSON Schema, v2 would refuse or
- * drop the other spellings of an argument before the worker, which checks every call, could read them.
- */
-function unchecked(schema: Fields) {
-  const jsonSchema = { input: () => schema, output: () => schema }
-  return { "~standard": { version: 1, vendor: "ocbb", validate: (value: unknown) => ({ value }), jsonSchema } }
-}
+// What v2 is told that a tool takes. Given the real schema, it would refuse, drop or reinterpret arguments before the
+// worker, which checks every call, could read them. The model gets the real schema with each request.
+const ANY_ARGUMENTS = { type: "object" }
 
 export async function setup(ctx: Fields) {
   if (!ctx.tool) return // v1 calls this too
@@ -51,10 +46,10 @@ export async function setup(ctx: Fields) {
     },
   })
   await ctx.tool.transform((tools: Fields) => {
-    for (const { name, description, schema, permission } of hello.tools) {
+    for (const { name, description, permission } of hello.tools) {
       const execute = (args: Fields, context: Fields) =>
         worker.request("call", { tool: name, args, session: context.sessionID }, relay(context), context.signal)
-      tools.add({ name, description, input: unchecked(schema), options: { codemode: false, permission }, execute })
+      tools.add({ name, description, input: ANY_ARGUMENTS, options: { codemode: false, permission }, execute })
     }
     for (const [name, note] of Object.entries(hello.notes))
       if (tools.get(name)) tools.update(name, (tool: Fields) => void (tool.description += note))
@@ -118,6 +113,7 @@ export async function setup(ctx: Fields) {
       const { messages, system, tools, ...rest } = event
       // v2 gives newer GPT models `patch` and takes `edit` away, even when that is ocbb's tool.
       if (ownEdit && tools?.patch) tools.edit ??= { description: ownEdit.description, input: ownEdit.schema }
+      for (const tool of hello.tools) if (tools?.[tool.name]) tools[tool.name].input = tool.schema
       if (messages) event.messages = messages.filter(({ content }: Fields) => content?.[0]?.text !== hello.unsent)
       const brief = { latest: messages?.slice(-20).map(({ id }: Fields) => id), tools: Object.keys(tools ?? {}) }
       await worker.edit(name, { ...rest, ...brief, system: texts(system) }, event)
