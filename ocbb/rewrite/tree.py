@@ -127,7 +127,15 @@ class Tree:
         if self.language.name == "yaml":
             return []
         found = (inner for node in nodes for inner in node.inner.find_all(regex="\n"))
-        return [syntax_trees.span(inner) for inner in found if _STRING.search(inner.kind())]
+        return [span for inner in found if _STRING.search(inner.kind()) for span in _own_text(inner)]
+
+
+def _own_text(string: SgNode) -> list[Span]:
+    """The parts of a string that lie outside the code interpolated in it."""
+    start, end = syntax_trees.span(string)
+    code = [child for child in string.children() if child.kind() in ("template_substitution", "interpolation")]
+    edges = [start, *(edge for child in code for edge in syntax_trees.span(child)), end]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def protect(text: str, strings: Iterable[Span]) -> str:

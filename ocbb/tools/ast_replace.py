@@ -59,7 +59,8 @@ def run(arguments: AstReplace, context: Context) -> Result:
             context, [change.path for change in plan.changes], again, plan.changes
         )
     record.set_preview(request, None)
-    result = reply.applied(context, changes, plan.counts, "replacement", [*plan.warnings, *warnings])
+    # A match cannot overshoot its range, so lines that repeat are no sign of a mistake here.
+    result = reply.applied(context, changes, plan.counts, "replacement", [*plan.warnings, *warnings], with_echoes=False)
     return result._replace(text=f"Made {_summary(plan)}.\n{result.text}")
 
 

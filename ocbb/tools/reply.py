@@ -24,10 +24,10 @@ def applied(
     warnings: Sequence[str],
     *,
     with_diff: bool = True,
+    with_echoes: bool = True,
 ) -> Result:
-    echoes = [
-        echo for change in changes if change.writes and not change.create for echo in review.echoes(change.writes)
-    ]
+    revisions = [change.writes for change in changes if change.writes and not change.create and with_echoes]
+    echoes = [echo for revision in revisions for echo in review.echoes(revision)]
     result = describe(context, changes, counts, noun, [*warnings, *echoes], written=True, with_diff=with_diff)
     return _with_new_errors(context, changes, result)._replace(changes=changes)
 

@@ -79,6 +79,7 @@ def test_thousands_of_matches(tree):
     reply = replace(tree, "isinstance($A, $B)", "is_a($A, $B)", dryRun=False)
     assert reply.startswith("Made 4500 replacements in 150 files.")
     assert len(reply) < 20_000
+    assert "repeat" not in reply
     assert {tree.bytes(f"{n}.py") for n in range(150)} == {b"is_a(x, int)\n" * 30}
 
 

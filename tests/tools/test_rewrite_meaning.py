@@ -47,6 +47,8 @@ LAYOUT = [
      "if a:\r\n    g(\r\n        '''p\r\nq''',\r\n        '''x\r\ny'''\r\n    )\r\n"),
     ("go", "package a\nfunc f() {\n\ta(`a\nb`)\n}\n", "a($A)", "b(func() {\n    c($A)\n})",
      "package a\nfunc f() {\n\tb(func() {\n\t\tc(`a\nb`)\n\t})\n}\n"),
+    ("js", "`a\n${f(\n1)}\n${f(`\nb`)}`", "f($A)", "g($A)", "`a\n${g(\n1)}\n${g(`\nb`)}`"),
+    ("js", "f(`a\n${b}\nc`)", "f($A)", "g(\n  $A\n)", "g(\n  `a\n${b}\nc`\n)"),
     ("php", "<?php\nf(<<<X\na\nX);\n", "f($A)", "g([\n    $A\n])", "<?php\ng([\n    <<<X\na\nX\n]);\n"),
     ("ruby", "def a\n  f(<<X)\n a\nX\nend\n", "f($A)", "g($A)", "def a\n  g(<<X)\n a\nX\nend\n"),
     ("c", "void f() {\n\tif (x) {\n\t\ta();\n\t}\n}\n", "if (x) { $$$B }", "if (x) { log(); $$$B }",
