@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ocbb import dirs
+from ocbb import dirs, wording
 from ocbb.errors import OcbbError
 
 _DECLARATIONS = (
@@ -60,7 +60,7 @@ def given(name: str, data: bytes, label: str) -> Charset:
     if not fits(data, name):
         raise OcbbError(f"{label} is not valid {name}. It looks like {of(data).name}.")
     if not data.isascii() and codecs.lookup(name).name != "utf-8" and fits(data, "utf-8"):
-        raise OcbbError(f"{label} is UTF-8, not {name}. Leave out encoding.")
+        raise OcbbError(f"{label} is UTF-8, not {name}. Leave out {wording.argument('encoding')}.")
     return Charset(name)
 
 

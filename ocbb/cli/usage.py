@@ -38,11 +38,21 @@ _HELP = {
     "steps": "The steps, as JSON; - reads standard input",
     "limit": "Most results to show",
 }
+# How the tools' descriptions name arguments, and how a shell does.
+_PHRASES = {
+    "output_mode content": "--output-mode content",
+    "dryRun false": "--apply",
+    "apply true": "--apply",
+    "lines []": "--remove",
+}
 
 
 def help_text(tool: Tool, words: str) -> str:
     examples = "\n".join(f"  ocbb {words} {example}".rstrip() for example in tool.examples)
-    return tool.description + (f"\n\n\b\nExamples:\n{examples}" if examples else "")
+    description = tool.description
+    for for_model, in_shell in _PHRASES.items():
+        description = description.replace(for_model, in_shell)
+    return description + (f"\n\n\b\nExamples:\n{examples}" if examples else "")
 
 
 def needs_input(tool: Tool) -> bool:

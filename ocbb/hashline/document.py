@@ -6,7 +6,7 @@ import io
 import os
 import stat
 
-from ocbb import charsets
+from ocbb import charsets, wording
 from ocbb.errors import OcbbError
 from ocbb.hashline.anchors import Version, hash_lines
 from ocbb.hashline.recent import Recent
@@ -87,8 +87,8 @@ class Document:
         if not self.encoding:
             raise OcbbError(
                 f"{self.label} is not UTF-8 and does not declare its encoding, so only ASCII can be written to it "
-                f'with certainty. If it reads rightly as {self.charset.name}, give encoding "{self.charset.name}" '
-                "to hashline_edit, or set charset in .editorconfig."
+                f"with certainty. If it reads rightly as {self.charset.name}, give {wording.argument('encoding')} "
+                f'"{self.charset.name}" to hashline_edit, or set charset in .editorconfig.'
             )
         try:
             return text.encode(self.encoding)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ocbb import dirs, git, process
+from ocbb import dirs, git, process, wording
 from ocbb.binaries import catalog, locate
 from ocbb.errors import OcbbError
 from ocbb.search.content import LARGE_BYTES
@@ -159,11 +159,13 @@ def _explain(complaint: str, code: int) -> str:
     """ripgrep's own advice names flags that the tool does not have."""
     cause = complaint.removeprefix("rg: ").split("\n\nConsider")[0]
     if "--multiline" in complaint:
-        return "The pattern holds a newline. Set multiline to match across lines."
+        return f"The pattern holds a newline. Set {wording.argument('multiline')} to match across lines."
     if "PCRE2: error compiling" in complaint:
         return f"Invalid pattern: {complaint.rpartition('PCRE2: ')[2]}"
     if "--pcre2" in complaint or "PCRE2 is not available" in complaint:
         return f"Invalid pattern: {cause}\nThis ripgrep lacks PCRE2. Rewrite it without look-around or backreferences."
     if "regex" in cause or "pattern" in cause:
-        return f"Invalid pattern: {cause}\nEscape special characters, or set literal to search for plain text."
+        return (
+            f"Invalid pattern: {cause}\nEscape special characters, or set {wording.argument('literal')} for plain text."
+        )
     return f"ripgrep failed (exit code {code}): {cause or 'it gave no reason'}"

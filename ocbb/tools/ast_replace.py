@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from ocbb import wording
 from ocbb.errors import OcbbError, plural
 from ocbb.hashline import document as documents
 from ocbb.hashline import writer
@@ -79,9 +80,8 @@ def _preview(arguments: AstReplace, context: Context, plan: Plan) -> Result:
         result = searching.nothing(headline + pattern.advice(arguments.pattern))
         return result._replace(warnings=plan.warnings)
     result = reply.describe(context, plan.changes, plan.counts, "replacement", plan.warnings, written=False)
-    return result._replace(
-        text=f"Dry run, nothing written: {_summary(plan)}. Set dryRun false to apply.\n{result.text}"
-    )
+    advice = wording.either("Set dryRun false to apply.", shell="Add --apply to write it.")
+    return result._replace(text=f"Dry run, nothing written: {_summary(plan)}. {advice}\n{result.text}")
 
 
 def _plan(arguments: AstReplace, context: Context, scope: Scope) -> Plan:

@@ -1,10 +1,12 @@
 """What a tool is."""
 
 import importlib
+import re
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from ocbb import wording
 from ocbb.errors import OcbbError
 from ocbb.tools import arguments
 from ocbb.tools.context import Context, Result
@@ -26,13 +28,19 @@ class Tool(NamedTuple):
         try:
             return msgspec.convert(normalize(values, self.arguments), self.arguments, strict=False)
         except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
-            known = ", ".join(declared_fields(self.arguments))
-            raise OcbbError(f"Invalid arguments for {self.name}: {error}. It takes: {known}.") from error
+            known = ", ".join(map(wording.argument, declared_fields(self.arguments)))
+            cause = re.sub(r"(?<=`)\$\.(\w+)|(?<=required field `)(\w+)", _as_typed, str(error))
+            raise OcbbError(f"Invalid arguments for {self.name}: {cause}. It takes: {known}.") from error
 
     def call(self, values: object, context: Context) -> Result:
         module, name = self.function.split(":")
         result: Result = getattr(importlib.import_module(f"ocbb.tools.{module}"), name)(self.parse(values), context)
         return result
+
+
+def _as_typed(found: re.Match[str]) -> str:
+    """The name of a field in a validation error, as the caller types it."""
+    return wording.either(found[0], shell=wording.argument(found[1] or found[2]))
 
 
 class Command(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from ocbb import dirs
+from ocbb import dirs, wording
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hashline import edits, splice, writer
@@ -51,7 +51,8 @@ def _files(arguments: HashlineEdit) -> list[FileEdit]:
         files.append(file)
     if own or arguments.delete or arguments.rename or not files:
         if not arguments.file_path:
-            raise OcbbError("filePath is missing. Give filePath and edits, or a list of both under files.")
+            advice = "filePath is missing. Give filePath and edits, or a list of both under files."
+            raise OcbbError(wording.either(advice, shell="The file is missing. Name it first, or give --files."))
         files.insert(0, FileEdit(arguments.file_path, own, arguments.delete, arguments.rename))
     return [structs.replace(file, encoding=file.encoding or arguments.encoding) for file in files]
 
@@ -59,10 +60,11 @@ def _files(arguments: HashlineEdit) -> list[FileEdit]:
 def _request(file: FileEdit, context: Context) -> Request:
     workspace = context.workspace
     if not file.file_path:
-        raise OcbbError("filePath is empty.")
+        raise OcbbError(f"{wording.argument('filePath')} is empty.")
     if file.delete and (file.edits or file.rename):
         raise OcbbError(
-            "delete removes the whole file, so it takes no edits or rename. To delete lines, use lines: []."
+            f"{wording.argument('delete')} removes the whole file, so it takes no edits or rename. "
+            f"To delete lines, use {wording.either('lines: []', shell='--remove')}."
         )
     # An anchor or a quotation shows that the file was read, perhaps by this same inexact spelling.
     was_read = any(edit.pos or edit.old_string for edit in file.edits)
@@ -78,7 +80,8 @@ def _request(file: FileEdit, context: Context) -> Request:
         if not file.edits:
             raise OcbbError(f"rename names {workspace.label(entry)} itself. Give another path.")
     if not (file.edits or file.delete or target):
-        raise OcbbError(f"There is nothing to do for {workspace.label(entry)}. Give edits, delete or rename.")
+        choices = wording.either("edits, delete or rename", shell="--pos with --lines, --delete or --rename")
+        raise OcbbError(f"There is nothing to do for {workspace.label(entry)}. Give {choices}.")
     return Request(path, entry, file.edits, file.delete, target, file.encoding)
 
 
@@ -123,7 +126,7 @@ def _change(request: Request, context: Context) -> Change:
     label = context.workspace.label(path)
     if not os.path.lexists(entry):
         if target or not request.edits or any(edit.pos or edit.end or edit.old_string for edit in request.edits):
-            raise OcbbError(f"{label} does not exist. To make it, use op create.")
+            raise OcbbError(f"{label} does not exist. To make it, use {wording.argument('op')} create.")
         return _create(request, label, context)
     if any(edit.op == "create" for edit in request.edits):
         raise OcbbError(f"{label} already exists. Read it, and edit it by its anchors.")

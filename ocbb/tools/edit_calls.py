@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from msgspec import UNSET
 
+from ocbb import wording
 from ocbb.errors import OcbbError
 from ocbb.hashline import anchors, edits
 from ocbb.hashline.anchors import Anchor
@@ -19,23 +20,23 @@ _ROW_START = re.compile(r"(\d+)#[a-z]{4}\|")
 _SERIALIZED_LIST = re.compile(r"""null|\[\s*(["'].*["'],?\s*)?\]""", re.DOTALL)
 # Quoted text, where `\n` is an ordinary escape, or any one escape outside quotes.
 _QUOTED_OR_ESCAPE = re.compile(r"""\\.|(?<![^\W_rbfuRBFUL])(["'`])(?:\\.|(?!\1)[^\\])*+\1""")
-_LITERALLY = "If it is meant as it stands, end the text with a real line break."
 
 
 def anchored_edit(edit: LineEdit) -> edits.Edit:
     """Check an edit that names its place by anchors, or not at all."""
     lines = _new_lines(edit)
     first, last = _anchors(edit)
+    pos, end, op = wording.argument("pos"), wording.argument("end"), wording.argument("op")
     if edit.op == "create":
         if first or last:
-            raise OcbbError("create takes no pos or end.")
+            raise OcbbError(f"create takes no {pos} or {end}.")
         return edits.Edit("append", None, None, lines)
     if edit.op in ("", "replace", "delete"):
         if not first:
-            raise OcbbError(f"{edit.op or 'replace'} needs pos, an anchor. For a new file, use op create.")
+            raise OcbbError(f"{edit.op or 'replace'} needs {pos}, an anchor. For a new file, use {op} create.")
         return edits.Edit("replace", first, last, lines)
     if not lines or (edit.pos and edit.end and first != last):
-        raise OcbbError(f"{edit.op} takes one anchor, pos, and at least one line.")
+        raise OcbbError(f"{edit.op} takes one anchor, {pos}, and at least one line.")
     if edit.op == "append":
         return edits.Edit("append", last or first, None, lines)
     return edits.Edit("prepend", first or last, None, lines)
@@ -56,14 +57,21 @@ def _new_lines(edit: LineEdit) -> tuple[str, ...]:
             raise OcbbError("delete takes no lines. To put other text in their place, use op replace.")
         return ()
     if edit.lines is UNSET and not edit.new_string:
-        raise OcbbError("An edit has no lines. Give the new text, or an empty list to delete.")
+        remedy = wording.either("the new text, or an empty list to delete", shell="--lines, or --remove to delete")
+        raise OcbbError(f"An edit has no lines. Give {remedy}.")
     if edit.lines and edit.new_string:
         raise OcbbError("An edit has both lines and newString. Give one of them.")
     if isinstance(edit.lines, str) and _SERIALIZED_LIST.fullmatch(edit.lines):
-        raise OcbbError(f"lines is a list or null written as text. Send the value itself, not its JSON. {_LITERALLY}")
+        raise _in_doubt("is a list or null written as text", "Send the value itself, not its JSON.")
     if len(pieces) == 1 and _has_escaped_line_breaks(pieces[0]):
-        raise OcbbError(f"lines has \\n in place of line breaks. Send one list item for each line. {_LITERALLY}")
+        raise _in_doubt("has \\n in place of line breaks", "Send one list item for each line.")
     return edits.split_text(pieces)
+
+
+def _in_doubt(fault: str, remedy: str) -> OcbbError:
+    remedy = wording.either(remedy, shell="Give --lines once for each line.")
+    literally = "If it is meant as it stands, end the text with a real line break."
+    return OcbbError(f"{wording.argument('lines')} {fault}. {remedy} {literally}")
 
 
 def _has_escaped_line_breaks(text: str) -> bool:

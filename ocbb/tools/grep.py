@@ -2,6 +2,7 @@
 
 import itertools
 
+from ocbb import wording
 from ocbb.errors import OcbbError, plural
 from ocbb.search.finder import Finder, Matches
 from ocbb.search.query import Query
@@ -31,7 +32,7 @@ def run(arguments: Grep, context: Context) -> Result:
     if not matches.counts:
         by_name = scope._replace(withheld=None, reports_omissions=False)
         empty = any(globs) and not finder.newest(by_name, 1)[1]
-        headline = f"No file matches include {','.join(globs)!r}." if empty else "No matches."
+        headline = f"No file matches {wording.argument('include')} {','.join(globs)!r}." if empty else "No matches."
         result = searching.nothing(headline)
     elif mode == "content":
         result = _content(arguments, context, finder, query, matches, stop)

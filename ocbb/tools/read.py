@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ocbb import wording
 from ocbb.errors import OcbbError, plural
 from ocbb.hashline import document as documents
 from ocbb.hashline import rows
@@ -31,7 +32,7 @@ class Page(NamedTuple):
         lines = [f"[{notice}]" for notice in self.notices]
         if self.following:
             span = f"{self.rows[0].line}-{self.following - 1}"
-            lines.append(f"[lines {span} of {self.total}; continue with offset={self.following}]")
+            lines.append(f"[lines {span} of {self.total}; continue with {wording.argument('offset', self.following)}]")
         return lines
 
     @property
@@ -56,7 +57,9 @@ def page(project: Project, path: str, offset: int, limit: int, encoding: str = "
     document = documents.load(path, project.workspace.label(path), encoding)
     first, total = max(offset, 1), len(document.lines)
     if first > max(total, 1):
-        raise OcbbError(f"offset {offset} is past the end: {document.label} has {plural(total, 'line')}.")
+        raise OcbbError(
+            f"{wording.argument('offset')} {offset} is past the end: {document.label} has {plural(total, 'line')}."
+        )
     stop = min(first + min(limit or MAX_LINES, MAX_LINES), total + 1)
     shown, room = [], MAX_BYTES
     width = rows.READ_WIDTH
@@ -70,6 +73,7 @@ def page(project: Project, path: str, offset: int, limit: int, encoding: str = "
     project.record.show(path, document.version, [(first, first + len(shown) - 1)] if shown else [])
     notices = [document.charset.notice] if document.is_legacy else []
     if cut := next((row.line for row in shown if len(row.text) > width), None):
-        remedy = "grep shows the text around a match" if len(shown) == 1 else f"offset={cut} limit=1 shows more"
+        alone = f"{wording.argument('offset', cut)} {wording.argument('limit', 1)}"
+        remedy = "grep shows the text around a match" if len(shown) == 1 else f"{alone} shows more"
         notices.append(f"line {cut} is cut; {remedy}")
     return Page(shown, total, tuple(notices))

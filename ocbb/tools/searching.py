@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ocbb import wording
 from ocbb.errors import OcbbError
 from ocbb.search import scope as scopes
 from ocbb.search.finder import Finder
@@ -21,7 +22,7 @@ _WARNINGS = 8
 
 def finder(context: Context, *, has_no_ignore: bool = False) -> Finder:
     """A finder for one call. If the tool `has_no_ignore`, the note on ignored files offers that option."""
-    remedy = "set no_ignore or name the path" if has_no_ignore else "name the path"
+    remedy = f"set {wording.argument('no_ignore')} or name the path" if has_no_ignore else "name the path"
     return Finder(Ripgrep(context.workspace.root, context.cancel), context.project.index, remedy)
 
 
@@ -60,14 +61,14 @@ def page(
 ) -> Result:
     """Rows with, if they are not everything, a last line that says how to go on."""
     if not shown and offset >= total:
-        raise OcbbError(f"offset {offset} is past the end: there are {summary}.")
+        raise OcbbError(f"{wording.argument('offset')} {offset} is past the end: there are {summary}.")
     if not shown:
         raise OcbbError("The files changed during the search. Try again.")
     following = offset + shown if offset + shown < total or not complete else None
     result = Result("\n".join(rows), data | {"total": total, "total_is_exact": complete, "next_offset": following})
     if following is None and not offset:
         return result
-    more = "" if following is None else f"; continue with offset={following}"
+    more = "" if following is None else f"; continue with {wording.argument('offset', following)}"
     return result.with_footer(f"[{offset + 1}-{offset + shown} of {'' if complete else 'at least '}{summary}{more}]")
 
 

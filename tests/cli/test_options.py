@@ -59,3 +59,23 @@ def test_a_dash_reads_the_lines_from_standard_input(box):
 def test_an_option_that_takes_one_value_is_refused_twice(box, words, option):
     done = box.cli(*words.split())
     assert (done.returncode, f"{option} is given 2 times" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("ast_grep_replace f(1) g(1) -l py", "Add --apply"),
+        ("ast_grep_replace --help", "with --apply"),
+        ("ast_grep_search f(1)", "required field `--lang`"),
+        ("grep f -C 9999", "`--context`"),
+        ("grep f --output-mode content --head-limit 1", "continue with --offset 1]"),
+        ("grep (", "set --literal"),
+        ("read a.py --limit 1", "continue with --offset 2]"),
+        ("hashline_edit a.py --lines x", "needs --pos"),
+        ("hashline_edit a.py --op append", "--lines, or --remove"),
+    ],
+)
+def test_messages_name_options(box, words, advice):
+    box.write("a.py", "f(1)\nf(2)\n")
+    done = box.cli("tool", *words.split())
+    assert advice in " ".join((done.stdout + done.stderr).split())

@@ -131,4 +131,4 @@ def test_grep_takes_several_patterns_and_globs_and_keeps_its_footer_out_of_a_pip
     search = ["tool", "grep", "-F", "-e", "one(", "-e", "two", "-g", "*.py", "-g", "*.js"]
     assert box.cli(*search).stdout == "a.py\nb.js\n"
     done = box.cli(*search, "--head-limit", "1")
-    assert (done.stdout, done.stderr) == ("a.py\n", "[1-1 of 2 files; continue with offset=1]\n")
+    assert (done.stdout, done.stderr) == ("a.py\n", "[1-1 of 2 files; continue with --offset 1]\n")

@@ -1,5 +1,6 @@
 """`ocbb tool NAME`: one command for each tool in the registry."""
 
+import contextlib
 import importlib
 import os
 import sys
@@ -8,6 +9,7 @@ from typing import Any
 
 import click
 
+from ocbb import wording
 from ocbb.cli import output, usage
 from ocbb.errors import OcbbError, explain
 from ocbb.process import Cancel
@@ -99,7 +101,8 @@ def command_for(tool: Tool, words: str) -> click.Command:
             values = {} if given is None else usage.parse_json(given, "--input")
             if not isinstance(values, dict):
                 raise OcbbError("--input takes one JSON object, holding the tool's arguments.")
-            result = tool.call(values | usage.values(tool, options, tool_command.order), context)
+            with wording.for_shell() if given is None else contextlib.nullcontext():
+                result = tool.call(values | usage.values(tool, options, tool_command.order), context)
         except (OcbbError, OSError) as error:
             if as_json:
                 output.json({"ok": False, "error": explain(error)})

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ocbb import wording
 from ocbb.errors import OcbbError, plural
 from ocbb.hashline import anchors, rows
 from ocbb.hashline import document as documents
@@ -112,7 +113,8 @@ class Target:
             return chosen[0][2:]
         if chosen:
             columns = ", ".join(str(it[2]) for it in spans[:20])
-            problem = f"`{name}` stands {len(spans)} times on line {self.line}. Set character to one of {columns}."
+            problem = f"`{name}` stands {len(spans)} times on line {self.line}. "
+            problem += f"Set {wording.argument('character')} to one of {columns}."
         elif name:
             problem = f"`{name}` is not on line {self.line}."
         else:

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
+from ocbb import wording
 from ocbb.errors import OcbbError, plural
 from ocbb.hashline import writer
 from ocbb.hashline.record import digest
@@ -89,7 +90,8 @@ def run(arguments: Rename, context: Context) -> Result:
     if outdated or not arguments.apply:
         record.set_preview(request, uses)
         result = reply.describe(context, plan.changes, plan.counts, "place", warnings, written=False, rest=_REST)
-        text = f"Preview, nothing written: {target} becomes `{name}` at {plan.summary}. Set apply true to write."
+        advice = wording.either("Set apply true to write.", shell="Add --apply to write it.")
+        text = f"Preview, nothing written: {target} becomes `{name}` at {plan.summary}. {advice}"
         if arguments.apply:
             raise OcbbError(f"Edit refused; the uses changed since the preview.\n{text}\n{result.text}")
         return result._replace(text=f"{text}\n{result.text}")

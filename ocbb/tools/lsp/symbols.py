@@ -8,6 +8,7 @@ import functools
 import itertools
 from collections.abc import Sequence
 
+from ocbb import wording
 from ocbb.errors import OcbbError, plural
 from ocbb.lsp import queries
 from ocbb.lsp.client import Client
@@ -25,7 +26,7 @@ def run(arguments: Symbols, context: Context) -> Result:
     finder, scope = searching.finder(context), coverage.scope(context, arguments.file_path)
     query = arguments.query.strip()
     if scope.branches and not query:
-        raise OcbbError("Give query, part of a name to look for, or give a file as filePath to outline it.")
+        raise OcbbError(f"Give {wording.argument('query')}, part of a name to look for, or name a file to outline it.")
     names = scope.named or finder.matches(Query(query, ignore_case=True, literal=True), scope).counts
     if len(names) > MAX_OPENED:
         raise OcbbError(f"{query!r} stands in over {MAX_OPENED:,} files. Give more of the name, or a directory.")

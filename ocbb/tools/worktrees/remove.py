@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ocbb import wording
 from ocbb.errors import OcbbError
 from ocbb.hashline.writer import Change
 from ocbb.tools.context import Context, Result
@@ -31,7 +32,7 @@ def run(arguments: Remove, context: Context) -> Result:
     if obstacles := found.describe():
         raise OcbbError("\n".join([f"{label} is kept, because work would be lost.", *obstacles, found.advice()]))
     if found.ignored and not arguments.discard_ignored:
-        advice = "If none of that is needed, set discard_ignored."
+        advice = f"If none of that is needed, set {wording.argument('discard_ignored')}."
         raise OcbbError("\n".join([f"{label} is kept.", *work.listed(found.ignored, "ignored path"), advice]))
     context.cancel.check()
     repository.change("worktree", "remove", worktree.path)
