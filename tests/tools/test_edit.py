@@ -127,8 +127,8 @@ def test_an_insertion_inside_a_replaced_range_is_an_overlap(box):
 
 
 def test_text_copied_from_a_read_is_refused(box):
-    box.write("a", "a\n" + "x" * 3000 + "\n")
-    first, cut = box.text("read", filePath="a").split("\n")
+    box.write("a", "a\n" + "x" * 30_000 + "\n")
+    first, cut, _notice = box.text("read", filePath="a").split("\n")
     assert "anchor prefix" in box.refused_edit("a", {"pos": first, "lines": ["b", first + "!"]})
     assert "shown cut" in box.refused_edit("a", {"pos": cut, "lines": cut.partition("|")[2] + "!"})
 
