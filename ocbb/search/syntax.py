@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from ocbb import process
 from ocbb.errors import OcbbError
 from ocbb.search.astgrep import AstGrep, Match, Range, cause
 from ocbb.search.languages import Language
@@ -67,6 +68,14 @@ def python_error(text: str) -> tuple[int, str] | None:
     except (ValueError, RecursionError, MemoryError) as error:
         return 1, str(error)
     return None
+
+
+def bash_accepts(text: str) -> bool:
+    """Whether bash is installed and parses the script, which it does not run. The grammar misses rarer forms."""
+    bash = next(process.installed("bash"), None)
+    if not bash or sys.platform == "win32":
+        return False
+    return not process.run([bash, "-n", "-O", "extglob"], seconds=10, input=text.encode()).code
 
 
 def _rules(language: Language) -> list[dict[str, Any]]:

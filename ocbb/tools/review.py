@@ -76,7 +76,9 @@ def _broken_for_ast_grep(astgrep: AstGrep, files: Sequence[_File]) -> list[str]:
     warnings = []
     for (file, line), old_error in zip(failing, before, strict=True):
         language = dialects.grammars(file.change.final_path)[0]
-        if not old_error and dialects.confirms(language, file.before, file.after, line):
+        if old_error or (language.name == "bash" and syntax.bash_accepts(file.after)):
+            continue
+        if dialects.confirms(language, file.before, file.after, line):
             warnings += _broken(file, line)
     return warnings
 

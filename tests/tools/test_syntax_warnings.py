@@ -19,10 +19,12 @@ VALID = [
     ("a.js", "// @flow\ntype A = {| +a: ?string |}"),
     ("a.yaml", "{{- if .Values.on }}\na: {{ .Values.a | quote }}\n{{- end }}"),
     ("a.html", "{% if a < b %}<p {% if c %}hidden{% endif %}>{% endif %}"),
+    ("a.sh", "exec 3<>file\ncase $a in +([0-9])) echo $(( 16#$a )) ;; esac"),
     ("a.css", "@custom-media --small (width <= 30em);"),
 ]
 BROKEN = [
     ("a.h", "class A {"),
+    ("a.sh", "if true; then\n  echo"),
     ("package.json", '{"a": 1,}'),
     ("tsconfig.json", '{"a": 1 "b": 2}'),
     ("a.ipynb", '{"cells": ["a" "b"]}'),
