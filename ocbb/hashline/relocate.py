@@ -21,7 +21,7 @@ from ocbb.hashline.document import Document
 _TOP, _BOTTOM = b"\x8f\x1d\xe2\x55", b"\x47\xb9\x03\xdc"
 _UP, _DOWN = -1, 1
 # Distances from the target, in lines.
-_ADJACENT, _SURROUNDINGS, _CLOSE, _NEARBY = 2, 4, 7, 12
+_ADJACENT, _SURROUNDINGS, _CLOSE, _NEARBY = 3, 4, 7, 12
 # Numbers of lines that the old version had just once.
 _TIE, _LONG_COPY = 3, 5
 _DISTINCTIVE_LENGTH = 12
@@ -187,8 +187,7 @@ class Relocation:
                 continue
             if added & target or (beside_twin and added):
                 return True
-            starts = range(change.new_start, change.new_stop - 1)
-            pairs = (new.part(index, index + 2) for index in starts if _BLANK not in new.each[index : index + 2])
+            pairs = (new.part(index, index + 2) for index in range(change.new_start, change.new_stop - 1))
             if has_twin and any(old.find(pair, top, end) for pair in pairs):
                 return True
         return False
