@@ -82,7 +82,7 @@ class _Handlers:
                 access = Unattended(project.workspace, directories.reachable)
             else:
                 access = opencode_client.OpenCodeAccess(
-                    project.workspace, directories.reachable, opencode_version, tool
+                    project.workspace, directories.reachable, opencode_version, tool, tool.parse(params.arguments or {})
                 )
             return tool.call(params.arguments or {}, Context(project, access, cancel))
 

@@ -33,7 +33,9 @@ def may_offer(tool: Tool) -> bool:
 class OpenCodeAccess(Unattended):
     """One call's access. Raises OcbbError at once if the tool itself may not be used."""
 
-    def __init__(self, workspace: Workspace, more_roots: Sequence[str], client_version: str, tool: Tool) -> None:
+    def __init__(
+        self, workspace: Workspace, more_roots: Sequence[str], client_version: str, tool: Tool, arguments: object
+    ) -> None:
         super().__init__(workspace, more_roots)
         if not may_offer(tool):
             raise OcbbError(f"As an MCP server of OpenCode, ocbb cannot know whether this agent may write. {_REMEDY}")
@@ -41,7 +43,7 @@ class OpenCodeAccess(Unattended):
         host = HOSTS[version](workspace.root, git.top(workspace.root))
         self._agents = [_FixedRules(host, name, rules) for name, rules in _callers(workspace.root, tool.name).items()]
         for agent in self._agents:
-            agent.use(tool.name, "*", writes=False)
+            agent.use(tool, arguments)
 
     def reach(self, path: str, *, write: bool) -> None:
         super().reach(path, write=write)

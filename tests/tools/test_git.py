@@ -98,3 +98,13 @@ def test_a_pull_request_comes_through_gh(history, home, monkeypatch):
     assert shown.startswith("#7 Add a (OPEN)\nmain <- x\n\nWhy.\n\ndiff --git a/a b/a")
     assert "+in a" in shown
     assert "+in .env" not in shown
+
+
+def test_a_search_of_the_log_tells_nothing_of_a_protected_files_text(history):
+    history.write(".npmrc", "three hunter2\n")
+    git(history.root, "add", "--force", ".npmrc")
+    git(history.root, "commit", "-qm", "Third")
+    assert not history.call("git", action="log", search="hunter").found
+    [commit] = history.text("git", action="log", search="three").split("\n")
+    assert commit.endswith("Second")
+    assert "may hold secrets" in history.refused("git", action="log", search="hunter", paths=[".npmrc"])

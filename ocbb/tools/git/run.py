@@ -65,7 +65,8 @@ class _Repository:
             case "log":
                 options = [*_DIFF, "--format=%h %as %an: %s", f"--max-count={arguments.offset + _limit(arguments) + 1}"]
                 options += ["--stat=200"] * arguments.stat + [f"-S{arguments.search}"] * bool(arguments.search)
-                return self._git("log", *options, *self._commits(revision), "--", *self._paths)
+                paths = self._searchable_paths(revision) if arguments.search else self._paths
+                return b"" if paths is None else self._git("log", *options, *self._commits(revision), "--", *paths)
             case "show" if re.match(r"[^:{]*(\{.*\})?[^:{]*:(?!/)", revision):
                 return self._file(*revision.rsplit(":", 1))
             case "show":
@@ -133,9 +134,20 @@ class _Repository:
             raise OcbbError(f"{name} is a binary file.")
         return content
 
+    def _searchable_paths(self, revision: str) -> list[str] | None:
+        """The paths to give `log -S`, or None if only protected files match, whose text a match would reveal."""
+        options = ["--no-textconv", "--no-relative", "--format=", "--name-only", "-z", f"-S{self._arguments.search}"]
+        listed = self._git("log", *options, *self._commits(revision), "--", *self._paths)
+        names = {os.fsdecode(name) for name in listed.split(b"\0") if name}
+        withholds = self._withholding()
+        visible = sorted(name for name in names if not withholds(name))
+        return self._paths if len(visible) == len(names) else visible or None
+
     def _censored(self, patch: bytes) -> bytes:
-        if self._arguments.stat:
-            return patch
+        return patch if self._arguments.stat else patches.censor(patch, self._withholding())
+
+    def _withholding(self) -> Callable[[str], bool]:
+        """The test for names, from the repository's root, of files whose text the caller may not learn."""
         access, workspace = self._context.access, self._context.workspace
         named = [path for path in self._paths if os.path.isfile(path)]
         access.read(named)
@@ -145,7 +157,7 @@ class _Repository:
             path = os.path.normpath(os.path.join(self._root, name))
             return path not in named and hides(workspace.name(path))
 
-        return patches.censor(patch, withholds)
+        return withholds
 
     def _pull_request(self, number: str) -> bytes:
         if not re.fullmatch(r"#?\d+|https://github\.com/[\w.-]+/[\w.-]+/pull/\d+", number):
