@@ -110,7 +110,7 @@ def test_a_users_setting_overrides_that_field_alone(host):
     host.settings(agents={"oracle": {"model": "other/large"}}, disabled_agents=["librarian"])
     own = {
         "explore": {"model": "other/small"},
-        "reviewer": {"prompt": "You are Picky."},
+        "reviewer": {"mode": "subagent", "prompt": "You are Picky."},
         "general": {"disable": True},
         "mine": {"mode": "primary", "prompt": "You are Mine."},
     }
