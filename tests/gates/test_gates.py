@@ -148,7 +148,7 @@ def test_nothing_is_continued_after_an_interrupt(desk):
 
 def test_an_interrupt_during_a_decision_voids_it(desk, monkeypatch):
     desk.sh(f"{BREAK}; {TEST}")
-    monkeypatch.setattr(work.Work, "errors", lambda *_: desk.tell("idle", desk.user, "interrupted"))
+    monkeypatch.setattr(work.Work, "errors", lambda *_, **_options: desk.tell("idle", desk.user, "interrupted"))
     assert desk.judge("Done.") == Verdict()
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ocbb.errors import OcbbError
+from ocbb.tools.access import Shell
 from tests.support.tools import Box, git
 
 
@@ -143,6 +144,7 @@ def test_bad_requests_create_nothing(repo, tree, tmp_path):
 
 
 def test_a_failing_hook_is_reported_and_the_worktree_is_still_ours(repo, tree):
+    repo.access = Shell(repo.project.workspace, write_outside=False)  # hooks run only for a caller with a shell
     repo.write(".git/hooks/post-checkout", "#!/bin/sh\necho broken >&2; exit 1\n").chmod(0o755)
     assert "broken" in repo.text("worktree_create", name="x")
     assert repo.text("worktree_remove", name="x").startswith("Removed")
