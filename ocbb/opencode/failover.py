@@ -76,7 +76,7 @@ class Failover:
         has_slot = bool(own or workflow.config.agent(caller.agent).fallback_models) or workflow.settled_later(
             caller.agent
         )
-        wanted = own if has_slot and caller.model == inherited else caller.model or None
+        wanted = own if has_slot and caller.model in ("", inherited) else caller.model or None
         if wanted is None and not (has_slot and caller.parent):
             return None
         try:

@@ -97,8 +97,7 @@ class V2Hooks(Hooks[V2Api]):
         if self.workflow.config.model_fallback:
             info = self.api.session(event["sessionID"])
             caller = Caller(info.id, info.agent or next(iter(self.api.agents())), info.model, info.variant, info.parent)
-            inherited = self.api.session(info.parent).model if info.parent else ""
-            if other := self.failover.at_start(caller, inherited):
+            if other := self.failover.at_start(caller, self.inherited(caller)):
                 self.api.about(info.id, "switchModel", model=config.reference(other))
         files = event["prompt"].get("files") or [] if builtins.anchoring(self.project) else []
         anchored = [builtins.mentioned_file(self.project, file) for file in files]
