@@ -8,7 +8,7 @@ import statistics
 import time
 
 from benchmarks import clients, measure, trees
-from ocbb.memory import entries, store, words
+from ocbb.features.memory import entries, store, words
 from tests.support.tools import Box
 
 HOME = trees.HOME / f"memory-{store.VERSION}"

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import measure
-from ocbb.threads import records
+from ocbb.hosts.opencode.server import records
 from tests.support.threads import Lab
 
 _LONG = 50

@@ -4,7 +4,7 @@ import contextlib
 import json
 
 from benchmarks import clients, measure, queries, trees
-from ocbb.tools import registry, schema
+from ocbb.core import registry, schema
 
 if __name__ == "__main__":
     with contextlib.closing(clients.Peers()) as peers:

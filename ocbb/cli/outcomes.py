@@ -10,7 +10,8 @@ import click
 from ocbb import redaction
 from ocbb.cli import output
 from ocbb.errors import OcbbError, explain
-from ocbb.install import ledger, plugin
+from ocbb.hosts.opencode.install import plugin
+from ocbb.install import ledger
 from ocbb.install.api import Installed, Outcome, RefusedError
 from ocbb.install.plan import Plan
 from ocbb.workspace import printable

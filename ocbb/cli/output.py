@@ -7,7 +7,7 @@ from typing import TextIO
 
 import click
 
-from ocbb.tools.context import Result
+from ocbb.core.context import Result
 
 _ROW = re.compile(r"(\d+#[a-z]{4}\|)(.*)", re.DOTALL)
 

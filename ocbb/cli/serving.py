@@ -27,7 +27,7 @@ web_port = click.option(
 
 
 def announce(heading: str) -> None:
-    from ocbb.threads import managed, records
+    from ocbb.hosts.opencode.server import managed, records
 
     server, web = managed.status()
     click.echo(f"OpenCode {server.version} {heading}.\n  Server    {server.url}\n  Web UI    {web.url}")

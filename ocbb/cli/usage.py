@@ -8,9 +8,9 @@ import click
 from msgspec import inspect
 
 from ocbb.cli import edit_options
+from ocbb.core.normalize import bare_type, declared_fields
+from ocbb.core.tool import Tool
 from ocbb.errors import OcbbError
-from ocbb.tools.declaration import Tool
-from ocbb.tools.normalize import bare_type, declared_fields
 
 _SHORT = {
     "pattern": ["-e", "-p"],

@@ -7,8 +7,8 @@ from collections import deque
 from importlib import metadata
 
 from ocbb import __version__, config, log, redaction
-from ocbb.doctor import examination, mcp_servers, overview
-from ocbb.doctor.patient import Patient
+from ocbb.doctor import mcp_servers, overview, run
+from ocbb.doctor.installation import Patient
 
 FORMAT = "ocbb-diagnosis"
 VERSION = 1
@@ -26,7 +26,7 @@ _PRIVATE_TABLES = {"env", "environment", "headers", "options", "oauth", "setting
 
 def collect(directory: str) -> object:
     patient = Patient(directory)
-    checks = [{"check": name, **finding._asdict()} for name, finding in examination.examine(patient)]
+    checks = [{"check": name, **finding._asdict()} for name, finding in run.examine(patient)]
     needed = [re.split(r"[^\w.-]", it)[0] for it in metadata.requires("ocbb") or () if "extra" not in it]
     found = {
         "format": FORMAT,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
 from ocbb.doctor.host_config import Layer
-from ocbb.doctor.patient import Patient
+from ocbb.doctor.installation import Patient
 from ocbb.install.scope import Scope
 
 _RIVALS = {

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from ocbb import redaction
 from ocbb.doctor.mcp_servers import Remote, Server
+from ocbb.hosts.opencode.install.servers import PLACEHOLDER, holds_secret
 from ocbb.install import exports
-from ocbb.install.servers import PLACEHOLDER, holds_secret
 
 _REFERENCE = re.compile(r"(\$\{[^}]*\})")
 _SECRET = "${\0}"

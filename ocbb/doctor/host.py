@@ -17,15 +17,15 @@ import httpx
 
 from ocbb import process
 from ocbb.errors import OcbbError
+from ocbb.hosts.opencode import catalog
+from ocbb.hosts.opencode.models.model import Model
+from ocbb.hosts.opencode.server import launch, records
+from ocbb.hosts.opencode.server.api import Api, Endpoint
+from ocbb.hosts.opencode.server.catalog import Catalog
+from ocbb.hosts.opencode.server.programs import Program
+from ocbb.hosts.opencode.settings import INLINE
 from ocbb.install.jsonc import Jsonc
-from ocbb.models.model import Model
-from ocbb.opencode import catalog
-from ocbb.opencode.settings import INLINE
 from ocbb.process import tree
-from ocbb.threads import launch, records
-from ocbb.threads.api import Api, Endpoint
-from ocbb.threads.catalog import Catalog
-from ocbb.threads.programs import Program
 
 _V1_FAILURE = re.compile(r'message="failed to load plugin".*? path=("[^"]*"|\S+) error=(.*)')
 

@@ -8,16 +8,17 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ocbb import config
+from ocbb.core import registry
 from ocbb.doctor import findings, host, models
 from ocbb.doctor.findings import Finding
-from ocbb.doctor.patient import Patient
+from ocbb.doctor.installation import Patient
 from ocbb.errors import OcbbError, plural
-from ocbb.install import files, ledger, plugin
-from ocbb.threads import programs
-from ocbb.threads.catalog import Catalog
-from ocbb.threads.programs import Program
-from ocbb.threads.servers import Servers
-from ocbb.tools import registry
+from ocbb.hosts.opencode.install import plugin
+from ocbb.hosts.opencode.server import programs
+from ocbb.hosts.opencode.server.catalog import Catalog
+from ocbb.hosts.opencode.server.programs import Program
+from ocbb.hosts.opencode.server.servers import Servers
+from ocbb.install import files, ledger
 
 _OLDEST = {"v1": (1, 19, 5), "v2": programs.OLDEST}
 # v1 lists its own tool of these names beside a plugin's.

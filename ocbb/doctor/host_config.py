@@ -4,9 +4,9 @@ import os
 from typing import Any, NamedTuple
 
 from ocbb.errors import OcbbError, explain
+from ocbb.hosts.opencode.settings import INLINE, paths
 from ocbb.install import files
 from ocbb.install.jsonc import Jsonc
-from ocbb.opencode.settings import INLINE, paths
 
 
 class Layer(NamedTuple):

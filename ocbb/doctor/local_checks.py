@@ -8,12 +8,13 @@ from ocbb import config
 from ocbb.binaries import catalog, locate
 from ocbb.doctor import findings, mcp_servers, worker
 from ocbb.doctor.findings import Finding
-from ocbb.doctor.patient import Patient
+from ocbb.doctor.installation import Patient
 from ocbb.errors import OcbbError, explain, plural
-from ocbb.install import api, files, plugin
+from ocbb.features import optional
+from ocbb.features.lsp import table
+from ocbb.hosts.opencode.install import plugin
+from ocbb.install import api, files
 from ocbb.install.scope import Scope
-from ocbb.lsp import table
-from ocbb.tools import optional
 
 _PROBE_SECONDS = 20
 _PLUGIN_FAULTS = {

@@ -13,9 +13,9 @@ import msgspec
 from ocbb import redaction
 from ocbb.doctor.host_config import Layer
 from ocbb.errors import OcbbError
+from ocbb.hosts.opencode.install.servers import PLACEHOLDER
+from ocbb.hosts.opencode.workflow import Workflow
 from ocbb.install import files, slots
-from ocbb.install.servers import PLACEHOLDER
-from ocbb.opencode.workflow import Workflow
 
 BUILT_IN = "built-in"
 

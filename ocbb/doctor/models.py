@@ -8,10 +8,10 @@ from ocbb import config
 from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
 from ocbb.doctor.host import Loaded
-from ocbb.doctor.patient import Patient
+from ocbb.doctor.installation import Patient
 from ocbb.errors import plural
-from ocbb.models import chains
-from ocbb.threads.programs import Program
+from ocbb.hosts.opencode.models import chains
+from ocbb.hosts.opencode.server.programs import Program
 
 
 def check(patient: Patient, program: Program, loaded: Loaded) -> Iterator[Finding]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ocbb.errors import OcbbError, explain
+from ocbb.hosts.opencode.server import managed
 from ocbb.install import api
 from ocbb.install.ledger import KINDS
 from ocbb.install.scope import Scope
-from ocbb.threads import managed
 
 
 def fields(scopes: Sequence[Scope]) -> dict[str, Any]:

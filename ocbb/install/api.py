@@ -12,7 +12,8 @@ from ocbb import redaction
 from ocbb.errors import OcbbError
 from ocbb.hashline import locks
 from ocbb.hashline.writer import ChangedError
-from ocbb.install import fences, files, hooks, ledger, places, plugin, servers, skills, slots
+from ocbb.hosts.opencode.install import hooks, plugin, servers, skills
+from ocbb.install import fences, files, ledger, places, slots
 from ocbb.install.files import Write
 from ocbb.install.ledger import KINDS, Kind
 from ocbb.install.plan import Item, Plan, RefusedError, State

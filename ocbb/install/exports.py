@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ocbb import process
-from ocbb.install import backups, files, invocations, places, plugin
+from ocbb.hosts.opencode.install import plugin
+from ocbb.install import backups, files, invocations, places
 from ocbb.install.api import Outcome
 from ocbb.install.jsonc import Jsonc
 from ocbb.install.plan import FORCE, RefusedError

@@ -14,15 +14,16 @@ from mcp.server.stdio import stdio_server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ocbb import __version__, config
+from ocbb.core import registry, schema
+from ocbb.core.access import Unattended
+from ocbb.core.context import Context, Result
+from ocbb.core.tool import Tool
 from ocbb.errors import OcbbError
-from ocbb.opencode.workflow import from_files
+from ocbb.hosts.opencode import mcp_client
+from ocbb.hosts.opencode.workflow import from_files
 from ocbb.process import Cancel
-from ocbb.serve import opencode_client, roots
+from ocbb.serve import roots
 from ocbb.serve.service import Failure, Service
-from ocbb.tools import registry, schema
-from ocbb.tools.access import Unattended
-from ocbb.tools.context import Context, Result
-from ocbb.tools.declaration import Tool
 
 Request = ServerRequestContext[object]
 _ROOTS = "roots"  # the key of the question for them, in the protocol's newer form
@@ -60,7 +61,7 @@ class _Handlers:
 
     async def list_tools(self, request: Request, _params: object) -> types.ListToolsResult:
         in_opencode = _opencode_version(request) is not None
-        tools = [tool for tool in self._tools.values() if not in_opencode or opencode_client.may_offer(tool)]
+        tools = [tool for tool in self._tools.values() if not in_opencode or mcp_client.may_offer(tool)]
         return types.ListToolsResult(tools=list(map(_listing, tools)))
 
     async def call_tool(
@@ -81,7 +82,7 @@ class _Handlers:
             if opencode_version is None:
                 access = Unattended(project.workspace, directories.reachable)
             else:
-                access = opencode_client.OpenCodeAccess(
+                access = mcp_client.OpenCodeAccess(
                     project.workspace, directories.reachable, opencode_version, tool, tool.parse(params.arguments or {})
                 )
             return tool.call(params.arguments or {}, Context(project, access, cancel))
@@ -130,7 +131,7 @@ async def _root_uris(request: Request, params: types.CallToolRequestParams) -> l
 def _opencode_version(request: Request) -> str | None:
     """OpenCode's version, if it is the client."""
     client = request.session.client_params
-    return client.client_info.version if client and client.client_info.name == opencode_client.CLIENT_NAME else None
+    return client.client_info.version if client and client.client_info.name == mcp_client.CLIENT_NAME else None
 
 
 def _listing(tool: Tool) -> types.Tool:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from ocbb import log
+from ocbb.core.context import Project
 from ocbb.errors import OcbbError, explain
 from ocbb.process import Cancel
 from ocbb.search.index.index import Index
-from ocbb.tools.context import Project
 
 T = TypeVar("T")
 _GRACE = 10

@@ -18,8 +18,8 @@ from typing import Any, BinaryIO
 
 from ocbb import log
 from ocbb.errors import OcbbError
-from ocbb.opencode.hosts import HOSTS, Host
-from ocbb.opencode.session import Session
+from ocbb.hosts.opencode.hosts import HOSTS, Host
+from ocbb.hosts.opencode.session import Session
 from ocbb.process import Cancel
 from ocbb.serve.service import Failure, Service
 

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
-from ocbb.threads import entries, modes, wire
-from ocbb.threads.api import Api, RefusedError, settled
-from ocbb.threads.timeline import Timeline
+from ocbb.hosts.opencode.server.api import Api, RefusedError, settled
+from ocbb.hosts.opencode.threads import modes
+from ocbb.hosts.opencode.threads.timeline import Timeline
+from ocbb.hosts.opencode.v2 import wire
+from ocbb.threads import entries
 
 _BY_USER = "The user declined this. Do not try it another way; go on without it, or say what you need."
 _BY_RULE = "The permission rules deny this. Do not try it another way."

@@ -11,17 +11,19 @@ from typing import NamedTuple, Self, Unpack
 
 from ocbb import dirs
 from ocbb.errors import OcbbError
-from ocbb.threads import entries, history, wire
-from ocbb.threads.api import UnreachableError
+from ocbb.hosts.opencode.server.api import UnreachableError
+from ocbb.hosts.opencode.server.catalog import Catalog
+from ocbb.hosts.opencode.server.servers import Servers
+from ocbb.hosts.opencode.threads import history
+from ocbb.hosts.opencode.threads.follow import Follower, Patience
+from ocbb.hosts.opencode.threads.prompts import Files, Prompt, withdrawn_on_failure
+from ocbb.hosts.opencode.threads.rewind import Rewound, rewind
+from ocbb.hosts.opencode.threads.settings import Choices, Settings
+from ocbb.hosts.opencode.threads.timeline import Sink, Timeline
+from ocbb.hosts.opencode.threads.turn import Turn, conclude, drop_verdict, replay, verdict
+from ocbb.hosts.opencode.v2 import wire
+from ocbb.threads import entries
 from ocbb.threads.asking import Answers, Asker
-from ocbb.threads.catalog import Catalog
-from ocbb.threads.follow import Follower, Patience
-from ocbb.threads.prompts import Files, Prompt, withdrawn_on_failure
-from ocbb.threads.rewind import Rewound, rewind
-from ocbb.threads.servers import Servers
-from ocbb.threads.settings import Choices, Settings
-from ocbb.threads.timeline import Sink, Timeline
-from ocbb.threads.turn import Turn, conclude, drop_verdict, replay, verdict
 
 _STOP_SECONDS = 60
 

@@ -4,7 +4,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from ocbb.threads.wire import Patch
+from ocbb.hosts.opencode.v2.wire import Patch
 
 T = TypeVar("T")
 FORMAT = 1

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from ocbb import wording
+from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.hashline import document as documents
 from ocbb.hashline import writer
@@ -14,7 +15,6 @@ from ocbb.search.astgrep import AstGrep
 from ocbb.search.scope import Scope
 from ocbb.tools import reply, rewriting, searching, transaction
 from ocbb.tools.arguments import AstReplace
-from ocbb.tools.context import Context, Result
 
 
 class Plan(NamedTuple):

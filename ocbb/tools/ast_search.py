@@ -1,11 +1,11 @@
 """The `ast_grep_search` tool."""
 
+from ocbb.core.context import Context, Result
 from ocbb.errors import plural
 from ocbb.search import languages, pattern, structural
 from ocbb.search.astgrep import AstGrep
 from ocbb.tools import hits, searching
 from ocbb.tools.arguments import AstSearch
-from ocbb.tools.context import Context, Result
 
 
 def run(arguments: AstSearch, context: Context) -> Result:

@@ -1,7 +1,7 @@
 """The core tools: search, read and edit."""
 
+from ocbb.core.tool import Tool
 from ocbb.tools import arguments
-from ocbb.tools.declaration import Tool
 
 TOOLS = (
     Tool(
@@ -9,7 +9,7 @@ TOOLS = (
         "Search file contents. output_mode content gives LINE#ID|text rows, editable with no read.",
         arguments.Grep,
         "read",
-        "grep:run",
+        "tools.grep:run",
         ("pattern", "path"),
         ("-i todo src --output-mode content", "-F -e '--force' -g '*.sh' -C 2"),
     ),
@@ -18,7 +18,7 @@ TOOLS = (
         "List files by name pattern, newest first.",
         arguments.Glob,
         "read",
-        "glob:run",
+        "tools.glob:run",
         ("pattern", "path"),
         ("'**/*.{ts,tsx}' src",),
     ),
@@ -28,7 +28,7 @@ TOOLS = (
         "$$$ any number, as in `log($A, $$$)` or `def $F($$$): $$$`. Gives LINE#ID|text rows.",
         arguments.AstSearch,
         "read",
-        "ast_search:run",
+        "tools.ast_search:run",
         ("pattern", "paths"),
         ("'print($$$)' --lang python src", "--rule '{kind: lambda, has: {kind: call}}' --lang python src"),
     ),
@@ -37,7 +37,7 @@ TOOLS = (
         "Rewrite every match of an ast_grep_search pattern. Shows the diff; repeat with dryRun false to apply.",
         arguments.AstReplace,
         "write",
-        "ast_replace:run",
+        "tools.ast_replace:run",
         ("pattern", "rewrite", "paths"),
         ("'print($A)' 'log($A)' --lang python", "'print($A)' 'log($A)' --lang python --apply"),
     ),
@@ -46,7 +46,7 @@ TOOLS = (
         "Read a text file as LINE#ID|text rows.",
         arguments.Read,
         "read",
-        "read:run",
+        "tools.read:run",
         ("file_path",),
         ("app.py --offset 100 --limit 40",),
     ),
@@ -60,7 +60,7 @@ TOOLS = (
         "and do not re-read. The reply has the new lines' anchors.",
         arguments.HashlineEdit,
         "write",
-        "edit:run",
+        "tools.edit:run",
         ("file_path",),
         (
             "app.py --pos '12#bkqz' --lines '    return 1'",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from ocbb import dirs, wording
+from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hashline import edits, splice, writer
@@ -14,7 +15,6 @@ from ocbb.hashline.document import Document
 from ocbb.hashline.writer import Change
 from ocbb.tools import edit_calls, reply, text_edits, transaction
 from ocbb.tools.arguments import FileEdit, HashlineEdit, LineEdit
-from ocbb.tools.context import Context, Result
 
 
 class Request(NamedTuple):

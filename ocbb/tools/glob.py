@@ -1,9 +1,9 @@
 """The `glob` tool."""
 
+from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.tools import searching
 from ocbb.tools.arguments import Glob
-from ocbb.tools.context import Context, Result
 from ocbb.workspace import printable
 
 

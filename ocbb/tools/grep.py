@@ -3,12 +3,12 @@
 import itertools
 
 from ocbb import wording
+from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.search.finder import Finder, Matches
 from ocbb.search.query import Query
 from ocbb.tools import searching
 from ocbb.tools.arguments import Grep
-from ocbb.tools.context import Context, Result
 from ocbb.workspace import printable
 
 

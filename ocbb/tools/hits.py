@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hashline import rows
-from ocbb.tools.context import Context
 from ocbb.tools.searching import MAX_BYTES, MAX_ROWS
 from ocbb.workspace import printable
 

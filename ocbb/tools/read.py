@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from ocbb import wording
+from ocbb.core.context import Context, Project, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.hashline import document as documents
 from ocbb.hashline import rows
 from ocbb.tools.arguments import Read
-from ocbb.tools.context import Context, Project, Result
 
 MAX_LINES = 2000
 MAX_BYTES = 64_000  # the hosts' 50 KiB of text, plus its anchors

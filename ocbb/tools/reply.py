@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ocbb.core.context import Context, Result
 from ocbb.errors import plural
+from ocbb.features.lsp.servers import Servers
 from ocbb.hashline import diff
 from ocbb.hashline.writer import Change
-from ocbb.lsp.servers import Servers
 from ocbb.tools import review, searching
-from ocbb.tools.context import Context, Result
 
 DIFF_LINES = 200
 _DIFF_BYTES = 32_000
@@ -36,9 +36,9 @@ def _with_new_errors(context: Context, changes: Sequence[Change], result: Result
     """Only a language server that is already running is asked, so no edit waits for one to start."""
     if not context.project.part(Servers).any_running:
         return result
-    from ocbb.tools.lsp import aftermath
+    from ocbb.features.lsp import post_edit
 
-    return aftermath.added_to(result, context, changes)
+    return post_edit.added_to(result, context, changes)
 
 
 def describe(

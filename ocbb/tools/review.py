@@ -4,13 +4,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ocbb.core.context import Context
 from ocbb.errors import OcbbError, explain
 from ocbb.hashline.document import Document
 from ocbb.hashline.splice import Revision
 from ocbb.hashline.writer import Change
 from ocbb.search import dialects, syntax
 from ocbb.search.astgrep import AstGrep
-from ocbb.tools.context import Context
 
 BROKE = "no longer parses"
 _LONGEST_ECHO = 20

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ocbb import wording
+from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
 from ocbb.search import scope as scopes
 from ocbb.search.finder import Finder
 from ocbb.search.ripgrep import Ripgrep
 from ocbb.search.scope import Scope
-from ocbb.tools.context import Context, Result
 from ocbb.workspace import printable
 
 # Just under what OpenCode lets a tool return before it cuts the text itself.

@@ -4,11 +4,11 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from ocbb.core.context import Context
 from ocbb.errors import CancelledError, OcbbError, explain
 from ocbb.hashline import document as documents
 from ocbb.hashline import history, leftovers, locks, splice, writer
 from ocbb.hashline.writer import Change
-from ocbb.tools.context import Context
 
 _ATTEMPTS = 50
 

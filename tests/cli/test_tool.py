@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from ocbb.tools import registry
+from ocbb.core import registry
 from tests.support.opencode import wait_for
 from tests.support.tools import OCBB, anchors
 
@@ -123,7 +123,7 @@ def test_a_cold_search_imports_nothing_that_it_does_not_use(box):
     report = subprocess.run(command, cwd=box.root, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     heavy = {"numpy", "httpx", "tenacity", "loguru", "json5", "mcp", "filelock", "sqlite3", "wcmatch", "psutil"}
-    assert not imported & {*heavy, "ocbb.hashline", "ocbb.search.index", "ocbb.opencode"}
+    assert not imported & {*heavy, "ocbb.hashline", "ocbb.search.index", "ocbb.hosts.opencode"}
 
 
 def test_grep_takes_several_patterns_and_globs_and_keeps_its_footer_out_of_a_pipe(box):

@@ -7,9 +7,9 @@ import pytest
 from ocbb import config
 from ocbb.config import Config, jsonc
 from ocbb.config.types import AgentSettings, Fallback
-from ocbb.opencode.workflow import from_files
-from ocbb.tools import registry
-from ocbb.tools.context import Project
+from ocbb.core import registry
+from ocbb.core.context import Project
+from ocbb.hosts.opencode.workflow import from_files
 
 PEER = """{
   "$schema": "./schema.json", // a "quoted" remark

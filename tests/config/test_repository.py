@@ -7,7 +7,7 @@ import pytest
 
 from ocbb import config
 from ocbb.config import Config, repository
-from ocbb.team import roster
+from ocbb.hosts.opencode.team import roster
 
 LOOSENING = [
     {"disabled_hooks": ["destructive-guard"]},

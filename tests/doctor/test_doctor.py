@@ -8,12 +8,13 @@ import sys
 import pytest
 
 from ocbb.doctor import models
-from ocbb.doctor.examination import examine
 from ocbb.doctor.findings import CHECKS
 from ocbb.doctor.host import Loaded
-from ocbb.doctor.patient import Patient
-from ocbb.install import api, plugin
-from ocbb.threads.programs import Program
+from ocbb.doctor.installation import Patient
+from ocbb.doctor.run import examine
+from ocbb.hosts.opencode.install import plugin
+from ocbb.hosts.opencode.server.programs import Program
+from ocbb.install import api
 
 
 def found(box, *checks, below=""):

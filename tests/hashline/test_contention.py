@@ -13,13 +13,13 @@ from zlib import crc32
 import pytest
 
 from ocbb import log
+from ocbb.core import registry
+from ocbb.core.context import Context
 from ocbb.errors import CancelledError
 from ocbb.hashline import locks, record
-from ocbb.opencode import formatters
-from ocbb.opencode.hosts import V2
+from ocbb.hosts.opencode import formatters
+from ocbb.hosts.opencode.hosts import V2
 from ocbb.process import Cancel
-from ocbb.tools import registry
-from ocbb.tools.context import Context
 from tests.support.opencode import wait_for
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from ocbb.team import roster
+from ocbb.hosts.opencode.team import roster
 from tests.support.opencode import wait_for
 from tests.support.requests import resources, speaker, system, tools
 from tests.support.tools import git

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ocbb.team.servers import THINKING_PACKAGE
+from ocbb.hosts.opencode.team.servers import THINKING_PACKAGE
 from tests.support.opencode import MODULES, wait_for
 from tests.support.remote import Remote
 from tests.support.requests import resources, speaker, tools

@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 
-from ocbb.memory import chores, store
+from ocbb.features.memory import schedule, store
 from tests.support.browser import agent_browser, chromium, processes, site
 from tests.support.opencode import wait_for
 from tests.support.site import Site
@@ -59,7 +59,7 @@ def test_a_later_session_finds_an_earlier_one(host, repo, monkeypatch):
 def test_compaction_deletion_and_the_scheduled_dream(host, repo, monkeypatch):
     switch_on(host, monkeypatch, "memory", memory={"auto_dream": True})
     with store.opened(str(repo.root)) as memory:
-        chores.done(memory, "dream", -1)
+        schedule.done(memory, "dream", -1)
 
     def due():
         with store.opened(str(repo.root)) as memory:

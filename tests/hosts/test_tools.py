@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ocbb.tools import registry, schema
+from ocbb.core import registry, schema
 from tests.support.model import PNG, text_of
 from tests.support.tools import ROOT, anchors
 

@@ -8,8 +8,9 @@ from click.testing import CliRunner
 
 from ocbb.cli.commands.install import command
 from ocbb.doctor import local_checks
-from ocbb.doctor.patient import Patient
-from ocbb.install import api, plugin
+from ocbb.doctor.installation import Patient
+from ocbb.hosts.opencode.install import plugin
+from ocbb.install import api
 from ocbb.install.scope import Scope
 
 

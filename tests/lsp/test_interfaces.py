@@ -6,7 +6,7 @@ import anyio
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from ocbb.tools import registry
+from ocbb.core import registry
 from tests.support.opencode import Host
 from tests.support.servers import PYTHON, TYPESCRIPT, configure
 from tests.support.tools import OCBB, anchors

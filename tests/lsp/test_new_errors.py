@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from ocbb.lsp.regressions import new_errors
-from ocbb.lsp.servers import Servers
+from ocbb.features.lsp.regressions import new_errors
+from ocbb.features.lsp.servers import Servers
 from ocbb.process import Cancel
 from tests.support.servers import PYTHON, TYPESCRIPT, configure, running
 from tests.support.tools import anchors

@@ -11,12 +11,13 @@ import psutil
 import pytest
 
 from ocbb.errors import CancelledError
-from ocbb.lsp import servers as pool
-from ocbb.lsp.regressions import new_errors
-from ocbb.lsp.servers import Servers
-from ocbb.lsp.table import survey
+from ocbb.features.lsp import post_edit
+from ocbb.features.lsp import servers as pool
+from ocbb.features.lsp.regressions import new_errors
+from ocbb.features.lsp.servers import Servers
+from ocbb.features.lsp.table import survey
+from ocbb.features.lsp.tools import coverage
 from ocbb.process import Cancel
-from ocbb.tools.lsp import aftermath, coverage
 from tests.support.opencode import MODULES, wait_for
 from tests.support.servers import PYTHON, TYPESCRIPT, configure, path_with, places, running
 
@@ -162,7 +163,7 @@ def test_a_hung_server_fails_no_edit_and_is_replaced(box, home, monkeypatch):
     box.write("a.odd", "BAD\n")
     assert box.call("lsp_diagnostics").data["total"] == 1
     with monkeypatch.context() as brief:
-        brief.setattr(aftermath, "SECONDS", 0.3)
+        brief.setattr(post_edit, "SECONDS", 0.3)
         brief.setattr(coverage, "SECONDS", 0.3)
         reply = box.edit("a.odd", {"op": "append", "lines": ["HANG", "x" * 200_000]})
         assert reply.startswith("Updated") and "Not checked for new errors: odd took over 0.3 s." in reply

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from ocbb.features.lsp.protocol import Position, Range, TextEdit
+from ocbb.features.lsp.source import Source
 from ocbb.hashline.document import Document
-from ocbb.lsp.protocol import Position, Range, TextEdit
-from ocbb.lsp.source import Source
 
 PIECES = ["a", "b ", "é", "😀", "𝒳", "\t", "\f", "\u2028", "\n", "\r\n", "\r"]  # noqa: RUF001
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from ocbb.gates.repository import Repository
+from ocbb.policy.gates.repository import Repository
 from tests.support.opencode import MODULES
 from tests.support.servers import PYTHON, TYPESCRIPT, configure
 from tests.support.tools import git

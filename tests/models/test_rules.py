@@ -5,9 +5,9 @@ from datetime import date
 
 import pytest
 
-from ocbb.models import advice, chains, lineup, parameters
-from ocbb.models.model import Model
-from ocbb.models.parameters import Chosen, Defaults, Reasoning
+from ocbb.hosts.opencode.models import advice, chains, lineup, parameters
+from ocbb.hosts.opencode.models.model import Model
+from ocbb.hosts.opencode.models.parameters import Chosen, Defaults, Reasoning
 
 THINKER = Defaults(0.3, Reasoning("high", 32_000))
 EFFORTS = {level: {"reasoningEffort": level} for level in ("low", "medium", "high")}

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from ocbb.binaries import catalog, locate
-from ocbb.browser import chrome
+from ocbb.features.browser import chrome
 from tests.support.site import Site
 
 FORM = """<title>Form</title><meta name=viewport content="width=device-width"><h1>Sign up</h1>

@@ -9,12 +9,12 @@ import types
 from pathlib import Path
 
 from ocbb import dirs
-from ocbb.gates import catalog
+from ocbb.core import registry
+from ocbb.core.context import Project
+from ocbb.core.events import Outcome, ToolCall, Verdict
+from ocbb.core.host import Caller
+from ocbb.policy import catalog
 from ocbb.process import Cancel
-from ocbb.tools import registry
-from ocbb.tools.context import Project
-from ocbb.tools.hooks import Outcome, ToolCall, Verdict
-from ocbb.tools.host import Caller
 from tests.support.tools import git
 
 # A check that passes while app.txt says `good`.

@@ -3,11 +3,11 @@
 import itertools
 import time
 
+from ocbb.core import registry
+from ocbb.core.context import Context
+from ocbb.core.host import Caller, Message, SessionInfo
 from ocbb.errors import OcbbError
 from ocbb.process import Cancel
-from ocbb.tools import registry
-from ocbb.tools.context import Context
-from ocbb.tools.host import Caller, Message, SessionInfo
 
 LONG_AGO = time.time() - 30 * 86_400
 

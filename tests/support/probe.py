@@ -5,12 +5,12 @@ import os
 import sys
 
 from ocbb.cli.main import main
-from ocbb.opencode import events
-from ocbb.tools import registry
+from ocbb.core import registry
+from ocbb.core.context import Image, Result
+from ocbb.core.events import Listener, Verdict
+from ocbb.core.tool import Tool
+from ocbb.hosts.opencode import events
 from ocbb.tools.arguments import Arguments
-from ocbb.tools.context import Image, Result
-from ocbb.tools.declaration import Tool
-from ocbb.tools.hooks import Listener, Verdict
 from tests.support.model import PNG
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from ocbb.tools import registry, schema
+from ocbb.core import registry, schema
 from tests.support.tools import ROOT
 
 PAGE = ROOT / "docs/tools.md"

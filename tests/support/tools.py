@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from ocbb.core import registry
+from ocbb.core.access import Unattended
+from ocbb.core.context import Context, Project
 from ocbb.errors import OcbbError
 from ocbb.hashline import document
 from ocbb.process import Cancel
-from ocbb.tools import registry
-from ocbb.tools.access import Unattended
-from ocbb.tools.context import Context, Project
 
 ROOT = Path(__file__).parents[2]
 OCBB = [sys.executable, "-P", "-m", "ocbb"]

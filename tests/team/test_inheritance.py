@@ -3,10 +3,10 @@
 import itertools
 import random
 
-from ocbb.opencode.hosts import Rule
-from ocbb.opencode.inheritance import overlap, restrictions
-from ocbb.opencode.permissions import STRICTNESS, deciding, wildcard
-from ocbb.opencode.v1.config import as_table
+from ocbb.hosts.opencode.hosts import Rule
+from ocbb.hosts.opencode.inheritance import overlap, restrictions
+from ocbb.hosts.opencode.permissions import STRICTNESS, deciding, wildcard
+from ocbb.hosts.opencode.v1.config import as_table
 
 TEXTS = ["".join(letters) for length in range(5) for letters in itertools.product("ab ", repeat=length)]
 

@@ -5,8 +5,8 @@ from fnmatch import fnmatch
 
 import pytest
 
-from ocbb.opencode import web_rules
-from ocbb.opencode.hosts import Rule
+from ocbb.hosts.opencode import web_rules
+from ocbb.hosts.opencode.hosts import Rule
 
 
 def rules(**effects):

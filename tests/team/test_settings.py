@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from ocbb.opencode import settings
-from ocbb.opencode.hosts import Rule
+from ocbb.hosts.opencode import settings
+from ocbb.hosts.opencode.hosts import Rule
 
 AGENT = "---\ndescription: Café\npermission:\n  bash:\n    '*': ask  # always\n    git *: allow\n---\nBe brief.\n"
 

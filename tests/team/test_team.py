@@ -4,12 +4,12 @@ import pytest
 
 from ocbb.config import Config
 from ocbb.config.types import AgentSettings, Gates, Websearch
-from ocbb.opencode import equivalents
-from ocbb.opencode.hosts import Rule
-from ocbb.opencode.settings import parse
-from ocbb.opencode.workflow import Workflow
-from ocbb.team import commands, powers, roster, servers
-from ocbb.tools import registry
+from ocbb.core import registry
+from ocbb.hosts.opencode import equivalents
+from ocbb.hosts.opencode.hosts import Rule
+from ocbb.hosts.opencode.settings import parse
+from ocbb.hosts.opencode.team import capabilities, commands, roster, servers
+from ocbb.hosts.opencode.workflow import Workflow
 from tests.support.tools import ROOT, git
 
 
@@ -68,7 +68,7 @@ def test_a_user_can_give_an_agent_a_server_of_their_own(box):
     given = workflow(box, agent={"librarian": {"permission": {"docs_*": "allow"}}}, mcp={"docs": {}, "lsp": {}})
     assert given.allows("librarian", "docs_find")
     assert not given.allows("oracle", "docs_find")
-    assert powers.of("lsp_symbols", given.server_names) == "lsp"
+    assert capabilities.of("lsp_symbols", given.server_names) == "lsp"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ocbb.errors import OcbbError
-from ocbb.threads.catalog import variant
+from ocbb.hosts.opencode.server.catalog import variant
 from tests.support.model import PNG
 from tests.support.threads import delegate
 

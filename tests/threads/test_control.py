@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from ocbb.errors import OcbbError
-from ocbb.threads import records
+from ocbb.hosts.opencode.server import records
 from tests.support.conversations import Hold
 from tests.support.opencode import wait_for
 from tests.support.threads import delegate

@@ -9,7 +9,7 @@ import httpx
 import msgspec
 import pytest
 
-from ocbb.threads import managed, records
+from ocbb.hosts.opencode.server import managed, records
 from tests.support.opencode import wait_for
 from tests.support.threads import free_ports
 

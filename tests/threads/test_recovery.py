@@ -4,8 +4,8 @@ import contextlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from ocbb.threads import records
-from ocbb.threads.follow import Patience
+from ocbb.hosts.opencode.server import records
+from ocbb.hosts.opencode.threads.follow import Patience
 from tests.support.conversations import Hold
 from tests.support.opencode import wait_for
 from tests.support.threads import Wire, delegate, shell, write

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from ocbb.errors import OcbbError
-from ocbb.threads import patches, rewind
+from ocbb.hosts.opencode.threads import patches, rewind
 from tests.support.threads import delegate, shell, write
 
 

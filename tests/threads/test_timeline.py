@@ -4,8 +4,9 @@ import json
 import random
 import subprocess
 
-from ocbb.threads import entries, records
-from ocbb.threads.follow import Patience
+from ocbb.hosts.opencode.server import records
+from ocbb.hosts.opencode.threads.follow import Patience
+from ocbb.threads import entries
 from tests.support.conversations import Hold
 from tests.support.opencode import wait_for
 from tests.support.threads import delegate, shell, write

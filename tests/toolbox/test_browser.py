@@ -12,14 +12,14 @@ import psutil
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from ocbb.browser import pool
-from ocbb.browser.driver import Driver
+from ocbb.core import registry
+from ocbb.core.context import Context
+from ocbb.core.host import Caller
 from ocbb.errors import CancelledError, OcbbError
+from ocbb.features import optional
+from ocbb.features.browser import pool, run
+from ocbb.features.browser.driver import Driver
 from ocbb.process import Cancel
-from ocbb.tools import optional, registry
-from ocbb.tools.browser import run
-from ocbb.tools.context import Context
-from ocbb.tools.host import Caller
 from tests.support.browser import processes, running
 from tests.support.opencode import wait_for
 from tests.support.servers import configure
@@ -252,7 +252,7 @@ def test_the_command_saves_pictures_and_leaves_nothing_even_when_killed(browse, 
 
 def test_missing_parts_name_their_remedy(box, home, monkeypatch, url):
     configure(home, tools={"browser": True})
-    monkeypatch.setattr("ocbb.browser.chrome._PLACES", ())
+    monkeypatch.setattr("ocbb.features.browser.chrome._PLACES", ())
     monkeypatch.setenv("PATH", str(box.root))
     assert "apt install chromium" in box.refused("web_browser", steps=[step("navigate", value=url)])
     parts = {it.name: it for it in optional.survey(str(box.root))}

@@ -2,10 +2,9 @@ import time
 
 import pytest
 
-from ocbb.memory import chores
-from ocbb.tools.host import Caller
-from ocbb.tools.memory import prompts
-from ocbb.tools.memory.listener import Remembering
+from ocbb.core.host import Caller
+from ocbb.features.memory import prompts, schedule
+from ocbb.features.memory.listener import Remembering
 
 
 @pytest.fixture
@@ -14,7 +13,7 @@ def turn(past, monkeypatch):
     start = time.time()
 
     def end(day, text="hello", ending="finished", parent=None):
-        monkeypatch.setattr(time, "time", lambda: start + day * chores.DAY)
+        monkeypatch.setattr(time, "time", lambda: start + day * schedule.DAY)
         past.started.clear()
         past.say("ses_1", text, "user")
         Remembering(past.box.project, past).idle(Caller("ses_1", "bytes", parent=parent), ending)

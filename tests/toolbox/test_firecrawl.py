@@ -4,11 +4,11 @@ import threading
 
 import pytest
 
+from ocbb.core import registry
+from ocbb.core.context import Context
 from ocbb.errors import CancelledError, OcbbError
+from ocbb.features.firecrawl import client
 from ocbb.process import Cancel
-from ocbb.tools import registry
-from ocbb.tools.context import Context
-from ocbb.tools.firecrawl import client
 from tests.support.servers import configure
 from tests.support.site import Site
 

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from ocbb.memory import entries, ranking, store
-from ocbb.memory.entries import KINDS, Entry
-from ocbb.tools.host import ToolUse
-from ocbb.tools.memory import transcripts
+from ocbb.core.host import ToolUse
+from ocbb.features.memory import entries, ranking, store, transcripts
+from ocbb.features.memory.entries import KINDS, Entry
 from tests.support.tools import OCBB, Box, git
 
 TOKEN = "ghp_" + "a1B2" * 9

@@ -4,8 +4,8 @@ import contextlib
 import sqlite3
 
 from ocbb import redaction, secret_files
-from ocbb.memory import store
-from ocbb.tools.host import ToolUse
+from ocbb.core.host import ToolUse
+from ocbb.features.memory import store
 from tests.toolbox.test_memory import on_disk
 
 LONG = "zebra filler\n" * 100

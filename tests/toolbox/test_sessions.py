@@ -3,8 +3,8 @@ import time
 
 import pytest
 
+from ocbb.core.host import ToolUse
 from ocbb.errors import OcbbError
-from ocbb.tools.host import ToolUse
 
 
 def pages(past, tool, **arguments):

@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from ocbb.tools import registry
-from ocbb.tools.browser import steps
+from ocbb.core import registry
+from ocbb.features.browser import steps
 from tests.support.tools import ROOT
 
-SKILLS = {path.parent.name: path.read_text() for path in (ROOT / "ocbb/team/skills").glob("*/SKILL.md")}
+SKILLS = {path.parent.name: path.read_text() for path in (ROOT / "ocbb/hosts/opencode/team/skills").glob("*/SKILL.md")}
 SUFFIXES = {"python": "py", "typescript": "ts", "rust": "rs"}
 
 

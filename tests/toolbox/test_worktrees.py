@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ocbb.core.access import Shell
 from ocbb.errors import OcbbError
-from ocbb.tools.access import Shell
 from tests.support.tools import Box, git
 
 

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
+from ocbb.core import registry, schema
 from ocbb.errors import OcbbError
-from ocbb.tools import registry, schema
 
 COLOURS = "red\ngreen\nblue\n"
 

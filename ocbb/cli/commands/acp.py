@@ -13,6 +13,6 @@ def command(host: str | None) -> None:
 
     For BB and other clients of the Agent Client Protocol. The plugin need not be installed.
     """
-    from ocbb.threads import launch, programs
+    from ocbb.hosts.opencode.server import launch, programs
 
     process.replace_with([programs.choose(host).path, "acp"], launch.environment())

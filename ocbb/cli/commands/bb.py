@@ -26,8 +26,8 @@ def command(merge: bool, remove: bool, source: BinaryIO | None, host: str | None
       ocbb bb            # to paste into Settings > Plugins > ACP providers
       ocbb bb --merge    # through BB's own `bb` command
     """
+    from ocbb.hosts.opencode.server import bb
     from ocbb.install import files, places
-    from ocbb.threads import bb
 
     if merge and remove:
         raise click.UsageError("Give --merge or --remove, not both.")

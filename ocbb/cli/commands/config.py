@@ -73,8 +73,8 @@ def path(project: bool, every: bool) -> None:
 @command.command()
 def check() -> None:
     """Report each mistake, with its file and key. Exits with 1 if there is any."""
-    from ocbb.opencode.workflow import from_files
-    from ocbb.tools.context import Project
+    from ocbb.core.context import Project
+    from ocbb.hosts.opencode.workflow import from_files
 
     _, problems = from_files(Project(os.getcwd()))
     count = len(files.sources(os.getcwd()))

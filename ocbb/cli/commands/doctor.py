@@ -21,8 +21,8 @@ def command(online: bool, skip: tuple[str, ...], as_json: bool) -> None:
     It starts the installed OpenCode, cut off from the network, to see the plugin load. Exits 1 if a check fails.
     """
     from ocbb.cli import output
-    from ocbb.doctor.examination import examine
-    from ocbb.doctor.patient import Patient
+    from ocbb.doctor.installation import Patient
+    from ocbb.doctor.run import examine
 
     found = []
     for check, finding in examine(Patient(".", online=online), skip):

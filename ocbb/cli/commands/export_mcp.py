@@ -21,7 +21,7 @@ def command(path: str, dry_run: bool, force: bool, as_json: bool) -> None:
 
     from ocbb.cli import outcomes, output
     from ocbb.doctor import export
-    from ocbb.doctor.patient import Patient
+    from ocbb.doctor.installation import Patient
     from ocbb.install import api, exports
 
     entries, notes = export.convert(Patient(".").chosen_servers())

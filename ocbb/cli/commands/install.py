@@ -18,7 +18,8 @@ from ocbb.cli import options
 def command(as_json: bool, tools_only: bool | None, **how: Any) -> None:
     """Install or update the plugin for OpenCode v1 and v2."""
     from ocbb.cli import outcomes, output
-    from ocbb.install import api, summary
+    from ocbb.hosts.opencode.install import summary
+    from ocbb.install import api
 
     outcomes.report(
         lambda: api.install(tools_only=tools_only, **how),

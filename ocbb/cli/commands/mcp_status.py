@@ -16,7 +16,7 @@ def command(names: tuple[str, ...], probe: bool, timeout: float, as_json: bool) 
     """Show the MCP servers that OpenCode gets here, or those named. Exits 1 if one has failed."""
     from ocbb.cli import outcomes, output
     from ocbb.doctor import mcp_servers
-    from ocbb.doctor.patient import Patient
+    from ocbb.doctor.installation import Patient
 
     patient = Patient(".")
     found = mcp_servers.statuses(patient.chosen_servers(names), patient.directory, timeout if probe else None)

@@ -6,7 +6,7 @@ import click
 
 from ocbb.cli.commands import tool
 from ocbb.errors import plural
-from ocbb.tools.memory.catalog import TOOLS
+from ocbb.features.memory.catalog import TOOLS
 
 
 @click.group("memory")
@@ -26,15 +26,15 @@ def forget(text: str | None, session: str | None, everything: bool) -> None:
 
     Neither OpenCode's own history nor your notes are changed.
     """
-    from ocbb.memory import forgetting, store
+    from ocbb.features.memory import deletion, store
 
     if (text is not None) + (session is not None) + everything != 1:
         raise click.UsageError("Give one of TEXT, --session and --all.")
     with store.opened(os.getcwd()) as memory:
         if text is not None:
-            gone = forgetting.matching(memory, text)
+            gone = deletion.matching(memory, text)
         else:
-            gone = forgetting.everything(memory) if session is None else forgetting.session(memory, session)
+            gone = deletion.everything(memory) if session is None else deletion.session(memory, session)
     click.echo(f"Forgot {plural(gone.entries, 'passage')} of past sessions.")
     for path in gone.files:
         click.echo(f"{path} holds the text. Edit that file to remove it.")

@@ -10,8 +10,8 @@ from ocbb.cli import output
 from ocbb.errors import OcbbError
 
 if TYPE_CHECKING:
-    from ocbb.models.model import Model
-    from ocbb.opencode.workflow import Workflow
+    from ocbb.hosts.opencode.models.model import Model
+    from ocbb.hosts.opencode.workflow import Workflow
 
 _host = click.option("--host", type=click.Choice(["v1", "v2"]), help="Which OpenCode to ask. By default v2, else v1.")
 _provider = click.option(
@@ -27,8 +27,8 @@ def command() -> None:
 def _offered(host: str | None) -> "dict[str, Model]":
     """Ask a private server, as v2's own `models` command prints no prices."""
     from ocbb.doctor import host as private
-    from ocbb.doctor.patient import Patient
-    from ocbb.threads import programs
+    from ocbb.doctor.installation import Patient
+    from ocbb.hosts.opencode.server import programs
 
     program, patient = programs.choose(host), Patient(".")
     mcp_servers = [server.name for server in patient.chosen_servers()]
@@ -40,8 +40,8 @@ def _offered(host: str | None) -> "dict[str, Model]":
 
 
 def _workflow() -> "Workflow":
-    from ocbb.opencode.workflow import from_files
-    from ocbb.tools.context import Project
+    from ocbb.core.context import Project
+    from ocbb.hosts.opencode.workflow import from_files
 
     workflow, problems = from_files(Project(os.getcwd()))
     for problem in problems:
@@ -50,7 +50,7 @@ def _workflow() -> "Workflow":
 
 
 def _advice(workflow: "Workflow", offered: "dict[str, Model]", providers: tuple[str, ...]) -> dict[str, str]:
-    from ocbb.models import advice, chains
+    from ocbb.hosts.opencode.models import advice, chains
 
     connected = chains.providers(offered)
     for provider in providers:

@@ -3,7 +3,7 @@
 import click
 
 from ocbb.cli import options
-from ocbb.install import plugin
+from ocbb.hosts.opencode.install import plugin
 
 
 @click.group("plugin")

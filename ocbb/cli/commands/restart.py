@@ -14,7 +14,7 @@ def command(host: str | None, port: int | None, web_port: int | None) -> None:
 
     Its ports, its directory and its choice of v1 or v2 stay as they were, unless given.
     """
-    from ocbb.threads import managed
+    from ocbb.hosts.opencode.server import managed
 
     managed.restart(host, port, web_port)
     serving.announce("is up")

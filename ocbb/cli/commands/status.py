@@ -15,7 +15,8 @@ def command(project: bool, as_json: bool) -> None:
     """Show what is installed, globally and in this project, and the servers of `ocbb up`."""
     from ocbb.cli import outcomes, output
     from ocbb.doctor import overview
-    from ocbb.install import api, plugin
+    from ocbb.hosts.opencode.install import plugin
+    from ocbb.install import api
 
     scopes = plugin.scopes(os.getcwd())
     found = overview.fields(scopes[-1:] if project else scopes)

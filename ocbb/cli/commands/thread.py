@@ -12,8 +12,8 @@ from ocbb.errors import OcbbError, plural
 from ocbb.workspace import printable
 
 if TYPE_CHECKING:
+    from ocbb.hosts.opencode.threads.timeline import Sink
     from ocbb.threads.client import Thread, Threads
-    from ocbb.threads.timeline import Sink
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -66,7 +66,7 @@ _turn = click.option("--turn", type=int, metavar="N", help="This turn alone, cou
 
 
 def _sink() -> "Sink":
-    from ocbb.threads import display
+    from ocbb.hosts.opencode.threads import display
 
     return display.json_line if _shared("json") else display.Readable()
 
@@ -74,7 +74,7 @@ def _sink() -> "Sink":
 def _client() -> "Threads":
     # Wherever rich is installed, httpx loads it for a command line of its own, which doubles httpx's import time.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    from ocbb.threads import terminal
+    from ocbb.hosts.opencode.threads import terminal
     from ocbb.threads.client import Threads
 
     # A closed terminal must interrupt the turn too, or its next question would wait for ever.
@@ -88,7 +88,7 @@ def _client() -> "Threads":
 
 
 def _text(words: tuple[str, ...]) -> str:
-    from ocbb.threads.prompts import TEXT_LIMIT
+    from ocbb.hosts.opencode.threads.prompts import TEXT_LIMIT
 
     data = sys.stdin.buffer.read(TEXT_LIMIT + 4) if words == ("-",) else os.fsencode(" ".join(words))
     try:
@@ -98,7 +98,7 @@ def _text(words: tuple[str, ...]) -> str:
 
 
 def _say(text: str, **values: object) -> None:
-    from ocbb.threads import display
+    from ocbb.hosts.opencode.threads import display
 
     if _shared("json"):
         display.json_line(values)
@@ -271,7 +271,7 @@ def show(thread: str, turn: int | None) -> None:
 @_common
 def diff(thread: str, turn: int | None) -> None:
     """Print what a thread changed, as a patch."""
-    from ocbb.threads import display
+    from ocbb.hosts.opencode.threads import display
 
     for patch in _client().diff(thread, turn=turn):
         if _shared("json"):

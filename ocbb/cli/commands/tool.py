@@ -11,12 +11,12 @@ import click
 
 from ocbb import wording
 from ocbb.cli import output, usage
+from ocbb.core import registry
+from ocbb.core.access import Shell
+from ocbb.core.context import Context, Project, Result
+from ocbb.core.tool import Tool
 from ocbb.errors import OcbbError, explain
 from ocbb.process import Cancel
-from ocbb.tools import registry
-from ocbb.tools.access import Shell
-from ocbb.tools.context import Context, Project, Result
-from ocbb.tools.declaration import Tool
 
 _ALIASES = {"ast_grep": "ast_grep_search"}
 
@@ -45,7 +45,7 @@ class _ToolCommand(click.Command):
 
 
 def _offered() -> list[Tool]:
-    catalogs = (importlib.import_module(f"ocbb.tools.{name}.catalog") for name in registry.families())
+    catalogs = (importlib.import_module(f"ocbb.features.{name}.catalog") for name in registry.families())
     usable = [tool for it in catalogs if getattr(it, "available", lambda: True)() for tool in it.TOOLS]
     return [tool for tool in (*registry.CORE.values(), *usable) if not tool.needs_host]
 
@@ -62,7 +62,7 @@ def command() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print the full definitions, with JSON Schemas.")
 def list_tools(as_json: bool) -> None:
     """List the tools."""
-    from ocbb.tools import schema
+    from ocbb.core import schema
 
     tools = _offered()
     if as_json:

@@ -45,8 +45,8 @@ def command(as_json: bool, everywhere: bool, project: bool, **how: Any) -> None:
 
 def _leave_bb(dry_run: bool) -> Iterator[str]:
     """BB's list changes only while BB runs, and that is no reason to hold up the rest."""
+    from ocbb.hosts.opencode.server import bb
     from ocbb.install import places
-    from ocbb.threads import bb
 
     for place in places.listed("bb"):
         try:
@@ -60,7 +60,7 @@ def _leave_bb(dry_run: bool) -> Iterator[str]:
 
 def _stop_server(dry_run: bool) -> Iterator[str]:
     """Once ocbb is gone, there is no `ocbb down` to do it."""
-    from ocbb.threads import managed, records
+    from ocbb.hosts.opencode.server import managed, records
 
     try:
         if (record := records.load(records.MANAGED)) and record.process() and (dry_run or managed.down()):

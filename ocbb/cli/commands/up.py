@@ -14,6 +14,6 @@ def command(host: str | None, port: int | None, web_port: int | None) -> None:
 
     Both listen on 127.0.0.1 only, behind a password kept in a private file.
     """
-    from ocbb.threads import managed
+    from ocbb.hosts.opencode.server import managed
 
     serving.announce("is up" if managed.up(host, port, web_port) else "was up already")

@@ -12,7 +12,7 @@ def command(host: str, worktree: str, tools_only: bool) -> None:
     from ocbb.serve.worker import serve
 
     if tools_only:
-        from ocbb.install import plugin
+        from ocbb.hosts.opencode.install import plugin
 
         tools_only = not plugin.full_copies(".")
     serve(host, worktree, tools_only=tools_only)

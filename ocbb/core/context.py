@@ -1,0 +1,114 @@
+"""What a tool is given for one call, and what it gives back."""
+
+import functools
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+from ocbb.core.access import Access
+from ocbb.process import Cancel
+from ocbb.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ocbb.config import Config
+    from ocbb.core.host import Caller, HostApi
+    from ocbb.hashline.record import Record
+    from ocbb.hashline.writer import Change
+    from ocbb.search.index.index import Index
+
+
+class Part(Protocol):
+    """Something that a family of tools keeps running between calls, such as language servers."""
+
+    def __init__(self, workspace: Workspace) -> None: ...
+    def close(self) -> None: ...
+
+
+P = TypeVar("P", bound=Part)
+
+
+class Project:
+    """What lasts from call to call in one workspace."""
+
+    def __init__(self, directory: str, index: "Index | None" = None, *, tools_only: bool = False) -> None:
+        self.workspace = Workspace(directory)
+        self.index = index
+        self.tools_only = tools_only  # whether the plugin was installed with --tools-only
+        self._parts: dict[type, Any] = {}
+        self._lock = threading.Lock()
+
+    def part(self, kind: type[P]) -> P:
+        """This project's one instance of `kind`, made on first use and closed with the project."""
+        with self._lock:
+            if kind not in self._parts:
+                self._parts[kind] = kind(self.workspace)
+            found: P = self._parts[kind]
+        return found
+
+    def close(self) -> None:
+        for part in filter(None, [*self._parts.values(), self.index]):
+            part.close()
+
+    @functools.cached_property
+    def settings(self) -> "tuple[Config, list[str]]":
+        """The config, and what was wrong in its files."""
+        from ocbb import config
+        from ocbb.config.tools_only import narrow
+
+        loaded, problems = config.load(self.workspace.root)
+        return narrow(loaded) if self.tools_only else loaded, problems
+
+    @functools.cached_property
+    def config(self) -> "Config":
+        return self.settings[0]
+
+    @functools.cached_property
+    def record(self) -> "Record":
+        from ocbb.hashline.record import Record
+
+        return Record()
+
+
+class Context(NamedTuple):
+    project: Project
+    access: Access
+    cancel: Cancel
+    # Runs the user's formatters on a file that was just written, and returns what went wrong.
+    format: Callable[[str], list[str]] | None = None
+    # Only inside OpenCode.
+    host: "HostApi | None" = None
+    caller: "Caller | None" = None
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.project.workspace
+
+
+class Image(NamedTuple):
+    mime: str
+    data: bytes
+
+    @property
+    def base64(self) -> str:
+        import base64
+
+        return base64.b64encode(self.data).decode()
+
+
+class Result(NamedTuple):
+    text: str
+    data: Mapping[str, Any]
+    found: bool = True
+    warnings: Sequence[str] = ()
+    changes: "Sequence[Change]" = ()
+    images: Sequence[Image] = ()  # shown to the model
+    footer: str = ""  # the last lines of `text`, if they are about the results and not results themselves
+
+    def with_footer(self, *lines: str) -> "Result":
+        """The result with more lines at its end, which a shell keeps out of a pipe."""
+        added = "".join(f"\n{line}" for line in lines)
+        return self._replace(text=self.text + added, footer=self.footer + added)
+
+    @property
+    def full_text(self) -> str:
+        return "\n".join([self.text, *(f"Warning: {warning}" for warning in self.warnings)])

@@ -1,0 +1,33 @@
+"""Whether ocbb may run code that a project brings, such as its Python, its compiler plugins or its git filters.
+
+That is as powerful as a shell. So it is allowed only for a caller who has one, or in a project that the user trusts.
+"""
+
+from collections.abc import Callable
+
+from ocbb.core.access import Shell
+from ocbb.core.context import Context, Project
+from ocbb.core.host import Caller
+from ocbb.workspace import Workspace
+
+
+class Trust:
+    """A part of the project, through which the host's session says which agents have a shell."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.runs_commands_unasked: Callable[[Caller], bool] = lambda _caller: False
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+
+def for_agent(project: Project, caller: Caller | None) -> bool:
+    from ocbb.config import repository
+
+    if repository.trusts(project.config, project.workspace.root):
+        return True
+    return caller is not None and project.part(Trust).runs_commands_unasked(caller)
+
+
+def for_call(context: Context) -> bool:
+    return isinstance(context.access, Shell) or for_agent(context.project, context.caller)

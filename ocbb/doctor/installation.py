@@ -1,0 +1,40 @@
+"""The installation under examination, as seen from one directory. Each part is read once."""
+
+import os
+import shlex
+from collections.abc import Collection
+
+from ocbb.core.context import Project
+from ocbb.doctor import host_config, mcp_servers
+from ocbb.errors import OcbbError
+from ocbb.hosts.opencode import workflow
+from ocbb.hosts.opencode.install import plugin
+from ocbb.install.scope import Scope
+
+
+class Patient:
+    def __init__(self, directory: str, *, online: bool = False) -> None:
+        self.directory, self.online = os.path.realpath(directory), online
+        self.scopes = plugin.scopes(self.directory)
+        self.plugins = {path: scope for scope in self.scopes if os.path.isfile(path := plugin.path_in(scope))}
+        tools_only = bool(self.plugins) and not plugin.full_copies(self.directory)
+        self.workflow, self.problems = workflow.from_files(Project(self.directory, tools_only=tools_only))
+        self.settings, self.agents = self.workflow.config, self.workflow.agents
+        self.layers = host_config.layers(self.directory)
+        self.servers = mcp_servers.inventory(self.workflow, self.layers)
+
+    def chosen_servers(self, names: Collection[str] = ()) -> list[mcp_servers.Server]:
+        """All of them, or those named. A config that cannot be read is an error: the list would look complete."""
+        if problems := [layer.problem for layer in self.layers if layer.problem]:
+            raise OcbbError(problems[0])
+        known = [it.name for it in self.servers]
+        if unknown := [name for name in names if name not in known]:
+            raise OcbbError(f"There is no MCP server {unknown[0]!r}. There are: {', '.join(known)}.")
+        return [it for it in self.servers if not names or it.name in names]
+
+    def command(self, scope: Scope, words: str) -> str:
+        """An ocbb command that acts on a scope, to be run from this directory."""
+        if not scope.project:
+            return f"ocbb {words}"
+        command = f"ocbb {words} --project"
+        return command if scope.root == self.directory else f"(cd {shlex.quote(scope.root)} && {command})"

@@ -1,0 +1,1 @@
+"""The optional features. Each is whole in one folder."""

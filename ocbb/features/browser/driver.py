@@ -1,0 +1,120 @@
+"""One running browser, and agent-browser's commands to it."""
+
+import base64
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Sequence
+from typing import Any
+
+from ocbb import process
+from ocbb.binaries import locate
+from ocbb.binaries.catalog import AGENT_BROWSER
+from ocbb.errors import OcbbError
+from ocbb.features.browser import reaper
+from ocbb.features.browser.request_filter import Checkpoint
+
+# In place of the distribution's start page. With about:blank, the address bar would keep the focus from every page.
+START = "data:,"
+_SECONDS = 90
+_QUIET = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-domain-reliability",
+    "--disable-features=Translate,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying",
+    # Chrome asks for accounts and updates even so. Those requests go to a name that is never looked up.
+    "--host-resolver-rules=MAP off.invalid ~NOTFOUND",
+    "--gaia-url=https://off.invalid",
+    "--component-updater=url-source=https://off.invalid",
+    START,
+)
+
+
+class CommandError(OcbbError):
+    """A command failed, and the browser is still in order."""
+
+
+class DialogError(CommandError):
+    """The page waits for the answer to a dialog."""
+
+
+class Driver:
+    def __init__(self, chrome: str) -> None:
+        self._program = locate.require(AGENT_BROWSER).path
+        self.folder = tempfile.mkdtemp(prefix="ocbb-")  # short, for a socket's path is limited
+        self._config = os.path.join(self.folder, "config.json")
+        with open(self._config, "w") as file:
+            file.write("{}")  # named, so that neither the user's nor the project's own file is read
+        self._environment = self._isolated(chrome)
+        self._checkpoint: Checkpoint | None = None
+        self._profiles: set[str] = set()
+        self._keeper = process.spawn(
+            [sys.executable, "-P", reaper.__file__, self.folder],
+            stdin=process.PIPE,
+            own_session=True,
+        )
+
+    def checkpoint(self, cancel: process.Cancel) -> Checkpoint:
+        """The first call starts the browser."""
+        if self._checkpoint:
+            return self._checkpoint
+        try:
+            # Left on, the stream would let any program on this machine watch the page and type into it.
+            self.send(["stream", "disable"], cancel)
+            address = self.send(["get", "cdp-url"], cancel)["cdpUrl"]
+        except CommandError as error:
+            raise OcbbError(f"The browser did not start: {error}") from error
+        self._checkpoint, self._profiles = Checkpoint(address), self._list_profiles()
+        return self._checkpoint
+
+    def send(self, command: Sequence[str], cancel: process.Cancel) -> dict[str, Any]:
+        """The command goes in as JSON: on a command line, a text such as `--profile` would be an option."""
+        self._check_alive()
+        argv = [self._program, "--json", "batch", "--omit-command"]
+        request = json.dumps([command], ensure_ascii=False).encode(errors="replace")
+        done = process.run(argv, seconds=_SECONDS, cwd=self.folder, env=self._environment, input=request, cancel=cancel)
+        try:
+            answer = json.loads(done.out)
+        except ValueError:
+            raise OcbbError(f"agent-browser failed: {done.complaint}") from None
+        if not isinstance(answer, list):
+            raise OcbbError(f"The browser failed: {str(answer.get('error'))[:1000]}")
+        self._check_alive()
+        if answer[0]["success"]:
+            return dict(answer[0]["result"] or {})
+        error = str(answer[0]["error"])[:2000]
+        if error.startswith("A JavaScript ") and "dialog is blocking" in error:
+            raise DialogError(f"{error.partition('. Resolve it with')[0]}. Answer it with a dialog step.")
+        if "dialog is blocking" in answer[0].get("warning", ""):
+            raise DialogError(f"{error.rstrip('.')}. A dialog is open: answer it with a dialog step.")
+        raise (OcbbError if error.startswith("CDP command timed out") else CommandError)(error)
+
+    def evaluate(self, code: str, cancel: process.Cancel) -> dict[str, Any]:
+        return self.send(["eval", "-b", base64.b64encode(code.encode(errors="replace")).decode()], cancel)
+
+    def close(self) -> None:
+        self._keeper.communicate()
+
+    def _check_alive(self) -> None:
+        """After a crash, agent-browser would carry on in a new, blank browser whose requests nothing checks."""
+        if self._checkpoint and not (self._checkpoint.alive and self._profiles == self._list_profiles()):
+            raise OcbbError("The browser crashed, and its page is lost. Start again with navigate.")
+
+    def _list_profiles(self) -> set[str]:
+        """Each launch makes a new one."""
+        return {name for name in os.listdir(self.folder) if name.startswith("agent-browser-chrome-")}
+
+    def _isolated(self, chrome: str) -> dict[str, str]:
+        """The user's own agent-browser settings could attach their real profile, or a service in the cloud."""
+        inherited = {name: it for name, it in os.environ.items() if not name.startswith(("AGENT_BROWSER_", "XDG_"))}
+        places = ("HOME", "TMPDIR", "TEMP", "TMP", reaper.MARK, "AGENT_BROWSER_DOWNLOAD_PATH")
+        settings = {
+            "CONFIG": self._config,
+            "EXECUTABLE_PATH": chrome,
+            "ARGS": "\n".join(_QUIET),
+            "NO_VERSION_CHECK": "1",
+            "NO_WEBMCP": "1",
+        }
+        return inherited | dict.fromkeys(places, self.folder) | {f"AGENT_BROWSER_{k}": v for k, v in settings.items()}

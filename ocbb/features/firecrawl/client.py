@@ -1,0 +1,171 @@
+"""Requests to Firecrawl's API, version 2."""
+
+import contextlib
+import os
+import queue
+import re
+import threading
+import time
+from collections.abc import Mapping
+from typing import TypeVar
+
+import httpx
+import msgspec
+import tenacity
+
+from ocbb import network
+from ocbb.errors import OcbbError
+from ocbb.features.firecrawl.catalog import KEY
+from ocbb.process import Cancel
+from ocbb.workspace import Workspace
+
+T = TypeVar("T")
+ADDRESS = "FIRECRAWL_API_URL"
+_ATTEMPTS = 4
+_SECONDS = 120  # for all attempts together
+_SERVICE_SECONDS = 50  # what the service is told that it may take
+_LONGEST_WAIT = 60
+_LARGEST = 32 << 20
+_KEPT_REPLIES, _KEPT_SECONDS = 4, 600
+_PASSING = (408, 429, 500, 502, 503, 504)
+_REMEDIES = {
+    401: f"Check {KEY}.",
+    402: "The account has no credits left.",
+    408: "The page took too long to load.",
+    429: "Wait before asking again.",
+}
+
+
+class _Status(msgspec.Struct):
+    success: bool = False
+    error: str | None = None
+    details: object = None
+
+
+class _PassingError(OcbbError):
+    """A failure that is worth another try, after at least `wait` seconds."""
+
+    def __init__(self, message: str, wait: float = 0) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+class Client:
+    def __init__(self, workspace: Workspace) -> None:
+        self._http = network.client(httpx.Timeout(_SERVICE_SECONDS + 10, connect=10))
+        self._kept: list[tuple[bytes, float, bytes]] = []
+
+    def close(self) -> None:
+        self._http.close()
+
+    def post(
+        self, endpoint: str, body: Mapping[str, object], shape: type[T], cancel: Cancel, *, again: bool = False
+    ) -> T:
+        """With `again`, a recent reply to the same request will do: a second page should cost no second credit."""
+        request = _request(self._http, endpoint, {**body, "timeout": _SERVICE_SECONDS * 1000})
+        name, now = endpoint.encode() + request.content, time.monotonic()
+        content = next((it[2] for it in self._kept if again and it[0] == name and now - it[1] < _KEPT_SECONDS), None)
+        if content is None:
+            content = self._in_background(request, cancel)
+            self._kept = [(name, now, content), *self._kept][:_KEPT_REPLIES]
+        try:
+            return msgspec.json.decode(content, type=shape)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise OcbbError(f"Firecrawl's reply is not what its API describes: {error}.") from error
+
+    def _in_background(self, request: httpx.Request, cancel: Cancel) -> bytes:
+        """httpx cannot be interrupted while it waits, so the caller waits for a thread instead."""
+        outcome: queue.SimpleQueue[bytes | Exception] = queue.SimpleQueue()
+        abandoned = threading.Event()
+
+        def sleep(seconds: float) -> None:
+            abandoned.wait(seconds)
+
+        def work() -> None:
+            retrying = tenacity.Retrying(
+                retry=tenacity.retry_if_exception_type(_PassingError),
+                stop=tenacity.stop_after_attempt(_ATTEMPTS) | tenacity.stop_before_delay(_SECONDS - _SERVICE_SECONDS),
+                wait=_wait,
+                sleep=sleep,
+                reraise=True,
+            )
+            try:
+                outcome.put(retrying(self._send, request, abandoned))
+            except Exception as error:
+                outcome.put(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        try:
+            with cancel.runs(lambda: outcome.put(b"")):
+                result = outcome.get(timeout=_SECONDS)
+        except queue.Empty:
+            raise OcbbError(f"Firecrawl did not answer within {_SECONDS} s.") from None
+        finally:
+            abandoned.set()
+        cancel.check()
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def _send(self, request: httpx.Request, abandoned: threading.Event) -> bytes:
+        content = bytearray()
+        if abandoned.is_set():
+            return b""
+        try:
+            with contextlib.closing(self._http.send(request, stream=True)) as reply:
+                for chunk in reply.iter_bytes():
+                    content += chunk
+                    if len(content) > _LARGEST or abandoned.is_set():
+                        raise OcbbError(f"Firecrawl's reply is over the limit of {_LARGEST >> 20} MiB.")
+        except httpx.HTTPError as error:
+            # Once a request has gone out it may have been charged for, so only one that never did is repeated.
+            unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and "CERTIFICATE" not in str(error)
+            message = f"Firecrawl could not be reached: {str(error) or type(error).__name__}."
+            raise (_PassingError if unsent else OcbbError)(message) from error
+        _check(reply, bytes(content))
+        return bytes(content)
+
+
+def _request(http: httpx.Client, endpoint: str, body: Mapping[str, object]) -> httpx.Request:
+    key = os.environ.get(KEY, "").strip()
+    if not re.fullmatch(r"[!-~]+", key):
+        raise OcbbError(f"{KEY} is {'malformed' if key else 'not set'}. Set it to a key from your Firecrawl account.")
+    base = (os.environ.get(ADDRESS, "").strip() or "https://api.firecrawl.dev").rstrip("/").removesuffix("/v2")
+    headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+    try:
+        request = http.build_request(
+            "POST", f"{base}/v2/{endpoint}", headers=headers, content=msgspec.json.encode(body)
+        )
+    except httpx.InvalidURL:
+        request = None
+    except UnicodeError as error:
+        raise OcbbError("The text is not valid Unicode.") from error
+    if not request or request.url.scheme not in ("http", "https"):
+        raise OcbbError(f"{ADDRESS} is not an http or https address. Correct or unset it.")
+    return request
+
+
+def _check(reply: httpx.Response, content: bytes) -> None:
+    try:
+        status = msgspec.json.decode(content, type=_Status)
+    except (msgspec.DecodeError, UnicodeError):
+        status = _Status(error="the reply is not the API's JSON" if content else "the reply is empty")
+    if reply.is_success and status.success:
+        return
+    words = (status.error or "no reason given") + (
+        f" {msgspec.json.encode(status.details).decode()}" if status.details else ""
+    )
+    words = words.replace(os.environ[KEY].strip(), "[the key]")[:600].rstrip(".")
+    after = reply.headers.get("retry-after", "")
+    wait = float(after) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", after) else 0
+    remedy = f"Try again in {wait:g} s." if wait else _REMEDIES.get(reply.status_code, "")
+    message = f"Firecrawl failed (HTTP {reply.status_code}): {words}. {remedy}".rstrip()
+    raise (
+        _PassingError(message, wait) if reply.status_code in _PASSING and wait <= _LONGEST_WAIT else OcbbError(message)
+    )
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    backoff = (tenacity.wait_exponential(multiplier=0.25) + tenacity.wait_random(0, 0.1))(state)
+    return max(backoff, error.wait if isinstance(error, _PassingError) else 0)

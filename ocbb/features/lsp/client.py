@@ -1,0 +1,215 @@
+"""One running server, and its view of the files. Only the caller whose turn it is may use it."""
+
+import contextlib
+import itertools
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+import tenacity
+
+from ocbb.errors import OcbbError
+from ocbb.features.lsp import changes, programs, protocol, table
+from ocbb.features.lsp.connection import Connection, CrashedError, Patience, RefusedError
+from ocbb.features.lsp.inbox import Inbox
+from ocbb.features.lsp.launch import Launch
+from ocbb.features.lsp.source import Source
+from ocbb.hashline import document as documents
+from ocbb.hashline.document import Document
+from ocbb.workspace import Workspace, contains
+
+T = TypeVar("T")
+_KEPT_OPEN = 40
+_WATCHES = "workspace/didChangeWatchedFiles"
+_ASK_AGAIN = (-32800, -32801, -32802)  # the server dropped the request because its own state moved on
+
+
+class OutdatedError(CrashedError):
+    """The project has changed in a way that only a new server takes in for certain."""
+
+
+class Client:
+    def __init__(self, launch: Launch, workspace: Workspace) -> None:
+        self.launch, self.server, self.name = launch, launch.server, launch.server.name
+        self.wraps_tsserver = programs.wraps_tsserver(launch.argv[0])
+        self.inbox = Inbox(launch)
+        self.changes = changes.Changes(launch.server, launch.root)
+        self.capabilities: dict[str, Any] | None = None
+        self.last_used = time.monotonic()
+        self.stalls = 0  # calls in a row that it did not answer in time
+        # The errors last found in a file's contents. They stand until another file changes.
+        self.last_errors: dict[str, tuple[bytes, list[Any]]] = {}
+        self._workspace = workspace
+        self._turn = threading.Lock()
+        self._versions = itertools.count(1)
+        self._open: dict[str, tuple[Source, int]] = {}
+        self.files_moved = False  # whether any was created or deleted since it started
+        self.connection = Connection(self.name, launch.argv, launch.root, {**os.environ, **self.server.env}, self._hear)
+        self.connection.open()
+        greeting = {
+            "processId": os.getpid(),
+            "clientInfo": {"name": "ocbb"},
+            "rootUri": protocol.uri_of(launch.root),
+            "workspaceFolders": self.inbox.folders,
+            # Its tsserver would otherwise check every open file after each change, and keep questions waiting.
+            "capabilities": protocol.capabilities(published=not self.wraps_tsserver),
+            "initializationOptions": self.server.initialization,
+        }
+        self._greeting = self.connection.send("initialize", greeting)
+
+    @property
+    def busy(self) -> bool:
+        return self._turn.locked()
+
+    @contextlib.contextmanager
+    def turn(self, patience: Patience) -> Iterator[None]:
+        """Have the server alone, and with its view of the files as the disk is now."""
+        held: list[bool] = []
+
+        def take() -> bool:
+            held.extend([] if held or not self._turn.acquire(blocking=False) else [True])
+            return bool(held)
+
+        try:
+            self.connection.wait(take, patience)
+            self._catch_up(patience)
+            yield
+        finally:
+            if held:
+                self._trim()
+                self.last_used = time.monotonic()
+                self._turn.release()
+                self.connection.wake()
+
+    def offers(self, feature: str) -> bool:
+        """`feature` is the last part of a request's name, such as `rename`."""
+        stated = (self.capabilities or {}).get(f"{feature}Provider")
+        return stated not in (None, False) or f"textDocument/{feature}" in self.inbox.registered
+
+    def ask(self, method: str, params: object, kind: type[T], patience: Patience) -> T | None:
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(lambda it: isinstance(it, RefusedError) and it.code in _ASK_AGAIN),
+            wait=tenacity.wait_exponential(0.01, max=0.5),
+            stop=lambda _: time.monotonic() > patience.deadline,
+            reraise=True,
+        )
+        answer = retrying(self._ask_once, method, params, patience)
+        try:
+            return None if answer is None else msgspec.convert(answer, kind)
+        except msgspec.ValidationError as error:
+            raise OcbbError(f"{self.name} gave an answer to {method} that breaks the protocol: {error}.") from error
+
+    def barrier(self, patience: Patience) -> None:
+        """Return once the server has read all that was sent. JSON-RPC makes it refuse an unknown request."""
+        with contextlib.suppress(RefusedError):
+            self.connection.request("ocbb/barrier", {}, patience)
+
+    def source(self, path: str) -> Source:
+        """The file as the server has it, without opening it there."""
+        if path in self._open:
+            return self._open[path][0]
+        return self._source(path, documents.load(path, self._workspace.label(path)))
+
+    def serves(self, path: str) -> bool:
+        """Whether the file may be opened. The Svelte server would take a script for a component."""
+        return contains(self.launch.root, path) and path.endswith(self.server.extensions)
+
+    def is_open(self, path: str) -> bool:
+        return path in self._open
+
+    def version(self, path: str) -> int:
+        return self._open[path][1]
+
+    def open_file(self, path: str, document: Document | None = None) -> Source:
+        """Give the server a file. A `document` stands in for the disk's until this turn ends."""
+        source = self.source(path) if document is None else self._source(path, document)
+        known, version = self._open.pop(path, (None, 0))
+        if known and known.document.data == source.document.data:
+            source = known
+        else:
+            version = next(self._versions)
+            named = {"uri": protocol.uri_of(path), "version": version}
+            if known:
+                change = {"textDocument": named, "contentChanges": [{"text": source.text}]}
+                self.connection.notify("textDocument/didChange", change)
+            else:
+                whole = named | {"languageId": table.language(self.server, path), "text": source.text}
+                self.connection.notify("textDocument/didOpen", {"textDocument": whole})
+        self._open[path] = source, version
+        return source
+
+    def batches(self, paths: Sequence[str], complaints: list[str]) -> Iterator[list[Source]]:
+        """Open the files some at a time, closing earlier ones. Those that are no text go to `complaints`."""
+        for start in range(0, len(paths), _KEPT_OPEN):
+            sources = []
+            for path in paths[start : start + _KEPT_OPEN]:
+                try:
+                    sources.append(self.open_file(path))
+                except OcbbError as error:
+                    complaints.append(str(error))
+            self._trim()
+            yield sources
+
+    def close_file(self, path: str) -> None:
+        del self._open[path]
+        self.connection.notify("textDocument/didClose", protocol.about(path))
+
+    def _trim(self) -> None:
+        for path in list(self._open)[:-_KEPT_OPEN]:
+            self.close_file(path)
+
+    def _source(self, path: str, document: Document) -> Source:
+        return Source(path, document, "\u2028\u2029" if self.wraps_tsserver else "")
+
+    def _hear(self, method: str, params: Any) -> object:
+        answer = self.inbox.handle(method, params)
+        if self.inbox.dead:
+            self.connection.fail("lost its tsserver.")
+        elif method == "client/registerCapability" and self.server.name == "pyright":
+            self.changes.follow(it for it in self.inbox.watched if not contains(it, self.launch.root))
+        return answer
+
+    def _ask_once(self, method: str, params: object, patience: Patience) -> Any:
+        self.connection.wait(lambda: self.inbox.loaded, patience)
+        answer = self.connection.request(method, params, patience)
+        if self.inbox.trouble:
+            raise OcbbError(f"{self.name} {self.inbox.trouble}")
+        return answer
+
+    def _catch_up(self, patience: Patience) -> None:
+        events = self.changes.look(patience)
+        if events is None:
+            raise OutdatedError(f"The project's set-up changed while {self.name} was loading it. Try again.")
+        if self.capabilities is None:
+            self._finish_greeting(patience)
+        self.files_moved |= any(kind != changes.CHANGED for kind in events.values())
+        self.last_errors = {path: it for path, it in self.last_errors.items() if events.keys() <= {path}}
+        watching = _WATCHES in self.inbox.registered
+        unseen = [it for it in events if not watching and self.serves(it)]
+        if len(unseen) > _KEPT_OPEN:
+            raise OutdatedError(f"Many files changed while {self.name} was loading them. Try again.")
+        for path in dict.fromkeys([*self._open, *unseen]):
+            try:
+                self.open_file(path, documents.load(path, self._workspace.label(path)))
+            except OcbbError:
+                if path in self._open:
+                    self.close_file(path)
+        if events:
+            told = [{"uri": protocol.uri_of(path), "type": kind} for path, kind in events.items()]
+            self.connection.notify(_WATCHES, {"changes": told})
+
+    def _finish_greeting(self, patience: Patience) -> None:
+        try:
+            self.capabilities = self.connection.result(self._greeting, patience)["capabilities"]
+        except (RefusedError, LookupError, TypeError) as error:
+            self.connection.fail(f"did not start. {error}")
+            raise CrashedError(self.connection.failure) from error
+        self.connection.notify("initialized", {})
+        if self.server.pushed_settings:
+            self.connection.notify("workspace/didChangeConfiguration", {"settings": self.server.settings})
+        # A server asks for its settings now, and may ignore the files that are opened before it has them.
+        self.barrier(patience)
+        self.barrier(patience)

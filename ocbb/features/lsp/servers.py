@@ -1,0 +1,152 @@
+"""A project's language servers: started on need, replaced when they crash, stopped when idle.
+
+Every edit asks this module whether a server is warm, so it loads the rest only once one is needed.
+"""
+
+import functools
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from ocbb.errors import OcbbError
+from ocbb.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ocbb.features.lsp.client import Client
+    from ocbb.features.lsp.connection import Patience
+    from ocbb.features.lsp.launch import Launch
+    from ocbb.features.lsp.table import Server
+
+T = TypeVar("T")
+IDLE_SECONDS = 300.0
+MAX_RUNNING = 8
+_STALLS = 2
+
+
+class Share(NamedTuple):
+    """The files that one server answers for below one root. `launch` is None if it cannot be started."""
+
+    server: "Server"
+    launch: "Launch | None"
+    paths: list[str]
+
+
+class Servers:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._clients: dict[tuple[str, str, bool], Client] = {}
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._tending = False
+
+    @functools.cached_property
+    def table(self) -> "list[Server]":
+        from ocbb.features.lsp import table
+
+        return table.configured(self.workspace.root)
+
+    @property
+    def any_running(self) -> bool:
+        return bool(self._clients)
+
+    def is_warm(self, launch: "Launch") -> bool:
+        client = self._clients.get(launch.key)
+        return bool(client and client.capabilities is not None and not client.connection.failure)
+
+    def share_out(self, paths: Iterable[str], *, trusted: bool) -> list[Share]:
+        """Who answers for which of the files, in the table's order. A file can have several servers, or none.
+
+        `trusted` says whether the servers may run the project's code.
+        """
+        from ocbb.features.lsp import launch
+
+        shares, paths, root_of = [], list(paths), functools.cache(launch.root)
+        for server in self.table:
+            roots: dict[str | None, list[str]] = {}
+            for path in paths:
+                if path.endswith(server.extensions):
+                    limits = server.markers, server.outermost, server.optional
+                    roots.setdefault(root_of(os.path.dirname(path), self.workspace.root, *limits), []).append(path)
+            shares += [
+                Share(server, launch.plan(server, root, trusted=trusted), own) for root, own in roots.items() if root
+            ]
+        return shares
+
+    def use(self, launch: "Launch", patience: "Patience", work: "Callable[[Client], T]", *, start: bool = True) -> T:
+        """Do some work with a server. If it crashes or is outdated, a new one does it, unless `start` is false."""
+        from ocbb.features.lsp.client import OutdatedError
+        from ocbb.features.lsp.connection import CrashedError, LateError
+
+        crashes = 0
+        for remaining in reversed(range(3 if start else 1)):
+            client = self._client(launch, start=start)
+            try:
+                with client.turn(patience):
+                    done = work(client)
+                client.stalls = 0
+                return done
+            except LateError:
+                # Neither an edit's short wait nor one spent behind another caller says that it hangs.
+                client.stalls += start and not client.busy
+                if client.stalls >= _STALLS:
+                    self._stop(client, "hung")
+                raise
+            except CrashedError as error:
+                outdated = isinstance(error, OutdatedError)
+                crashes += not outdated
+                self._stop(client, "is outdated" if outdated else "crashed")
+                if not remaining or crashes > 1:
+                    raise
+        raise AssertionError
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            clients, self._clients = list(self._clients.values()), {}
+        for client in clients:
+            client.connection.close()
+
+    def _client(self, launch: "Launch", *, start: bool) -> "Client":
+        from ocbb.features.lsp.client import Client
+
+        key = launch.key
+        if (known := self._clients.get(key)) and (known.connection.failure or known.launch != launch):
+            self._stop(known, "crashed" if known.connection.failure else "is outdated")
+        with self._lock:
+            if key not in self._clients:
+                if self._closed.is_set() or not start:
+                    raise OcbbError(f"{launch.server.name} is not running.")
+                self._clients[key] = Client(launch, self.workspace)
+            if not self._tending:
+                self._tending = True
+                threading.Thread(target=self._tend, daemon=True).start()
+            client = self._clients[key]
+            client.last_used = time.monotonic()
+            spare = self._resting()[: max(len(self._clients) - MAX_RUNNING, 0)]
+        for other in spare:
+            if other is not client:
+                self._stop(other, "made room for another")
+        return client
+
+    def _resting(self) -> "list[Client]":
+        """Those that nobody is using, longest unused first."""
+        return sorted((it for it in list(self._clients.values()) if not it.busy), key=lambda it: it.last_used)
+
+    def _tend(self) -> None:
+        while not self._closed.wait(IDLE_SECONDS / 10):
+            for client in self._resting():
+                if time.monotonic() - client.last_used > IDLE_SECONDS:
+                    self._stop(client, "was idle")
+
+    def _stop(self, client: "Client", reason: str) -> None:
+        from ocbb import log
+
+        key = client.launch.key
+        with self._lock:
+            if self._clients.get(key) is not client:
+                return
+            del self._clients[key]
+        client.connection.close()
+        log.logger().info("language server {} {}, and was stopped", client.name, reason)

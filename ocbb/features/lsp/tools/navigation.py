@@ -1,0 +1,104 @@
+"""The `lsp_goto_definition` and `lsp_find_references` tools."""
+
+import contextlib
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ocbb.core.access import Shell
+from ocbb.core.context import Context, Result
+from ocbb.errors import OcbbError, plural
+from ocbb.features.lsp import protocol, queries
+from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.protocol import Location
+from ocbb.features.lsp.tools import coverage, listing, packages
+from ocbb.features.lsp.tools.arguments import Place, References
+from ocbb.features.lsp.tools.listing import Item
+from ocbb.features.lsp.tools.place import Target
+from ocbb.workspace import contains
+
+
+class _Found(NamedTuple):
+    items: list[Item]
+    warnings: list[str]
+
+
+class Sight:
+    """What the caller may be told of files that it did not name."""
+
+    def __init__(self, context: Context, named: str) -> None:
+        self._context, self._named = context, named
+        self._withheld = context.access.search()
+
+    def may_name(self, path: str) -> bool:
+        return path == self._named or not self._withheld(self._context.workspace.name(path))
+
+    def may_quote(self, path: str) -> bool:
+        """A library's file is named but not quoted: to ask for it unbidden would end a run that nobody attends."""
+        inside = contains(self._context.workspace.root, path)
+        return inside or path == self._named or isinstance(self._context.access, Shell)
+
+    def gaps(self, client: Client) -> list[str]:
+        """This depends on which files exist, never on what they hold, which would leak it."""
+        hidden = not all(map(self.may_name, client.changes.sources))
+        return ["files that the read rules protect are left out."] * hidden
+
+
+def definition(arguments: Place, context: Context) -> Result:
+    target = Target(arguments, context)
+    sight = Sight(context, target.path)
+
+    def question(client: Client, where: dict[str, Any]) -> _Found:
+        found = _visible(client, queries.definitions(client, where, target.patience), sight)
+        return found if found.items else _Found([], [*found.warnings, *sight.gaps(client)])
+
+    return _reply(context, target, target.ask("definition", question), 0, "definition", "of")
+
+
+def references(arguments: References, context: Context) -> Result:
+    target = Target(arguments, context)
+    sight = Sight(context, target.path)
+
+    def uses(client: Client, where: dict[str, Any]) -> _Found:
+        locations = queries.references(client, where, arguments.include_declaration, target.patience)
+        return _visible(client, locations, sight)
+
+    def question(client: Client, where: dict[str, Any]) -> tuple[_Found, packages.Lead, list[str], list[str]]:
+        target.widen(client)
+        return uses(client, where), packages.lead(target, client, where), target.beyond(client), sight.gaps(client)
+
+    own, lead, beyond, gaps = target.ask("references", question)
+    parts = [own, *packages.ask(context, target, lead, uses)]
+    items = {item[:3]: item for part in parts for item in part.items}
+    warnings = [warning for part in parts for warning in part.warnings]
+    linked = {item.path for item in items.values()}
+    if unseen := [path for path in beyond if path not in linked and sight.may_name(path)]:
+        warnings.append(
+            f"{target} also stands in files outside {lead.server}'s project: {coverage.named(context, unseen)}."
+        )
+    found = _Found([items[key] for key in sorted(items)], [*warnings, *gaps])
+    return _reply(context, target, found, arguments.offset, "reference", "to")
+
+
+def _visible(client: Client, locations: Sequence[Location], sight: Sight) -> _Found:
+    found = _Found([], [])
+    for uri, group in itertools.groupby(sorted((it.uri, it.range.start) for it in locations), lambda it: it[0]):
+        path, source = protocol.path_of(uri), None
+        if not path:
+            found.warnings.append(f"{client.name} also names {uri[:200]!r}, which is no file.")
+        elif sight.may_name(path):
+            with contextlib.suppress(OcbbError):
+                source = client.source(path) if sight.may_quote(path) else None
+            places = {source.place(it) if source else (it.line + 1, it.character + 1) for _, it in group}
+            found.items.extend(Item(path, line, column, source) for line, column in places)
+    # Through a link, one file can have two names.
+    unique = {item[:3]: item for item in found.items}
+    return _Found([unique[key] for key in sorted(unique)], found.warnings[:5])
+
+
+def _reply(context: Context, target: Target, found: _Found, offset: int, noun: str, link: str) -> Result:
+    items = found.items
+    if not items:
+        return listing.nothing("locations", f"No {noun}s {link} {target} found.")._replace(warnings=found.warnings)
+    heading = f"{plural(len(items), noun)} {link} {target} {listing.spread(items)}."
+    return listing.page(context.project, items, offset, "locations", noun, heading)._replace(warnings=found.warnings)

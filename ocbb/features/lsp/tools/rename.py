@@ -1,0 +1,178 @@
+"""The `lsp_prepare_rename` and `lsp_rename` tools. The server only proposes the edits; ocbb's writer makes them."""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from ocbb import wording
+from ocbb.core.context import Context, Result
+from ocbb.errors import OcbbError, plural
+from ocbb.features.lsp import protocol, queries, reach
+from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.connection import RefusedError
+from ocbb.features.lsp.protocol import Range
+from ocbb.features.lsp.queries import Renamed
+from ocbb.features.lsp.tools import coverage, listing, packages
+from ocbb.features.lsp.tools.arguments import Place, Rename
+from ocbb.features.lsp.tools.listing import Item
+from ocbb.features.lsp.tools.navigation import Sight
+from ocbb.features.lsp.tools.place import Target
+from ocbb.hashline import writer
+from ocbb.hashline.record import digest
+from ocbb.hashline.writer import Change
+from ocbb.tools import reply, review, searching, transaction
+
+_REST = "lsp_find_references lists every place."
+_NO_REASON = "It may be a keyword, or belong to a library."
+
+
+class _Plan(NamedTuple):
+    files: list[Renamed]
+    mentions: list[str]
+
+    @property
+    def changes(self) -> list[Change]:
+        return [Change(it.source.path, it.source.path, it.revision) for it in self.files]
+
+    @property
+    def counts(self) -> list[int]:
+        return [len(it.edits) for it in self.files]
+
+    @property
+    def summary(self) -> str:
+        return f"{plural(sum(self.counts), 'place')} in {plural(len(self.files), 'file')}"
+
+
+def prepare(arguments: Place, context: Context) -> Result:
+    target = Target(arguments, context)
+
+    def question(client: Client, where: dict[str, Any]) -> tuple[int, int, str] | str:
+        reach.settle(client, target.patience)
+        try:
+            span = queries.renamable(client, where, target.patience)
+            if span is True:  # only a trial tells
+                span = bool(queries.rename(client, where, f"{target.name}_", target.patience))
+        except RefusedError as error:
+            return str(error)
+        if isinstance(span, Range):
+            source = client.source(target.path)
+            return *source.place(span.start), source.between(span)
+        return (target.line, target.column, target.name) if span else _NO_REASON
+
+    answer = target.ask("rename", question)
+    if isinstance(answer, str):
+        return Result(f"{target} cannot be renamed. {answer}", {"renamable": False}, found=False)
+    line, column, name = answer
+    text, data = listing.render(context.project, [Item(target.path, line, column, target.source)], searching.MAX_BYTES)
+    heading = f"`{name}` at column {column} can be renamed."
+    return Result("\n".join([heading, *text]), {"renamable": True, "name": name, **data[0]})
+
+
+def run(arguments: Rename, context: Context) -> Result:
+    record, name = context.project.record, arguments.new_name
+    with transaction.nothing_written():
+        target = Target(arguments, context)
+        sight = Sight(context, target.path)
+        plan = _plan(context, target, name)
+        paths = [it.source.path for it in plan.files]
+        for path in paths:
+            context.access.reach(path, write=arguments.apply)
+        # A rename that skipped a protected file would break it, and the diff quotes every file.
+        context.access.read([path for path in paths if path != target.path])
+        own = [it for it in plan.changes if it.path == target.path]
+        if broken := [it for it in review.broken_syntax(context, own) if review.BROKE in it]:
+            raise OcbbError(f"`{name}` may be a keyword: with it, {broken[0]} Choose another name.")
+    request = digest([target.path, target.source.line(target.line), target.column, name])
+    uses = digest([paths, plan.counts])
+    previewed = record.preview(request)
+    outdated = previewed not in (None, uses)
+    warnings = _doubts(context, target, name, plan, sight)
+    if outdated or not arguments.apply:
+        record.set_preview(request, uses)
+        result = reply.describe(context, plan.changes, plan.counts, "place", warnings, written=False, rest=_REST)
+        advice = wording.either("Set apply true to write.", shell="Add --apply to write it.")
+        text = f"Preview, nothing written: {target} becomes `{name}` at {plan.summary}. {advice}"
+        if arguments.apply:
+            raise OcbbError(f"Edit refused; the uses changed since the preview.\n{text}\n{result.text}")
+        return result._replace(text=f"{text}\n{result.text}")
+
+    def again() -> list[Change]:
+        return _plan(context, Target(arguments, context), name).changes
+
+    with transaction.nothing_written():
+        for path in paths:
+            writer.check_writable(path, context.workspace.label(path))
+        changes, more = transaction.carry_out(context, paths, again, plan.changes)
+    record.set_preview(request, None)
+    result = reply.applied(context, changes, plan.counts, "place", [*warnings, *more], with_diff=not previewed)
+    return result._replace(text=f"Renamed {target} to `{name}` at {plan.summary}.\n{result.text}")
+
+
+def _plan(context: Context, target: Target, name: str) -> _Plan:
+    if name == target.name:
+        raise OcbbError(f"{target} already has that name.")
+
+    def question(client: Client, where: dict[str, Any]) -> tuple[_Plan, packages.Lead]:
+        # Servers write whatever they are given. The user's own may be for a language with freer names.
+        bare = re.sub(r"^(?:r?#|')", "", name).replace("$", "_")
+        if not (bare.isidentifier() if client.server.install else name.isprintable() and name.split() == [name]):
+            raise OcbbError(f"{name[:80]!r} is not a name. Give newName as one identifier.")
+        target.widen(client)
+        allowed = queries.renamable(client, where, target.patience)
+        if isinstance(allowed, Range) and target.name not in _names(client.source(target.path).between(allowed)):
+            allowed = False  # on a keyword, tsserver offers the name that follows it
+        files = queries.rename(client, where, name, target.patience) if allowed else []
+        if not files:
+            raise OcbbError(f"{client.name} cannot rename {target}. {_NO_REASON}")
+        if any(edit.new_text == f"{target.name} as {name}" for it in files for edit in it.edits):
+            files = _from_definition(client, where, target, name) or files
+        for it in files:
+            # A file that the server could not be given, it has read for itself, perhaps long ago.
+            replaced = (it.source.between(edit.range) for edit in it.edits)
+            if not client.is_open(it.source.path) and not all(target.name in text for text in replaced):
+                raise OcbbError(f"{client.name}'s edits do not fit a file that lies outside its project.")
+        return _Plan(files, target.mentions(client.launch.root)), packages.lead(target, client, where)
+
+    plan, lead = target.ask("rename", question)
+    files, origin = {file.source.path: file for file in plan.files}, lead.origin
+    # Other packages follow only if the definition is renamed, and not just an import's alias.
+    if origin and origin.path in files:
+        answers = packages.ask(
+            context, target, lead, lambda client, where: packages.renamed(client, where, target, origin, name)
+        )
+        files = {file.source.path: file for answer in answers for file in answer} | files
+    return plan._replace(files=[files[path] for path in sorted(files)])
+
+
+def _from_definition(client: Client, where: dict[str, Any], target: Target, name: str) -> list[Renamed]:
+    """Asked at a use, TypeScript only gives the import an alias. That is right for a library's symbol alone."""
+    found = queries.definitions(client, where, target.patience)
+    path = protocol.path_of(found[0].uri) if found else None
+    if not path or not client.serves(path) or "node_modules" in path.split(os.sep):
+        return []
+    source = client.open_file(path)
+    if source.between(found[0].range) != target.name:
+        return []
+    return queries.rename(client, queries.at(source, found[0].range.start), name, target.patience)
+
+
+def _names(text: str) -> list[str]:
+    return [text, text.lstrip("#$'"), text.removeprefix("r#")]
+
+
+def _doubts(context: Context, target: Target, name: str, plan: _Plan, sight: Sight) -> list[str]:
+    """What no server checks: that the new name is free, and uses that it cannot link to the symbol."""
+    old, new = (re.compile(rf"(?<!\w){re.escape(it)}(?!\w)") for it in (target.name, name))
+    after = {it.source.path: it.revision.after for it in plan.files}
+    taken = [it.source.path for it in plan.files if new.search(it.source.text)]
+    left = [
+        path
+        for path in plan.mentions
+        if (old.search(after[path].decode(b"".join(after[path].lines))) if path in after else sight.may_name(path))
+    ]
+    warnings = []
+    if taken:
+        warnings.append(f"`{name}` already stands in {coverage.named(context, taken)}. Check for a clash.")
+    if left:
+        warnings.append(f"{target} remains in {coverage.named(context, left)}. Check whether it means the same there.")
+    return warnings

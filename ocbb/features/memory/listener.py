@@ -1,0 +1,42 @@
+"""Indexing each session as it goes, and starting the chores that the user has scheduled."""
+
+from ocbb.core.events import Ending, Listener
+from ocbb.core.host import Caller
+from ocbb.features.memory import prompts, schedule, store, transcripts
+from ocbb.process import Cancel
+
+_DAYS = {"dream": 7, "distill": 30}
+
+
+class Remembering(Listener):
+    def idle(self, caller: Caller, ending: Ending) -> None:
+        with store.opened(self.project.workspace.root) as memory:
+            messages = transcripts.index(memory, self.host, self.host.session(caller.session), at_rest=True)
+            if ending != "finished" or caller.parent:
+                return
+            request = next((it.text for it in reversed(messages) if it.role == "user"), "")
+            if chore := next((name for name in _DAYS if prompts.asks_for(name, request)), None):
+                schedule.done(memory, chore, _DAYS[chore])
+                return
+            settings = self.project.config.memory
+            for name, wanted in (("dream", settings.auto_dream), ("distill", settings.auto_distill)):
+                if wanted and schedule.claim(memory, name, _DAYS[name]):
+                    self.host.notify(caller.session, f"Running the scheduled /{name} in a session of its own.")
+                    self.host.start(f"Scheduled /{name}", prompts.render(name, "", self.project))
+                    return
+
+    def stopping(self, caller: Caller, text: str, cancel: Cancel) -> None:
+        if self.host.version == "v2":  # whose `opencode run` can exit before it announces the rest
+            self._index(caller)
+
+    def compacting(self, caller: Caller) -> None:
+        """This is the last moment at which v2 shows these messages."""
+        self._index(caller)
+
+    def deleted(self, session: str) -> None:
+        with store.opened(self.project.workspace.root) as memory:
+            memory.remove([session])
+
+    def _index(self, caller: Caller) -> None:
+        with store.opened(self.project.workspace.root) as memory:
+            transcripts.index(memory, self.host, self.host.session(caller.session))

@@ -1,0 +1,107 @@
+"""Keeping the index in step with the host's sessions."""
+
+import threading
+import time
+import zlib
+from collections.abc import Iterator
+
+from ocbb import redaction
+from ocbb.core.context import Context
+from ocbb.core.host import HostApi, Message, SessionInfo, ToolUse
+from ocbb.errors import OcbbError, plural
+from ocbb.features.memory.entries import Entry, Kind, passages
+from ocbb.features.memory.store import Store
+from ocbb.features.sessions import history
+from ocbb.tools import searching
+from ocbb.workspace import Workspace
+
+_SECONDS = 10
+_RECENT = 16
+_LONGEST = 100_000
+
+
+def index(store: Store, host: HostApi, session: SessionInfo, *, at_rest: bool = False) -> list[Message]:
+    """Store the session's new and changed messages, and return them all."""
+    messages, known = host.messages(session.id), store.parts(session.id)
+    parts = {}
+    for message in messages:
+        texts = list(_texts(message, session.directory))
+        digest = zlib.crc32("".join(it.text for it in texts).encode(errors="replace"))
+        if texts and (message.id, digest) not in known:
+            # Secrets go before the text is cut, or half of one would no longer be recognised.
+            parts[message.id, digest] = [
+                it._replace(text=passage)
+                for it in texts
+                for _, passage in passages(redaction.scrub(it.text)[:_LONGEST])
+            ]
+    # A message that is no longer there was undone by the user, unless the host hides it behind a compaction.
+    gone = set() if history.is_partial(host, messages) else {part for part, _ in known} - {it.id for it in messages}
+    stamp = str(session.updated) if at_rest or history.is_settled(session, messages) else ""
+    store.update(session.id, host.version, stamp, parts, gone)
+    return messages
+
+
+def _texts(message: Message, directory: str) -> Iterator[Entry]:
+    if message.text and message.role != "synthetic":
+        kind = Kind("sessions", "checkpoint" if message.role == "summary" else "message")
+        yield Entry(kind, message.text, message.created, message.role)
+    for use in (use for use in message.tools if _is_kept(use)):
+        path = history.path_of(use, directory).encode(errors="replace").decode()
+        text = history.call_text(history.without_secrets(use))
+        yield Entry(Kind("sessions", "tool"), text, message.created, use.tool, 0, path)
+
+
+def _is_kept(use: ToolUse) -> bool:
+    """Not what quotes other sessions, which would undo forgetting, nor a call that names a secret file."""
+    return not history.quotes_sessions(use) and not history.names_secret_file(use)
+
+
+class Backlog:
+    """Reads the sessions that changed while no listener saw them."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._caught_up = False
+        self._read: dict[str, float] = {}
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        pass
+
+    def catch_up(self, store: Store, context: Context) -> list[str]:
+        """Returns what a search will miss."""
+        with self._lock:
+            try:
+                return self._catch_up(store, context)
+            except OcbbError as error:
+                context.cancel.check()
+                return [f"recent sessions may be missing: {error}"]
+
+    def _catch_up(self, store: Store, context: Context) -> list[str]:
+        host, own = history.host_of(context), context.caller and context.caller.session
+        stamps = store.stamps(host.version)
+
+        def is_stale(session: SessionInfo) -> bool:
+            stamp = stamps.get(session.id)
+            # One that may be mid-turn is read once by each worker. Its own worker's listener stores the rest.
+            unfinished = stamp == "" and self._read.get(session.id) == session.updated
+            return stamp != str(session.updated) and not unfinished and session.id != own
+
+        sessions = history.sessions(host, store.root, _RECENT) if self._caught_up else []
+        if not sessions or is_stale(sessions[-1]):
+            sessions = history.sessions(host, store.root)
+            unlisted = stamps.keys() - {session.id for session in sessions}  # deleted, or only archived
+            store.remove([name for name in unlisted if not history.look_up(host, name)])
+        self._caught_up = False
+        stale, problems = list(filter(is_stale, sessions)), []
+        deadline = time.monotonic() + _SECONDS
+        for done, session in enumerate(stale):
+            if time.monotonic() > deadline:
+                return [f"{plural(len(stale) - done, 'older session')} not indexed yet; search again to go on"]
+            try:
+                index(store, host, session)
+                self._read[session.id] = session.updated
+            except OcbbError as error:
+                problems.append(f"{session.id}: {error}")
+            context.cancel.check()
+        self._caught_up = not problems
+        return searching.skipped(problems)

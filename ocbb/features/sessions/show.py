@@ -1,0 +1,106 @@
+"""The `session_list`, `session_info` and `session_read` tools."""
+
+import collections
+from collections.abc import Sequence
+
+from ocbb import redaction
+from ocbb.core.context import Context, Result
+from ocbb.core.host import Message, SessionInfo
+from ocbb.errors import OcbbError, plural
+from ocbb.features.sessions import history
+from ocbb.features.sessions.catalog import Info, List, Read
+from ocbb.tools import searching
+
+PER_PAGE = 20
+_TEXT = 1500
+_CALL = 200
+_CALLS = 12
+_FULL = searching.MAX_BYTES // 4  # characters that fit a reply, even at four bytes each
+_CHILDREN = 20
+_PARTIAL = "OpenCode v2 shows a plugin only the last compaction's summary and what follows it"
+
+
+def listing(arguments: List, context: Context) -> Result:
+    end = arguments.offset + min(arguments.limit or PER_PAGE, searching.MAX_ROWS)
+    found = history.sessions(history.host_of(context), context.workspace.root, end + 1)
+    if not found:
+        return Result("This project has no sessions.", {}, found=False)
+    rows = searching.fit(row(session, context) for session in found[arguments.offset : end])
+    total = len(found)
+    return searching.page(rows, {}, arguments.offset, len(rows), total, plural(total, "session"), total <= end)
+
+
+def row(session: SessionInfo, context: Context) -> str:
+    notes = " (this session)" * bool(context.caller and context.caller.session == session.id)
+    notes += f" (child of {session.parent})" if session.parent else ""
+    return f"{session.id} {history.when(session.updated)} {' '.join(_clip(session.title, _CALL).split())}{notes}"
+
+
+def info(arguments: Info, context: Context) -> Result:
+    host, session = history.host_of(context), history.session(context, arguments.session_id)
+    messages = host.messages(session.id)
+    tools = collections.Counter(use.tool for message in messages for use in message.tools)
+    children = [it.id for it in history.sessions(host, context.workspace.root) if it.parent == session.id]
+    facts = {
+        "Directory": context.workspace.label(session.directory),
+        "Created": history.when(session.created),
+        "Agent": session.agent or next((it.agent for it in reversed(messages) if it.agent), ""),
+        "Model": session.model,
+        "Messages": str(len(messages)),
+        "Tool calls": ", ".join(f"{tool} {count}" for tool, count in tools.most_common()),
+        "Tokens": "{} in, {} out".format(*session.tokens),
+        "Cost": f"${session.cost:.4f}",
+        "Children": ", ".join(children[:_CHILDREN])
+        + f" and {len(children) - _CHILDREN} more" * bool(children[_CHILDREN:]),
+    }
+    lines = [row(session, context), *(f"{name}: {value}" for name, value in facts.items() if value)]
+    return Result("\n".join(lines), {}, warnings=[_PARTIAL] * history.is_partial(host, messages))
+
+
+def read(arguments: Read, context: Context) -> Result:
+    host, session = history.host_of(context), history.session(context, arguments.session_id)
+    messages, guarded = host.messages(session.id), history.guard(context, session.directory)
+    warnings = [_PARTIAL] * history.is_partial(host, messages)
+    if arguments.message:
+        number, message = _find(messages, arguments.message, warnings)
+        text = redaction.scrub("\n\n".join([message.text, *(history.call_text(guarded(it)) for it in message.tools)]))
+        text = f"{_heading(message)}, at offset {number} of the session\n{text.strip()}"
+        piece = text[arguments.offset : arguments.offset + _FULL]
+        return searching.page([piece], {}, arguments.offset, len(piece), len(text), plural(len(text), "character"))
+    if not messages:
+        return Result("The session has no messages.", {}, found=False)
+    chosen = messages[arguments.offset : arguments.offset + (arguments.limit or PER_PAGE)]
+    rows = searching.fit(_outline(it._replace(tools=list(map(guarded, it.tools)))) for it in chosen)
+    total = len(messages)
+    return searching.page(rows, {}, arguments.offset, len(rows), total, plural(total, "message"))._replace(
+        warnings=warnings
+    )
+
+
+def _find(messages: Sequence[Message], name: str, causes: list[str]) -> tuple[int, Message]:
+    for number, message in enumerate(messages):
+        if name in (message.id, history.short(message.id)):
+            return number, message
+    raise OcbbError(
+        ". ".join([f"The session has no message {name[:100]!r}", *causes, "Read it with no message to see the ids."])
+    )
+
+
+def _heading(message: Message) -> str:
+    return f"## {history.short(message.id)} {message.role}, {history.when(message.created)}"
+
+
+def _outline(message: Message) -> str:
+    lines = [_heading(message), _clip(message.text, _TEXT)]
+    for use in message.tools[:_CALLS]:
+        lines.append("> " + " ".join(f"{_clip(history.call_line(use), _CALL)} -> {_clip(use.output, _CALL)}".split()))
+    lines.append(f"> and {len(message.tools) - _CALLS} more calls" * bool(message.tools[_CALLS:]))
+    return "\n".join(filter(None, lines))
+
+
+def _clip(text: str, length: int) -> str:
+    # The margin lets a secret that straddles the cut be recognised.
+    head = redaction.scrub(text[: length + 4000])
+    return (
+        head if len(head) <= length and len(text) <= length + 4000 else f"{head[:length]}... [{len(text)} characters]"
+    )

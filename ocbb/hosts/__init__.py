@@ -1,0 +1,1 @@
+"""The adapters for the coding agents that ocbb runs in. Only the entry points import them."""

@@ -1,0 +1,176 @@
+"""Holding ocbb's tools to the host's permissions. The host checks a plugin's tool only when that tool asks."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ocbb.core.access import written_paths
+from ocbb.errors import OcbbError
+from ocbb.hosts.opencode import equivalents
+from ocbb.hosts.opencode.hosts import Rule
+from ocbb.hosts.opencode.links import Links, given_paths
+from ocbb.hosts.opencode.permissions import deciding, wildcard
+from ocbb.secret_files import is_secret
+
+if TYPE_CHECKING:
+    from ocbb.core.tool import Tool
+    from ocbb.hashline.writer import Change
+    from ocbb.hosts.opencode.hosts import Host
+
+# Sends a request to the plugin and returns its answer. It raises if the host refused.
+Relay = Callable[[str, object], Any]
+
+# Both hosts start with this rule. It also catches source such as `prod.env.ts`, which their own searches show.
+_HOSTS_ENV_RULE = Rule("read", "*.env.*", "ask")
+
+
+class _Withheld:
+    """A test of names that equals any other made from the same `basis`.
+
+    The index then need not ask about every file of the tree on each call, in order to name the withheld ones.
+    """
+
+    def __init__(self, test: Callable[[str], bool], basis: Hashable) -> None:
+        self._test = test
+        self._basis = basis
+
+    def __call__(self, name: str) -> bool:
+        return self._test(name)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Withheld) and self._basis == other._basis
+
+    def __hash__(self) -> int:
+        return hash(self._basis)
+
+
+def subject_of(arguments: object) -> str:
+    """What a call searches for, as the host shows it and matches it against its rules."""
+    pattern: str | tuple[str, ...] = getattr(arguments, "pattern", "*")
+    return pattern if isinstance(pattern, str) else "|".join(pattern)
+
+
+class HostAccess:
+    """One call's questions to the host. Each is asked once."""
+
+    def __init__(self, host: Host, relay: Relay) -> None:
+        self._host = host
+        self._relay = relay
+        self._reached: list[str] = []
+        self._given: list[str] = []
+        self._denied: dict[str, bool] = {}
+
+    def use(self, tool: Tool, arguments: object) -> None:
+        """Ask for the permission that bears the tool's name, and for that of the host's tool for the same job.
+
+        For writing tools, `edit` stands in for the first unless it is set.
+        """
+        self._given = given_paths(arguments)
+        name, subject = tool.name, subject_of(arguments)
+        commands = equivalents.commands(name, arguments)
+        equivalent = equivalents.permission(name, self._rules, self._host.version)
+        if commands and equivalent == name:
+            self._ask_about_commands(name, commands)
+            return
+        if tool.effect != "write" or any(rule.permission == name for rule in self._rules):
+            self._ask(name, [subject], ["*"], {"pattern": subject})
+        if commands:
+            self._ask_about_commands(equivalent, commands)
+        elif equivalent != name and tool.effect != "network":  # a web tool asks about each address as it goes
+            self._ask(equivalent, [subject], ["*"], {"pattern": subject})
+
+    def _ask_about_commands(self, permission: str, commands: list[equivalents.Command]) -> None:
+        lines = [f"{command.program} {command.arguments}".rstrip() for command in commands]
+        always = [f"{command.program} *" for command in commands]
+        self._ask(permission, lines, always, {"command": " && ".join(lines)})
+
+    def reach(self, path: str, *, write: bool) -> None:
+        directory = path if os.path.isdir(path) else os.path.dirname(path)
+        if self._host.inside(path) or directory in self._reached:
+            return
+        patterns = self._links.resources("external_directory", directory, _everything_in)
+        self._ask("external_directory", patterns, patterns, {"filepath": path, "parentDir": directory})
+        self._reached.append(directory)
+
+    def read(self, paths: Sequence[str]) -> None:
+        if paths:
+            self._ask("read", self._resources("read", paths), ["*"], {})
+
+    def edit(self, changes: Sequence[Change]) -> None:
+        self._ask("edit", self._resources("edit", written_paths(changes)), ["*"], self._host.edit_metadata(changes))
+
+    def _resources(self, permission: str, paths: Iterable[str]) -> list[str]:
+        spellings = (self._links.resources(permission, path, self._host.resource) for path in paths)
+        return list(dict.fromkeys(resource for resources in spellings for resource in resources))
+
+    def web(self, permission: str, subject: str) -> None:
+        self._ask(permission, [subject], ["*"], {"url" if permission == "webfetch" else "query": subject})
+
+    def search(self) -> Callable[[str], bool]:
+        """No question can be asked per file without telling which files match, so the rules are applied here.
+
+        A secret file is left out too, unless a rule other than `*` allows it.
+        """
+        host, rules = self._host, self._about("read")
+        if _HOSTS_ENV_RULE in rules:
+            rules.remove(_HOSTS_ENV_RULE)  # only the first: the same rule from the user still holds
+        last = max((index for index, rule in enumerate(rules) if rule.pattern == "*"), default=None)
+        general, special = ("ask", rules) if last is None else (rules[last].effect, rules[last + 1 :])
+        if general == "deny" and all(rule.effect != "allow" for rule in special):
+            raise OcbbError("The read permission is denied, so files cannot be searched.")
+        if general == "ask":
+            self._ask("read", ["*"], ["*"], {})
+            general = "allow"
+        tests = [(wildcard(rule.pattern), rule.effect) for rule in reversed(special)]
+        anything = re.compile("|".join(test.pattern for test, _ in tests), re.DOTALL).fullmatch
+        prefix = "" if (own := host.resource(host.directory)) == "." else f"{own}/"
+
+        links = self._links
+
+        def withholds(name: str) -> bool:
+            if links and links.stricter("read", os.path.join(host.directory, name), host.resource):
+                return True
+            resource = prefix + name
+            if os.path.isabs(name):
+                resource = host.resource(name)
+                if not host.inside(name) and self._denied_outside(os.path.dirname(name)):
+                    return True
+            resource = resource.replace("\\", "/")
+            if tests and anything(resource):
+                return _effect(tests, resource, general) != "allow"
+            return general != "allow" or is_secret(resource)
+
+        return _Withheld(withholds, (host.directory, tuple(rules), tuple(self._given) if links else ()))
+
+    def _denied_outside(self, directory: str) -> bool:
+        if directory not in self._denied:
+            patterns = self._links.resources("external_directory", directory, _everything_in)
+            rules = (deciding(self._rules, "external_directory", pattern) for pattern in patterns)
+            self._denied[directory] = any(rule.effect == "deny" for rule in rules)
+        return self._denied[directory]
+
+    @functools.cached_property
+    def _links(self) -> Links:
+        return Links(self._host, self._rules, self._given)
+
+    @functools.cached_property
+    def _rules(self) -> list[Rule]:
+        return list(map(self._host.rule, self._relay("rules", None)))
+
+    def _about(self, permission: str) -> list[Rule]:
+        return [rule for rule in self._rules if wildcard(rule.permission).fullmatch(permission)]
+
+    def _ask(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> None:
+        self._relay("permission", self._host.question(permission, patterns, always, about))
+
+
+def _effect(tests: Sequence[tuple[re.Pattern[str], str]], resource: str, default: str) -> str:
+    return next((effect for test, effect in tests if test.fullmatch(resource)), default)
+
+
+def _everything_in(directory: str) -> str:
+    return os.path.join(directory, "*").replace(os.sep, "/")

@@ -1,0 +1,1 @@
+"""What the installer puts into OpenCode's folders."""

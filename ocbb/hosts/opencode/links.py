@@ -1,0 +1,94 @@
+"""The other spellings of a real path, which go through symbolic links.
+
+The hosts match their rules against a path as it was given, while ocbb's tools work on real paths. On macOS, for one,
+a rule that names /tmp has to bind /private/tmp.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import msgspec
+
+from ocbb.hosts.opencode.hosts import Host, Rule
+from ocbb.hosts.opencode.permissions import STRICTNESS, deciding
+from ocbb.workspace import contains
+
+_PATH_PERMISSIONS = ("read", "edit", "external_directory")
+
+
+class Links:
+    """The links that one call's paths go through, and those that the rules name."""
+
+    def __init__(self, host: Host, rules: Sequence[Rule], given: Iterable[str]) -> None:
+        self._host = host
+        self._rules = rules
+        paths = [os.path.join(host.directory, os.path.expanduser(path)) for path in given]
+        self._given = _targets([*paths, *map(os.path.dirname, paths)])
+        base = host.worktree if host.version == "v1" else host.directory
+        patterns = (rule.pattern for rule in rules if rule.permission in _PATH_PERMISSIONS)
+        self._named = _targets(os.path.join(base, _fixed_part(pattern)) for pattern in patterns)
+
+    def __bool__(self) -> bool:
+        return bool(self._given or self._named)
+
+    def stricter(self, permission: str, path: str, resource: Callable[[str], str]) -> bool:
+        """Whether the rules treat some other spelling of a real path worse than the path itself."""
+        linked = any(contains(real, path) for real in (*self._given.values(), *self._named.values()))
+        return linked and len(self.resources(permission, path, resource)) > 1
+
+    def resources(self, permission: str, path: str, resource: Callable[[str], str]) -> list[str]:
+        """What to ask the host about for a real path: its resource, and each other one that the rules treat worse.
+
+        If the call and a rule use the same link outside the project, that spelling is the user's own name for the
+        place. It then takes the place of the real one, unless a rule names that too.
+        """
+        given, named = _spellings(self._given, path), _spellings(self._named, path)
+        if permission == "external_directory":
+            given, named = ([alias for alias in aliases if not self._host.inside(alias)] for aliases in (given, named))
+
+        def rule_for(spelling: str) -> Rule:
+            return deciding(self._rules, permission, resource(spelling))
+
+        if rule_for(path).pattern == "*":
+            path = next((alias for alias in given if alias in named and not self._host.inside(alias)), path)
+        level = STRICTNESS[rule_for(path).effect]
+        aliases = [*given, *(alias for alias in named if rule_for(alias).pattern != "*")]
+        stricter = (resource(alias) for alias in aliases if STRICTNESS[rule_for(alias).effect] > level)
+        return list(dict.fromkeys([resource(path), *stricter]))
+
+
+def given_paths(arguments: object) -> list[str]:
+    """The paths among a call's arguments."""
+    return list(_paths_in(msgspec.to_builtins(arguments), ""))
+
+
+def _paths_in(value: object, key: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _paths_in(item, name)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _paths_in(item, key)
+    elif isinstance(value, str) and ("path" in key.lower() or key == "rename"):
+        yield value
+
+
+def _fixed_part(pattern: str) -> str:
+    """The path that a pattern starts with, up to the directory that holds its first wildcard."""
+    start, *rest = re.split(r"[*?]", pattern)
+    return os.path.dirname(start) if rest else start
+
+
+def _targets(paths: Iterable[str]) -> dict[str, str]:
+    """The real path behind each of these that goes through a link."""
+    spelled = {os.path.normpath(path) for path in paths if "\0" not in path}
+    return {path: real for path in sorted(spelled) if (real := os.path.realpath(path)) != path}
+
+
+def _spellings(targets: dict[str, str], path: str) -> list[str]:
+    return [
+        os.path.normpath(os.path.join(alias, os.path.relpath(path, real)))
+        for alias, real in targets.items()
+        if contains(real, path)
+    ]

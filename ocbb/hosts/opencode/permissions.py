@@ -1,0 +1,36 @@
+"""Reading the hosts' permission rules. Of those that match a request, the last one decides."""
+
+import functools
+import os
+import re
+from collections.abc import Sequence
+
+from ocbb.hosts.opencode.hosts import Rule
+
+STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
+
+
+def deciding(rules: Sequence[Rule], permission: str, resource: str) -> Rule:
+    """The rule that decides a request. With none, everything is allowed."""
+    about = (rule for rule in reversed(rules) if wildcard(rule.permission).fullmatch(permission))
+    return next((rule for rule in about if wildcard(rule.pattern).fullmatch(resource)), Rule("*", "*", "allow"))
+
+
+def denies(rules: Sequence[Rule], permission: str, resource: str | None = None) -> bool:
+    """Whether the rules deny that resource or, with none named, every resource."""
+    for rule in reversed(rules):
+        if wildcard(rule.permission).fullmatch(permission):
+            if rule.pattern == "*" or (resource is not None and wildcard(rule.pattern).fullmatch(resource)):
+                return rule.effect == "deny"
+            if resource is None and rule.effect != "deny":
+                return False
+    return False
+
+
+@functools.lru_cache(maxsize=1024)
+def wildcard(pattern: str) -> re.Pattern[str]:
+    """Both hosts read `*` as any text, slashes included, and `?` as any one character."""
+    pattern = pattern.replace("\\", "/")
+    stem = pattern.removesuffix(" *")
+    regex = re.escape(stem).replace(r"\*", ".*").replace(r"\?", ".") + ("( .*)?" if stem != pattern else "")
+    return re.compile(f"(?i:{regex})" if os.name == "nt" else regex, re.DOTALL)

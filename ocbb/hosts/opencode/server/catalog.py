@@ -1,0 +1,114 @@
+"""What a server offers in one directory, and the choice of an agent, a model and a reasoning level from it."""
+
+import difflib
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ocbb.errors import OcbbError
+from ocbb.hosts.opencode.models.parameters import LEVELS, nearest_level
+from ocbb.hosts.opencode.permissions import wildcard
+from ocbb.hosts.opencode.server.api import Api
+from ocbb.hosts.opencode.server.events import Events
+from ocbb.hosts.opencode.server.programs import UnusableError
+from ocbb.hosts.opencode.v2 import wire
+
+
+class Catalog:
+    def __init__(self, api: Api, directory: str) -> None:
+        self._api, self._directory = api, directory
+
+    @functools.cached_property
+    def plugins(self) -> list[dict[str, Any]]:
+        """Waits until they have loaded. Until then, every other listing lacks what they add."""
+
+        def listed() -> list[dict[str, Any]]:
+            return self._api.get(list[dict[str, Any]], "/plugin", at=self._directory)
+
+        if found := listed():
+            return found
+        with Events(self._api) as events:
+            return events.until(listed, "its plugins did not load")
+
+    @functools.cached_property
+    def models(self) -> list[wire.Model]:
+        return [it for it in self._list(list[wire.Model], "/model") if it.enabled]
+
+    @functools.cached_property
+    def agents(self) -> list[wire.Agent]:
+        """The default agent is the first."""
+        return list(self._list(list[wire.Agent], "/agent"))
+
+    @property
+    def mcp_servers(self) -> list[str]:
+        return [it["name"] for it in self._list(list[dict[str, Any]], "/mcp")]
+
+    def _list(self, kind: Any, path: str) -> Any:
+        _ = self.plugins
+        return self._api.get(kind, path, at=self._directory)
+
+    def has_ocbb(self) -> bool:
+        """Whether the plugin is loaded. A broken one is an error, since work would pass with no gates."""
+        copies = [it for it in self.plugins if str(it.get("id")).startswith("ocbb") or "ocbb." in str(it["source"])]
+        if copies and all(it["state"]["status"] != "active" for it in copies):
+            reason = str(copies[0]["state"].get("error")).partition("\n")[0]
+            raise OcbbError(
+                f"OpenCode could not load ocbb's plugin ({reason}), so no gates would apply. Run `ocbb doctor`."
+            )
+        return bool(copies)
+
+    def require_models(self) -> list[wire.Model]:
+        if not self.models:
+            raise UnusableError(
+                "no-provider", "OpenCode has no model provider connected.", "Run `opencode2 auth login`."
+            )
+        return self.models
+
+    def agent(self, name: str | None) -> wire.Agent:
+        usable = [it for it in self.agents if it.mode != "subagent" and not it.hidden]
+        if found := next((it for it in usable if name in (None, it.id)), None):
+            return found
+        raise OcbbError(f"There is no primary agent {name!r}. {_choices(name or '', (it.id for it in usable))}")
+
+    def find(self, model: wire.ModelRef | None) -> wire.Model | None:
+        return next((it for it in self.models if model and it.name == model.name), None)
+
+    def model(self, name: str | None, agent: wire.Agent, allowlist: Sequence[str] | None) -> wire.Model:
+        """The named model, else the one that the host would use. Either must be on the allowlist, if there is one."""
+        models = self.require_models()
+        allowed = [
+            it.name
+            for it in models
+            if allowlist is None or any(wildcard(each).fullmatch(it.name) for each in allowlist)
+        ]
+        if name is None:
+            chosen = (
+                self.find(agent.model) or self.find(self._list(wire.ModelRef | None, "/model/default")) or models[0]
+            )
+        else:
+            found = [it for it in models if it.name == name] or [it for it in models if it.id == name]
+            if len(found) != 1:
+                problem = f"Several providers have {name!r}." if found else f"No connected provider has {name!r}."
+                raise OcbbError(f"{problem} {_choices(name, [it.name for it in found] or allowed)}")
+            chosen = found[0]
+        if chosen.name not in allowed:
+            advice = "It matches no connected PROVIDER/MODEL. Correct it; `ocbb config check` names mistakes."
+            raise OcbbError(
+                f"{chosen.name} is not in threads.models of ocbb's config. "
+                + (_choices(chosen.name, allowed) if allowed else advice)
+            )
+        return chosen
+
+
+def variant(level: str, offered: Sequence[str]) -> str | None:
+    """None if the model has no such level, nor one near it."""
+    if level not in (known := dict.fromkeys([*LEVELS, *offered])):
+        raise OcbbError(f"There is no reasoning level {level!r}. {_choices(level, known)}")
+    return nearest_level(level, offered)
+
+
+def _choices(wanted: str, names: Iterable[str]) -> str:
+    names = list(names)
+    if len(names) > 12:
+        return f"The nearest are: {', '.join(difflib.get_close_matches(wanted, names, 6, 0))}."
+    return f"Choose from: {', '.join(names)}." if names else "There is none to choose."

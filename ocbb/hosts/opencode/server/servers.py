@@ -1,0 +1,120 @@
+"""Which server to talk to: the one named, else one that is running, else a private one."""
+
+import contextlib
+import json
+import os
+from collections.abc import Callable, Iterator
+from urllib.parse import urlsplit
+
+import psutil
+
+from ocbb.errors import OcbbError
+from ocbb.hosts.opencode.server import programs, records
+from ocbb.hosts.opencode.server.api import PASSWORDS, Api, Endpoint, UnreachableError
+
+
+class Servers:
+    """Closing ends the private server, if one was started, and no other. `spare` supplies one of the caller's."""
+
+    def __init__(
+        self,
+        directory: str,
+        url: str | None = None,
+        *,
+        private: bool = False,
+        spare: Callable[[], Endpoint] | None = None,
+    ) -> None:
+        if url and private:
+            raise OcbbError("A server's address and a private server exclude each other. Give one of them.")
+        url = None if private else url or os.environ.get("OCBB_SERVER")
+        self._given = _given(url) if url else None
+        self._directory, self._private, self._spare = directory, private, spare
+        self._stack = contextlib.ExitStack()
+        self._api: Api | None = None
+        self._opened: dict[Endpoint, Api] = {}
+
+    @property
+    def api(self) -> Api:
+        if self._api and self._api.endpoint.origin in ("up", "service") and self._api.endpoint not in _shared():
+            self._api = None  # it has been stopped since
+        self._api = self._api or self._connect()
+        return self._api
+
+    def close(self) -> None:
+        self._api, self._opened = None, {}
+        self._stack.close()
+
+    def reconnect(self) -> Api:
+        """After a failure: the same server while it lives, else whichever can now read the shared records."""
+        if self._api and self._api.endpoint not in self._known():
+            self.close()
+        self.api.version()
+        return self.api
+
+    def running(self, thread: str) -> Api | None:
+        """The server that is at work on a thread or its subagents. It may be another command's private one."""
+        for endpoint in self._known():
+            api = self._open(endpoint)
+            try:
+                busy = api.active()
+                if thread in busy or (busy and any(it.id in busy for it in api.descendants(thread))):
+                    return api
+            except UnreachableError:
+                if endpoint.origin == "given":
+                    raise
+        return None
+
+    def _known(self) -> list[Endpoint]:
+        if self._given:
+            return [self._given]
+        return [*_shared(), *(Endpoint(it.url, it.password, "private") for it in records.private_servers())]
+
+    def _open(self, endpoint: Endpoint) -> Api:
+        if endpoint not in self._opened:
+            self._opened[endpoint] = self._stack.enter_context(contextlib.closing(Api(endpoint)))
+        return self._opened[endpoint]
+
+    def _connect(self) -> Api:
+        for endpoint in [self._given] if self._given else [] if self._private else _shared():
+            api = self._open(endpoint)
+            if programs.supported(version := api.version()):
+                return api
+            if self._given:
+                raise programs.unsupported(endpoint.url, version, "opencode2 upgrade")
+        program = programs.for_threads()
+        if self._spare:
+            return self._open(self._spare())
+        from ocbb.hosts.opencode.server import launch
+
+        return self._open(self._stack.enter_context(launch.private(program, self._directory)))
+
+
+def _given(url: str) -> Endpoint:
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc
+    except ValueError:
+        sound = False
+    if not sound or not url.isprintable():
+        raise OcbbError("A server's address looks like http://127.0.0.1:4096. Its password goes in OPENCODE_PASSWORD.")
+    return Endpoint(url, os.environ.get(PASSWORDS["v2"], ""), "given")
+
+
+def _shared() -> Iterator[Endpoint]:
+    """No port is ever probed: a password goes only to an address whose recorded process still runs."""
+    record = records.load(records.MANAGED)
+    if record and programs.supported(record.opencode) and record.process():
+        yield Endpoint(record.url, record.password, "up")
+    if service := _service():
+        yield service
+
+
+def _service() -> Endpoint | None:
+    """OpenCode's own background server, which registers itself in a file."""
+    state = os.environ.get("XDG_STATE_HOME") or os.path.join(os.path.expanduser("~"), ".local", "state")
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError, psutil.Error):
+        with open(os.path.join(state, "opencode", "service.json"), "rb") as file:
+            entry = json.load(file)
+        if "--service" in psutil.Process(entry["pid"]).cmdline():
+            return Endpoint(entry["url"], entry.get("password", ""), "service")
+    return None

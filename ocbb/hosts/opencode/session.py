@@ -1,0 +1,104 @@
+"""The plugin's other half: one method for each request that it relays."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from ocbb import log, redaction
+from ocbb.core import registry, schema, trust
+from ocbb.core.context import Context, Project
+from ocbb.errors import OcbbError
+from ocbb.hosts.opencode import builtins, editing, formatters, shell_rules, transcript
+from ocbb.hosts.opencode.access import HostAccess, Relay, subject_of
+from ocbb.hosts.opencode.api import Call
+from ocbb.hosts.opencode.hosts import Host
+from ocbb.hosts.opencode.v1.hooks import V1Hooks
+from ocbb.hosts.opencode.v2.hooks import V2Hooks
+from ocbb.process import Cancel
+
+
+class Session:
+    def __init__(self, host: Host, project: Project, call: Call) -> None:
+        self._host = host
+        self._project = project
+        config, self._problems = project.settings
+        self._hooks = (V1Hooks if host.version == "v1" else V2Hooks)(host, project, call)
+        project.part(trust.Trust).runs_commands_unasked = lambda caller: shell_rules.runs_commands_unasked(
+            self._hooks.api, self._hooks.workflow, caller
+        )
+        # The host keeps its own read, for images, directories and nested instructions.
+        self._tools = {name: tool for name, tool in registry.offered(config, in_host=True).items() if name != "read"}
+        if anchored := self._tools.pop(editing.ANCHORED, None):
+            self._tools |= dict.fromkeys(editing.of(project).names(host), anchored)
+
+    def handle(self, method: str, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
+        match method:
+            case "hello":
+                return self._hello()
+            case "call":
+                return self._call(params, relay, cancel)
+            case "delegate" if isinstance(self._hooks, V2Hooks):
+                return self._hooks.delegate(params["session"], params["args"], relay, cancel)
+            case "hook" if hook := getattr(self._hooks, f"on_{params['name'].replace('.', '_')}", None):
+                answer = hook(params["event"])
+                if params["name"] == "before" and isinstance(answer, str):
+                    log.logger().info("refused {}: {}", params["event"].get("tool"), redaction.scrub(answer))
+                return answer
+        raise OcbbError(f"The plugin sent {method!r}, which this ocbb does not know. Run `ocbb install` again.")
+
+    def recall(self, config: Mapping[str, Any]) -> None:
+        self._hooks.recall(config)
+
+    def close(self) -> None:
+        self._hooks.events.close()
+
+    def _hello(self) -> object:
+        tools = [
+            {
+                "name": name,
+                "description": tool.description,
+                "schema": schema.of(tool),
+                "permission": "edit" if tool.effect == "write" else name,
+            }
+            for name, tool in self._tools.items()
+        ]
+        notes = {"read": builtins.READ_NOTE} if builtins.anchoring(self._project) else {}
+        if isinstance(self._hooks, V2Hooks):  # v1's follow its config
+            self._problems = [*self._problems, *self._hooks.workflow.problems]
+            self._hooks.unreported = self._problems
+        about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": transcript.UNSENT}
+        return {**about, **self._hooks.hello()}
+
+    def _call(self, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
+        host, name, values = self._host, params["tool"], params["args"]
+        tool = self._tools.get(name) or registry.named(name)
+        arguments = tool.parse(values)
+        access = HostAccess(host, relay)
+        if name == editing.EDIT:
+            editing.of(self._project).check(host, values)
+        access.use(tool, arguments)
+        setting = functools.cache(lambda: params["formatter"] if "formatter" in params else formatters.configured(host))
+
+        def format_file(path: str) -> list[str]:
+            trusted = setting() is not None and trust.for_call(context)
+            return formatters.run(host, setting(), path, cancel, trusted=trusted)
+
+        context = Context(self._project, access, cancel, format_file)
+        if session := params.get("session"):
+            context = context._replace(host=self._hooks.api, caller=self._hooks.events.caller(session))
+        result = tool.call(values, context)
+        # Under v2's `opencode run` a plugin cannot reach the user, so the model is told as well, once.
+        problems, self._problems = self._problems, []
+        result = result._replace(warnings=[*result.warnings, *(f"ocbb's config: {it}" for it in problems)])
+        # The text is already bounded, and says so itself; this keeps the host from cutting it again.
+        metadata: dict[str, Any] = {"truncated": result.data.get("next_offset") is not None}
+        if result.changes:
+            metadata |= host.edit_metadata(result.changes, titled=host.path_argument in values)
+            metadata["paths"] = [path for change in result.changes for path in change.touched]
+            if name != editing.EDIT and session:
+                transcript.show(self._hooks.api, session, params.get("message", ""), result.changes)
+        elif "total" in result.data:
+            metadata |= {"matches": result.data["total"], "count": result.data["total"]}
+        title = ", ".join(self._project.workspace.label(change.entry) for change in result.changes[:5])
+        images = [(image.mime, f"data:{image.mime};base64,{image.base64}") for image in result.images]
+        return self._hooks.result(title or subject_of(arguments), result.full_text, metadata, images)

@@ -1,0 +1,96 @@
+"""The slash commands. Each function gives the prompt for what the user typed after the command's name."""
+
+import re
+import shlex
+import sys
+from collections.abc import Collection, Mapping
+
+from ocbb import git
+from ocbb.config import Config
+from ocbb.core import registry
+from ocbb.core.context import Project
+from ocbb.core.tool import Command
+from ocbb.errors import OcbbError
+from ocbb.hosts.opencode.models.model import Model
+from ocbb.hosts.opencode.team import roster
+
+SETUP_MODELS = Command(
+    "setup-models", "Choose and save a model for each agent", "hosts.opencode.team.commands:setup_models"
+)
+_REVIEW = Command(
+    "review", "Review uncommitted work, a commit, a branch or a PR", "hosts.opencode.team.commands:review", "reviewer"
+)
+_UNCOMMITTED = (
+    "Review the uncommitted work. Use the git tool: `status` for the list, `diff` for unstaged changes, and `diff` "
+    "with `staged` for staged ones. Untracked files are in no diff, so read each."
+)
+
+
+def commands(config: Config, agents: Collection[str]) -> list[Command]:
+    """A command whose agent is not among `agents` is left out."""
+    declared = [_REVIEW, SETUP_MODELS, *registry.contributed(config, "COMMANDS")]
+    return [command for command in declared if command.agent is None or command.agent in agents]
+
+
+def review(arguments: str, project: Project) -> str:
+    target, *focus = arguments.split(maxsplit=1) or [""]
+    if not target:
+        return _UNCOMMITTED
+    if task := _review_of(target, project.workspace.root):
+        return "\n\nThe user adds: ".join([task, *focus])
+    return (
+        f"{_UNCOMMITTED}\n\nThe user adds: {arguments.strip()}\n\nThat names no commit, branch or pull request of this "
+        "repository. If it was meant as one, say so and review nothing."
+    )
+
+
+def _review_of(target: str, root: str) -> str | None:
+    def asks(*arguments: str) -> str:
+        try:
+            return git.output(root, arguments)
+        except OcbbError:
+            return ""
+
+    def commit(name: str) -> str:
+        return asks("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+
+    # A short number is a pull request even if a commit's hash happens to begin with it.
+    if pull := re.fullmatch(r"#?(\d{1,6})|(https://\S+/pull/\d+)\S*", target):
+        return (
+            f"Review pull request {pull[1] or pull[2]}. Use the git tool: `pr`, with revision `{pull[1] or pull[2]}`."
+        )
+    ends = re.split(r"\.\.\.?", target)
+    if not all(commit(end or "HEAD") for end in ends):
+        return None
+    if len(ends) == 1 and not (commit(f"refs/heads/{target}") or commit(f"refs/remotes/{target}")):
+        return f"Review commit {target}. Use the git tool: `show`, with revision `{commit(target)}`."
+    span = target if len(ends) > 1 else f"{target}...HEAD"
+    if len(ends) == 1 and asks("merge-base", commit(target), "HEAD") == commit("HEAD"):
+        # Nothing here is missing from the branch, so what is meant is the branch's own work.
+        bases = (it for it in ("HEAD", "origin/HEAD", "main", "master") if commit(it) not in ("", commit(target)))
+        span = f"{next(bases, 'HEAD')}...{target}"
+    return f"Review the changes in `{span}`. Use the git tool: `diff`, with revision `{span}`."
+
+
+def setup_models(
+    arguments: str, agents: Mapping[str, roster.Agent], offered: Mapping[str, Model], config: Config, main: str
+) -> str:
+    from ocbb.hosts.opencode.models import advice
+
+    roles = [name for name, agent in agents.items() if not agent.primary]
+    advised = advice.recommend(roles, offered, advice.chosen_models(config, main))
+    program = shlex.join([sys.executable, "-E", "-P", "-m", "ocbb", "models", "setup", "--no-check"])
+    choices = shlex.join(f"{role}={model}" for role, model in advised.items())
+    providers: dict[str, list[str]] = {}
+    for name, model in sorted(offered.items()):
+        price = f" (${model.price:g})" if model.price else ""
+        providers.setdefault(model.provider, []).append(name.partition("/")[2] + price)
+    return roster.text("_setup_models").format(
+        main=main or "unknown",
+        offered="\n".join(f"- {provider}: {', '.join(ids)}" for provider, ids in providers.items()) or "None.",
+        roles="\n".join(
+            f"- {it} ({advised.get(it, 'no suggestion')}): {roster.EVERYONE[it].description}" for it in roles
+        ),
+        command=f"{program} {choices or 'ROLE=PROVIDER/MODEL'}",
+        wishes=arguments.strip() or "None.",
+    )

@@ -1,0 +1,12 @@
+"""The plugin's source as the one file with no imports that both hosts load."""
+
+import re
+from importlib import resources
+
+_PARTS = ("common", "worker", "v1", "v2", "index")
+_LINKS = re.compile(r'(?m)^import .* from "\./\w+"\n+|^export (?!default )')
+
+
+def text() -> str:
+    folder = resources.files("ocbb.hosts.opencode").joinpath("plugin")
+    return "\n".join(_LINKS.sub("", folder.joinpath(f"{part}.ts").read_text("utf-8")) for part in _PARTS)

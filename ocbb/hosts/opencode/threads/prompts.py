@@ -1,0 +1,73 @@
+"""Putting a prompt and its files in a thread's inbox."""
+
+import contextlib
+import os
+import pathlib
+from collections.abc import Iterator, Sequence
+
+from ocbb.errors import OcbbError
+from ocbb.hosts.opencode.server.api import Api
+from ocbb.hosts.opencode.v2 import wire
+from ocbb.workspace import printable
+
+Files = Sequence[str | os.PathLike[str]]
+
+FILE_LIMIT = 20 << 20  # the server's
+TEXT_LIMIT = 8 << 20
+_MEDIA = {"application/pdf": "pdf"} | {f"image/{kind}": "image" for kind in ("png", "jpeg", "gif", "webp")}
+
+
+class Prompt:
+    """Checked before any server starts. Relative paths are taken from `directory`."""
+
+    def __init__(self, text: str, files: Files, directory: str) -> None:
+        if not text.strip():
+            raise OcbbError("The prompt is empty. Say what the agent should do.")
+        if len(text.encode(errors="replace")) > TEXT_LIMIT:
+            raise OcbbError(f"The prompt is over the limit of {TEXT_LIMIT >> 20} MiB. Name a file to read instead.")
+        if isinstance(files, str):
+            raise OcbbError("`files` takes a list of paths, not one string.")
+        self.text, self._paths = text, [pathlib.Path(os.path.abspath(os.path.join(directory, it))) for it in files]
+        for path in self._paths:
+            if not path.is_file() and not path.is_dir():
+                raise OcbbError(f"{printable(str(path))} cannot be attached: there is no such file.")
+            if path.stat().st_size > FILE_LIMIT:
+                raise OcbbError(f"{printable(str(path))} is over the limit of {FILE_LIMIT >> 20} MiB for a file.")
+
+    def admit(self, api: Api, thread: str, delivery: str, model: wire.Model | None) -> wire.Input:
+        """Without waking the thread. The server accepts any file, and then leaves out those that it cannot send."""
+        files = [{"uri": path.as_uri(), "name": path.name} for path in self._paths]
+        body = {"text": self.text, "files": files, "delivery": delivery, "resume": False}
+        item = api.data(wire.Input, "POST", f"/session/{thread}/prompt", body)
+        for file, path in zip(item.payload.files, self._paths, strict=False):
+            if problem := _unsendable(file, path, model):
+                api.call("DELETE", f"/session/{thread}/inbox/{item.id}")
+                raise OcbbError(f"{printable(file.name)} cannot be attached: {problem}")
+        return item
+
+
+@contextlib.contextmanager
+def withdrawn_on_failure(api: Api, thread: str, item: wire.Input) -> Iterator[None]:
+    """A prompt left in the inbox would run with the thread's next turn."""
+    try:
+        yield
+    except BaseException:
+        with contextlib.suppress(OcbbError, RuntimeError):  # the client may have been closed for another server
+            api.call("DELETE", f"/session/{thread}/inbox/{item.id}", seconds=5)
+        raise
+
+
+def _unsendable(file: wire.Attachment, path: pathlib.Path, model: wire.Model | None) -> str | None:
+    if path.is_dir():
+        return None
+    if file.mime.startswith("text/"):
+        try:
+            path.read_bytes().decode()
+        except UnicodeDecodeError:
+            return "its text is not UTF-8, and would arrive garbled. Save it as UTF-8."
+        return None
+    if file.mime not in _MEDIA:
+        return "it is not UTF-8 text, a PNG, JPEG, GIF or WebP image, or a PDF. Convert it to one of those."
+    if model and _MEDIA[file.mime] not in model.capabilities.input:
+        return f"{model.name} takes no {_MEDIA[file.mime]} input. Choose another model."
+    return None

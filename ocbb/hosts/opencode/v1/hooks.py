@@ -1,0 +1,199 @@
+"""v1's hooks."""
+
+from ocbb.core.context import Project
+from ocbb.core.events import Ending, Outcome, ToolCall
+from ocbb.core.host import Caller
+from ocbb.hosts.opencode import builtins, catalog, failover
+from ocbb.hosts.opencode.api import Call, Edit, Fields, model_name, variant_name
+from ocbb.hosts.opencode.hooks import Hooks
+from ocbb.hosts.opencode.hosts import Host
+from ocbb.hosts.opencode.permissions import denies
+from ocbb.hosts.opencode.team import capabilities
+from ocbb.hosts.opencode.v1 import config
+from ocbb.hosts.opencode.v1.api import V1Api, is_ours
+from ocbb.hosts.opencode.v1.stops import Stops
+from ocbb.hosts.opencode.workflow import with_resources
+
+
+class V1Hooks(Hooks[V1Api]):
+    def __init__(self, host: Host, project: Project, call: Call) -> None:
+        super().__init__(project, V1Api(host, call))
+        self._stops: dict[str, Stops] = {}
+        # The sessions that are at work, and how each would end now.
+        self._endings: dict[str, Ending] = {}
+
+    def hello(self) -> Fields:
+        events = ["session.idle", "session.error", "session.deleted"]
+        return {"events": events, "watch": self.project.config.model_fallback}
+
+    def result(self, title: str, text: str, metadata: Fields, images: list[tuple[str, str]]) -> Fields:
+        attachments = [{"type": "file", "mime": mime, "url": url} for mime, url in images]
+        return {"title": title, "output": text, "metadata": metadata, "attachments": attachments}
+
+    def on_config(self, values: Fields) -> Fields:
+        """`recall` is what to tell a worker that is started later, which would otherwise never see the config."""
+        keys = ("agent", "default_agent", "model", "permission", "subagent_depth")
+        user = {key: values[key] for key in keys if key in values}
+        user |= {key: dict.fromkeys(values.get(key) or ()) for key in ("mcp", "command")}
+        self.recall(user)
+        workflow = self.workflow
+        about = {"problems": workflow.problems, "recall": user}
+        return {"edits": config.edits(workflow, values), **about}
+
+    def on_command(self, event: Fields) -> list[Edit]:
+        if (name := event["command"]) not in self.workflow.commands:
+            return []
+        key = "prompt" if self.workflow.commands[name].agent else "text"
+        return [(["parts", 0, key], self.prompt(name, event["arguments"], event["sessionID"]))]
+
+    def on_message(self, event: Fields) -> list[Edit]:
+        message, parts = event["message"], event["parts"]
+        session, model = message["sessionID"], message["model"]
+        parent = self.events.caller(session).parent
+        caller = Caller(session, message["agent"], model_name(model), variant_name(model), parent)
+        typed = [part for part in parts if not part.get("synthetic") and not is_ours(part)]
+        edits: list[Edit] = []
+        if typed and (other := self.failover.at_start(caller, self.inherited(caller))):
+            caller = caller._replace(model=other, variant=None)
+            edits.append((["message", "model"], dict(zip(("providerID", "modelID"), other.split("/", 1), strict=True))))
+        if session not in self._endings:  # a session at work finishes its step as who it was
+            self.events.see(*caller[:4])
+        if typed:
+            self.driven.discard(session)
+            self.events.user_message(caller, "\n".join(it.get("text") or it.get("prompt") or "" for it in typed))
+        return edits + self._mentions(parts)
+
+    def _mentions(self, parts: list[Fields]) -> list[Edit]:
+        if not builtins.anchoring(self.project):
+            return []
+        texts = [part["text"] if part["type"] == "text" and part.get("synthetic") else None for part in parts]
+        changed = builtins.mentioned_texts(self.api.host, self.project, texts)
+        return [(["parts", index, "text"], text) for index, text in enumerate(changed) if text is not None]
+
+    def on_request(self, event: Fields) -> Fields | None:
+        """Edits for a request's system prompt, its parameters and its headers."""
+        session, system, agents = event.get("sessionID"), event["system"], self.api.agents()
+        if not session:
+            return None
+        model = catalog.v1_model(event["model"])
+        helpers = (agents.get(name, {}).get("prompt") for name in ("title", "summary", "compaction"))
+        openings = tuple(filter(None, helpers))
+        if any(text.startswith(openings) for text in system) or not (asker := event.get("asker")):
+            return {"auxiliary": True, "headers": self.headers(self.events.caller(session), model, auxiliary=True)}
+        caller = self.events.see(session, asker["agent"], model.name, variant_name(asker["model"]))
+        self._endings[session] = "finished"
+        if self._stop(session).step():
+            self.driven.add(session)
+        hidden, block = self._offer(caller, event["model"])
+        shown = dict(with_resources(system, agents[caller.agent].get("prompt") or "", block))
+        if added := self.events.instructions(caller):
+            shown[len(system) - 1] = "\n\n".join([shown.get(len(system) - 1, system[-1]), *added])
+        options, temperature = self.workflow.request(caller, model, self.failover.entry(caller))
+        params: list[Edit] = [(["message", "tools", name], False) for name in hidden]
+        params += [(["output", "options", key], value) for key, value in options.items()]
+        return {
+            "auxiliary": False,
+            "system": [(["system", index], text) for index, text in shown.items()],
+            "params": params + [(["output", "temperature"], temperature)] * (temperature is not None),
+            "headers": self.headers(caller, model, auxiliary=False),
+        }
+
+    def _offer(self, caller: Caller, model: Fields) -> tuple[list[str], str]:
+        """The tools to hide from the caller, and the block that lists what it has."""
+        workflow, agent, depth = self.workflow, caller.agent, self.depth(caller)
+
+        def work_out() -> tuple[list[str], str]:
+            rules, offered = list(map(self.api.host.rule, self.api.rules(caller))), self.api.tools(model)
+            tools = self.usable(caller, offered, rules, model["api"]["id"])
+            if depth >= (workflow.user.subagent_depth or (2 if "manager" in workflow.agents else 1)):
+                tools = [it for it in tools if it != "task"]
+            states = self.api.call("mcp.status") if workflow.server_names else {}
+            samples = {
+                name: capabilities.prefix(name) + "*" for name, it in states.items() if it["status"] == "connected"
+            }
+            servers = [name for name, it in samples.items() if workflow.allows(agent, it) and not denies(rules, it)]
+            off = [name for it in workflow.config.disabled_tools for name in (it, it.lower())]
+            hidden = [it for it in offered if it not in tools and it != "invalid"]
+            return [*hidden, *off], workflow.resources(agent, tools, servers, self.peers(rules, "task"))
+
+        return self.api.remember(f"offer {agent} {model_name(model)}", work_out, caller.session)
+
+    def on_response(self, event: Fields) -> bool:
+        """A step's request failed; with no status, in mid-answer. Returns whether another model now has the turn."""
+        caller = self.events.caller(event["sessionID"])
+        fault = failover.trouble(event["status"], event.get("text", "")) if "status" in event else failover.BROKE_OFF
+        other = self.replace_model(caller, fault) if fault else None
+        if other:
+            self.api.say(caller._replace(model=other, variant=None), "Continue.", reply=False)
+        return bool(other)
+
+    def on_before(self, event: Fields) -> list[Edit] | str:
+        self._stop(event["sessionID"]).no_stop()
+        return self.refusal(self._tool_call(event, event["args"]))
+
+    def on_after(self, event: Fields) -> list[Edit]:
+        call = self._tool_call(event, event["args"])
+        if (texts := event.get("texts")) is not None:  # an MCP server's
+            added = self.events.after_tool(call, Outcome("\n".join(filter(None, texts))))
+            return [(["content", len(texts)], {"type": "text", "text": added.lstrip()})] if added else []
+        text = event["output"]
+        outcome = Outcome(text, event["tool"] == "invalid", event.get("exit"), event.get("sessionId"))
+        shown = builtins.after(self.api.host, self.project, event["tool"], call.arguments, text) or text
+        shown += self.events.after_tool(call, outcome)
+        return [] if shown == text else [(["output"], shown)]
+
+    def on_failure(self, part: Fields) -> str:
+        state = part["state"]
+        child = (state.get("metadata") or {}).get("sessionId")
+        return self.events.after_tool(self._tool_call(part, state["input"]), Outcome(state["error"], True, None, child))
+
+    def on_shell(self, event: Fields) -> list[Edit]:
+        return self.events.shell_environment(lambda call: call.id == event.get("callID"))
+
+    def on_text(self, event: Fields) -> None:
+        self._stop(event["sessionID"]).text(event)
+
+    def on_compacting(self, event: Fields) -> list[Edit]:
+        session = event["sessionID"]
+        self._stop(session).step(judged=False)
+        self.driven.add(session)
+        return [(["context"], event["context"] + self.events.compacting(self.events.caller(session)))]
+
+    def on_event(self, event: Fields) -> None:
+        about = event["properties"]
+        session = about.get("sessionID") or about.get("info", {}).get("id")
+        if event["type"] == "session.deleted":
+            self._stops.pop(session, None)
+            self.events.deleted(session)
+        elif session not in self._endings:
+            return  # v1 says "idle" twice after an error
+        elif event["type"] == "session.error":
+            aborted = (about.get("error") or {}).get("name") == "MessageAbortedError"
+            self._endings[session] = "interrupted" if aborted else "failed"
+        else:
+            self._idle(session, self._endings.pop(session))
+
+    def _idle(self, session: str, ending: Ending) -> None:
+        stop, caller = self._stop(session), self.events.caller(session)
+        info = (self.api.last_message(session) or {}).get("info", {})
+        # An abort between two steps raises no error, and a rejected permission ends the turn on a tool call.
+        if ending == "finished" and (info.get("error") or info.get("finish") in (None, "tool-calls")):
+            ending = "interrupted"
+        if ending != "finished":
+            stop.no_stop()
+        verdicts = self.events.stopping(caller, "") if stop.wordless and not caller.parent else []
+        stop.step()
+        stop.commit(verdicts)
+        if verdicts and (words := verdicts[-1].resume):
+            self.driven.add(session)
+            self.api.say(caller, words, reply=True)
+        else:
+            self.events.idle(session, ending)
+
+    def _stop(self, session: str) -> Stops:
+        return self._stops.get(session) or self._stops.setdefault(session, Stops(session, self.api, self.events))
+
+    def _tool_call(self, event: Fields, arguments: object) -> ToolCall:
+        values = arguments if isinstance(arguments, dict) else {}
+        session = event["sessionID"]
+        return ToolCall(self.events.caller(session), event["callID"], event["tool"], values, self._stop(session).id)

@@ -1,0 +1,276 @@
+"""v2's hooks."""
+
+from ocbb.core.context import Project
+from ocbb.core.events import Ending, Outcome, ToolCall
+from ocbb.core.host import Caller
+from ocbb.errors import OcbbError
+from ocbb.hosts.opencode import builtins, failover, settings, web_rules
+from ocbb.hosts.opencode.access import Relay
+from ocbb.hosts.opencode.api import Call, Edit, Fields, model_name, variant_name
+from ocbb.hosts.opencode.hooks import Hooks
+from ocbb.hosts.opencode.hosts import Host
+from ocbb.hosts.opencode.models.model import Model
+from ocbb.hosts.opencode.models.parameters import COPILOT
+from ocbb.hosts.opencode.permissions import denies
+from ocbb.hosts.opencode.team import capabilities
+from ocbb.hosts.opencode.v2 import config
+from ocbb.hosts.opencode.v2.api import V2Api
+from ocbb.hosts.opencode.v2.old_hosts import MissingStopHook
+from ocbb.hosts.opencode.workflow import Workflow, with_resources
+from ocbb.process import Cancel
+
+_CHANGES = ("agent.updated", "model.updated", "mcp.status.changed")
+_STATUSES = {"auth": 401, "quota": 402, "timeout": 408, "rate-limit": 429, "internal": 500, "transport": 0}
+_ENDINGS: dict[str, Ending] = {
+    "session.execution.succeeded": "finished",
+    "session.execution.interrupted": "interrupted",
+    "session.execution.failed": "failed",
+}
+
+
+class V2Hooks(Hooks[V2Api]):
+    def __init__(self, host: Host, project: Project, call: Call) -> None:
+        super().__init__(project, V2Api(host, call))
+        # Prompts by message id, until a request carries them. Only then are agent and model known.
+        self._prompts: dict[str, str] = {}
+        self.unreported: list[str] = []  # the config's problems, until there is a session to tell them in
+        self._working: set[str] = set()
+        self._stop_hook = MissingStopHook(self.api, project.config)
+
+    def hello(self) -> Fields:
+        workflow = self.workflow
+        names = ["prompt", "context", "compaction", "experimental.idle", *["retry"] * workflow.config.model_fallback]
+        return {
+            "hooks": [*([name] for name in names), *(["model.request", {"providerID": it}] for it in COPILOT)],
+            "events": [*_ENDINGS, *_CHANGES, "session.deleted"],
+            "nested": self._nested,
+            "team": config.definitions(workflow),
+        }
+
+    @property
+    def _nested(self) -> list[str]:
+        """The subagents whose delegations ocbb carries out: a plugin cannot raise v2's default depth of one."""
+        return ["manager"] if "manager" in self.workflow.agents and self.workflow.user.subagent_depth is None else []
+
+    def result(self, title: str, text: str, metadata: Fields, images: list[tuple[str, str]]) -> Fields:
+        files = [{"type": "file", "mime": mime, "uri": uri} for mime, uri in images]
+        return {"content": [{"type": "text", "text": text}, *files], "metadata": metadata}
+
+    def on_command(self, event: Fields) -> None:
+        session, prompt, command = event["sessionID"], event["prompt"], self.workflow.commands[event["name"]]
+        text = self.prompt(command.name, prompt["text"], session)
+        if not command.agent:
+            self.api.about(session, "prompt", **prompt | {"text": text, "delivery": event["delivery"]})
+            return
+        try:
+            child, answer = self.api.subtask(session, command.agent, command.description, text, Cancel())
+        except OcbbError as error:
+            self.api.notify(session, str(error))
+            self.api.rest(session)
+            return
+        about = {"source": "subagent", "childID": child, "agent": command.agent, "state": "completed"}
+        said = f"The user ran /{command.name} {prompt['text']}. Pass on {command.agent}'s answer, and change nothing:"
+        self.api.about(
+            session, "synthetic", text=f"{said}\n\n{answer}", description=command.description, metadata=about
+        )
+
+    def delegate(self, session: str, task: Fields, ask: Relay, cancel: Cancel) -> Fields:
+        agent, caller = task["agent"], self.events.caller(session)
+        if self.depth(caller) > 1 or self.api.agents().get(agent, {"mode": "primary"})["mode"] == "primary":
+            raise OcbbError(f"{agent} cannot be started as a subagent from here.")
+        if task.get("sessionID") or task.get("model"):
+            raise OcbbError("From here a subagent can only be started anew, on its own model. Give it the whole task.")
+        ask("permission", self.api.host.question("subagent", [agent], [agent], {}))
+        child, answer = self.api.subtask(session, agent, task["description"], task["prompt"], cancel)
+        state = {"sessionID": child, "status": "completed"}
+        return {"output": state | {"output": answer}, "content": answer, "metadata": state}
+
+    def on_bindings(self, event: Fields) -> Fields:
+        """The inherited rules by the files as they are now, since v2 applies a changed config without a restart."""
+        return config.bindings(Workflow(self.project, settings.read(self.api.host.directory)))
+
+    def on_prompt(self, event: Fields) -> list[Edit]:
+        self._prompts[event["messageID"]] = event["prompt"]["text"]
+        problems, self.unreported = self.unreported, []
+        for problem in problems:
+            self.api.notify(event["sessionID"], problem)
+        if self.workflow.config.model_fallback:
+            info = self.api.session(event["sessionID"])
+            caller = Caller(info.id, info.agent or next(iter(self.api.agents())), info.model, info.variant, info.parent)
+            if other := self.failover.at_start(caller, self.inherited(caller)):
+                self.api.about(info.id, "switchModel", model=config.reference(other))
+        files = event["prompt"].get("files") or [] if builtins.anchoring(self.project) else []
+        anchored = [builtins.mentioned_file(self.project, file) for file in files]
+        return [(["prompt", "files"], anchored)] if files else []
+
+    def on_context(self, event: Fields) -> list[Edit] | str:
+        caller = self._see(event)
+        if reason := self.api.failures.pop(caller.session, None) or self._stop_hook.refusal(caller):
+            return reason
+        if not self.api.permits(caller, caller.model):
+            return _unlisted(caller.model)
+        for message in event["latest"]:
+            if message in self._prompts:
+                self.driven.discard(caller.session)
+                self.events.user_message(caller, self._prompts.pop(message))
+        return self._shaped(caller, event) + _added(event, self.events.instructions(caller))
+
+    def _shaped(self, caller: Caller, event: Fields) -> list[Edit]:
+        """The agent's tools, prompt and parameters."""
+        model = self._model(event)
+        key = f"offer {caller.agent} {caller.model} {event['tools']}"
+        tools, block = self.api.remember(key, lambda: self._offer(caller, event["tools"], model), caller.session)
+        edits: list[Edit] = [(["tools", name], None) for name in event["tools"] if name not in tools]
+        prompt = self.api.agents().get(caller.agent, {}).get("system") or ""
+        shown = with_resources(event["system"], prompt, block)
+        # A Markdown file with settings and no text empties the agent's prompt, and v2 puts its general one first.
+        if not prompt and (ours := self.workflow.agents.get(caller.agent)):
+            shown = {0: f"{self.workflow.prompt(ours.name)}\n\n{block}"}
+        edits += [(["system", index, "text"], text) for index, text in shown.items()]
+        options, temperature = self.workflow.request(caller, model, self.failover.entry(caller))
+        options |= {} if temperature is None else {"temperature": temperature}
+        return edits + [(["options", key], value) for key, value in options.items()]
+
+    def _offer(self, caller: Caller, offered: list[str], model: Model) -> tuple[list[str], str]:
+        """The tools that the caller keeps, and the block that lists what it has."""
+        workflow, rules = self.workflow, list(map(self.api.host.rule, self.api.rules(caller)))
+        tools = self.usable(caller, offered, rules, model.api_id)
+        if self.depth(caller) >= (workflow.user.subagent_depth or 1) + (caller.agent in self._nested):
+            tools = [it for it in tools if it != "subagent"]
+        servers = {capabilities.server_of(it, workflow.server_names) or "" for it in tools} - {""}
+        if "execute" in tools and workflow.user.servers:  # the way to the servers that keep v2's default
+            states = {it["name"]: it["status"]["status"] for it in self.api.call("mcp.list")["data"]}
+            live = (name for name in workflow.user.servers if states.get(name) == "connected")
+            servers |= {name for name in live if not denies(rules, capabilities.prefix(name) + "*")}
+        return tools, workflow.resources(caller.agent, tools, servers, self.peers(rules, "subagent"))
+
+    def _model(self, event: Fields) -> Model:
+        name = model_name(event["model"])
+        model = self.api.models().get(name) or Model(name, event["model"]["id"])
+        # v2 ignores the config's `reasoning`, and gives every model that a user defines some reasoning variants.
+        unknown = model.family == "claude" and not model.claude_version
+        return model._replace(reasons=self.workflow.user.reasoning.get(name, model.reasons and not unknown))
+
+    def on_model_request(self, event: Fields) -> list[Edit]:
+        caller, model = self.events.caller(event["sessionID"]), self._model(event)
+        return self.headers(caller, model, auxiliary=event["kind"] != "primary")
+
+    def on_retry(self, event: Fields) -> list[Edit]:
+        caller, error = self.events.caller(event["sessionID"]), event["error"]
+        kind = error["type"].removeprefix("provider.")
+        status = _STATUSES.get(kind, 402 if kind.endswith("-limit") else 400)
+        if kind in ("auth", "invalid-request"):
+            status = error.get("status") or status
+        text = f"{error.get('message')} {(error.get('response') or {}).get('body')}"
+        if model_name(event["model"]) != caller.model or not (fault := failover.trouble(status, text)):
+            return []
+        if not (other := self.replace_model(caller, fault)):
+            return []
+        self.api.about(caller.session, "switchModel", model=config.reference(other))
+        return [(["decision"], {"retry": True, "delay": 0})]
+
+    def on_compaction(self, event: Fields) -> list[Edit] | str:
+        """The summary is asked of the same request as a step, so that the provider's cache serves it."""
+        caller, model = self.events.caller(event["sessionID"]), model_name(event["model"])
+        if not self.api.permits(caller, model):
+            return _unlisted(model)
+        shaped = self._shaped(caller, event) if model == caller.model else []
+        return shaped + _added(event, self.events.compacting(caller))
+
+    def on_before(self, event: Fields) -> list[Edit] | str:
+        return self.refusal(self._tool_call(event))
+
+    def ask_about_web(self, call: ToolCall, decision: web_rules.Decision) -> str | None:
+        shown = web_rules.describe(call.tool, call.arguments)
+        subject = shown if decision.subject == "*" else decision.subject
+        question = {
+            "action": decision.permission,
+            "resources": [subject],
+            "save": ["*"],
+            "metadata": {"url" if decision.permission == "webfetch" else "query": shown},
+            "sessionID": call.caller.session,
+            "agent": call.caller.agent,
+            "source": {"type": "tool", "messageID": call.step, "id": call.id},
+        }
+        try:
+            self.api.call("permission.assert", question)
+        except OcbbError as error:
+            return f"The user did not allow {call.tool}. {error}"
+        return None
+
+    def on_after(self, event: Fields) -> list[Edit]:
+        call = self._tool_call(event)
+        if event["status"] == "error":
+            added = self.events.after_tool(call, Outcome(event["error"], failed=True))
+            # The model is shown the cause's message, if the error has one.
+            places: dict[str, list[str | int]] = {"error": ["error", "message"], "cause": ["error", "error", "message"]}
+            return [(path, event[key] + added) for key, path in places.items() if added and event.get(key)]
+        texts = event["texts"]
+        edits: list[Edit] = []
+        if (
+            texts
+            and texts[0]
+            and (shown := builtins.after(self.api.host, self.project, call.tool, call.arguments, texts[0]))
+        ):
+            edits.append((["result", "content", 0, "text"], shown))
+        outcome = Outcome("\n".join(filter(None, texts)), False, event.get("exit"), event.get("child"))
+        if added := self.events.after_tool(call, outcome):
+            edits.append((["result", "content", len(texts)], {"type": "text", "text": added}))
+        return edits
+
+    def on_shell(self, shell: Fields) -> list[Edit]:
+        return self.events.shell_environment(lambda call: call.command == shell["command"])
+
+    def on_experimental_idle(self, event: Fields) -> str | None:
+        session = event["sessionID"]
+        self._working.add(session)
+        self._stop_hook.hook_ran = True
+        if reason := self.api.failures.pop(session, None):
+            return reason
+        if any(job["kind"] == "subagent" and job["sessionID"] == session for job in event.get("background") or ()):
+            return None  # its answer wakes the session, and this hook runs again
+        last = next((it.text for it in reversed(self.api.messages(session)) if it.role == "assistant"), "")
+        caller = self.events.caller(session)
+        verdicts = self.events.stopping(caller, last)
+        words = verdicts[-1].resume if verdicts else None
+        fatal = [it.notice for it in verdicts if it.notice and it.fails and not words and not caller.parent]
+        self.events.commit(session, [it._replace(notice=None) if it.notice in fatal else it for it in verdicts])
+        if words:
+            self.driven.add(session)
+            self.api.resume(session, words)
+        return "\n".join(f"ocbb: {notice}" for notice in fatal) or None
+
+    def on_event(self, event: Fields) -> None:
+        """Other versions of the host send events that were not asked for, and some of those carry no data."""
+        session = (event.get("data") or {}).get("sessionID", "")
+        if event["type"] in _CHANGES:
+            self.api.forget()
+        elif event["type"] == "session.deleted":
+            self.events.deleted(session)
+        elif event["type"] in _ENDINGS and session in self._working:
+            # Not another directory's session, nor a wake-up that found nothing to do.
+            self._working.remove(session)
+            if _ENDINGS[event["type"]] == "finished":
+                self._stop_hook.finished(session)
+            if reason := self.api.failures.pop(session, None):
+                self.api.notify(session, reason.removeprefix("ocbb: "))
+            self.events.idle(session, _ENDINGS[event["type"]])
+
+    def _see(self, event: Fields) -> Caller:
+        model = event["model"]
+        self._working.add(event["sessionID"])
+        return self.events.see(event["sessionID"], event["agent"], model_name(model), variant_name(model))
+
+    def _tool_call(self, event: Fields) -> ToolCall:
+        caller = self.events.caller(event["sessionID"])._replace(agent=event["agent"])
+        values = event["input"] if isinstance(event["input"], dict) else {}
+        return ToolCall(caller, event["id"], event["tool"], values, event["messageID"])
+
+
+def _unlisted(model: str) -> str:
+    return f"ocbb: {model} is not in threads.models of ocbb's config."
+
+
+def _added(event: Fields, texts: list[str]) -> list[Edit]:
+    start = len(event["system"])
+    return [(["system", index], {"type": "text", "text": text}) for index, text in enumerate(texts, start)]

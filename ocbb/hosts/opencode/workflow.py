@@ -1,0 +1,256 @@
+"""ocbb's team as it stands beside the user's own OpenCode config: who exists, and what each may use."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from ocbb.config.types import Config, Fallback, tool_name
+from ocbb.core.context import Project
+from ocbb.core.events import ToolCall
+from ocbb.core.host import Caller
+from ocbb.hosts.opencode import equivalents, inheritance, settings, web_rules
+from ocbb.hosts.opencode.hosts import Rule
+from ocbb.hosts.opencode.models import parameters
+from ocbb.hosts.opencode.models.model import Model
+from ocbb.hosts.opencode.permissions import deciding, denies, wildcard
+from ocbb.hosts.opencode.settings import AgentSettings, Settings
+from ocbb.hosts.opencode.team import capabilities, commands, names, roster, servers
+
+_HOSTS_OWN = ("build", "plan")
+
+
+class Workflow:
+    def __init__(self, project: Project, user: Settings) -> None:
+        self.user = user
+        self.tools_only = project.tools_only
+        config = project.settings[0]
+        self.problems = names.unknown(config, project.workspace.root, user.agents, user.servers)
+        self.config = _with_namesakes(config)
+        team = {} if self.tools_only else roster.team(self.config)
+        self.agents = {name: agent for name, agent in team.items() if self._is_ours(agent)}
+        wanted = user.default_agent if user.default_agent not in self.config.disabled_agents else None
+        leads = (name for name, agent in self.agents.items() if agent.primary and self._can_lead(name))
+        self.default_agent = wanted or next(leads, None)
+        self.removed = list(self.config.disabled_agents)
+        self.built_in_servers = {
+            name: server._replace(left_out=server.left_out or self._reason_to_leave_out(name))
+            for name, server in servers.built_in(self.config).items()
+        }
+        self.servers = {
+            name: server
+            for name, server in self.built_in_servers.items()
+            if not server.left_out and name not in user.servers
+        }
+        self.server_names = [*self.servers, *user.servers]
+        offered = [] if self.tools_only else commands.commands(self.config, self.agents)
+        self.commands = {command.name: command for command in offered if command.name not in user.commands}
+
+    def _reason_to_leave_out(self, server: str) -> str:
+        """The host contacts a server as it starts, so one that no agent may use must not be in its config at all."""
+        if self.tools_only:
+            return "the plugin was installed with --tools-only"
+        if server in web_rules.SERVERS and not any(self._reaches(agent, server) for agent in self.working_agents()):
+            return "denied to every agent, as by your webfetch, websearch or codesearch rules"
+        return ""
+
+    def _reaches(self, agent: str, server: str) -> bool:
+        named = any(rule.permission.startswith(server) for rule in self.user.agent(agent).rules)
+        has_power = agent not in self.agents or "web" in self.agents[agent].powers or named
+        return has_power and not web_rules.shut_out(self.rules(agent), server)
+
+    def working_agents(self) -> list[str]:
+        """The agents that can be given an MCP server's tools: ocbb's, the host's and the user's."""
+        closed = ("explore", "title", "summary", "compaction")  # the host denies them every tool that it does not know
+        others = [name for name in (*_HOSTS_OWN, "general", *self.user.agents) if name not in closed]
+        every = dict.fromkeys([*self.agents, *others])
+        return [name for name in every if name not in self.removed and not self.user.agent(name).off]
+
+    def _is_ours(self, agent: roster.Agent) -> bool:
+        """An agent that the user gave a prompt is theirs. One that stands in for a disabled agent is off too."""
+        own = self.user.agent(agent.name)
+        if own.off or own.prompt:
+            return False
+        if not agent.stands_in_for or agent.name in (*self.user.agents, self.user.default_agent):
+            return True
+        return self._can_lead("build") if agent.primary else not self.user.agent(agent.stands_in_for).off
+
+    def _can_lead(self, name: str) -> bool:
+        own = self.user.agent(name)
+        return own.mode != "subagent" and not own.hidden and not own.off
+
+    def definition(self, name: str) -> dict[str, str]:
+        mode = "primary" if self.agents[name].primary else "all" if name == self.default_agent else "subagent"
+        return {"description": self.agents[name].description, "mode": mode}
+
+    def model(self, agent: str) -> str | None:
+        """The model that the agent is meant to have."""
+        return self.user.agent(agent).model or self.config.agent(agent).model or self.inherited(agent).model
+
+    def inherited(self, agent: str) -> AgentSettings:
+        """What the user set for the host's agent that this one stands in for. The agent's own model outranks it."""
+        source = self.agents[agent].stands_in_for if agent in self.agents else None
+        found = self.user.agent(source or "")
+        if self.user.agent(agent).model or self.config.agent(agent).model:
+            return found._replace(model=None, variant=None)
+        return found
+
+    def prompt(self, agent: str) -> str:
+        return "\n\n".join(filter(None, [self.agents[agent].prompt, self.inherited(agent).prompt]))
+
+    def rules(self, agent: str) -> list[Rule]:
+        """The user's rules that bind an agent: the global ones, those that it inherits, and its own."""
+        return [*self.user.rules, *self._inherited_rules(agent, "v2"), *self.user.agent(agent).rules]
+
+    def added_rules(self, agent: str, version: str) -> list[Rule]:
+        """The rules that one of ocbb's agents needs after the global ones. They end with ocbb's own denials."""
+        rules = [*self._inherited_rules(agent, version), *self.user.agent(agent).rules]
+        if self.allows(agent, "git"):
+            rules += equivalents.git_rules([*self.user.rules, *rules])
+        return [*rules, *self.denials(agent)]
+
+    def denials(self, agent: str) -> list[Rule]:
+        refused = [name for name in ("edit", "bash", "task", "question") if not self.allows(agent, name)]
+        barred = [Rule("task", name, "deny") for name in self.agents[agent].barred]
+        return [*(Rule(name, "*", "deny") for name in refused), *barred]
+
+    def _inherited_rules(self, agent: str, version: str) -> list[Rule]:
+        """A primary agent takes over the rules for `build`. A subagent takes only what rules for others restrict."""
+        if not (ours := self.agents.get(agent)):
+            return []
+        if ours.primary:
+            return list(self.user.agent("build").rules)
+        base = [*inheritance.HOST_DEFAULTS[version], *self.user.rules]
+        rules: list[Rule] = []
+        for source in dict.fromkeys(["build", ours.counterpart, ours.stands_in_for]):
+            if source and source != agent:
+                rules += inheritance.restrictions([*base, *rules], self.user.agent(source).rules)
+        return rules
+
+    @property
+    def main_model(self) -> str:
+        """The default agent's, as far as the configs say."""
+        return self.model(self.default_agent or "") or self.user.model or ""
+
+    def fixed_models(self) -> dict[str, str]:
+        """The models to give the host. One that may need a fallback is settled later, as a missing one would fail."""
+        models = {name: self.inherited(name).model or "" for name in self.agents}
+        models |= {
+            name: own.model for name, own in self.config.agents.items() if own.model and name not in self.removed
+        }
+        known = {*self.agents, *self.user.agents, *_HOSTS_OWN, "title", "summary", "compaction"}
+        return {name: it for name, it in models.items() if "/" in it and name in known and not self.settled_later(name)}
+
+    def settled_later(self, agent: str) -> bool:
+        mode = self.user.agent(agent).mode or (self.definition(agent)["mode"] if agent in self.agents else None)
+        return self.config.model_fallback and agent in self.agents and mode == "subagent"
+
+    def allows(self, agent: str, tool: str) -> bool:
+        """The host's permission rules apply on top of this."""
+        if not self.config.tool_on(tool):
+            return False
+        power = capabilities.of(tool, self.server_names)
+        if power == "git" and self.config.tools.git:
+            return True
+        ours = self.agents.get(agent)
+        if ours and power in ours.powers:
+            return True
+        if self.granted(agent, tool) or (power == "edit" and self.granted(agent, "edit")):
+            return True
+        # Without ocbb's agents, the browser that the user switched on would go to nobody.
+        return not ours and power != "git" and (power != "browser" or self.tools_only)
+
+    def granted(self, agent: str, tool: str) -> bool:
+        """Whether the user's own rules for this agent name the tool, and do not deny it."""
+        named = [it for it in self.user.agent(agent).rules if it.permission != "*"]
+        return any(
+            it.effect != "deny" and wildcard(tool_name(it.permission)).fullmatch(tool_name(tool)) for it in named
+        )
+
+    def refusal(self, call: ToolCall) -> str | None:
+        agent = call.caller.agent
+        if not self.config.tool_on(call.tool):
+            return f"The user has switched {call.tool} off."
+        if not self.allows(agent, call.tool):
+            return f"The {agent} agent may not use {call.tool}. Use the tools in your list, or report what is needed."
+        if call.delegate and not self.may_delegate(agent, call.delegate):
+            return f"The {agent} agent may not delegate to {call.delegate}."
+        if call.delegate and call.caller.parent and agent != "manager" and self.user.subagent_depth is None:
+            return "A subagent may not delegate, unless the user raises OpenCode's subagent_depth."
+        return None
+
+    def may_delegate(self, agent: str, target: str) -> bool:
+        """ocbb's agents give the host's and the user's no way around their limits. The host's rules apply on top."""
+        if agent in self.agents:
+            return target not in self.agents[agent].barred
+        if target not in self.agents:
+            return True
+        rules = self.rules(agent)
+        rule = deciding(rules, "task", target)
+        if rule.pattern == target:
+            return True
+        if agent == "plan" and self.agents[target].powers & capabilities.WRITING:
+            return False
+        counterpart = self.agents[target].counterpart
+        effects = (rule.effect, deciding(rules, "task", counterpart).effect)
+        return not self.user.agent(counterpart).off and effects[1] in ("allow", effects[0])
+
+    def usable(self, agent: str, tools: Iterable[str], rules: Sequence[Rule]) -> list[str]:
+        """Of the host's `tools`, those that neither ocbb nor the host's `rules` for the agent refuse outright."""
+        edits = not denies(rules, "edit")
+        allowed = [tool for tool in tools if self.allows(agent, tool) and not denies(rules, tool)]
+        return [tool for tool in allowed if edits or capabilities.of(tool) != "edit"]
+
+    def resources(self, agent: str, tools: Sequence[str], connected: Iterable[str], peers: Iterable[str]) -> str:
+        """The block that ends an agent's prompt."""
+        if self.tools_only:
+            return ""
+        delegates = any(capabilities.of(tool) == "delegate" for tool in tools)
+        lists = {
+            "Tools": [it for it in tools if it != "invalid" and not capabilities.server_of(it, self.server_names)],
+            "MCP servers": list(connected),
+            "Agents": [peer for peer in peers if delegates and self.may_delegate(agent, peer)],
+        }
+        lines = [f"{title}: {', '.join(sorted(items)) or 'none'}" for title, items in lists.items()]
+        return "\n".join(["<available_resources>", *lines, "</available_resources>"])
+
+    def request(self, caller: Caller, model: Model, entry: Fallback | None) -> tuple[dict[str, Any], float | None]:
+        """The options and the temperature to set. A fallback's `entry` fills only what the agent leaves unset."""
+        if self.tools_only:
+            return {}, None
+        user, own = self.user.agent(caller.agent), self.config.agent(caller.agent)
+        entry = entry or Fallback(model.name)
+        inherited = self.inherited(caller.agent)
+        sources = (user, own, inherited, entry)
+        temperature = next((source.temperature for source in sources if source.temperature is not None), None)
+        effort = own.reasoning_effort or entry.reasoning_effort
+        given = user.options if own.reasoning_effort else {**inherited.options, **user.options}
+        chosen = parameters.Chosen(caller.variant, effort, temperature, given)
+        defaults = self.agents[caller.agent].defaults if caller.agent in self.agents else parameters.Defaults()
+        options = parameters.options(model, chosen, defaults)
+        return options, parameters.temperature(model, chosen, defaults, options)
+
+
+def _with_namesakes(config: Config) -> Config:
+    """What ocbb's config says of `build` and `plan` holds for `builder` and `planner`, unless it names them too."""
+    agents, disabled, reviewed = dict(config.agents), list(config.disabled_agents), list(config.gates.review_agents)
+    for ours, hosts in roster.NAMESAKES.items() if config.team == "full" else ():
+        if hosts in agents:
+            agents.setdefault(ours, agents[hosts])
+        for listed in (disabled, reviewed):
+            if hosts in listed:
+                listed.append(ours)
+    gates = msgspec.structs.replace(config.gates, review_agents=tuple(reviewed))
+    return msgspec.structs.replace(config, agents=agents, disabled_agents=tuple(disabled), gates=gates)
+
+
+def from_files(project: Project) -> tuple[Workflow, list[str]]:
+    """For use outside a host: the workflow by the config files alone, and every mistake in ocbb's."""
+    workflow = Workflow(project, settings.read(project.workspace.root))
+    return workflow, [*project.settings[1], *workflow.problems]
+
+
+def with_resources(system: Sequence[str | None], prompt: str, block: str) -> Mapping[int, str]:
+    """The part of the system prompt that holds the agent's own, by its index, with the block put after it."""
+    found = ((index, text) for index, text in enumerate(system) if prompt and block and text and prompt in text)
+    return next(({index: text.replace(prompt, f"{prompt}\n\n{block}", 1)} for index, text in found), {})

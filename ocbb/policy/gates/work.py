@@ -1,0 +1,128 @@
+"""What one request has done to the files so far, and the errors that this brought in."""
+
+import contextlib
+import os
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from ocbb import dirs
+from ocbb.core.context import Project
+from ocbb.errors import OcbbError
+from ocbb.policy.gates.checks import SOURCE
+from ocbb.policy.gates.repository import Repository
+from ocbb.policy.gates.snapshot import Change, Contents, Snapshot, fingerprint
+from ocbb.process import Cancel
+
+if TYPE_CHECKING:
+    from ocbb.features.lsp.problems import Problem
+
+PATIENCE = 120  # seconds, for all servers together
+_MOST_DIAGNOSED = 200
+_LARGEST_COPY = 2 << 20
+
+
+class Baseline(msgspec.Struct, frozen=True):
+    snapshot: Snapshot
+    head: str  # a snapshot's commit may be an earlier one
+    moment: int
+
+
+class Progress(NamedTuple):
+    baseline: Baseline
+    snapshot: Snapshot
+    changes: Mapping[str, Change]
+
+    @property
+    def contents(self) -> str:
+        return fingerprint(self.changes)
+
+    def left_by_checks(self, before: "Progress") -> dict[str, str]:
+        """The uncommitted files that were written since `before`, but for source files that were there already."""
+        earlier = before.snapshot.files
+        return {
+            name: blob
+            for name, (committed, blob) in self.snapshot.files.items()
+            if not committed and earlier.get(name) != ("", blob) and not (name in earlier and SOURCE.fullmatch(name))
+        }
+
+    def without(self, by_products: Mapping[str, str]) -> "Progress":
+        return self._replace(changes={k: it for k, it in self.changes.items() if by_products.get(k) != it.after})
+
+
+class Work:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.contents = project.part(Contents)
+        self._clean: tuple[Progress, bool] | None = None
+
+    def baseline(self) -> Baseline:
+        """git has the old text of committed files. That of the others is copied, for the language servers."""
+        snapshot = self.contents.snapshot()
+        if self._project.config.hook_on("diagnostics"):
+            blobs = {os.path.join(snapshot.root, name): blob for name, (_, blob) in snapshot.files.items() if blob}
+            for path in self._served(blobs):
+                with contextlib.suppress(OSError):
+                    _copy(path, blobs[path])
+        return Baseline(snapshot, Repository(snapshot.root).commit, int(time.time()))
+
+    def since(self, baseline: Baseline) -> Progress:
+        snapshot = self.contents.snapshot()
+        return Progress(baseline, snapshot, self.contents.changes(baseline.snapshot, snapshot))
+
+    def errors(self, progress: Progress, cancel: Cancel, *, trusted: bool) -> "list[Problem] | None":
+        """None if none was found, but the servers ran out of time. Only if `trusted` is the project's code run."""
+        deadline = time.monotonic() + PATIENCE
+        # Only a clean result is kept: an error can go with no change here, as when a package is installed.
+        problems = [] if (progress, trusted) == self._clean else self._diagnose(progress, cancel, trusted)
+        if not problems and time.monotonic() >= deadline:
+            return None
+        self._clean = None if problems else (progress, trusted)
+        return problems
+
+    def _diagnose(self, progress: Progress, cancel: Cancel, trusted: bool) -> "list[Problem]":
+        from ocbb.features.lsp.regressions import new_errors
+        from ocbb.features.lsp.servers import Servers
+
+        root, baseline = progress.snapshot.root, progress.baseline
+        names = {os.path.join(root, name): name for name in progress.changes}
+        served = self._served(names)
+        # The errors in other people's commits are old ones.
+        theirs = Repository(root).brought_in(baseline.head, baseline.moment) if served else {}
+        blobs = {path: theirs.get(names[path], progress.changes[names[path]].before) for path in served}
+        earlier: dict[str, bytes | None] = {}
+        for path in [it for it in served if blobs[it] != progress.changes[names[it]].after][:_MOST_DIAGNOSED]:
+            cancel.check()
+            # Without its old text, a file's old errors would pass for new ones.
+            with contextlib.suppress(OcbbError):
+                earlier[path] = self._text(names[path], blobs[path]) if blobs[path] else None
+        return (
+            new_errors(self._project.part(Servers), earlier, cancel, seconds=PATIENCE, trusted=trusted)
+            if earlier
+            else []
+        )
+
+    def _served(self, paths: Mapping[str, str]) -> list[str]:
+        """Those of the files that an installed language server would read."""
+        from ocbb.features.lsp.servers import Servers
+
+        shares = self._project.part(Servers).share_out(paths, trusted=True)  # this starts nothing
+        return sorted({path for share in shares if share.launch for path in share.paths if not os.path.islink(path)})
+
+    def _text(self, name: str, blob: str) -> bytes:
+        try:
+            with open(os.path.join(dirs.private("gates/copies"), blob), "rb") as file:
+                return file.read()
+        except OSError:
+            return self.contents.committed(name, blob)
+
+
+def _copy(path: str, blob: str) -> None:
+    copy = os.path.join(dirs.private("gates/copies"), blob)
+    if os.path.exists(copy):
+        os.utime(copy)
+    elif os.path.getsize(path) <= _LARGEST_COPY:
+        with open(path, "rb") as file:
+            dirs.write_private(copy, file.read())

@@ -1,0 +1,1 @@
+"""The guard, which refuses shell commands that would hang or destroy work."""

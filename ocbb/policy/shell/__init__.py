@@ -1,0 +1,1 @@
+"""Reading shell command lines, for the guard and the gates."""

@@ -1,1 +1,0 @@
-"""Searching what is remembered, and the commands that tidy it."""
