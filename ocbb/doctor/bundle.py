@@ -7,8 +7,9 @@ from collections import deque
 from importlib import metadata
 
 from ocbb import __version__, config, log, redaction
-from ocbb.doctor import mcp_servers, overview, run
-from ocbb.doctor.installation import Patient
+from ocbb.doctor import run
+from ocbb.hosts.opencode.doctor import mcp_servers, overview
+from ocbb.hosts.opencode.doctor.installation import Installation
 
 FORMAT = "ocbb-diagnosis"
 VERSION = 1
@@ -25,8 +26,8 @@ _PRIVATE_TABLES = {"env", "environment", "headers", "options", "oauth", "setting
 
 
 def collect(directory: str) -> object:
-    patient = Patient(directory)
-    checks = [{"check": name, **finding._asdict()} for name, finding in run.examine(patient)]
+    installation = Installation(directory)
+    checks = [{"check": name, **finding._asdict()} for name, finding in run.examine(installation)]
     needed = [re.split(r"[^\w.-]", it)[0] for it in metadata.requires("ocbb") or () if "extra" not in it]
     found = {
         "format": FORMAT,
@@ -37,13 +38,13 @@ def collect(directory: str) -> object:
         "libraries": {it.name: it.version for name in needed for it in metadata.distributions(name=name)},
         "variables_set": sorted(filter(_VARIABLES.match, os.environ)),
         "checks": checks,
-        "status": overview.fields(patient.scopes),
-        "mcp": [it._asdict() for it in mcp_servers.statuses(patient.servers, patient.directory)],
-        "ocbb_config": _outline(config.written(patient.directory)[0]),
-        "opencode_config": [{"source": it.source, "outline": _outline(it.value)} for it in patient.layers],
+        "status": overview.fields(installation.scopes),
+        "mcp": [it._asdict() for it in mcp_servers.statuses(installation.servers, installation.directory)],
+        "ocbb_config": _outline(config.written(installation.directory)[0]),
+        "opencode_config": [{"source": it.source, "outline": _outline(it.value)} for it in installation.layers],
         "log": _log(),
     }
-    hidden = {it for layer in patient.layers for it in _secrets(layer.value)}
+    hidden = {it for layer in installation.layers for it in _secrets(layer.value)}
     return _cleaned(found, sorted(hidden, key=len, reverse=True))
 
 

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from ocbb import dirs
 from ocbb.errors import OcbbError
 from ocbb.hashline.writer import PartlyAppliedError
-from ocbb.install import backups, fallbacks, files, ledger, slots
+from ocbb.hosts.opencode.install import fallbacks
+from ocbb.install import backups, files, ledger, slots
 from ocbb.install.files import Write
 from ocbb.install.ledger import Entry, Kind
 from ocbb.install.scope import Scope

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from ocbb.errors import OcbbError
-from ocbb.install import fallbacks, fences, files
+from ocbb.hosts.opencode.install import fallbacks
+from ocbb.install import fences, files
 from ocbb.install.jsonc import Jsonc
 from ocbb.install.ledger import Fallback, Kind, Ledger, Scaffold
 from ocbb.install.scope import Scope

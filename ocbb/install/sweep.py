@@ -3,7 +3,8 @@
 import functools
 import os
 
-from ocbb.install import api, exports, places
+from ocbb.hosts.opencode.install import exports
+from ocbb.install import api, places
 
 
 def uninstall(*, everything: bool = False, force: bool = False, dry_run: bool = False) -> api.Outcome:

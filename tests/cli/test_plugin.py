@@ -4,7 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from ocbb.install import api, exports
+from ocbb.hosts.opencode.install import exports
+from ocbb.install import api
 
 
 def test_install_is_repeatable_and_uninstall_undoes_it(box, home):

@@ -7,18 +7,18 @@ import sys
 
 import pytest
 
-from ocbb.doctor import models
 from ocbb.doctor.findings import CHECKS
-from ocbb.doctor.host import Loaded
-from ocbb.doctor.installation import Patient
 from ocbb.doctor.run import examine
+from ocbb.hosts.opencode.doctor import models
+from ocbb.hosts.opencode.doctor.installation import Installation
+from ocbb.hosts.opencode.doctor.private_server import Loaded
 from ocbb.hosts.opencode.install import plugin
 from ocbb.hosts.opencode.server.programs import Program
 from ocbb.install import api
 
 
 def found(box, *checks, below=""):
-    return [finding for _, finding in examine(Patient(str(box.root / below)), set(CHECKS) - set(checks))]
+    return [finding for _, finding in examine(Installation(str(box.root / below)), set(CHECKS) - set(checks))]
 
 
 def levels(box, *checks, **where):
@@ -143,7 +143,7 @@ def test_models_and_their_fallbacks(box, configure):
     def verdicts(**settings):
         configure("ocbb.json", {"agents": {"oracle": {"model": "a/big"}}} | settings)
         loaded = Loaded([], [], {}, ["a/big-20260101", "a/small"], {})
-        return list(models.check(Patient(str(box.root)), Program("opencode", "2.2.5"), loaded))
+        return list(models.check(Installation(str(box.root)), Program("opencode", "2.2.5"), loaded))
 
     [missing] = verdicts()
     assert (missing.level, "ocbb.json" in missing.fix) == ("fail", True)

@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from ocbb.cli.commands.install import command
-from ocbb.doctor import local_checks
-from ocbb.doctor.installation import Patient
+from ocbb.hosts.opencode.doctor import local_checks
+from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.hosts.opencode.install import plugin
 from ocbb.install import api
 from ocbb.install.scope import Scope
@@ -48,10 +48,10 @@ def test_the_choice_lasts_until_it_is_changed_and_uninstall_undoes_it(project, m
     api.install(project=project)
     assert plugin.is_tools_only(path)
 
-    patient = Patient(".")
-    [finding] = local_checks.installation(patient)
+    installation = Installation(".")
+    [finding] = local_checks.plugin_files(installation)
     assert (finding.level, "tools only" in finding.message) == ("ok", True)
-    assert (patient.agents, [server for server in patient.servers if server.settings]) == ({}, [])
+    assert (installation.agents, [server for server in installation.servers if server.settings]) == ({}, [])
 
     api.install(project=project, tools_only=False)
     assert not plugin.is_tools_only(path)
@@ -64,4 +64,4 @@ def test_the_choice_lasts_until_it_is_changed_and_uninstall_undoes_it(project, m
 def test_the_user_is_told_when_a_full_copy_keeps_everything_on():
     api.install()
     assert "is a full install" in install("--tools-only", "--project")
-    assert "bytes" in Patient(".").agents
+    assert "bytes" in Installation(".").agents

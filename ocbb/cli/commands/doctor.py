@@ -21,11 +21,11 @@ def command(online: bool, skip: tuple[str, ...], as_json: bool) -> None:
     It starts the installed OpenCode, cut off from the network, to see the plugin load. Exits 1 if a check fails.
     """
     from ocbb.cli import output
-    from ocbb.doctor.installation import Patient
     from ocbb.doctor.run import examine
+    from ocbb.hosts.opencode.doctor.installation import Installation
 
     found = []
-    for check, finding in examine(Patient(".", online=online), skip):
+    for check, finding in examine(Installation(".", online=online), skip):
         found.append({"check": check, **finding._asdict()})
         if not as_json:
             click.echo(f"{click.style(finding.level.ljust(5), fg=_COLOURS[finding.level])} {check:9}{finding.message}")

@@ -20,11 +20,12 @@ def command(path: str, dry_run: bool, force: bool, as_json: bool) -> None:
     import json
 
     from ocbb.cli import outcomes, output
-    from ocbb.doctor import export
-    from ocbb.doctor.installation import Patient
-    from ocbb.install import api, exports
+    from ocbb.hosts.opencode.doctor import export
+    from ocbb.hosts.opencode.doctor.installation import Installation
+    from ocbb.hosts.opencode.install import exports
+    from ocbb.install import api
 
-    entries, notes = export.convert(Patient(".").chosen_servers())
+    entries, notes = export.convert(Installation(".").chosen_servers())
     if path == "-":
         output.text(json.dumps({"mcpServers": entries}, indent=2, ensure_ascii=False))
         outcomes.notes(notes)

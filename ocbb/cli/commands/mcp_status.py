@@ -15,11 +15,11 @@ from ocbb.cli import options
 def command(names: tuple[str, ...], probe: bool, timeout: float, as_json: bool) -> None:
     """Show the MCP servers that OpenCode gets here, or those named. Exits 1 if one has failed."""
     from ocbb.cli import outcomes, output
-    from ocbb.doctor import mcp_servers
-    from ocbb.doctor.installation import Patient
+    from ocbb.hosts.opencode.doctor import mcp_servers
+    from ocbb.hosts.opencode.doctor.installation import Installation
 
-    patient = Patient(".")
-    found = mcp_servers.statuses(patient.chosen_servers(names), patient.directory, timeout if probe else None)
+    installation = Installation(".")
+    found = mcp_servers.statuses(installation.chosen_servers(names), installation.directory, timeout if probe else None)
     if as_json:
         output.json({"servers": [it._asdict() for it in found]})
     else:

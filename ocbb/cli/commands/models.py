@@ -26,14 +26,14 @@ def command() -> None:
 
 def _offered(host: str | None) -> "dict[str, Model]":
     """Ask a private server, as v2's own `models` command prints no prices."""
-    from ocbb.doctor import host as private
-    from ocbb.doctor.installation import Patient
+    from ocbb.hosts.opencode.doctor import private_server as private
+    from ocbb.hosts.opencode.doctor.installation import Installation
     from ocbb.hosts.opencode.server import programs
 
-    program, patient = programs.choose(host), Patient(".")
-    mcp_servers = [server.name for server in patient.chosen_servers()]
-    with private.started(program, patient.directory, mcp_servers, online=True) as server:
-        models = private.models(server, patient.directory)
+    program, installation = programs.choose(host), Installation(".")
+    mcp_servers = [server.name for server in installation.chosen_servers()]
+    with private.started(program, installation.directory, mcp_servers, online=True) as server:
+        models = private.models(server, installation.directory)
     if not models:
         raise OcbbError(f"OpenCode has no model provider connected. Run `{program.path} auth login`.")
     return dict(sorted(models.items()))

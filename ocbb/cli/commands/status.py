@@ -14,7 +14,7 @@ from ocbb.cli import options
 def command(project: bool, as_json: bool) -> None:
     """Show what is installed, globally and in this project, and the servers of `ocbb up`."""
     from ocbb.cli import outcomes, output
-    from ocbb.doctor import overview
+    from ocbb.hosts.opencode.doctor import overview
     from ocbb.hosts.opencode.install import plugin
     from ocbb.install import api
 

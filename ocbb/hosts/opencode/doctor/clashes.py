@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
-from ocbb.doctor.host_config import Layer
-from ocbb.doctor.installation import Patient
+from ocbb.hosts.opencode.doctor.config_layers import Layer
+from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.install.scope import Scope
 
 _RIVALS = {
@@ -19,8 +19,8 @@ _RIVALS = {
 }
 
 
-def check(patient: Patient) -> Iterator[Finding]:
-    found = [*_configured(patient.layers), *_files(patient.scopes)]
+def check(installation: Installation) -> Iterator[Finding]:
+    found = [*_configured(installation.layers), *_files(installation.scopes)]
     yield from found or [Finding("ok", "No plugin that is known to clash is installed.")]
 
 

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 
 from ocbb import config
 from ocbb.core import registry
-from ocbb.doctor import findings, host, models
+from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
-from ocbb.doctor.installation import Patient
 from ocbb.errors import OcbbError, plural
+from ocbb.hosts.opencode.doctor import models, private_server
+from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.hosts.opencode.install import plugin
 from ocbb.hosts.opencode.server import programs
 from ocbb.hosts.opencode.server.catalog import Catalog
@@ -30,10 +31,10 @@ _THREAD_LEVELS: dict[str, findings.Level] = {"unreachable": "fail", "no-provider
 class Hosts:
     """The first program of each generation on PATH. Each is started once, and only if a check needs it."""
 
-    def __init__(self, patient: Patient, stack: contextlib.ExitStack) -> None:
-        self._patient, self._stack = patient, stack
-        self._servers: dict[Program, host.Server] = {}
-        self._loaded: dict[Program, host.Loaded | OcbbError] = {}
+    def __init__(self, installation: Installation, stack: contextlib.ExitStack) -> None:
+        self._installation, self._stack = installation, stack
+        self._servers: dict[Program, private_server.Server] = {}
+        self._loaded: dict[Program, private_server.Loaded | OcbbError] = {}
 
     @functools.cached_property
     def programs(self) -> list[Program]:
@@ -42,7 +43,7 @@ class Hosts:
             first.setdefault(program.host, program)
         return list(first.values())
 
-    def versions(self, _: Patient) -> Iterator[Finding]:
+    def versions(self, _: Installation) -> Iterator[Finding]:
         if not self.programs:
             yield Finding("fail", "Neither opencode nor opencode2 is on PATH.", programs.INSTALL)
         for it in self.programs:
@@ -56,50 +57,50 @@ class Hosts:
             else:
                 yield Finding("ok", f"OpenCode {it.version} at {it.path}")
 
-    def loading(self, patient: Patient) -> Iterator[Finding]:
+    def loading(self, installation: Installation) -> Iterator[Finding]:
         for program in filter(lambda it: it.host, self.programs):
             if isinstance(loaded := self._inspect(program), OcbbError):
                 yield Finding("fail", f"OpenCode {program.version}: {loaded}", _with_logs(program))
             else:
-                yield from _plugins(patient, program, loaded)
+                yield from _plugins(installation, program, loaded)
 
-    def models(self, patient: Patient) -> Iterator[Finding]:
+    def models(self, installation: Installation) -> Iterator[Finding]:
         for program in filter(lambda it: it.host, self.programs):
             if not isinstance(loaded := self._inspect(program), OcbbError):
-                yield from models.check(patient, program, loaded)
+                yield from models.check(installation, program, loaded)
 
-    def threads(self, patient: Patient) -> Iterator[Finding]:
+    def threads(self, installation: Installation) -> Iterator[Finding]:
         """Ask the server that `ocbb thread` would use."""
-        servers = Servers(patient.directory, spare=lambda: self._server(programs.for_threads()).endpoint)
+        servers = Servers(installation.directory, spare=lambda: self._server(programs.for_threads()).endpoint)
         try:
             with contextlib.closing(servers):
                 api = servers.api
-                offered = plural(len(Catalog(api, patient.directory).require_models()), "model")
+                offered = plural(len(Catalog(api, installation.directory).require_models()), "model")
                 where = "on a private server" if api.endpoint.origin == "private" else f"at {api.endpoint.url}"
                 yield Finding("ok", f"OpenCode {api.version()} {where} offers {offered}.")
         except programs.UnusableError as error:
             yield Finding(_THREAD_LEVELS.get(error.state, "info"), error.problem, findings.bare(error.fix))
 
-    def _server(self, program: Program) -> host.Server:
+    def _server(self, program: Program) -> private_server.Server:
         if program not in self._servers:
-            patient = self._patient
-            switched_off = [] if patient.online else [server.name for server in patient.servers]
-            starting = host.started(program, patient.directory, switched_off, online=patient.online)
+            installation = self._installation
+            switched_off = [] if installation.online else [server.name for server in installation.servers]
+            starting = private_server.started(program, installation.directory, switched_off, online=installation.online)
             self._servers[program] = self._stack.enter_context(starting)
         return self._servers[program]
 
-    def _inspect(self, program: Program) -> host.Loaded | OcbbError:
+    def _inspect(self, program: Program) -> private_server.Loaded | OcbbError:
         if program not in self._loaded:
             try:
-                self._loaded[program] = host.inspect(self._server(program), self._patient.directory)
+                self._loaded[program] = private_server.inspect(self._server(program), self._installation.directory)
             except OcbbError as error:
                 self._loaded[program] = error
         return self._loaded[program]
 
 
-def _plugins(patient: Patient, program: Program, loaded: host.Loaded) -> Iterator[Finding]:
+def _plugins(installation: Installation, program: Program, loaded: private_server.Loaded) -> Iterator[Finding]:
     name = f"OpenCode {program.version}"
-    ours = {os.path.realpath(path): scope for path, scope in patient.plugins.items()}
+    ours = {os.path.realpath(path): scope for path, scope in installation.plugins.items()}
     reasons = []
     for where, why in loaded.failed.items():
         if where == "ocbb" or os.path.realpath(where) in ours:
@@ -107,7 +108,7 @@ def _plugins(patient: Patient, program: Program, loaded: host.Loaded) -> Iterato
         else:
             fix = findings.switch_off(where) if os.path.isfile(where) else ""
             yield Finding("warn", f"{name} could not load {where}: {why}", fix)
-    offered = registry.offered(patient.settings, in_host=True)
+    offered = registry.offered(installation.settings, in_host=True)
     spare = Counter(loaded.tools) - Counter(_V1_OWN)
     if program.host == "v1":
         works = all(spare[tool] for tool in offered if tool != "read")
@@ -117,7 +118,7 @@ def _plugins(patient: Patient, program: Program, loaded: host.Loaded) -> Iterato
         yield Finding("ok", f"{name} loads the plugin.")
     elif ours:
         why = f": {reasons[0]}" if reasons else ", and gives no reason."
-        yield Finding("fail", f"{name} does not load the plugin{why}", _remedy(patient, program))
+        yield Finding("fail", f"{name} does not load the plugin{why}", _remedy(installation, program))
     if twice := [tool for tool in offered if spare[tool] > 1]:
         message = f"In {name}, another plugin or a custom tool also provides {', '.join(twice)}."
         yield Finding(
@@ -127,11 +128,11 @@ def _plugins(patient: Patient, program: Program, loaded: host.Loaded) -> Iterato
         )
 
 
-def _remedy(patient: Patient, program: Program) -> str:
-    for path, scope in patient.plugins.items():
+def _remedy(installation: Installation, program: Program) -> str:
+    for path, scope in installation.plugins.items():
         current = plugin.source(project=scope.project, tools_only=plugin.is_tools_only(path))
         if ledger.digest(files.read(path) or b"") != ledger.digest(current.encode()):
-            return patient.command(scope, "install --force")
+            return installation.command(scope, "install --force")
     if program.host == "v1" and os.environ.get("OPENCODE_PURE"):
         return "unset OPENCODE_PURE"
     return _with_logs(program)

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from ocbb import config
 from ocbb.binaries import catalog, locate
-from ocbb.doctor import findings, mcp_servers, worker
+from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
-from ocbb.doctor.installation import Patient
 from ocbb.errors import OcbbError, explain, plural
 from ocbb.features import optional
 from ocbb.features.lsp import table
+from ocbb.hosts.opencode.doctor import mcp_servers, worker
+from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.hosts.opencode.install import plugin
 from ocbb.install import api, files
 from ocbb.install.scope import Scope
@@ -25,7 +26,7 @@ _PLUGIN_FAULTS = {
 }
 
 
-def binaries(patient: Patient) -> Iterator[Finding]:
+def binaries(installation: Installation) -> Iterator[Finding]:
     for program in catalog.PROGRAMS.values():
         try:
             binary = locate.find(program)
@@ -38,64 +39,69 @@ def binaries(patient: Patient) -> Iterator[Finding]:
             yield Finding("fail", f"{program.name} is not installed.", f"ocbb bin install {program.name}")
 
 
-def settings(patient: Patient) -> Iterator[Finding]:
-    paths = [source.path for source in config.files.sources(patient.directory)]
-    for problem in patient.problems:
+def settings(installation: Installation) -> Iterator[Finding]:
+    paths = [source.path for source in config.files.sources(installation.directory)]
+    for problem in installation.problems:
         path = max((it for it in paths if it in problem), key=len, default=None)
         yield Finding("fail", problem, findings.edit(path) if path else "ocbb config check")
-    for layer in patient.layers:
+    for layer in installation.layers:
         if layer.problem:
             fix = findings.edit(layer.source) if os.path.isabs(layer.source) else f"unset {layer.source}"
             yield Finding("fail", layer.problem, fix)
-    if not patient.problems and not any(layer.problem for layer in patient.layers):
-        read = [*paths, *(layer.source for layer in patient.layers)]
+    if not installation.problems and not any(layer.problem for layer in installation.layers):
+        read = [*paths, *(layer.source for layer in installation.layers)]
         yield Finding("ok", f"Read {', '.join(read)}" if read else "There is no config file, so the defaults apply.")
 
 
-def installation(patient: Patient) -> Iterator[Finding]:
-    for scope in patient.scopes:
+def plugin_files(installation: Installation) -> Iterator[Finding]:
+    for scope in installation.scopes:
         where = scope.project and scope.root
         try:
             for entry in api.listing("plugin", project=where):
                 if fault := _PLUGIN_FAULTS.get(entry.state):
-                    yield Finding("fail", f"{entry.path} {fault[0]}.", patient.command(scope, f"install{fault[1]}"))
+                    yield Finding(
+                        "fail", f"{entry.path} {fault[0]}.", installation.command(scope, f"install{fault[1]}")
+                    )
                 elif not plugin.is_tools_only(entry.path):
                     yield Finding("ok", f"{entry.path} is current.")
-                elif full := plugin.full_copies(patient.directory):
+                elif full := plugin.full_copies(installation.directory):
                     yield Finding("info", f"{entry.path} is tools-only, but {full[0]} turns everything on here.")
                 else:
                     yield Finding("ok", f"{entry.path} is current, and adds the tools only.")
         except OcbbError as error:
-            yield Finding("fail", str(error), _set_aside(patient, scope))
+            yield Finding("fail", str(error), _set_aside(installation, scope))
             continue
         try:
             for entry in api.listing(project=where):
                 if entry.kind != "plugin" and entry.state == "missing":
-                    fix = patient.command(
+                    fix = installation.command(
                         scope, shlex.join(["remove", entry.kind, entry.name, f"--owner={entry.owner}"])
                     )
                     yield Finding("warn", f"The {entry.kind} {entry.name} is gone from {entry.path}.", fix)
         except OcbbError as error:
-            if str(error) not in (layer.problem for layer in patient.layers):
+            if str(error) not in (layer.problem for layer in installation.layers):
                 yield Finding("warn", str(error))
-    if not patient.plugins:
+    if not installation.plugins:
         yield Finding("fail", "The plugin is not installed.", "ocbb install")
 
 
-def _set_aside(patient: Patient, scope: Scope) -> str:
+def _set_aside(installation: Installation, scope: Scope) -> str:
     try:
         files.read(plugin.path_in(scope))
     except OcbbError:
-        return f"{findings.switch_off(plugin.path_in(scope))} && {patient.command(scope, 'install')}"
-    return f"{findings.switch_off(scope.ledger)} && {patient.command(scope, 'install --force')}"
+        return f"{findings.switch_off(plugin.path_in(scope))} && {installation.command(scope, 'install')}"
+    return f"{findings.switch_off(scope.ledger)} && {installation.command(scope, 'install --force')}"
 
 
-def workers(patient: Patient) -> Iterator[Finding]:
+def workers(installation: Installation) -> Iterator[Finding]:
     """The first copy of the plugin is the one that acts."""
     commands, fix = [list(plugin.COMMAND)], "ocbb logs"
-    if patient.plugins:
-        path, scope = next(iter(patient.plugins.items()))
-        commands, fix = plugin.commands(files.decode(files.read(path), path)), patient.command(scope, "install --force")
+    if installation.plugins:
+        path, scope = next(iter(installation.plugins.items()))
+        commands, fix = (
+            plugin.commands(files.decode(files.read(path), path)),
+            installation.command(scope, "install --force"),
+        )
     try:
         search = bool(locate.find(catalog.RG))
     except OcbbError:
@@ -112,31 +118,33 @@ def workers(patient: Patient) -> Iterator[Finding]:
     yield Finding("fail", f"No worker answered ({'; '.join(reasons) or 'the plugin names no command'}).", fix)
 
 
-def servers(patient: Patient) -> Iterator[Finding]:
-    found = mcp_servers.statuses(patient.servers, patient.directory, _PROBE_SECONDS if patient.online else None)
+def servers(installation: Installation) -> Iterator[Finding]:
+    found = mcp_servers.statuses(
+        installation.servers, installation.directory, _PROBE_SECONDS if installation.online else None
+    )
     for it in found:
         if it.state == "failed":
             fix = "ocbb mcp-status --probe" if it.source == mcp_servers.BUILT_IN else findings.edit(it.source)
             yield Finding("warn", f"{it.name} ({it.target or it.source}): {it.detail}", fix)
     working = [it.name for it in found if it.state not in ("failed", "off")]
-    state = "answered" if patient.online else "configured"
+    state = "answered" if installation.online else "configured"
     yield Finding("ok", f"{plural(len(working), 'server')} {state}{': ' * bool(working)}{', '.join(working)}")
 
 
-def language_servers(patient: Patient) -> Iterator[Finding]:
-    found = table.survey(patient.directory)
+def language_servers(installation: Installation) -> Iterator[Finding]:
+    found = table.survey(installation.directory)
     if present := [it.name for it in found if it.program]:
         yield Finding("ok", f"Found {', '.join(present)}")
     for it in found:
         if not it.program:
             # One that the user configured is meant to be there.
-            level: findings.Level = "warn" if it.name in patient.settings.lsp else "info"
+            level: findings.Level = "warn" if it.name in installation.settings.lsp else "info"
             fix = it.install or findings.edit(config.files.target(None))
             yield Finding(level, f"{it.name} is not installed, for {' '.join(it.extensions[:3])} files.", fix)
 
 
-def optional_parts(patient: Patient) -> Iterator[Finding]:
-    for it in optional.survey(patient.directory):
+def optional_parts(installation: Installation) -> Iterator[Finding]:
+    for it in optional.survey(installation.directory):
         if it.available:
             yield Finding("ok", f"{it.name}: {it.detail}" if it.detail else it.name)
         else:

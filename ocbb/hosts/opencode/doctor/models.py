@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from ocbb import config
 from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
-from ocbb.doctor.host import Loaded
-from ocbb.doctor.installation import Patient
 from ocbb.errors import plural
+from ocbb.hosts.opencode.doctor.installation import Installation
+from ocbb.hosts.opencode.doctor.private_server import Loaded
 from ocbb.hosts.opencode.models import chains
 from ocbb.hosts.opencode.server.programs import Program
 
 
-def check(patient: Patient, program: Program, loaded: Loaded) -> Iterator[Finding]:
+def check(installation: Installation, program: Program, loaded: Loaded) -> Iterator[Finding]:
     name, login = f"OpenCode {program.version}", shlex.join([program.path, "auth", "login"])
-    found = [*_agents(patient, name, login, loaded), *_chains(patient, name, loaded)]
+    found = [*_agents(installation, name, login, loaded), *_chains(installation, name, loaded)]
     if not loaded.models:
         yield Finding("warn", f"{name} has no model provider connected.", login)
     elif not found:
@@ -24,13 +24,13 @@ def check(patient: Patient, program: Program, loaded: Loaded) -> Iterator[Findin
     yield from found
 
 
-def _agents(patient: Patient, name: str, login: str, loaded: Loaded) -> Iterator[Finding]:
-    settings, team, offered = patient.settings, patient.agents, loaded.models
+def _agents(installation: Installation, name: str, login: str, loaded: Loaded) -> Iterator[Finding]:
+    settings, team, offered = installation.settings, installation.agents, loaded.models
     # With fallback on, the plugin does not tell the host a subagent's model in advance.
     ours = {agent: model for agent in sorted(team) if (model := settings.agent(agent).model)}
     for agent, model in (ours | loaded.agents).items():
         falls_back = settings.model_fallback and agent in team
-        chosen = _chosen(patient, agent)
+        chosen = _chosen(installation, agent)
         if chains.find(model, offered, chosen) if falls_back else model in offered:
             continue
         message = f"{name} does not offer {model}, the model of {agent}."
@@ -39,7 +39,7 @@ def _agents(patient: Patient, name: str, login: str, loaded: Loaded) -> Iterator
         if "/" in model and not any(it.startswith(model.partition("/")[0] + "/") for it in offered):
             fix = login
         else:
-            fix = findings.edit(_file_naming(patient, model))
+            fix = findings.edit(_file_naming(installation, model))
         listed = (
             name for entry in chains.written(settings, agent) for name in chains.find(entry.model, offered, chosen)
         )
@@ -49,28 +49,31 @@ def _agents(patient: Patient, name: str, login: str, loaded: Loaded) -> Iterator
             yield Finding("fail", message, fix)
 
 
-def _chains(patient: Patient, name: str, loaded: Loaded) -> Iterator[Finding]:
-    settings = patient.settings
-    agents = patient.agents if settings.model_fallback and loaded.models else {}
+def _chains(installation: Installation, name: str, loaded: Loaded) -> Iterator[Finding]:
+    settings = installation.settings
+    agents = installation.agents if settings.model_fallback and loaded.models else {}
     missing = (
         entry.model
         for agent in agents
         for entry in chains.written(settings, agent)
-        if not chains.find(entry.model, loaded.models, _chosen(patient, agent))
+        if not chains.find(entry.model, loaded.models, _chosen(installation, agent))
     )
     for model in dict.fromkeys(missing):
         where = "" if "/" in model else " at a provider that your config names. Write it as PROVIDER/MODEL"
-        fix = findings.edit(_file_naming(patient, model))
+        fix = findings.edit(_file_naming(installation, model))
         yield Finding("warn", f"{name} does not offer the fallback {model}{where}.", fix)
 
 
-def _chosen(patient: Patient, agent: str) -> list[str]:
+def _chosen(installation: Installation, agent: str) -> list[str]:
     """The providers at which a model that is named without one is looked for."""
-    chain = chains.chain(patient.settings, agent, patient.workflow.model(agent))
-    return chains.providers([patient.workflow.main_model, *(entry.model for entry in chain)])
+    chain = chains.chain(installation.settings, agent, installation.workflow.model(agent))
+    return chains.providers([installation.workflow.main_model, *(entry.model for entry in chain)])
 
 
-def _file_naming(patient: Patient, model: str) -> str:
-    paths = [*(it.path for it in config.files.sources(patient.directory)), *(it.source for it in patient.layers)]
+def _file_naming(installation: Installation, model: str) -> str:
+    paths = [
+        *(it.path for it in config.files.sources(installation.directory)),
+        *(it.source for it in installation.layers),
+    ]
     naming = (path for path in reversed(paths) if model in config.read_text(path))
     return next(naming, config.files.target(None))

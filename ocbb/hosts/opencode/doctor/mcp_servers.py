@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 import msgspec
 
 from ocbb import redaction
-from ocbb.doctor.host_config import Layer
 from ocbb.errors import OcbbError
+from ocbb.hosts.opencode.doctor.config_layers import Layer
 from ocbb.hosts.opencode.install.servers import PLACEHOLDER
 from ocbb.hosts.opencode.workflow import Workflow
 from ocbb.install import files, slots
@@ -109,7 +109,7 @@ def statuses(servers: Sequence[Server], directory: str, probe_seconds: float | N
     """Nothing is started or contacted unless `probe_seconds` is given."""
     found = {it.name: _status(it, directory) for it in servers}
     if probe_seconds is not None:
-        from ocbb.doctor.probe import probe
+        from ocbb.hosts.opencode.doctor.probe import probe
 
         asked = [it for it in servers if found[it.name].state == "configured"]
         for name, (state, detail) in probe(asked, directory, probe_seconds).items():

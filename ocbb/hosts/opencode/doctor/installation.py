@@ -5,14 +5,14 @@ import shlex
 from collections.abc import Collection
 
 from ocbb.core.context import Project
-from ocbb.doctor import host_config, mcp_servers
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import workflow
+from ocbb.hosts.opencode.doctor import config_layers, mcp_servers
 from ocbb.hosts.opencode.install import plugin
 from ocbb.install.scope import Scope
 
 
-class Patient:
+class Installation:
     def __init__(self, directory: str, *, online: bool = False) -> None:
         self.directory, self.online = os.path.realpath(directory), online
         self.scopes = plugin.scopes(self.directory)
@@ -20,7 +20,7 @@ class Patient:
         tools_only = bool(self.plugins) and not plugin.full_copies(self.directory)
         self.workflow, self.problems = workflow.from_files(Project(self.directory, tools_only=tools_only))
         self.settings, self.agents = self.workflow.config, self.workflow.agents
-        self.layers = host_config.layers(self.directory)
+        self.layers = config_layers.layers(self.directory)
         self.servers = mcp_servers.inventory(self.workflow, self.layers)
 
     def chosen_servers(self, names: Collection[str] = ()) -> list[mcp_servers.Server]:

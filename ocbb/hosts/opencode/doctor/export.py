@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ocbb import redaction
-from ocbb.doctor.mcp_servers import Remote, Server
+from ocbb.hosts.opencode.doctor.mcp_servers import Remote, Server
+from ocbb.hosts.opencode.install import exports
 from ocbb.hosts.opencode.install.servers import PLACEHOLDER, holds_secret
-from ocbb.install import exports
 
 _REFERENCE = re.compile(r"(\$\{[^}]*\})")
 _SECRET = "${\0}"

@@ -14,8 +14,8 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from ocbb import network
-from ocbb.doctor.mcp_servers import Remote, Server
 from ocbb.errors import OcbbError, explain, plural
+from ocbb.hosts.opencode.doctor.mcp_servers import Remote, Server
 
 
 class Answer(NamedTuple):
