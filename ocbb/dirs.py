@@ -4,18 +4,20 @@ import os
 
 import platformdirs
 
+from ocbb import invocation
+
 
 def cache() -> str:
-    return os.path.abspath(os.environ.get("OCBB_CACHE_DIR") or platformdirs.user_cache_dir("ocbb", False))
+    return invocation.abspath(invocation.environ().get("OCBB_CACHE_DIR") or platformdirs.user_cache_dir("ocbb", False))
 
 
 def data() -> str:
     """For what, unlike a cache, cannot be made again."""
-    return os.path.abspath(os.environ.get("OCBB_DATA_DIR") or platformdirs.user_data_dir("ocbb", False))
+    return invocation.abspath(invocation.environ().get("OCBB_DATA_DIR") or platformdirs.user_data_dir("ocbb", False))
 
 
 def logs() -> str:
-    return os.path.abspath(os.environ.get("OCBB_LOG_DIR") or platformdirs.user_log_dir("ocbb", False))
+    return invocation.abspath(invocation.environ().get("OCBB_LOG_DIR") or platformdirs.user_log_dir("ocbb", False))
 
 
 def private(name: str) -> str:
@@ -41,16 +43,16 @@ def write_private(path: str, data: bytes) -> None:
 
 def xdg_config() -> str:
     """OpenCode and git use this on every platform, unlike platformdirs."""
-    return os.environ.get("XDG_CONFIG_HOME") or os.path.join(os.path.expanduser("~"), ".config")
+    return invocation.environ().get("XDG_CONFIG_HOME") or os.path.join(invocation.home(), ".config")
 
 
 def opencode_config() -> str:
-    return os.environ.get("OPENCODE_CONFIG_DIR") or os.path.join(xdg_config(), "opencode")
+    return invocation.environ().get("OPENCODE_CONFIG_DIR") or os.path.join(xdg_config(), "opencode")
 
 
 def offline() -> bool:
     """Whether the user has told ocbb to fetch nothing."""
-    return os.environ.get("OCBB_OFFLINE", "").lower() not in ("", "0", "false", "no")
+    return invocation.environ().get("OCBB_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
 def ancestors(directory: str) -> list[str]:

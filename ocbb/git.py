@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from ocbb import dirs, process
+from ocbb import dirs, invocation, process
 from ocbb.errors import OcbbError
 from ocbb.workspace import contains
 
@@ -22,7 +22,7 @@ _INERT = {"rev-parse", "check-ignore", "ls-tree", "rev-list", "diff-tree", "init
 
 def top(directory: str) -> str:
     """The top of the checkout, or else the directory itself. Dotfiles kept in git do not make a home one project."""
-    real, home = os.path.realpath(directory), os.path.realpath(os.path.expanduser("~"))
+    real, home = os.path.realpath(directory), os.path.realpath(invocation.home())
     above = (it for it in dirs.ancestors(real) if not contains(it, home))
     return next((it for it in above if os.path.exists(os.path.join(it, ".git"))), real)
 
@@ -30,10 +30,10 @@ def top(directory: str) -> str:
 def in_project(directory: str, path: str) -> bool:
     """Whether a path, or what it links to, may have come with the project that holds the directory."""
     project = top(directory)
-    if contains(project, os.path.realpath(os.path.expanduser("~"))):
+    if contains(project, os.path.realpath(invocation.home())):
         return False  # a home directory or the whole disk is no project
     entry = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-    return any(contains(project, form) for form in (os.path.abspath(path), entry, os.path.realpath(path)))
+    return any(contains(project, form) for form in (invocation.abspath(path), entry, os.path.realpath(path)))
 
 
 def outside_program(directory: str, name: str) -> str | None:
@@ -43,7 +43,7 @@ def outside_program(directory: str, name: str) -> str | None:
 
 def outside_path(directory: str) -> str:
     """PATH without the entries that point into the project."""
-    entries = (entry for entry in os.get_exec_path() if os.path.isabs(entry))
+    entries = (entry for entry in invocation.exec_path() if os.path.isabs(entry))
     return os.pathsep.join(entry for entry in entries if not in_project(directory, entry))
 
 
@@ -59,7 +59,7 @@ def run(
     program = outside_program(directory, "git")
     if not program:
         raise OcbbError("git is not installed.")
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    environment = {name: value for name, value in invocation.environ().items() if name not in _REDIRECTING}
     if not trusted:
         # A partial clone fetches missing objects on need, through commands that its config can name.
         environment |= {"GIT_ALLOW_PROTOCOL": "none", "PATH": outside_path(directory)}

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 
 # The name of an edit's new content until it takes the file's place. Searches pass over it.
@@ -79,7 +80,7 @@ def contains(directory: str, path: str) -> bool:
 
 def expand_home(path: str) -> str:
     """A path with a leading `~` or `$HOME` written out."""
-    return os.path.expanduser(re.sub(r"^\$(?:HOME|\{HOME\})(?=/|$)", "~", path))
+    return invocation.expanduser(re.sub(r"^\$(?:HOME|\{HOME\})(?=/|$)", "~", path))
 
 
 def _as_seen(name: str) -> str:

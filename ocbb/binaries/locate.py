@@ -6,7 +6,7 @@ import re
 import sys
 from typing import NamedTuple
 
-from ocbb import git, process
+from ocbb import git, invocation, process
 from ocbb.binaries import cache
 from ocbb.binaries.catalog import Program, executable, this_platform
 from ocbb.errors import OcbbError
@@ -24,8 +24,8 @@ class Binary(NamedTuple):
 
 def find(program: Program) -> Binary | None:
     """The copy that would be used, without downloading one."""
-    if chosen := os.environ.get(program.variable):
-        path = os.path.abspath(chosen) if os.path.dirname(chosen) else next(process.installed(chosen), chosen)
+    if chosen := invocation.environ().get(program.variable):
+        path = invocation.abspath(chosen) if os.path.dirname(chosen) else next(process.installed(chosen), chosen)
         try:
             return Binary(path, identify(program, path), program.variable)
         except OcbbError as error:
@@ -34,7 +34,7 @@ def find(program: Program) -> Binary | None:
         return cached
     for path in process.installed(executable(program.name, this_platform())):
         # A program that came with the project is not run, unless it is installed beside ocbb itself.
-        if git.in_project(os.getcwd(), path) and os.path.dirname(path) != os.path.dirname(sys.executable):
+        if git.in_project(invocation.cwd(), path) and os.path.dirname(path) != os.path.dirname(sys.executable):
             continue
         try:
             return Binary(path, identify(program, path), "PATH")

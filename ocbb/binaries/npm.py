@@ -6,7 +6,7 @@ import os
 import re
 import sys
 
-from ocbb import process
+from ocbb import invocation, process
 from ocbb.errors import OcbbError
 
 _SETTING = re.compile(r"""\s*(?P<key>[^#;=\s]+)\s*=\s*(?:["'](?P<quoted>.*?)["']|(?P<bare>[^#;\n]*))""")
@@ -38,7 +38,7 @@ def proxies() -> dict[str, str]:
 
 def cafile() -> str | None:
     path = _settings().get("cafile", "")
-    return None if path in ("", "null") else os.path.expanduser(path)
+    return None if path in ("", "null") else invocation.expanduser(path)
 
 
 def _authorization(settings: dict[str, str], start: str) -> str | None:
@@ -64,21 +64,23 @@ def _key(variable: str) -> str:
 def _settings() -> dict[str, str]:
     """The user's .npmrc under the npm_config_ variables. A project's own .npmrc has no say."""
     prefix = "npm_config_"
-    variables = {_key(k[len(prefix) :]): v for k, v in os.environ.items() if k.lower().startswith(prefix) and v}
-    path = variables.get("userconfig") or os.path.expanduser("~/.npmrc")
+    variables = {
+        _key(k[len(prefix) :]): v for k, v in invocation.environ().items() if k.lower().startswith(prefix) and v
+    }
+    path = variables.get("userconfig") or invocation.expanduser("~/.npmrc")
     settings = {}
     if os.path.isfile(path):
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             for line in file:
                 if found := _SETTING.match(line):
-                    settings[found["key"]] = os.path.expandvars(found["quoted"] or found["bare"] or "").strip()
+                    settings[found["key"]] = invocation.expandvars(found["quoted"] or found["bare"] or "").strip()
     return settings | variables
 
 
 def _default_registry() -> str:
     npm = next(process.installed("npm.cmd" if sys.platform == "win32" else "npm"), None)
     if npm:
-        done = process.run([npm, "config", "get", "registry"], seconds=30, cwd=os.path.abspath(os.sep))
+        done = process.run([npm, "config", "get", "registry"], seconds=30, cwd=invocation.abspath(os.sep))
         if done.code == 0 and done.out.startswith(b"http"):
             return os.fsdecode(done.out).strip()
     raise OcbbError("no npm registry is known; install npm or set npm_config_registry")

@@ -1,11 +1,10 @@
 """The archives that a program can be downloaded from."""
 
 import base64
-import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ocbb import dirs
+from ocbb import dirs, invocation
 from ocbb.binaries import npm
 from ocbb.binaries.catalog import Program, executable, this_platform
 from ocbb.errors import OcbbError
@@ -34,7 +33,7 @@ def chosen(program: Program) -> tuple[str, ...]:
         raise OcbbError(f"{program.name} is needed, and OCBB_OFFLINE forbids a download. {remedy(program)}")
     if this_platform() not in program.builds:
         raise OcbbError(f"There is no {program.name} download for {this_platform()}. {remedy(program)}")
-    source = os.environ.get("OCBB_BINARY_SOURCE")
+    source = invocation.environ().get("OCBB_BINARY_SOURCE")
     if source and source not in SOURCES:
         raise OcbbError(f"OCBB_BINARY_SOURCE is {source!r}. Set it to github or npm, or unset it.")
     if not program.release_path:
@@ -50,7 +49,7 @@ def archive(program: Program, source: str, platform: str) -> Archive:
             "target": build.target,
             "archive": "zip" if platform.startswith("win32") else "tar.gz",
         }
-        site = os.environ.get("OCBB_GITHUB_URL", "https://github.com").rstrip("/")
+        site = invocation.environ().get("OCBB_GITHUB_URL", "https://github.com").rstrip("/")
         url = f"{site}/{program.release_path.format(**names)}"
         member = executable(program.release_member.format(**names), platform)
         return Archive(url, {}, "sha256", bytes.fromhex(build.release_sha256), member, program.release_version)

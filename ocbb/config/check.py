@@ -1,6 +1,5 @@
 """Checking one file's settings. A mistake is reported and costs only its own value. Nothing is guessed."""
 
-import os
 import re
 import types
 import typing
@@ -11,7 +10,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET
 
-from ocbb import redaction
+from ocbb import invocation, redaction
 from ocbb.config import jsonc
 from ocbb.config.types import Config, Section
 
@@ -23,7 +22,7 @@ DISABLING = tuple(name for name in Config.__struct_fields__ if name.startswith("
 
 def expand(text: str) -> str:
     """Replace each `{env:NAME}`, as OpenCode does in its own config."""
-    return _PLACEHOLDER.sub(lambda found: os.environ.get(found[1], ""), text)
+    return _PLACEHOLDER.sub(lambda found: invocation.environ().get(found[1], ""), text)
 
 
 def suggestion(word: str, known: Iterable[str], likeness: float = 0.7) -> str:
@@ -108,7 +107,7 @@ class Checker:
         if not self._trusted and _ANY_PLACEHOLDER.search(value):
             return "has a placeholder, which needs the project to be listed in `trusted_projects`."
         for name in _PLACEHOLDER.findall(value):
-            if not os.environ.get(name):
+            if not invocation.environ().get(name):
                 return f"needs the environment variable {name}, which is not set."
             # Models' names and the like are shown to people and agents, and sent to providers.
             if redaction.secret_name(name) and not key.startswith(("lsp.", "endpoints.")):

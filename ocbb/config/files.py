@@ -4,7 +4,7 @@ import os
 import sys
 from typing import NamedTuple
 
-from ocbb import dirs
+from ocbb import dirs, invocation
 
 # In each directory, ocbb's own file merges over oc-blackbytes's.
 _STEMS = ("oc-blackbytes", "ocbb")
@@ -39,16 +39,16 @@ def _files(folder: str) -> list[str]:
 def _global_directory() -> str:
     """The first of OpenCode's config directories that holds settings of ours."""
     desktop = {
-        "darwin": os.path.expanduser("~/Library/Application Support"),
-        "win32": os.environ.get("APPDATA") or os.path.expanduser("~/AppData/Roaming"),
+        "darwin": invocation.expanduser("~/Library/Application Support"),
+        "win32": invocation.environ().get("APPDATA") or invocation.expanduser("~/AppData/Roaming"),
     }.get(sys.platform, dirs.xdg_config())
     folders = [dirs.opencode_config(), os.path.join(dirs.xdg_config(), "opencode")]
     folders += [os.path.join(desktop, name) for name in ("ai.opencode.desktop", "ai.opencode.desktop.dev")]
-    return os.path.abspath(next(filter(_files, folders), folders[0]))
+    return invocation.abspath(next(filter(_files, folders), folders[0]))
 
 
 def _project_folders(project: str) -> list[str]:
     """From the repository's root down to the working directory. Outside git, that directory alone."""
-    above = dirs.ancestors(os.path.abspath(project))
+    above = dirs.ancestors(invocation.abspath(project))
     root = next((index for index, it in enumerate(above) if os.path.exists(os.path.join(it, ".git"))), 0)
     return [os.path.join(folder, ".opencode") for folder in above[root::-1]]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import UNSET
 
+from ocbb import invocation
 from ocbb.config.types import GLOBAL_ONLY, Config
 from ocbb.workspace import contains
 
@@ -57,7 +58,7 @@ def is_trusted(path: str, config: Config) -> bool:
 def trusts(config: Config, directory: str) -> bool:
     """Whether the directory lies in one that the user listed in `trusted_projects`."""
     project = os.path.realpath(directory)
-    listed = map(os.path.expanduser, config.trusted_projects)
+    listed = map(invocation.expanduser, config.trusted_projects)
     return any(os.path.isabs(folder) and contains(os.path.realpath(folder), project) for folder in listed)
 
 

@@ -1,12 +1,11 @@
 """The outside parts that some families of tools need, and how to get each."""
 
 import contextlib
-import os
 import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ocbb import config, git
+from ocbb import config, git, invocation
 from ocbb.binaries import locate
 from ocbb.binaries.catalog import AGENT_BROWSER
 from ocbb.errors import OcbbError
@@ -64,7 +63,7 @@ def _fts5() -> str:
 
 
 def _git(directory: str) -> str:
-    version = git.output(os.path.abspath(directory), ["version"]).split()[2]
+    version = git.output(invocation.abspath(directory), ["version"]).split()[2]
     if tuple(map(int, version.split(".")[:2])) < _OLDEST_GIT:
         raise OcbbError(f"{version} is too old.")
     return version

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypedDict, Unpack
 
-from ocbb import redaction
+from ocbb import invocation, redaction
 from ocbb.errors import OcbbError
 from ocbb.hashline import locks
 from ocbb.hashline.writer import ChangedError
@@ -73,7 +73,7 @@ def install(*, tools_only: bool | None = None, **options: Unpack[Options]) -> Ou
     if tools_only is None:
         tools_only = is_tools_only(project=options.get("project", False))
     outcome = _add(_plugin(scope, tools_only=tools_only), options)
-    for path in plugin.full_copies(scope.root if scope.project else os.getcwd()) if tools_only else ():
+    for path in plugin.full_copies(scope.root if scope.project else invocation.cwd()) if tools_only else ():
         if path != plugin.path_in(scope):
             outcome.notes.append(
                 f"{path} is a full install, so agents, gates and MCP servers stay on wherever it loads. "

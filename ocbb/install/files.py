@@ -6,6 +6,7 @@ import stat
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.hashline import diff, locks, writer
 from ocbb.hashline.align import Hunk
@@ -102,7 +103,7 @@ def commit(writes: Sequence[Write]) -> None:
 
 
 def _change(write: Write) -> writer.Change:
-    parent, name = os.path.split(os.path.abspath(write.path))
+    parent, name = os.path.split(invocation.abspath(write.path))
     path, entry, before = os.path.realpath(write.path), os.path.join(os.path.realpath(parent), name), write.before
     if before is None and write.mode == "private":
         # The writer keeps a file's mode, so the content is never readable by others, even for a moment.

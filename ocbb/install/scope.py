@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from ocbb import dirs
+from ocbb import dirs, invocation
 from ocbb.errors import OcbbError
 
 # False is the global config, True the working directory, and a path that project.
@@ -19,8 +19,8 @@ class Scope(NamedTuple):
     @classmethod
     def of(cls, where: Where) -> "Scope":
         if where is False:
-            return cls(os.path.abspath(dirs.opencode_config()), False)
-        root = os.getcwd() if where is True else os.path.realpath(where)
+            return cls(invocation.abspath(dirs.opencode_config()), False)
+        root = invocation.cwd() if where is True else os.path.realpath(where)
         if not os.path.isdir(root):
             raise OcbbError(f"The project {root} is not a directory.")
         return cls(root, True)

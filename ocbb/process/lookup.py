@@ -4,10 +4,12 @@ import os
 import sys
 from collections.abc import Iterator
 
+from ocbb import invocation
+
 
 def installed(name: str) -> Iterator[str]:
     """Yield each program of that name on PATH. Relative entries are skipped: they point into the project."""
-    for directory in os.get_exec_path():
+    for directory in invocation.exec_path():
         if os.path.isabs(directory) and (found := executable(os.path.join(directory, name))):
             yield found
 
@@ -20,7 +22,9 @@ def executable(path: str) -> str | None:
 
 def with_extensions(path: str) -> list[str]:
     """List the files that Windows would run for this path. Python 3.11's `shutil.which` tries none of them."""
-    extensions = [part for part in (os.environ.get("PATHEXT") or ".COM;.EXE;.BAT;.CMD").lower().split(";") if part]
+    extensions = [
+        part for part in (invocation.environ().get("PATHEXT") or ".COM;.EXE;.BAT;.CMD").lower().split(";") if part
+    ]
     if path.lower().endswith(tuple(extensions)):
         return [path]
     return [path + extension for extension in extensions]

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import IO, NamedTuple
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.process.cancel import Cancel
 from ocbb.process.starting import PIPE, Child, spawn, watchdog
@@ -55,7 +56,7 @@ def run(
     output = _Output(name, on_line)
     # Every descendant inherits this variable, by which it is found even after it has left the process group.
     marker = f"OCBB_CHILD_{os.urandom(8).hex().upper()}"
-    variables = {**(os.environ if env is None else env), marker: "1"}
+    variables = {**(invocation.environ() if env is None else env), marker: "1"}
     with _feeding(input) as stdin:
         child = spawn(argv, cwd=cwd, env=variables, stdin=stdin, stdout=PIPE, stderr=PIPE, own_session=True)
     started, watched = time.monotonic(), False
@@ -144,7 +145,7 @@ def _read_by_threads(stdout: IO[bytes], stderr: IO[bytes]) -> Chunks:
         chunks.put(None)
 
     for pipe in (stdout, stderr):
-        threading.Thread(target=read, args=(pipe,), daemon=True).start()
+        invocation.Thread(target=read, args=(pipe,), daemon=True).start()
     open_pipes = 2
     try:
         while open_pipes:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.workspace import contains
 
@@ -42,4 +43,4 @@ def _local_directory(uri: str) -> str | None:
 def _is_too_broad(directory: str) -> bool:
     """Whether it is a file system's root, a home directory, or above the user's own."""
     parent = os.path.dirname(directory)
-    return parent in (directory, "/home", "/Users") or contains(directory, os.path.realpath(os.path.expanduser("~")))
+    return parent in (directory, "/home", "/Users") or contains(directory, os.path.realpath(invocation.home()))

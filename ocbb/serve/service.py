@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
-from ocbb import log
+from ocbb import invocation, log
 from ocbb.core.context import Project
 from ocbb.errors import OcbbError, explain
 from ocbb.process import Cancel
@@ -29,7 +29,7 @@ class Service:
         self._running: set[Cancel] = set()
         self._idle = threading.Condition()
         # The log's library takes longer to load than the first answer may.
-        threading.Timer(0.05, self._announce, [kind]).start()
+        invocation.Timer(0.05, self._announce, [kind]).start()
 
     def attempt(self, name: str, cancel: Cancel, work: Callable[[], T]) -> T | Failure:
         """Do one call's work. Whatever goes wrong comes back as words for the caller."""

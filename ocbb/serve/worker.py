@@ -16,7 +16,7 @@ import sys
 import threading
 from typing import Any, BinaryIO
 
-from ocbb import log
+from ocbb import invocation, log
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.hosts import HOSTS, Host
 from ocbb.hosts.opencode.session import Session
@@ -49,7 +49,7 @@ class Worker:
                 self._calls[message["id"]] = Cancel(), queue.SimpleQueue()
                 self._requests.put(message)
                 if not self._spare.acquire(blocking=False):
-                    threading.Thread(target=self._work, daemon=True).start()
+                    invocation.Thread(target=self._work, daemon=True).start()
             elif call := self._calls.get(message.get("cancel")):
                 call[0].set()
             elif call := self._calls.get(message.get("answer")):
@@ -116,8 +116,8 @@ def serve(host: str, worktree: str, *, tools_only: bool = False) -> None:
     # Nothing but the protocol may reach the real standard output.
     with os.fdopen(os.dup(1), "wb") as output:
         os.dup2(2, 1)
-        service = Service(os.getcwd(), f"worker for OpenCode {host}", tools_only=tools_only)
-        worker = Worker(service, HOSTS[host](os.getcwd(), worktree), output)
+        service = Service(invocation.cwd(), f"worker for OpenCode {host}", tools_only=tools_only)
+        worker = Worker(service, HOSTS[host](invocation.cwd(), worktree), output)
         try:
             for line in sys.stdin.buffer:
                 worker.receive(line)

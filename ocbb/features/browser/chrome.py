@@ -2,7 +2,7 @@
 
 import os
 
-from ocbb import process
+from ocbb import invocation, process
 from ocbb.errors import OcbbError
 
 REMEDY = "Install Chrome or Chromium (on Debian, `apt install chromium`), or set browser_path in the global ocbb.jsonc."
@@ -18,8 +18,8 @@ _PLACES = (
 
 
 def find(setting: str) -> str:
-    for name in [setting] if setting else (*_NAMES, *map(os.path.expandvars, _PLACES)):
-        path = os.path.expanduser(name)
+    for name in [setting] if setting else (*_NAMES, *map(invocation.expandvars, _PLACES)):
+        path = invocation.expanduser(name)
         if found := process.executable(path) if os.path.isabs(path) else next(process.installed(name), None):
             return found
     if setting:

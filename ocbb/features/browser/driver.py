@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from typing import Any
 
-from ocbb import process
+from ocbb import invocation, process
 from ocbb.binaries import locate
 from ocbb.binaries.catalog import AGENT_BROWSER
 from ocbb.errors import OcbbError
@@ -108,7 +108,9 @@ class Driver:
 
     def _isolated(self, chrome: str) -> dict[str, str]:
         """The user's own agent-browser settings could attach their real profile, or a service in the cloud."""
-        inherited = {name: it for name, it in os.environ.items() if not name.startswith(("AGENT_BROWSER_", "XDG_"))}
+        inherited = {
+            name: it for name, it in invocation.environ().items() if not name.startswith(("AGENT_BROWSER_", "XDG_"))
+        }
         places = ("HOME", "TMPDIR", "TEMP", "TMP", reaper.MARK, "AGENT_BROWSER_DOWNLOAD_PATH")
         settings = {
             "CONFIG": self._config,

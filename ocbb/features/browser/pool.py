@@ -4,6 +4,7 @@ import contextlib
 import threading
 from collections.abc import Iterator
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.features.browser.driver import Driver
 from ocbb.workspace import Workspace
@@ -18,7 +19,7 @@ class Seat:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.driver: Driver | None = None
-        self.timer: threading.Timer | None = None
+        self.timer: invocation.Timer | None = None
 
     def close(self) -> None:
         driver, self.driver = self.driver, None
@@ -45,7 +46,7 @@ class Pool:
                 yield seat
             finally:
                 if seat.driver:
-                    seat.timer = threading.Timer(IDLE_SECONDS, self.release, [session])
+                    seat.timer = invocation.Timer(IDLE_SECONDS, self.release, [session])
                     seat.timer.daemon = True
                     seat.timer.start()
 

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 
 Ask = Callable[[str], None]  # raises if the address may not be opened
@@ -50,7 +51,7 @@ class Checkpoint:
         if "error" in answer:
             raise OcbbError(f"The browser's requests cannot be checked: {answer['error']}")
         for work in (self._listen, self._decide):
-            threading.Thread(target=work, daemon=True).start()
+            invocation.Thread(target=work, daemon=True).start()
 
     @contextlib.contextmanager
     def attended(self, ask: Ask) -> Iterator[None]:

@@ -1,10 +1,10 @@
 """The Firecrawl tools."""
 
-import os
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from ocbb import invocation
 from ocbb.core.tool import Tool
 from ocbb.tools.arguments import Arguments, Count
 
@@ -30,7 +30,7 @@ class Map(Arguments, frozen=True):
 
 
 def available() -> bool:
-    return bool(os.environ.get(KEY, "").strip())
+    return bool(invocation.environ().get(KEY, "").strip())
 
 
 TOOLS = (

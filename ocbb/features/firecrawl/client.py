@@ -1,7 +1,6 @@
 """Requests to Firecrawl's API, version 2."""
 
 import contextlib
-import os
 import queue
 import re
 import threading
@@ -13,7 +12,7 @@ import httpx
 import msgspec
 import tenacity
 
-from ocbb import network
+from ocbb import invocation, network
 from ocbb.errors import OcbbError
 from ocbb.features.firecrawl.catalog import KEY
 from ocbb.process import Cancel
@@ -94,7 +93,7 @@ class Client:
             except Exception as error:
                 outcome.put(error)
 
-        threading.Thread(target=work, daemon=True).start()
+        invocation.Thread(target=work, daemon=True).start()
         try:
             with cancel.runs(lambda: outcome.put(b"")):
                 result = outcome.get(timeout=_SECONDS)
@@ -127,10 +126,12 @@ class Client:
 
 
 def _request(http: httpx.Client, endpoint: str, body: Mapping[str, object]) -> httpx.Request:
-    key = os.environ.get(KEY, "").strip()
+    key = invocation.environ().get(KEY, "").strip()
     if not re.fullmatch(r"[!-~]+", key):
         raise OcbbError(f"{KEY} is {'malformed' if key else 'not set'}. Set it to a key from your Firecrawl account.")
-    base = (os.environ.get(ADDRESS, "").strip() or "https://api.firecrawl.dev").rstrip("/").removesuffix("/v2")
+    base = (
+        (invocation.environ().get(ADDRESS, "").strip() or "https://api.firecrawl.dev").rstrip("/").removesuffix("/v2")
+    )
     headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
     try:
         request = http.build_request(
@@ -155,7 +156,7 @@ def _check(reply: httpx.Response, content: bytes) -> None:
     words = (status.error or "no reason given") + (
         f" {msgspec.json.encode(status.details).decode()}" if status.details else ""
     )
-    words = words.replace(os.environ[KEY].strip(), "[the key]")[:600].rstrip(".")
+    words = words.replace(invocation.environ()[KEY].strip(), "[the key]")[:600].rstrip(".")
     after = reply.headers.get("retry-after", "")
     wait = float(after) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", after) else 0
     remedy = f"Try again in {wait:g} s." if wait else _REMEDIES.get(reply.status_code, "")

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable
 
-from ocbb import git, process
+from ocbb import git, invocation, process
 from ocbb.core import trust
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
@@ -175,7 +175,11 @@ class _Repository:
         program = git.outside_program(self._root, "gh")
         if not program:
             raise OcbbError("A pull request needs GitHub's `gh`, which is not installed. Name its branch instead.")
-        environment = os.environ | {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "GH_FORCE_TTY": ""}
+        environment = dict(invocation.environ()) | {
+            "GH_PROMPT_DISABLED": "1",
+            "GH_NO_UPDATE_NOTIFIER": "1",
+            "GH_FORCE_TTY": "",
+        }
         command = [program, "pr", *arguments]
         done = process.run(command, seconds=60, cwd=self._root, env=environment, cancel=self._context.cancel)
         if done.code:

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 import msgspec
 
-from ocbb import process
+from ocbb import invocation, process
 from ocbb.errors import OcbbError
 from ocbb.process import tree
 
@@ -78,12 +78,12 @@ class Connection:
         self._complaint = ""
         pipe = process.PIPE
         self._child = process.spawn(argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, name=name)
-        self._listener = threading.Thread(target=self._listen, args=(self._child.stderr,), daemon=True)
+        self._listener = invocation.Thread(target=self._listen, args=(self._child.stderr,), daemon=True)
 
     def open(self) -> None:
         self._listener.start()
-        threading.Thread(target=self._write, args=(self._child.stdin,), daemon=True).start()
-        threading.Thread(target=self._read, args=(self._child.stdout,), daemon=True).start()
+        invocation.Thread(target=self._write, args=(self._child.stdin,), daemon=True).start()
+        invocation.Thread(target=self._read, args=(self._child.stdout,), daemon=True).start()
 
     def notify(self, method: str, params: object) -> None:
         self._send({"method": method, "params": params})

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from ocbb import dirs, git, process
+from ocbb import dirs, git, invocation, process
 from ocbb.features.lsp import programs, protocol, table
 from ocbb.features.lsp.table import Server
 from ocbb.workspace import contains
@@ -45,7 +45,7 @@ def _plan(server: Server, root: str, *, trusted: bool) -> Launch | None:
     argv = programs.command(server.commands, root, trusted=trusted)
     if not argv:
         return None
-    if not trusted and (path := git.outside_path(root)) != os.pathsep.join(os.get_exec_path()):
+    if not trusted and (path := git.outside_path(root)) != os.pathsep.join(invocation.exec_path()):
         # A server runs other programs by name, such as node, python and go.
         server = server._replace(env={"PATH": path, **server.env})
     if programs.wraps_tsserver(argv[0]):

@@ -7,14 +7,14 @@ import glob
 import os
 from collections.abc import Iterable, Sequence
 
-from ocbb import dirs, git, process
+from ocbb import dirs, git, invocation, process
 
 
 def command(choices: Sequence[Sequence[str]], root: str, *, trusted: bool) -> list[str] | None:
     """The first of the commands that can work, with its program's full path."""
     found = []
     for name, *arguments in choices:
-        name = os.path.expanduser(name)
+        name = invocation.expanduser(name)
         paths = [name] * os.path.isfile(name) if os.path.isabs(name) else process.installed(name)
         found += [[path, *arguments] for path in _allowed(paths, root, trusted) if _is_server(path)][:1]
     # Without a tsserver, typescript-language-server is kept only so that it can say what is missing.
@@ -40,7 +40,7 @@ def interpreter(root: str, *, trusted: bool) -> str | None:
     above, top = dirs.ancestors(root), git.top(root)
     near = above[: above.index(top) + 1] if top in above else [root]
     homes = [os.path.join(folder, name) for folder in near for name in (".venv", "venv")]
-    homes += filter(None, [os.environ.get("VIRTUAL_ENV")])
+    homes += filter(None, [invocation.environ().get("VIRTUAL_ENV")])
     program = os.path.join("Scripts", "python.exe") if os.name == "nt" else os.path.join("bin", "python")
     found = filter(os.path.isfile, (os.path.join(home, program) for home in homes))
     return next(iter(_allowed(found, root, trusted)), None)
@@ -64,7 +64,7 @@ def _is_server(path: str) -> bool:
     rustup = os.path.join(os.path.dirname(path), "rustup")
     if stem(path) == "rust-analyzer" and os.path.exists(rustup) and os.path.samefile(path, rustup):
         # rustup puts this link on PATH whether or not the component is installed.
-        home = os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")
+        home = invocation.environ().get("RUSTUP_HOME") or invocation.expanduser("~/.rustup")
         return bool(glob.glob("toolchains/*/bin/rust-analyzer", root_dir=home))
     return True
 

@@ -12,7 +12,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ocbb import dirs
+from ocbb import dirs, invocation
 from ocbb.core.context import Project
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import settings
@@ -66,7 +66,7 @@ class EditTool:
     @functools.cached_property
     def _plugins(self) -> list[str]:
         """The source of the local plugins that may watch a tool by its name."""
-        folders = [dirs.opencode_config(), *filter(None, [os.environ.get("OPENCODE_CONFIG_DIR")])]
+        folders = [dirs.opencode_config(), *filter(None, [invocation.environ().get("OPENCODE_CONFIG_DIR")])]
         folders += [os.path.join(folder, ".opencode") for folder in dirs.ancestors(self._project.workspace.root)]
         paths = []
         for folder in (os.path.join(parent, name) for parent in folders for name in ("plugins", "plugin")):

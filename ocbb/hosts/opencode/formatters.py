@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ocbb import dirs, git, process
+from ocbb import dirs, git, invocation, process
 from ocbb.config.check import expand
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.hosts.opencode import settings
@@ -100,7 +100,7 @@ def run(
                 continue
             command = [installed, *command[1:]]
         argv = [expand(part).replace("$FILE", path) for part in command]
-        variables = os.environ | {key: expand(value) for key, value in environment.items()}
+        variables = dict(invocation.environ()) | {key: expand(value) for key, value in environment.items()}
         try:
             code = process.run(argv, seconds=_SECONDS, cwd=host.directory, env=variables, cancel=cancel).code
         except CancelledError:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 
+from ocbb import invocation
 from ocbb.hosts.opencode.hosts import Host, Rule
 from ocbb.hosts.opencode.permissions import STRICTNESS, deciding
 from ocbb.workspace import contains
@@ -23,7 +24,7 @@ class Links:
     def __init__(self, host: Host, rules: Sequence[Rule], given: Iterable[str]) -> None:
         self._host = host
         self._rules = rules
-        paths = [os.path.join(host.directory, os.path.expanduser(path)) for path in given]
+        paths = [os.path.join(host.directory, invocation.expanduser(path)) for path in given]
         self._given = _targets([*paths, *map(os.path.dirname, paths)])
         base = host.worktree if host.version == "v1" else host.directory
         patterns = (rule.pattern for rule in rules if rule.permission in _PATH_PERMISSIONS)

@@ -5,11 +5,10 @@ the caller may be in plan mode, and a file is shown only if every agent that cou
 """
 
 import functools
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
-from ocbb import git
+from ocbb import git, invocation
 from ocbb.config import parse_jsonc
 from ocbb.core.access import Unattended
 from ocbb.core.tool import Tool
@@ -84,7 +83,7 @@ class _FixedRules(HostAccess):
 def _callers(directory: str, tool: str) -> dict[str, list[Rule]]:
     """The rules of each agent that could call the tool, by a description. OpenCode also reads them only once."""
     user = settings.read(directory)
-    from_environment = parse_jsonc(os.environ.get("OPENCODE_PERMISSION", ""), "OPENCODE_PERMISSION")
+    from_environment = parse_jsonc(invocation.environ().get("OPENCODE_PERMISSION", ""), "OPENCODE_PERMISSION")
     shared = [*_DEFAULTS, *user.rules, *settings.parse({"permission": from_environment}).rules]
     callers = {"OpenCode's rules": shared}
     names = [capabilities.prefix(server) + tool for server in user.servers]

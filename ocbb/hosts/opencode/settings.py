@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ocbb import config, dirs
+from ocbb import config, dirs, invocation
 from ocbb.config.check import expanded, merge
 from ocbb.config.types import tool_name
 from ocbb.errors import OcbbError
@@ -54,7 +54,7 @@ def paths(directory: str) -> list[str]:
     above = list(reversed(dirs.ancestors(directory)))
     folders = [dirs.opencode_config(), *above, *(os.path.join(it, ".opencode") for it in above)]
     found = [os.path.join(folder, name) for folder in folders for name in ("opencode.json", "opencode.jsonc")]
-    found[2:2] = filter(None, [os.environ.get("OPENCODE_CONFIG")])
+    found[2:2] = filter(None, [invocation.environ().get("OPENCODE_CONFIG")])
     return list(dict.fromkeys(found))
 
 
@@ -65,7 +65,11 @@ def documents(directory: str) -> list[dict[str, Any]]:
 
 def _document(source: str) -> dict[str, Any]:
     try:
-        found = config.parse_jsonc(os.getenv(INLINE, ""), INLINE) if source == INLINE else config.read_jsonc(source)
+        found = (
+            config.parse_jsonc(invocation.environ().get(INLINE, ""), INLINE)
+            if source == INLINE
+            else config.read_jsonc(source)
+        )
     except OcbbError:
         return {}
     return found or {}
@@ -108,7 +112,7 @@ def _with_files(text: str, folder: str) -> str:
 
     def content(reference: re.Match[str]) -> str:
         with contextlib.suppress(OcbbError):
-            return config.read_text(os.path.join(folder, os.path.expanduser(reference[1]))).strip()
+            return config.read_text(os.path.join(folder, invocation.expanduser(reference[1]))).strip()
         return reference[0]
 
     return _FILE_REFERENCE.sub(content, text)
@@ -196,7 +200,7 @@ def _with_home(rule: Rule) -> Rule:
     """The rule with a leading `~` or `$HOME` in a path spelled out."""
     permission, pattern = str(rule.permission), str(rule.pattern)
     if permission in ("read", "edit", "external_directory") and (home := _HOME.match(pattern)):
-        pattern = os.path.expanduser("~") + pattern[home.end() :]
+        pattern = invocation.home() + pattern[home.end() :]
     return Rule(permission, pattern, rule.effect)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from ocbb import dirs, redaction
+from ocbb import dirs, invocation, redaction
 from ocbb.policy.gates import runners
 from ocbb.policy.shell import parser, wrappers
 from ocbb.workspace import contains
@@ -85,7 +85,7 @@ def label(command: parser.Command, root: str) -> str:
     """The command as one would type it again."""
     typed = " ".join(it if not parser.is_known(it) else shlex.quote(it) for it in command.words)
     # The shell has expanded the words, and the model is shown them.
-    for name, value in os.environ.items():
+    for name, value in invocation.environ().items():
         if len(value) >= 8 and value in typed and redaction.secret_name(name):
             typed = typed.replace(value, f"${{{name}}}")
     directory = command.directory or root

@@ -3,6 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
+from ocbb import invocation
 from ocbb.errors import OcbbError, explain
 from ocbb.hosts.opencode.settings import INLINE, paths
 from ocbb.install import files
@@ -18,12 +19,12 @@ class Layer(NamedTuple):
 def layers(directory: str) -> list[Layer]:
     """Each one merges over those before it."""
     sources = filter(os.path.lexists, paths(directory))
-    return [_layer(source) for source in [*sources, *([INLINE] if os.environ.get(INLINE) else [])]]
+    return [_layer(source) for source in [*sources, *([INLINE] if invocation.environ().get(INLINE) else [])]]
 
 
 def _layer(source: str) -> Layer:
     try:
-        text = os.environ[INLINE] if source == INLINE else files.decode(files.read(source), source)
+        text = invocation.environ()[INLINE] if source == INLINE else files.decode(files.read(source), source)
         return Layer(source, Jsonc(text, source).value)
     except (OcbbError, OSError) as error:
         return Layer(source, {}, explain(error))

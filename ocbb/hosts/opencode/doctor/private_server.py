@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import pathlib
 import re
 import secrets
@@ -15,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 import httpx
 
-from ocbb import process
+from ocbb import invocation, process
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import catalog
 from ocbb.hosts.opencode.models.model import Model
@@ -50,7 +49,7 @@ class Loaded(NamedTuple):
 def started(program: Program, directory: str, switched_off: Iterable[str], *, online: bool) -> Iterator[Server]:
     """Run a private server, without the MCP servers that `switched_off` names."""
     with contextlib.ExitStack() as stack:
-        env = dict(os.environ) | _without_servers(switched_off)
+        env = dict(invocation.environ()) | _without_servers(switched_off)
         if not online:
             # A port that is ours and never listens, so that whatever the host tries to fetch is refused here.
             closed = stack.enter_context(socket.socket())
@@ -94,7 +93,7 @@ def _without_servers(names: Iterable[str]) -> dict[str, str]:
     entries = {name: {"type": "local", "command": ["false"], "enabled": False} for name in names}
     if not entries:
         return {}
-    return {INLINE: json.dumps(Jsonc(os.environ.get(INLINE, ""), INLINE).value | {"mcp": entries})}
+    return {INLINE: json.dumps(Jsonc(invocation.environ().get(INLINE, ""), INLINE).value | {"mcp": entries})}
 
 
 def _offline(port: int) -> Mapping[str, str]:
@@ -111,8 +110,8 @@ def _offline(port: int) -> Mapping[str, str]:
 
 def _v2_has_run() -> bool:
     """The hosts share a database. v2's first start migrates v1's, or else creates one that v1 cannot open."""
-    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    path = pathlib.Path(data, "opencode", os.environ.get("OPENCODE_DB") or "opencode.db").absolute()
+    data = invocation.environ().get("XDG_DATA_HOME") or invocation.expanduser("~/.local/share")
+    path = pathlib.Path(data, "opencode", invocation.environ().get("OPENCODE_DB") or "opencode.db").absolute()
     with (
         contextlib.suppress(sqlite3.Error),
         contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db,

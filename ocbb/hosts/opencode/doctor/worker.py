@@ -4,11 +4,10 @@ import contextlib
 import json
 import os
 import tempfile
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ocbb import process
+from ocbb import invocation, process
 from ocbb.errors import OcbbError
 from ocbb.process import tree
 
@@ -21,9 +20,13 @@ def round_trip(command: Sequence[str], *, search: bool) -> bool:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
         with open(os.path.join(folder, "sample.txt"), "w") as file:
             file.write("needle\n")
-        argv, env, pipe = [*command, "worker", "--host=v1"], os.environ | {"OCBB_OFFLINE": "1"}, process.PIPE
+        argv, env, pipe = (
+            [*command, "worker", "--host=v1"],
+            dict(invocation.environ()) | {"OCBB_OFFLINE": "1"},
+            process.PIPE,
+        )
         child = process.spawn(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=complaints, name=command[0])
-        timer = threading.Timer(_SECONDS, tree.end, [child])
+        timer = invocation.Timer(_SECONDS, tree.end, [child])
         timer.daemon = True
         timer.start()
         try:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ocbb import process
+from ocbb import invocation, process
 from ocbb.hosts.opencode.install import plugin
 from ocbb.install import backups, files, invocations, places
 from ocbb.install.api import Outcome
@@ -29,7 +29,7 @@ def merge(path: str, servers: Mapping[str, object], *, force: bool = False, dry_
             document = document.put([_KEY, name], server)
         return document, [name for name, server in servers.items() if present.get(name, server) != server]
 
-    outcome = _apply(path := os.path.abspath(path), edit, force, dry_run)
+    outcome = _apply(path := invocation.abspath(path), edit, force, dry_run)
     if not dry_run:
         places.note(path, "export")
     return outcome._replace(subjects=[("mcp", name) for name in servers])

@@ -9,7 +9,7 @@ import json
 import os
 import re
 
-from ocbb import dirs, git
+from ocbb import dirs, git, invocation
 from ocbb.errors import OcbbError
 from ocbb.install.jsonc import Jsonc
 from ocbb.install.scope import Scope
@@ -22,9 +22,9 @@ _CLAUDE_SWITCHES = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_COD
 
 def in_force(scope: Scope) -> str | None:
     """Return the rules file that v1 reads for want of an AGENTS.md, as `instructions` would name it."""
-    reads_claude = not any(os.environ.get(name, "").lower() in ("1", "true") for name in _CLAUDE_SWITCHES)
+    reads_claude = not any(invocation.environ().get(name, "").lower() in ("1", "true") for name in _CLAUDE_SWITCHES)
     if not scope.project:
-        return _GLOBAL_RULES if reads_claude and os.path.isfile(os.path.expanduser(_GLOBAL_RULES)) else None
+        return _GLOBAL_RULES if reads_claude and os.path.isfile(invocation.expanduser(_GLOBAL_RULES)) else None
     # v1 looks upwards for each name in turn, to the top of the repository if there is one.
     top = git.top(scope.root)
     in_repository = os.path.exists(os.path.join(top, ".git"))

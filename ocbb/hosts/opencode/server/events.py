@@ -4,7 +4,6 @@ import contextlib
 import json
 import queue
 import socket
-import threading
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeVar
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import httpx
 import httpx_sse
 
+from ocbb import invocation
 from ocbb.hosts.opencode.server.api import Api
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ class Events:
         self._api = api
         self._queue: queue.SimpleQueue[Event | str] = queue.SimpleQueue()
         self._socket: socket.socket | None = None
-        threading.Thread(target=self._read, daemon=True).start()
+        invocation.Thread(target=self._read, daemon=True).start()
         if not self.take(_PATIENCE):  # the server's greeting
             self.close()
             raise api.unreachable("its event stream is silent")

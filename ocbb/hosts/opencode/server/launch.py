@@ -9,10 +9,9 @@ import secrets
 import shlex
 import subprocess
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping
 
-from ocbb import config, dirs, process
+from ocbb import config, dirs, invocation, process
 from ocbb.hosts.opencode.install import plugin
 from ocbb.hosts.opencode.server import records
 from ocbb.hosts.opencode.server.api import PASSWORDS, Endpoint, UnreachableError
@@ -25,7 +24,7 @@ from ocbb.process import tree
 
 def environment() -> dict[str, str]:
     """This process's environment, with the plugin named in OpenCode's inline config. No file of the user's changes."""
-    env = dict(os.environ)
+    env = dict(invocation.environ())
     if os.path.exists(plugin.path_in(Scope.of(False))):
         return env
     source = plugin.source(project=False)
@@ -85,7 +84,7 @@ def not_started(program: Program, output: bytes) -> UnreachableError:
 
 def _address(child: process.Child) -> str | None:
     assert child.stdout
-    timer = threading.Timer(tree.START_SECONDS, tree.end, [child])
+    timer = invocation.Timer(tree.START_SECONDS, tree.end, [child])
     timer.daemon = True
     timer.start()
     try:

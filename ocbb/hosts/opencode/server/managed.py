@@ -11,7 +11,7 @@ from typing import NamedTuple
 import filelock
 import msgspec
 
-from ocbb import dirs, process
+from ocbb import dirs, invocation, process
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.server import programs, records
 from ocbb.hosts.opencode.server.records import MANAGED, USER, Record
@@ -47,7 +47,7 @@ def up(host: str | None, port: int | None, web_port: int | None) -> bool:
             ports = _distinct(port or PORT, web_port or WEB_PORT)
             program = programs.choose(host)
             _stop(record)
-            _start(program, ports, os.getcwd())
+            _start(program, ports, invocation.cwd())
             return True
         wanted = (host, port, web_port)
         if any(new not in (None, old) for new, old in zip(wanted, _settings(record), strict=True)):
@@ -81,7 +81,7 @@ def restart(host: str | None, port: int | None, web_port: int | None) -> None:
             if number not in old_ports:
                 _check_free(number, option)
         _stop(record)
-        _start(program, ports, record.directory if record and os.path.isdir(record.directory) else os.getcwd())
+        _start(program, ports, record.directory if record and os.path.isdir(record.directory) else invocation.cwd())
 
 
 def _turn() -> filelock.BaseFileLock:
@@ -158,7 +158,7 @@ def _start(program: programs.Program, ports: tuple[int, int], directory: str) ->
 def _start_web(record: Record) -> None:
     numbers = (_port(record.web_url), _port(record.url), record.pid)
     command = [sys.executable, "-E", "-P", "-m", "ocbb.hosts.opencode.server.relay", *map(str, numbers)]
-    child = _spawn("web", command, records.directory(), {**os.environ, records.MARK: record.mark})
+    child = _spawn("web", command, records.directory(), {**invocation.environ(), records.MARK: record.mark})
     records.save(MANAGED, msgspec.structs.replace(record, web_pid=child.pid))
     _await("web", child, record, record.web_url)
 

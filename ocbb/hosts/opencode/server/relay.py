@@ -8,10 +8,10 @@ import contextlib
 import socket
 import socketserver
 import sys
-import threading
 
 import psutil
 
+from ocbb import invocation
 from ocbb.process import tree
 
 
@@ -32,7 +32,7 @@ def main(web_port: int, port: int, pid: int) -> None:
         def handle(self) -> None:
             with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)) as upstream:
                 upstream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                threading.Thread(target=_pump, args=(self.request, upstream), daemon=True).start()
+                invocation.Thread(target=_pump, args=(self.request, upstream), daemon=True).start()
                 _pump(upstream, self.request)
 
     class Relay(socketserver.ThreadingTCPServer):

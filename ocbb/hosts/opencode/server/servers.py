@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.server import programs, records
 from ocbb.hosts.opencode.server.api import PASSWORDS, Api, Endpoint, UnreachableError
@@ -26,7 +27,7 @@ class Servers:
     ) -> None:
         if url and private:
             raise OcbbError("A server's address and a private server exclude each other. Give one of them.")
-        url = None if private else url or os.environ.get("OCBB_SERVER")
+        url = None if private else url or invocation.environ().get("OCBB_SERVER")
         self._given = _given(url) if url else None
         self._directory, self._private, self._spare = directory, private, spare
         self._stack = contextlib.ExitStack()
@@ -97,7 +98,7 @@ def _given(url: str) -> Endpoint:
         sound = False
     if not sound or not url.isprintable():
         raise OcbbError("A server's address looks like http://127.0.0.1:4096. Its password goes in OPENCODE_PASSWORD.")
-    return Endpoint(url, os.environ.get(PASSWORDS["v2"], ""), "given")
+    return Endpoint(url, invocation.environ().get(PASSWORDS["v2"], ""), "given")
 
 
 def _shared() -> Iterator[Endpoint]:
@@ -111,7 +112,7 @@ def _shared() -> Iterator[Endpoint]:
 
 def _service() -> Endpoint | None:
     """OpenCode's own background server, which registers itself in a file."""
-    state = os.environ.get("XDG_STATE_HOME") or os.path.join(os.path.expanduser("~"), ".local", "state")
+    state = invocation.environ().get("XDG_STATE_HOME") or os.path.join(invocation.home(), ".local", "state")
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError, psutil.Error):
         with open(os.path.join(state, "opencode", "service.json"), "rb") as file:
             entry = json.load(file)

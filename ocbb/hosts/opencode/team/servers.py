@@ -1,10 +1,9 @@
 """The built-in MCP servers."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ocbb import dirs, process
+from ocbb import dirs, invocation, process
 from ocbb.config import Config
 from ocbb.config.check import expand
 
@@ -64,4 +63,4 @@ def _thinking() -> Server:
 
 
 def _bearer(variable: str) -> dict[str, str]:
-    return {"Authorization": f"Bearer {{env:{variable}}}"} if os.environ.get(variable, "").strip() else {}
+    return {"Authorization": f"Bearer {{env:{variable}}}"} if invocation.environ().get(variable, "").strip() else {}

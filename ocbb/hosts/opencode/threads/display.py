@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import click
 import msgspec
 
+from ocbb import invocation
 from ocbb.errors import plural
 from ocbb.hosts.opencode.v2.wire import Patch
 from ocbb.threads import entries as e
@@ -40,7 +41,11 @@ def json_line(value: object) -> None:
 
 class Readable:
     def __init__(self) -> None:
-        self._colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self._colour = (
+            sys.stdout.isatty()
+            and not invocation.environ().get("NO_COLOR")
+            and invocation.environ().get("TERM") != "dumb"
+        )
         self._streamed: dict[str, str] = {}
         self._line_open = False
         self._last_call = ""

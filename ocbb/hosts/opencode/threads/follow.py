@@ -1,12 +1,11 @@
 """Following one turn to its end, through dropped connections and the death of the server."""
 
 import contextlib
-import os
-import threading
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.server.api import PASSWORDS, Api, UnreachableError, settled
 from ocbb.hosts.opencode.server.events import Event, Events
@@ -53,7 +52,7 @@ class Follower:
 
     def run(self, begin: Callable[[], object], seconds: float | None) -> None:
         """Nothing is left running unwatched: whatever ends the wait early interrupts the turn."""
-        timer = threading.Timer(seconds or 0, self._stop, [f"The time limit of {seconds or 0:g} s ran out."])
+        timer = invocation.Timer(seconds or 0, self._stop, [f"The time limit of {seconds or 0:g} s ran out."])
         timer.daemon = True
         try:
             self._events = Events(self._api)
@@ -198,6 +197,6 @@ def share_environment(api: Api, session: str) -> None:
     The server keeps them in memory only. One that was named by its address may be anybody's, and gets none.
     """
     if api.endpoint.origin != "given":
-        variables = {name: value for name, value in os.environ.items() if name not in PASSWORDS.values()}
+        variables = {name: value for name, value in invocation.environ().items() if name not in PASSWORDS.values()}
         with settled():
             api.call("PUT", f"/session/{session}/environment", {"variables": variables})

@@ -5,6 +5,7 @@ import os
 import pathlib
 from collections.abc import Iterator, Sequence
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.server.api import Api
 from ocbb.hosts.opencode.v2 import wire
@@ -27,7 +28,7 @@ class Prompt:
             raise OcbbError(f"The prompt is over the limit of {TEXT_LIMIT >> 20} MiB. Name a file to read instead.")
         if isinstance(files, str):
             raise OcbbError("`files` takes a list of paths, not one string.")
-        self.text, self._paths = text, [pathlib.Path(os.path.abspath(os.path.join(directory, it))) for it in files]
+        self.text, self._paths = text, [pathlib.Path(invocation.abspath(os.path.join(directory, it))) for it in files]
         for path in self._paths:
             if not path.is_file() and not path.is_dir():
                 raise OcbbError(f"{printable(str(path))} cannot be attached: there is no such file.")
