@@ -1,6 +1,7 @@
 """Where ocbb and OpenCode keep their files."""
 
 import os
+import sys
 
 import platformdirs
 
@@ -8,20 +9,36 @@ from ocbb import invocation
 
 
 def cache() -> str:
-    return invocation.abspath(invocation.environ().get("OCBB_CACHE_DIR") or platformdirs.user_cache_dir("ocbb", False))
+    """Return the directory for what can be made again, such as downloaded programs."""
+    usual = _for_caller(platformdirs.user_cache_dir("ocbb", False), "XDG_CACHE_HOME", ".cache", "Library/Caches")
+    return invocation.abspath(invocation.environ().get("OCBB_CACHE_DIR") or usual)
 
 
 def data() -> str:
-    """For what, unlike a cache, cannot be made again."""
-    return invocation.abspath(invocation.environ().get("OCBB_DATA_DIR") or platformdirs.user_data_dir("ocbb", False))
+    """Return the directory for what cannot be made again, such as the install ledger."""
+    own = platformdirs.user_data_dir("ocbb", False)
+    usual = _for_caller(own, "XDG_DATA_HOME", ".local/share", "Library/Application Support")
+    return invocation.abspath(invocation.environ().get("OCBB_DATA_DIR") or usual)
 
 
 def logs() -> str:
-    return invocation.abspath(invocation.environ().get("OCBB_LOG_DIR") or platformdirs.user_log_dir("ocbb", False))
+    """Return the directory of this process's log, which is the same whoever the caller is."""
+    with invocation.acting_for(None):
+        return invocation.abspath(invocation.environ().get("OCBB_LOG_DIR") or platformdirs.user_log_dir("ocbb", False))
+
+
+def _for_caller(own: str, variable: str, on_linux: str, on_macos: str) -> str:
+    """Turn platformdirs's answer for this process into the caller's, since it can read only `os.environ`."""
+    if not invocation.is_remote() or sys.platform == "win32":  # where it asks the system, not the environment
+        return own
+    base = invocation.environ().get(variable, "").strip()
+    if not os.path.isabs(base):
+        base = os.path.join(invocation.home(), on_macos if sys.platform == "darwin" else on_linux)
+    return os.path.join(base, "ocbb")
 
 
 def private(name: str) -> str:
-    """A directory in the cache that only this user can read, created if need be."""
+    """Return a directory in the cache that only this user can read, created if need be."""
     path = os.path.join(cache(), name)
     if not os.path.isdir(path):
         os.makedirs(path, mode=0o700, exist_ok=True)
@@ -29,7 +46,7 @@ def private(name: str) -> str:
 
 
 def private_opener(path: str, flags: int) -> int:
-    """For `open`: a file that only this user can read."""
+    """Open a file so that only this user can read it. Pass this to `open` as its `opener`."""
     return os.open(path, flags, 0o600)
 
 
@@ -42,7 +59,7 @@ def write_private(path: str, data: bytes) -> None:
 
 
 def xdg_config() -> str:
-    """OpenCode and git use this on every platform, unlike platformdirs."""
+    """Return the XDG config directory, which OpenCode and git use on every platform, unlike platformdirs."""
     return invocation.environ().get("XDG_CONFIG_HOME") or os.path.join(invocation.home(), ".config")
 
 
@@ -56,7 +73,7 @@ def offline() -> bool:
 
 
 def ancestors(directory: str) -> list[str]:
-    """The directory, then each one above it."""
+    """List the directory, then each one above it."""
     found = [directory]
     while (parent := os.path.dirname(found[-1])) != found[-1]:
         found.append(parent)

@@ -10,12 +10,14 @@ class CancelledError(OcbbError):
 
 
 def explain(error: OcbbError | OSError) -> str:
-    """The words for an expected failure."""
+    """Return the message for an expected failure."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
 
 
 def plural(count: int, noun: str) -> str:
-    """`1 file`, `2 files`, `2 matches`."""
-    return f"{count} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
+    """Write a count with its noun: `1 file`, `2 files`, `2 matches`."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count} {noun}es" if noun.endswith("ch") else f"{count} {noun}s"

@@ -1,4 +1,4 @@
-"""The repository that holds a directory, and running git on it whatever the environment points at."""
+"""Finding the project that holds a directory, and running git on it whatever the environment points at."""
 
 import os
 import re
@@ -13,36 +13,64 @@ _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", 
 _SETTINGS = ("-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "core.safecrlf=false")
 # The settings that name a program for git to run. `required` is here because it makes a missing filter an error.
 _PROGRAM_SETTING = re.compile(
-    r"filter\..+\.(clean|smudge|process|required)|diff\.(external|.+\.(command|textconv))|merge\..+\.driver"
-    r"|gpg\.(.+\.)?program|core\.alternaterefscommand|hook\..+\.command"
+    r"""
+      filter \. .+ \. (?: clean | smudge | process | required )
+    | diff \. (?: external | .+ \. (?: command | textconv ) )
+    | merge \. .+ \. driver
+    | gpg \. (?: .+ \. )? program
+    | core \. alternaterefscommand
+    | hook \. .+ \. command
+    """,
+    re.VERBOSE,
 )
 # The frequent commands that consult none of those settings, which saves reading them first.
 _INERT = {"rev-parse", "check-ignore", "ls-tree", "rev-list", "diff-tree", "init"}
 
 
+def checkout(directory: str) -> str | None:
+    """Return the nearest directory, at or above this one, that holds a `.git`."""
+    for folder in dirs.ancestors(os.path.realpath(directory)):
+        if os.path.exists(os.path.join(folder, ".git")):
+            return folder
+    return None
+
+
 def top(directory: str) -> str:
-    """The top of the checkout, or else the directory itself. Dotfiles kept in git do not make a home one project."""
-    real, home = os.path.realpath(directory), os.path.realpath(invocation.home())
-    above = (it for it in dirs.ancestors(real) if not contains(it, home))
-    return next((it for it in above if os.path.exists(os.path.join(it, ".git"))), real)
+    """Return the project's root: the checkout that holds the directory, or else the directory itself.
+
+    A checkout that holds the user's home does not count: dotfiles kept in git do not make a home one project.
+    """
+    found = checkout(directory)
+    return found if found and not _holds_home(found) else os.path.realpath(directory)
+
+
+def folders_down_to(directory: str) -> list[str]:
+    """List the directories from the checkout down to this one. Outside git, that is this one alone."""
+    real = os.path.realpath(directory)
+    first = checkout(real) or real
+    return [folder for folder in reversed(dirs.ancestors(real)) if contains(first, folder)]
+
+
+def _holds_home(directory: str) -> bool:
+    return contains(directory, os.path.realpath(invocation.home()))
 
 
 def in_project(directory: str, path: str) -> bool:
     """Whether a path, or what it links to, may have come with the project that holds the directory."""
     project = top(directory)
-    if contains(project, os.path.realpath(invocation.home())):
+    if _holds_home(project):
         return False  # a home directory or the whole disk is no project
     entry = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
     return any(contains(project, form) for form in (invocation.abspath(path), entry, os.path.realpath(path)))
 
 
 def outside_program(directory: str, name: str) -> str | None:
-    """The first program of that name on PATH that did not come with the project."""
+    """Find the first program of that name on PATH that did not come with the project."""
     return next((path for path in process.installed(name) if not in_project(directory, path)), None)
 
 
 def outside_path(directory: str) -> str:
-    """PATH without the entries that point into the project."""
+    """Return PATH without the entries that point into the project."""
     entries = (entry for entry in invocation.exec_path() if os.path.isabs(entry))
     return os.pathsep.join(entry for entry in entries if not in_project(directory, entry))
 
@@ -55,7 +83,7 @@ def run(
     cancel: process.Cancel | None = None,
     trusted: bool = False,
 ) -> process.Finished:
-    """Unless the project is `trusted`, git runs no hook and no program that the repository's own config names."""
+    """Run git. Unless the project is `trusted`, it runs no hook and no program that the repository's config names."""
     program = outside_program(directory, "git")
     if not program:
         raise OcbbError("git is not installed.")
@@ -77,7 +105,7 @@ def output(
     cancel: process.Cancel | None = None,
     trusted: bool = False,
 ) -> str:
-    """What git prints, without its last line break. A failure is raised with git's own words."""
+    """Run git and return its output, less the last line break. A failure is raised with git's own words."""
     done = run(directory, arguments, seconds=seconds, cancel=cancel, trusted=trusted)
     if done.code:
         raise OcbbError(f"git {arguments[0]} failed: {done.complaint}")
@@ -85,7 +113,7 @@ def output(
 
 
 def _overrides(program: str, directory: str, environment: Mapping[str, str]) -> dict[str, str]:
-    """Variables that turn hooks off, and reset each program that the repository names to the user's own or to none."""
+    """Return variables that turn hooks off, and reset each program that the repository names to the user's or none."""
     listing = [program, "config", "--list", "--show-scope", "--null"]
     done = process.run(listing, seconds=60, cwd=directory, env=dict(environment))
     if done.code:

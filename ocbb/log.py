@@ -18,7 +18,7 @@ def path() -> str:
 
 @functools.cache
 def logger() -> "Logger":
-    """Loguru is imported on first use: it costs more than a whole search."""
+    """Return the logger. It is set up on first use, because importing loguru costs more than a whole search."""
     from loguru import logger
 
     logger.remove()
@@ -38,7 +38,7 @@ def logger() -> "Logger":
 
 
 def bug(error: BaseException) -> str:
-    """Log where an unexpected exception arose, and return the words for the caller.
+    """Log where an unexpected exception arose, and return the message for the caller.
 
     Its message stays out of the log, because it can quote the user's text.
     """

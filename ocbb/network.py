@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 import truststore
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
@@ -25,7 +26,7 @@ class Route(NamedTuple):
 def proxy_for(url: str, proxies: Mapping[str, str] | None = None) -> str | None:
     """Return the proxy for an address. Only that one has to be valid, whereas httpx sets up every proxy at once."""
     address = urlsplit(url)
-    system = urllib.request.getproxies()
+    system = _callers_proxies()
     chosen = system | dict(proxies or {})
     proxy = chosen.get(address.scheme) or chosen.get("all")
     exempt = {"no": ",".join(filter(None, [system.get("no"), (proxies or {}).get("no")]))}
@@ -40,7 +41,19 @@ def proxy_for(url: str, proxies: Mapping[str, str] | None = None) -> str | None:
     return f"{scheme}://{rest}"
 
 
+def _callers_proxies() -> dict[str, str]:
+    """Return the caller's proxies by scheme. urllib knows only this process's."""
+    if not invocation.is_remote():
+        return urllib.request.getproxies()
+    # Sorted, a name in lower case comes after the same name in capitals, and so wins as it does in urllib.
+    variables = {name.lower(): value for name, value in sorted(invocation.environ().items())}
+    return {
+        name.removesuffix("_proxy"): value for name, value in variables.items() if name.endswith("_proxy") and value
+    }
+
+
 def client(timeout: httpx.Timeout, route: Route | None = None) -> httpx.Client:
+    """Make a client that trusts the system's certificates and chooses a proxy for each request."""
     return httpx.Client(transport=_Transport(route or Route()), timeout=timeout)
 
 

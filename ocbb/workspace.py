@@ -14,11 +14,13 @@ _UNPRINTABLE = re.compile(r'[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|^"')
 
 
 class Workspace:
+    """Turns the paths that callers give into real ones, and real ones into short names."""
+
     def __init__(self, directory: str) -> None:
-        self.root = os.path.realpath(directory)
+        self.root = os.path.realpath(directory if os.path.isabs(directory) else invocation.abspath(directory))
 
     def absolute(self, path: str) -> str:
-        """A caller's path made absolute, with symlinks left as they are."""
+        """Make a caller's path absolute, with symlinks left as they are."""
         if "\0" in path:
             raise OcbbError("A path cannot hold a NUL character.")
         joined = os.path.join(self.root, path)
@@ -27,7 +29,7 @@ class Workspace:
         return joined
 
     def spelled(self, path: str) -> str:
-        """A caller's path to something that should exist, as it is spelled on disk.
+        """Return a caller's path to something that should exist, as it is spelled on disk.
 
         A path that names nothing may be a mention (`@src/a.py`), or differ from one name only in what a reader
         cannot see: composed accents, or the kind of space or apostrophe. Any other path comes back as it is.
@@ -40,6 +42,7 @@ class Workspace:
         return path
 
     def _look_alike(self, path: str) -> str | None:
+        """Find the one existing path in the workspace that reads the same as this one."""
         missing = []
         while not os.path.lexists(path) and os.path.dirname(path) != path:
             path, name = os.path.split(path)
@@ -56,30 +59,32 @@ class Workspace:
         return path
 
     def resolve(self, path: str) -> str:
-        """The real file behind a caller's path."""
+        """Return the real file behind a caller's path."""
         return os.path.realpath(self.absolute(path))
 
     def entry(self, path: str) -> str:
-        """The directory entry that a caller's path names: a symlink itself, not its target."""
+        """Return the directory entry that a caller's path names: a symlink itself, not its target."""
         parent, name = os.path.split(self.absolute(path))
         return self.resolve(path) if name in ("", ".", "..") else os.path.join(os.path.realpath(parent), name)
 
     def name(self, path: str) -> str:
-        """A resolved path relative to the workspace ("" for itself), or absolute if it is outside."""
+        """Name a resolved path relative to the workspace ("" for itself), or in full if it is outside."""
         inside = contains(self.root, path)
         return (path[len(self.root) :].lstrip(os.sep) if inside else path).replace(os.sep, "/")
 
     def label(self, path: str) -> str:
+        """Name a resolved path for a message."""
         return printable(self.name(path) or ".")
 
 
 def contains(directory: str, path: str) -> bool:
+    """Whether the path is the directory or lies under it. Links are not followed."""
     directory, path = os.path.normcase(directory), os.path.normcase(path)
     return path == directory or path.startswith(directory.rstrip(os.sep) + os.sep)
 
 
 def expand_home(path: str) -> str:
-    """A path with a leading `~` or `$HOME` written out."""
+    """Write out a leading `~` or `$HOME`."""
     return invocation.expanduser(re.sub(r"^\$(?:HOME|\{HOME\})(?=/|$)", "~", path))
 
 
@@ -88,7 +93,7 @@ def _as_seen(name: str) -> str:
 
 
 def printable(name: str) -> str:
-    """A name that fits one line: as it is, or else as a JSON string, which the tools also accept."""
+    """Make a name fit one line, if need be as a JSON string, which the tools also accept."""
     if _UNPRINTABLE.search(name):
         import json
 

@@ -23,6 +23,7 @@ def location(program: Program, version: str) -> str:
 
 
 def versions(program: Program) -> list[str]:
+    """List the pinned versions: that of the release, and that in the npm package."""
     return list(dict.fromkeys((program.release_version, program.package_holds)))
 
 
@@ -43,13 +44,14 @@ def intact(path: str, *, thorough: bool = False) -> bool:
 
 
 def store(staged: str, path: str) -> None:
+    """Move a downloaded program into the cache, and write its receipt."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     os.replace(staged, path)
     _write_receipt(path, _digest(path))
 
 
 @contextlib.contextmanager
-def workshop(program: Program) -> Iterator[str]:
+def scratch_directory(program: Program) -> Iterator[str]:
     """Hold the program's lock and give an empty directory, free of what a killed run left behind."""
     import shutil
 
@@ -71,7 +73,7 @@ def prune(program: Program, *, everything: bool) -> list[str]:
     import shutil
 
     removed = []
-    with workshop(program):
+    with scratch_directory(program):
         pinned = tuple(f"{program.name}-{version}-" for version in versions(program))
         paths = [location(program, version) for version in versions(program)]
         damaged = [os.path.dirname(path) for path in paths if not intact(path, thorough=True)]
@@ -85,6 +87,7 @@ def prune(program: Program, *, everything: bool) -> list[str]:
 
 
 def _stamp(path: str) -> bytes:
+    """Return the size and times of a file, which change whenever its content does."""
     info = os.stat(path)
     return b"%d %d %d" % (info.st_size, info.st_mtime_ns, info.st_ctime_ns)
 

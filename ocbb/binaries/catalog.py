@@ -15,8 +15,10 @@ class Build(NamedTuple):
 
 
 class Program(NamedTuple):
+    """A program, and where its pinned builds are: in a GitHub release (`release_*`) or on npm (`package_*`)."""
+
     name: str
-    variable: str
+    variable: str  # the environment variable that names the user's own copy
     identity: str  # the first word that --version prints
     minimum: tuple[int, ...]
     release_version: str
@@ -154,6 +156,7 @@ OPTIONAL = {AGENT_BROWSER.name: AGENT_BROWSER}  # fetched only by name, or on fi
 
 
 def this_platform() -> str:
+    """Name this system and processor as npm does, such as `linux-x64`."""
     if sys.platform == "win32":
         import platform
 
@@ -165,4 +168,5 @@ def this_platform() -> str:
 
 
 def executable(name: str, platform: str) -> str:
+    """Return a program's file name on that platform."""
     return f"{name}.exe" if platform.startswith("win32") else name

@@ -16,7 +16,7 @@ from ocbb.binaries import sources
 from ocbb.binaries.catalog import Program, executable, this_platform
 from ocbb.errors import OcbbError
 
-_LARGEST = 200 << 20
+_MAX_BYTES = 200 << 20
 
 
 def fetch(program: Program, scratch: str) -> tuple[str, str]:
@@ -38,15 +38,15 @@ def fetch(program: Program, scratch: str) -> tuple[str, str]:
     raise OcbbError(f"Could not download {program.name} ({'; '.join(failures)}). {sources.remedy(program)}")
 
 
-def _may_pass_later(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     if isinstance(error, httpx.HTTPStatusError):
         return error.response.status_code in (408, 429, 500, 502, 503, 504)
-    passing = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
-    return isinstance(error, passing) and "CERTIFICATE_VERIFY_FAILED" not in str(error)
+    transient = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
+    return isinstance(error, transient) and "CERTIFICATE_VERIFY_FAILED" not in str(error)
 
 
 @tenacity.retry(
-    retry=tenacity.retry_if_exception(_may_pass_later),
+    retry=tenacity.retry_if_exception(_is_transient),
     stop=tenacity.stop_after_attempt(4) | tenacity.stop_after_delay(25),
     wait=tenacity.wait_exponential(multiplier=0.25),
     reraise=True,
@@ -63,14 +63,14 @@ def _download(archive: sources.Archive, path: str, label: str) -> None:
                 file.write(chunk)
                 digest.update(chunk)
                 bar.update(len(chunk))
-                if file.tell() > _LARGEST:
+                if file.tell() > _MAX_BYTES:
                     raise OcbbError("the archive is far larger than the pinned one")
     if digest.digest() != archive.digest:
         raise OcbbError(f"the archive does not match its pinned {archive.algorithm} digest")
 
 
 def _reason(error: Exception) -> str:
-    """httpx's own words can quote the address or a header, and either can hold a secret."""
+    """Say why a download failed. httpx's message can quote the address or a header, and either can hold a secret."""
     if isinstance(error, httpx.HTTPStatusError):
         return f"HTTP {error.response.status_code}"
     if isinstance(error, httpx.InvalidURL | httpx.UnsupportedProtocol | httpx.LocalProtocolError):

@@ -1,6 +1,5 @@
 """Choosing the copy of a program to run: the user's variable, the cache, PATH, then a download."""
 
-import functools
 import os
 import re
 import sys
@@ -11,8 +10,12 @@ from ocbb.binaries import cache
 from ocbb.binaries.catalog import Program, executable, this_platform
 from ocbb.errors import OcbbError
 
+_VERSION = re.compile(r"(?P<name>\S+) (?P<version>(?P<major>\d+)\.(?P<minor>\d+)\S*)")
+
 
 class Binary(NamedTuple):
+    """A usable copy of a program. `origin` is "cache", "PATH", or the variable that named it."""
+
     path: str
     version: str
     origin: str
@@ -23,7 +26,7 @@ class Binary(NamedTuple):
 
 
 def find(program: Program) -> Binary | None:
-    """The copy that would be used, without downloading one."""
+    """Return the copy that would be used, without downloading one."""
     if chosen := invocation.environ().get(program.variable):
         path = invocation.abspath(chosen) if os.path.dirname(chosen) else next(process.installed(chosen), chosen)
         try:
@@ -44,15 +47,16 @@ def find(program: Program) -> Binary | None:
 
 
 def require(program: Program) -> Binary:
+    """Return the copy to use, downloading one if there is none."""
     return find(program) or install(program)
 
 
 def install(program: Program) -> Binary:
-    """The cached copy, downloaded first unless it is there and intact."""
+    """Return the cached copy, downloaded first unless it is there and intact."""
     from ocbb.binaries import download, sources
 
     sources.chosen(program)  # refuse before the lock needs a writable cache
-    with cache.workshop(program) as scratch:
+    with cache.scratch_directory(program) as scratch:
         if cached := _cached(program):
             return cached
         staged, version = download.fetch(program, scratch)
@@ -66,22 +70,23 @@ def install(program: Program) -> Binary:
 
 
 def identify(program: Program, path: str) -> str:
-    """The version of the program at `path`; an error if it is another program or too old."""
+    """Return the version of the program at `path`. Raise OcbbError if it is another program or too old."""
     try:
         info = os.stat(path)
     except OSError as error:
         raise OcbbError(f"{path}: {error.strerror}.") from error
-    found = re.match(r"(\S+) ((\d+)\.(\d+)\S*)", _version_text(path, info.st_ino, info.st_ctime_ns))
-    if not found or found[1] != program.identity:
+    found = _VERSION.match(_version_text(path, info.st_ino, info.st_ctime_ns))
+    if not found or found["name"] != program.identity:
         raise OcbbError(f"{path} is not {program.identity}.")
-    if (int(found[3]), int(found[4])) < program.minimum:
+    if (int(found["major"]), int(found["minor"])) < program.minimum:
         needed = ".".join(map(str, program.minimum))
-        raise OcbbError(f"{path} is {program.identity} {found[2]}, and ocbb needs {needed} or newer.")
-    return found[2]
+        raise OcbbError(f"{path} is {program.identity} {found['version']}, and ocbb needs {needed} or newer.")
+    return found["version"]
 
 
-@functools.lru_cache(maxsize=32)
+@invocation.cached
 def _version_text(path: str, *_stamp: int) -> str:
+    """Run `--version`. The stamp only keys the cache, so that a replaced program is asked again."""
     return os.fsdecode(process.run([path, "--version"], seconds=20).out)
 
 

@@ -13,7 +13,7 @@ _SETTING = re.compile(r"""\s*(?P<key>[^#;=\s]+)\s*=\s*(?:["'](?P<quoted>.*?)["']
 
 
 def tarball(package: str, version: str) -> tuple[str, dict[str, str]]:
-    """The address of a package's tarball, and the headers that its registry needs."""
+    """Return the address of a package's tarball, and the headers that its registry needs."""
     scope, _, name = package.rpartition("/")
     settings = _settings()
     registry = settings.get(f"{scope}:registry") or settings.get("registry") or _default_registry()
@@ -37,6 +37,7 @@ def proxies() -> dict[str, str]:
 
 
 def cafile() -> str | None:
+    """Return the file of certificates that npm is set to trust, if there is one."""
     path = _settings().get("cafile", "")
     return None if path in ("", "null") else invocation.expanduser(path)
 
@@ -62,10 +63,12 @@ def _key(variable: str) -> str:
 
 
 def _settings() -> dict[str, str]:
-    """The user's .npmrc under the npm_config_ variables. A project's own .npmrc has no say."""
+    """Read the user's .npmrc, and the npm_config_ variables over it. A project's own .npmrc has no say."""
     prefix = "npm_config_"
     variables = {
-        _key(k[len(prefix) :]): v for k, v in invocation.environ().items() if k.lower().startswith(prefix) and v
+        _key(name[len(prefix) :]): value
+        for name, value in invocation.environ().items()
+        if name.lower().startswith(prefix) and value
     }
     path = variables.get("userconfig") or invocation.expanduser("~/.npmrc")
     settings = {}

@@ -13,6 +13,8 @@ SOURCES = ("github", "npm")
 
 
 class Archive(NamedTuple):
+    """One download: its address, its checksum, and the `member` of it that is the program."""
+
     url: str
     headers: dict[str, str]
     algorithm: str
@@ -28,7 +30,7 @@ def remedy(program: Program) -> str:
 
 
 def chosen(program: Program) -> tuple[str, ...]:
-    """The sources to try, in order."""
+    """List the sources to try, in order."""
     if dirs.offline():
         raise OcbbError(f"{program.name} is needed, and OCBB_OFFLINE forbids a download. {remedy(program)}")
     if this_platform() not in program.builds:
@@ -42,6 +44,7 @@ def chosen(program: Program) -> tuple[str, ...]:
 
 
 def archive(program: Program, source: str, platform: str) -> Archive:
+    """Describe a program's archive for one platform at one source."""
     build = program.builds[platform]
     if source == "github":
         names = {

@@ -4,10 +4,11 @@ import re
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ocbb.config import check, files, repository
 from ocbb.config.jsonc import parse_jsonc, read_jsonc, read_text
-from ocbb.config.types import Config, Endpoints, Families
+from ocbb.config.types import NAMESAKES, Config, Endpoints, Families
 from ocbb.errors import OcbbError
 
 __all__ = ["Config", "load", "parse_jsonc", "read_jsonc", "read_text", "written"]
@@ -20,13 +21,13 @@ _MENTIONS_DISABLED_TOOLS = re.compile(r"(?m)^(?![ \t]*//).*disabled_tools")
 
 
 def load(project: str) -> tuple[Config, list[str]]:
-    """The settings, and what was wrong in the files."""
+    """Read the settings that hold in a directory. Also return a sentence about each mistake in the files."""
     values, problems = written(project)
-    return _converted(values), problems
+    return _with_reviewed_namesakes(_converted(values)), problems
 
 
 def written(project: str) -> tuple[dict[str, Any], list[str]]:
-    """The usable values of all files, merged, with their placeholders still in."""
+    """Merge the usable values of all files, with their placeholders still in. Also return the mistakes."""
     values: dict[str, Any] = {}
     switched_off: dict[str, Any] = {}
     problems = []
@@ -54,8 +55,17 @@ def _converted(values: dict[str, Any]) -> Config:
     return msgspec.convert(check.expanded(values), Config, strict=False) if values else Config()
 
 
+def _with_reviewed_namesakes(config: Config) -> Config:
+    """Add `builder` to the agents whose work is reviewed if `build` is among them, and likewise `planner`."""
+    listed = config.gates.review_agents
+    added = [ours for ours, hosts in NAMESAKES.items() if hosts in listed]
+    if config.team != "full" or not added:
+        return config
+    return replace(config, gates=replace(config.gates, review_agents=(*listed, *added)))
+
+
 def _while_broken(text: str | None, *, is_global: bool) -> tuple[dict[str, Any], str]:
-    """The settings that stand in for a file that cannot be used, and their description.
+    """Return the settings that stand in for a file that cannot be used, and their description.
 
     What the file switched off cannot be known, so whatever it may have switched off stays off.
     """

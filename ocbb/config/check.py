@@ -26,7 +26,7 @@ def expand(text: str) -> str:
 
 
 def suggestion(word: str, known: Iterable[str], likeness: float = 0.7) -> str:
-    """A sentence that offers the most similar known name, or nothing if none is close."""
+    """Return a sentence that offers the most similar known name, or nothing if none is close."""
     import difflib
 
     plain = {re.sub("[-_]", "", name.lower()): name for name in known}
@@ -35,7 +35,7 @@ def suggestion(word: str, known: Iterable[str], likeness: float = 0.7) -> str:
 
 
 class Checker:
-    """Gives back the usable part of a file's values, with placeholders left in. No message quotes a value."""
+    """Collects one file's mistakes, and keeps the usable part of its values. No message quotes a value."""
 
     def __init__(self, path: str, *, trusted: bool) -> None:
         self._path = path
@@ -43,7 +43,7 @@ class Checker:
         self.problems: list[str] = []
 
     def settings(self, text: str) -> dict[str, Any]:
-        """Raises OcbbError if the text does not parse."""
+        """Return the usable values, with placeholders left in. Raise OcbbError if the text does not parse."""
         values = jsonc.parse_jsonc(text, self._path, self._object)
         values.pop("$schema", None)
         usable: dict[str, Any] = self._section(values, Config, "")
@@ -53,6 +53,7 @@ class Checker:
         self.problems.append(f"{self._path}: `{key}` {words}")
 
     def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """Build one JSON object, and report its repeated keys."""
         for key, count in Counter(key for key, _ in pairs).items():
             problem = f"{self._path}: `{key}` is given more than once. Only the last counts."
             if count > 1 and problem not in self.problems:
@@ -60,6 +61,7 @@ class Checker:
         return dict(pairs)
 
     def _section(self, values: dict[str, Any], kind: type[Section], prefix: str) -> Any:
+        """Return the usable members of a section, or UNSET if it lacks a required one."""
         fields = {field.encode_name: field for field in msgspec.structs.fields(kind)}
         usable: dict[str, Any] = {}
         for key, value in values.items():
@@ -73,6 +75,7 @@ class Checker:
         return UNSET if missing else usable
 
     def _value(self, value: Any, kind: Any, key: str) -> Any:
+        """Return as much of a value as fits the annotation `kind`, or UNSET if nothing does."""
         options = _options(kind)
         section = next((option for option in options if isinstance(option, type) and issubclass(option, Section)), None)
         inner = {typing.get_origin(option): typing.get_args(option) for option in options}
@@ -102,6 +105,7 @@ class Checker:
         return UNSET
 
     def _placeholder_fault(self, value: Any, key: str) -> str | None:
+        """Say why a value's placeholders cannot be filled in, if they cannot."""
         if not isinstance(value, str):
             return None
         if not self._trusted and _ANY_PLACEHOLDER.search(value):
@@ -116,6 +120,7 @@ class Checker:
 
 
 def _type_fault(value: Any, kind: Any) -> str | None:
+    """Say why a value does not fit the annotation `kind`, if it does not."""
     try:
         msgspec.convert(expanded(value), kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
@@ -127,7 +132,7 @@ def _type_fault(value: Any, kind: Any) -> str | None:
 
 
 def _options(kind: Any) -> list[Any]:
-    """The plain types that an annotation allows."""
+    """List the plain types that an annotation allows."""
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin is Annotated:
         return _options(arguments[0])
@@ -137,6 +142,7 @@ def _options(kind: Any) -> list[Any]:
 
 
 def expanded(value: Any) -> Any:
+    """Fill in the placeholders of every string in a JSON value."""
     if isinstance(value, dict):
         return {key: expanded(entry) for key, entry in value.items()}
     if isinstance(value, list):
@@ -145,7 +151,7 @@ def expanded(value: Any) -> Any:
 
 
 def merge(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-    """Objects merge key by key, and the lists of disabled things add up. Any other later value wins."""
+    """Merge two files' values: objects key by key, and `disabled_*` lists by adding. Otherwise the later wins."""
     merged = dict(earlier)
     for key, value in later.items():
         old = merged.get(key)

@@ -4,51 +4,71 @@ import os
 import sys
 from typing import NamedTuple
 
-from ocbb import dirs, invocation
+from ocbb import dirs, git, invocation
 
-# In each directory, ocbb's own file merges over oc-blackbytes's.
+# In each folder, ocbb's own file merges over oc-blackbytes's.
 _STEMS = ("oc-blackbytes", "ocbb")
 
 
 class Source(NamedTuple):
+    """A config file. One that is not global came with a project, and so may only tighten the settings."""
+
     path: str
     is_global: bool
 
 
 def sources(project: str) -> list[Source]:
-    """The files that exist, each one merging over those before it."""
-    home = _global_directory()
-    local = [path for folder in _project_folders(project) if folder != home for path in _files(folder)]
-    return [*(Source(path, True) for path in _files(home)), *(Source(path, False) for path in local)]
-
-
-def target(project: str | None) -> str:
-    """The file to write a setting to: the one with the last word globally, or in `project`. It may not exist yet."""
-    folder = _global_directory() if project is None else os.path.join(project, ".opencode")
-    return (_files(folder) or [os.path.join(folder, "ocbb.jsonc")])[-1]
-
-
-def _files(folder: str) -> list[str]:
-    found = []
-    for stem in _STEMS:
-        paths = (os.path.join(folder, stem + ending) for ending in (".jsonc", ".json"))
-        found += [path for path in paths if os.path.exists(path)][:1]
+    """List the files that exist, each one merging over those before it."""
+    global_folders = _global_folders()
+    found = [Source(path, True) for folder in global_folders for path in _files(folder)]
+    for directory in git.folders_down_to(project):
+        for folder in _project_folders(directory):
+            if folder not in global_folders:
+                found += [Source(path, False) for path in _files(folder)]
     return found
 
 
-def _global_directory() -> str:
-    """The first of OpenCode's config directories that holds settings of ours."""
-    desktop = {
-        "darwin": invocation.expanduser("~/Library/Application Support"),
-        "win32": invocation.environ().get("APPDATA") or invocation.expanduser("~/AppData/Roaming"),
-    }.get(sys.platform, dirs.xdg_config())
+def target(project: str | None) -> str:
+    """Return the file to write a setting to: the one that is read last globally, or in `project`.
+
+    If there is none yet, it is a new one in OpenCode's folder.
+    """
+    folders = _global_folders() if project is None else _project_folders(project)
+    existing = [path for folder in folders for path in _files(folder)]
+    return existing[-1] if existing else os.path.join(folders[0], "ocbb.jsonc")
+
+
+def _files(folder: str) -> list[str]:
+    """List a folder's config files. A `.json` file counts only where there is no `.jsonc` of its name."""
+    found = []
+    for stem in _STEMS:
+        for ending in (".jsonc", ".json"):
+            path = os.path.join(folder, stem + ending)
+            if os.path.exists(path):
+                found.append(path)
+                break
+    return found
+
+
+def _global_folders() -> list[str]:
+    """List OpenCode's global folder, then the one that belongs to no host."""
+    folders = [_opencode_folder(), os.path.join(dirs.xdg_config(), "ocbb")]
+    return list(dict.fromkeys(map(invocation.abspath, folders)))
+
+
+def _project_folders(directory: str) -> list[str]:
+    """List OpenCode's folder in a project's directory, then the one that belongs to no host."""
+    return [os.path.join(directory, ".opencode"), os.path.join(directory, ".ocbb")]
+
+
+def _opencode_folder() -> str:
+    """Return the first of OpenCode's config directories that holds settings of ours, or else its usual one."""
+    if sys.platform == "darwin":
+        desktop = invocation.expanduser("~/Library/Application Support")
+    elif sys.platform == "win32":
+        desktop = invocation.environ().get("APPDATA") or invocation.expanduser("~/AppData/Roaming")
+    else:
+        desktop = dirs.xdg_config()
     folders = [dirs.opencode_config(), os.path.join(dirs.xdg_config(), "opencode")]
     folders += [os.path.join(desktop, name) for name in ("ai.opencode.desktop", "ai.opencode.desktop.dev")]
-    return invocation.abspath(next(filter(_files, folders), folders[0]))
-
-
-def _project_folders(project: str) -> list[str]:
-    """From the repository's root down to the working directory. Outside git, that directory alone."""
-    above = dirs.ancestors(invocation.abspath(project))
-    root = next((index for index, it in enumerate(above) if os.path.exists(os.path.join(it, ".git"))), 0)
-    return [os.path.join(folder, ".opencode") for folder in above[root::-1]]
+    return next((folder for folder in map(invocation.abspath, folders) if _files(folder)), folders[0])

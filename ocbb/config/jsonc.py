@@ -13,7 +13,7 @@ Pairs = Callable[[list[tuple[str, Any]]], dict[str, Any]]
 
 
 def read_text(path: str) -> str:
-    """Empty if the file is missing. A stray byte in a comment costs nothing."""
+    """Read a config file, which is empty if it is missing. A stray byte in a comment is no error."""
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             text = file.read(LARGEST + 1)
@@ -27,11 +27,12 @@ def read_text(path: str) -> str:
 
 
 def read_jsonc(path: str) -> dict[str, Any]:
-    """The object in a JSONC file; empty if the file is missing or blank."""
+    """Read the object in a JSONC file. It is empty if the file is missing or blank."""
     return parse_jsonc(read_text(path), path)
 
 
 def parse_jsonc(text: str, source: str, pairs: Pairs = dict) -> dict[str, Any]:
+    """Parse a text that holds one object. `source` names it in errors, and `pairs` builds each object."""
     if "\0" in text:
         raise OcbbError(f"{source} is not UTF-8 text. Save it as UTF-8.")
     try:
@@ -44,7 +45,7 @@ def parse_jsonc(text: str, source: str, pairs: Pairs = dict) -> dict[str, Any]:
 
 
 def _parse(text: str, pairs: Pairs) -> object:
-    """Strict JSON is tried first, because json5 is far slower and this runs at every start of a host."""
+    """Parse as strict JSON and failing that with json5, which is far slower: this runs at every start of a host."""
     with contextlib.suppress(ValueError):
         return json.loads(text.strip() or "{}", object_pairs_hook=pairs)
     import json5

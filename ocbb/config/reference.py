@@ -20,12 +20,12 @@ def schema() -> Node:
 
 
 def table() -> str:
-    """Every key, as Markdown."""
+    """Write the table of every key, as Markdown."""
     root = schema()
     del root["properties"]["$schema"]
     rows = ["| Key | Type | Default | Meaning | In a repository |", "|---|---|---|---|---|"]
     for key, node in _leaves(root, root["$defs"], ""):
-        options = [it for it in node.get("anyOf", [node]) if it.get("type") != "null"]
+        options = [option for option in node.get("anyOf", [node]) if option.get("type") != "null"]
         meaning = node.get("description") or options[0]["description"]
         default = "" if node.get("default") in (None, "", [], (), {}) else f"`{json.dumps(node['default'])}`"
         rows.append(
@@ -35,6 +35,7 @@ def table() -> str:
 
 
 def _leaves(node: Node, definitions: Node, key: str) -> Iterator[tuple[str, Node]]:
+    """Yield each setting under a node of the schema, with its dotted key."""
     entries = node.get("additionalProperties")
     if "$ref" in node:
         yield from _leaves(definitions[node["$ref"].rpartition("/")[2]], definitions, key)
@@ -48,8 +49,9 @@ def _leaves(node: Node, definitions: Node, key: str) -> Iterator[tuple[str, Node
 
 
 def _kind(node: Node) -> str:
+    """Describe a setting's type in words."""
     if "enum" in node:
-        return ", ".join(f"`{it}`" for it in node["enum"])
+        return ", ".join(f"`{choice}`" for choice in node["enum"])
     if node["type"] == "array":
         return f"list of {_kind(node['items'])}" if "enum" in node["items"] else "list"
     bounds = f" from {node['minimum']}" if "minimum" in node else ""

@@ -25,6 +25,8 @@ REMOVABLE_AGENTS = (
 
 
 class _Allowance(NamedTuple):
+    """The changes that a repository may make to one key."""
+
     words: str  # for the table of keys and for messages
     accepts: Callable[[Any, Any], bool]  # given the new value, or one item of a list, and the value in force
 
@@ -63,7 +65,7 @@ def trusts(config: Config, directory: str) -> bool:
 
 
 def allowance(key: str) -> str:
-    """What a repository may do with a key, in a few words."""
+    """Say in a few words what a repository may do with a key."""
     if key.partition(".")[0] in GLOBAL_ONLY:
         return "never"
     return found.words if (found := _allowance(key)) else "no"
@@ -83,15 +85,21 @@ def restrict(values: dict[str, Any], in_force: Config, *, trusted: bool) -> tupl
         )
 
     def allowed(key: str, new: Any, old: Any) -> Any:
+        """Return as much of the new value as may replace the old one, or UNSET."""
         rule = _allowance(key)
         if isinstance(new, dict):
             entries = {name: allowed(f"{key}.{name}", entry, (old or {}).get(name)) for name, entry in new.items()}
             return {name: entry for name, entry in entries.items() if entry is not UNSET}
         if rule and isinstance(new, list):
-            added = [item for item in dict.fromkeys(new) if item not in old]
-            for item in (item for item in added if not rule.accepts(item, old)):
-                refuse(f"`{item}` in `{key}`")
-            return [*old, *(item for item in added if rule.accepts(item, old))]
+            items = list(old)
+            for item in dict.fromkeys(new):
+                if item in old:
+                    continue
+                if rule.accepts(item, old):
+                    items.append(item)
+                else:
+                    refuse(f"`{item}` in `{key}`")
+            return items
         if isinstance(old, int) or key.startswith("tools."):  # a switch or a number may be written as text
             new = msgspec.convert(new, bool if old is None else type(old), strict=False)
         if rule and rule.accepts(new, old):

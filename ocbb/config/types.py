@@ -10,6 +10,9 @@ GLOBAL_ONLY = ("lsp", "endpoints", "memory", "browser_path", "threads", "trusted
 # The tools that v2 renamed, with their names in v1.
 _RENAMED = {"shell": "bash", "subagent": "task", "patch": "apply_patch"}
 
+# The agents of the full team that take the place of the host's own. A setting for one of those holds for these too.
+NAMESAKES = {"builder": "build", "planner": "plan"}
+
 Hook = Literal[
     "quality",
     "diagnostics",
@@ -29,12 +32,12 @@ Address = Annotated[str, Meta(pattern=r"^https?://[^/\s]\S*$")]
 
 
 def tool_name(name: str) -> str:
-    """One spelling for a tool in both hosts."""
+    """Return the one spelling that stands for a tool in both versions of OpenCode."""
     return _RENAMED.get(name.lower(), name.lower())
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    """The base of every group of settings. A value cannot be changed after it is loaded."""
 
 
 class Fallback(Section, frozen=True, rename="camel"):
@@ -64,7 +67,7 @@ class Endpoints(Section, frozen=True):
 
 
 class Families(Section, frozen=True):
-    """A family that is left unset is on with the full team."""
+    """The switches of the optional tools. One that is left unset is on with the full team."""
 
     git: Annotated[bool | None, Meta(description="Read-only git. Unset, agents that have no shell get it")] = None
     lsp: Annotated[bool | None, Meta(description="The `lsp_*` tools")] = None
@@ -148,6 +151,7 @@ class Config(Section, frozen=True):
         return name not in self.disabled_hooks
 
     def family_on(self, name: str) -> bool:
+        """Whether a family of optional tools is on, by its own switch or else by the team."""
         switch: bool | None = getattr(self.tools, name, None)
         return self.team == "full" if switch is None else switch
 

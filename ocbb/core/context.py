@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from ocbb.core.access import Access
+from ocbb.invocation import Invocation
 from ocbb.process import Cancel
 from ocbb.workspace import Workspace
 
@@ -28,7 +29,10 @@ P = TypeVar("P", bound=Part)
 
 
 class Project:
-    """What lasts from call to call in one workspace."""
+    """What lasts from call to call in one workspace.
+
+    The config and the parts depend on the environment, so callers whose environments differ never share a project.
+    """
 
     def __init__(self, directory: str, index: "Index | None" = None, *, tools_only: bool = False) -> None:
         self.workspace = Workspace(directory)
@@ -78,6 +82,8 @@ class Context(NamedTuple):
     # Only inside OpenCode.
     host: "HostApi | None" = None
     caller: "Caller | None" = None
+    # The directory and environment that the tool runs with. Without it, those in force stay in force.
+    invocation: Invocation | None = None
 
     @property
     def workspace(self) -> Workspace:

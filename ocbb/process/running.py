@@ -27,12 +27,15 @@ Chunks = Generator[tuple[bytes, bytes], None, None]
 
 
 class Finished(NamedTuple):
+    """The exit code and the output of a program that has ended."""
+
     code: int
     out: bytes
     err: str
 
     @property
     def complaint(self) -> str:
+        """The end of its standard error, or else its exit code, for an error message."""
         return self.err.strip()[-1000:] or f"exit code {self.code}"
 
 
@@ -166,7 +169,7 @@ _read_pipes = _read_by_threads if sys.platform == "win32" else _read_by_polling
 
 @contextlib.contextmanager
 def _feeding(data: bytes | None) -> Iterator[IO[bytes] | int]:
-    """Standard input as a nameless file, which unlike a pipe cannot fill up."""
+    """Provide standard input as a nameless file, which unlike a pipe cannot fill up."""
     if data is None:
         yield subprocess.DEVNULL
         return
@@ -182,7 +185,7 @@ def batches(paths: Sequence[str]) -> Iterator[Sequence[str]]:
     """Split file names into lists that each fit one command line."""
     start = used = 0
     for index, path in enumerate(paths):
-        used += len(path) + 9
+        used += len(path) + 9  # with its closing NUL and its pointer
         if used > _ARGUMENT_ROOM:
             yield paths[start : index + 1]
             start, used = index + 1, 0

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, NoReturn
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 
 Child = subprocess.Popen[bytes]
@@ -25,11 +26,15 @@ def spawn(
     own_session: bool = False,
     name: str | None = None,
 ) -> Child:
-    """Start a program that the caller will wait for or stop.
+    """Start a program, to be waited for or stopped later.
 
+    Unless `cwd` and `env` are given, it gets those of the current invocation.
     With `own_session` it leads a new process group, which the terminal's Ctrl-C does not reach.
     `name` is what an error calls it.
     """
+    if invocation.is_remote():
+        cwd = os.path.join(invocation.cwd(), cwd or "")
+        env = invocation.environ() if env is None else env
     try:
         return subprocess.Popen(
             argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=own_session
@@ -53,7 +58,8 @@ def watchdog(child: Child) -> Iterator[None]:
     """
     try:
         script = 'read -r line; kill -s KILL -- "-$1"'
-        shell = spawn(["/bin/sh", "-c", script, "ocbb-watchdog", str(child.pid)], env={}, stdin=PIPE, own_session=True)
+        argv = ["/bin/sh", "-c", script, "ocbb-watchdog", str(child.pid)]
+        shell = spawn(argv, cwd=os.sep, env={}, stdin=PIPE, own_session=True)
     except OcbbError:  # there is no such shell, as on Windows
         yield
         return

@@ -80,6 +80,7 @@ def abort(child: Child, marker: str) -> None:
 
 
 def _marked(marker: str) -> list[psutil.Process]:
+    """List the processes that have this variable in their environment."""
     found = []
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
@@ -97,7 +98,7 @@ def _with_descendants(processes: Sequence[psutil.Process]) -> list[psutil.Proces
 
 
 def alive(process: psutil.Process) -> bool:
-    """A zombie has ended, though in a container with no init nothing ever collects it."""
+    """Whether a process still runs. A zombie does not, though a container with no init never collects it."""
     try:
         return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     except psutil.NoSuchProcess:

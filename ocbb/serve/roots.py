@@ -17,7 +17,7 @@ class Directories(NamedTuple):
 
 
 def choose(started_in: str, root_uris: Sequence[str]) -> Directories:
-    """The client's roots count before the working directory, which some clients leave at `/` or the home."""
+    """Choose the directories. The client's roots count before the working one, which some leave at `/` or the home."""
     roots = [path for uri in root_uris if (path := _local_directory(uri))]
     if root_uris and not roots:
         raise OcbbError("None of the client's roots is a directory here. Start `ocbb mcp` with --directory PROJECT.")

@@ -1,9 +1,9 @@
-"""What both long-lived servers share: the project with its index, and one boundary for errors."""
+"""What both long-lived servers share: the projects with their indexes, and one boundary for errors."""
 
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple, TypeVar
 
 from ocbb import invocation, log
@@ -13,26 +13,42 @@ from ocbb.process import Cancel
 from ocbb.search.index.index import Index
 
 T = TypeVar("T")
-_GRACE = 10
+_GRACE_SECONDS = 10
 
 
 class Failure(NamedTuple):
+    """A call that did not succeed, with the message for its caller."""
+
     message: str
 
 
 class Service:
+    """Runs the calls for one workspace, and keeps what lasts between them."""
+
     def __init__(self, directory: str, kind: str, *, tools_only: bool = False) -> None:
-        self.project = Project(directory, tools_only=tools_only)
-        self.config, self.problems = self.project.settings
-        if self.config.index:
-            self.project.index = Index(self.project.workspace.root)
+        self._directory = directory
+        self._tools_only = tools_only
+        self._projects: dict[Hashable, Project] = {}
+        self._opening = threading.Lock()
         self._running: set[Cancel] = set()
         self._idle = threading.Condition()
         # The log's library takes longer to load than the first answer may.
-        invocation.Timer(0.05, self._announce, [kind]).start()
+        invocation.Timer(0.05, _announce, [kind, self.project]).start()
+
+    @property
+    def project(self) -> Project:
+        """The project of the current caller. Each environment has its own config, index and language servers."""
+        key = invocation.environment_key()
+        with self._opening:
+            if key not in self._projects:
+                project = Project(self._directory, tools_only=self._tools_only)
+                if project.config.index:
+                    project.index = Index(project.workspace.root)
+                self._projects[key] = project
+            return self._projects[key]
 
     def attempt(self, name: str, cancel: Cancel, work: Callable[[], T]) -> T | Failure:
-        """Do one call's work. Whatever goes wrong comes back as words for the caller."""
+        """Do one call's work. Whatever goes wrong comes back as a message for the caller."""
         started = time.perf_counter()
         with self._tracked(cancel):
             try:
@@ -50,9 +66,13 @@ class Service:
         with self._idle:
             for cancel in self._running:
                 cancel.set()
-            self._idle.wait_for(lambda: not self._running, _GRACE)
-        for close in (*closers, self.project.close):
+            self._idle.wait_for(lambda: not self._running, _GRACE_SECONDS)
+        for close in closers:
             close()
+        with self._opening:
+            projects = list(self._projects.values())
+        for project in projects:
+            project.close()
 
     @contextlib.contextmanager
     def _tracked(self, cancel: Cancel) -> Iterator[None]:
@@ -65,7 +85,10 @@ class Service:
                 self._running.discard(cancel)
                 self._idle.notify_all()
 
-    def _announce(self, kind: str) -> None:
-        log.logger().info("{} started in {}", kind, self.project.workspace.root)
-        for problem in self.problems:
-            log.logger().warning("{}", problem)
+
+def _announce(kind: str, project: Project) -> None:
+    """Log the start, and the mistakes in the config."""
+    log.logger().info("{} started in {}", kind, project.workspace.root)
+    _, problems = project.settings
+    for problem in problems:
+        log.logger().warning("{}", problem)

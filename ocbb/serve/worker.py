@@ -28,6 +28,8 @@ _GONE = {"error": "OpenCode has ended."}
 
 
 class Worker:
+    """Serves one plugin: runs its requests on threads, and carries questions and calls back to it."""
+
     def __init__(self, service: Service, host: Host, output: BinaryIO) -> None:
         self._service = service
         self.session = Session(host, service.project, self._call_host)
@@ -38,9 +40,10 @@ class Worker:
         self._numbers = itertools.count(1)
         self._gone = False
         self._requests: queue.SimpleQueue[Message] = queue.SimpleQueue()
-        self._spare = threading.Semaphore(0)
+        self._spare = threading.Semaphore(0)  # counts the threads that wait for a request
 
     def receive(self, line: bytes) -> None:
+        """Act on one line from the plugin, without waiting for any request to finish."""
         try:
             message = json.loads(line)
             if message.get("method") == "recall":  # in force before the request that follows it
@@ -60,11 +63,13 @@ class Worker:
             log.logger().warning("the worker dropped a malformed message")
 
     def hang_up(self) -> None:
+        """Fail every call to the host, now and from now on, because the host has ended."""
         self._gone = True
         for waiting in list(self._replies.values()):
             waiting.put(_GONE)
 
     def _call_host(self, path: str, argument: object) -> Any:
+        """Call a method of the host's API through the plugin, and wait for the result."""
         number = next(self._numbers)
         waiting = self._replies[number] = queue.SimpleQueue()
         self._send({"call": number, "path": path, "argument": argument})
@@ -75,12 +80,16 @@ class Worker:
         return reply.get("result")
 
     def _work(self) -> None:
-        """Threads are kept, as every model request waits for one. An executor's would hold up the exit."""
+        """Run requests one after another, for ever.
+
+        A thread is kept because every model request waits for one. An executor's threads would hold up the exit.
+        """
         while True:
             self._run(self._requests.get())
             self._spare.release()
 
     def _run(self, message: Message) -> None:
+        """Run one request, and send its result or its error."""
         number, method = message["id"], message["method"]
         cancel, answers = self._calls[number]
 
@@ -100,9 +109,10 @@ class Worker:
             lambda: self.session.handle(method, params, relay, cancel),
         )
         del self._calls[number]
-        self._send(
-            {"id": number} | ({"error": outcome.message} if isinstance(outcome, Failure) else {"result": outcome})
-        )
+        if isinstance(outcome, Failure):
+            self._send({"id": number, "error": outcome.message})
+        else:
+            self._send({"id": number, "result": outcome})
 
     def _send(self, message: Message) -> None:
         line = json.dumps(message).encode() + b"\n"
@@ -114,7 +124,7 @@ class Worker:
 def serve(host: str, worktree: str, *, tools_only: bool = False) -> None:
     """Serve until the input ends, which is how the worker learns that its host is gone."""
     # Nothing but the protocol may reach the real standard output.
-    with os.fdopen(os.dup(1), "wb") as output:
+    with os.fdopen(os.dup(1), "wb") as output, invocation.acting_for(invocation.current()):
         os.dup2(2, 1)
         service = Service(invocation.cwd(), f"worker for OpenCode {host}", tools_only=tools_only)
         worker = Worker(service, HOSTS[host](invocation.cwd(), worktree), output)

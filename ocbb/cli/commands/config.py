@@ -21,8 +21,8 @@ _project = click.option("--project", is_flag=True, help="This project's file, no
 def command() -> None:
     """See, check and start ocbb's settings.
 
-    They come from ocbb.jsonc or oc-blackbytes.jsonc in OpenCode's config directory, then from the same names in the
-    project's .opencode directory.
+    They come from ocbb.jsonc or oc-blackbytes.jsonc in OpenCode's config directory and in ~/.config/ocbb, then from
+    the same names in the project's .opencode and .ocbb directories.
     """
 
 

@@ -4,7 +4,6 @@ OpenCode checks only an MCP tool's name, and does not tell the server which agen
 the caller may be in plan mode, and a file is shown only if every agent that could be calling may read it unasked.
 """
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -79,7 +78,7 @@ class _FixedRules(HostAccess):
                 raise OcbbError(f"{self._owner} say `{effect}` to `{permission}` of {resource}. {_REMEDY}")
 
 
-@functools.cache
+@invocation.cached
 def _callers(directory: str, tool: str) -> dict[str, list[Rule]]:
     """The rules of each agent that could call the tool, by a description. OpenCode also reads them only once."""
     user = settings.read(directory)

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ocbb.config.types import Config, Fallback, tool_name
+from ocbb.config.types import NAMESAKES, Config, Fallback, tool_name
 from ocbb.core.context import Project
 from ocbb.core.events import ToolCall
 from ocbb.core.host import Caller
@@ -24,7 +24,7 @@ class Workflow:
     def __init__(self, project: Project, user: Settings) -> None:
         self.user = user
         self.tools_only = project.tools_only
-        config = project.settings[0]
+        config = project.config
         self.problems = names.unknown(config, project.workspace.root, user.agents, user.servers)
         self.config = _with_namesakes(config)
         team = {} if self.tools_only else roster.team(self.config)
@@ -233,15 +233,15 @@ class Workflow:
 
 def _with_namesakes(config: Config) -> Config:
     """What ocbb's config says of `build` and `plan` holds for `builder` and `planner`, unless it names them too."""
-    agents, disabled, reviewed = dict(config.agents), list(config.disabled_agents), list(config.gates.review_agents)
-    for ours, hosts in roster.NAMESAKES.items() if config.team == "full" else ():
+    if config.team != "full":
+        return config
+    agents, disabled = dict(config.agents), list(config.disabled_agents)
+    for ours, hosts in NAMESAKES.items():
         if hosts in agents:
             agents.setdefault(ours, agents[hosts])
-        for listed in (disabled, reviewed):
-            if hosts in listed:
-                listed.append(ours)
-    gates = msgspec.structs.replace(config.gates, review_agents=tuple(reviewed))
-    return msgspec.structs.replace(config, agents=agents, disabled_agents=tuple(disabled), gates=gates)
+        if hosts in disabled:
+            disabled.append(ours)
+    return msgspec.structs.replace(config, agents=agents, disabled_agents=tuple(disabled))
 
 
 def from_files(project: Project) -> tuple[Workflow, list[str]]:

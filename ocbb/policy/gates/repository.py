@@ -21,11 +21,12 @@ class Survey(NamedTuple):
 
 
 def enclosing(directory: str) -> str:
-    """The top of the work tree that `directory` belongs to, or else the directory itself."""
-    top = git.run(directory, ["rev-parse", "--show-toplevel"])
-    if top.code or git.run(directory, ["check-ignore", "--quiet", "."]).code == 0:
-        return directory
-    return os.path.realpath(os.fsdecode(top.out).removesuffix("\n"))
+    """Return the project's root, or the directory itself if git ignores it or cannot read the repository."""
+    top = git.top(directory)
+    not_ignored = 1  # the exit code of check-ignore
+    if top != directory and git.run(directory, ["check-ignore", "--quiet", "."]).code == not_ignored:
+        return top
+    return directory
 
 
 class Repository:

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from ocbb.config import Config
+from ocbb.config.types import NAMESAKES
 from ocbb.hosts.opencode.models.parameters import Defaults, Reasoning
 from ocbb.hosts.opencode.team.capabilities import OTHER, WRITING
 
@@ -13,7 +14,6 @@ _WORK = frozenset({"read", "lsp", "edit", "shell", OTHER})
 _RECALL = frozenset({"memory", "sessions"})
 _RESEARCH = frozenset({"web", "firecrawl"})
 # The subagents that do the job of one of the host's primary agents.
-NAMESAKES = {"builder": "build", "planner": "plan"}
 
 
 class Agent(NamedTuple):
