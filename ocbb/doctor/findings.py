@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 CHECKS = (
@@ -26,6 +27,9 @@ class Finding(NamedTuple):
     level: Level
     message: str
     fix: str = ""
+
+
+Check = Callable[[], Iterator[Finding]]
 
 
 def edit(path: str) -> str:

@@ -1,1 +1,4 @@
-"""Putting the plugin where OpenCode finds it."""
+"""The installer: a ledger of what ocbb added, plans that change it, backups, and edits that keep a file's layout.
+
+It knows no host; see `scope.Scope`. Only `api`, the documented Python entry point, ties it to OpenCode.
+"""

@@ -9,12 +9,13 @@ from ocbb.install.scope import Scope
 
 
 def location(scope: Scope, path: str, data: bytes) -> str:
-    """Named by content, so that one backup never replaces another."""
+    """Return the path for a file's backup. It includes a hash of the content, so one backup never replaces another."""
     name = f"{os.path.basename(path)[:50]}.{hashlib.sha256(data).hexdigest()[:12]}.bak"
-    return os.path.join(scope.config, "ocbb-backups", name)
+    return os.path.join(scope.backups, name)
 
 
 def keep(copies: Mapping[str, bytes]) -> None:
+    """Write backups, given by path, into private directories that git ignores."""
     ignores = {}
     for folder in set(map(os.path.dirname, copies)):
         os.makedirs(folder, mode=0o700, exist_ok=True)

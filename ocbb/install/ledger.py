@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Collection, Mapping
 from typing import Literal, get_args
 
 import msgspec
@@ -18,11 +19,14 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
 _SKILL = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
-_RESERVED = {"hook": ("ocbb",), "mcp": ("servers", "timeout")}
+Reserved = Mapping[Kind, Collection[str]]  # the names that a host has its own use for
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`hashes` has one hash for each part. `previous` has those of the version before, while it is being replaced."""
+    """The record of one item.
+
+    `hashes` has one hash for each part. `previous` has those of the version before, while it is being replaced.
+    """
 
     owner: str
     hashes: dict[str, str]
@@ -39,7 +43,7 @@ class Scaffold(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Fallback(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A rules file that ocbb listed under `instructions`, because its AGENTS.md would hide the file from v1."""
+    """A rules file that ocbb listed in the host's config, because a new instructions file would have hidden it."""
 
     name: str
     had_key: bool = False
@@ -47,6 +51,8 @@ class Fallback(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Ledger(msgspec.Struct, omit_defaults=True):
+    """The stored format. `created` has the files and directories that ocbb made, relative to the scope's root."""
+
     version: int
     entries: dict[Kind, dict[str, Entry]] = {}
     created: set[str] = set()
@@ -57,13 +63,14 @@ class Ledger(msgspec.Struct, omit_defaults=True):
         return self.entries.get(kind, {}).get(name)
 
     def dump(self) -> bytes | None:
-        """The file's bytes; None once nothing is installed."""
+        """Return the file's bytes, or None once nothing is installed."""
         entries = {kind: named for kind, named in self.entries.items() if named}
         value = msgspec.to_builtins(msgspec.structs.replace(self, entries=entries), order="deterministic")
         return f"{json.dumps(value, indent=2)}\n".encode() if entries else None
 
 
-def parse(data: bytes | None, path: str) -> Ledger:
+def parse(data: bytes | None, path: str, reserved: Reserved) -> Ledger:
+    """Read a ledger from its file's bytes. With no file it is empty, and a damaged one is an error."""
     if data is None:
         return Ledger(VERSION)
     try:
@@ -74,7 +81,7 @@ def parse(data: bytes | None, path: str) -> Ledger:
         # A project's ledger comes with the repository, so it must not be able to name other files.
         for kind, named in ledger.entries.items():
             for name, entry in named.items():
-                check_name(kind, name)
+                check_name(kind, name, reserved)
                 for part in entry.hashes | entry.previous:
                     check_part(part)
     except (OcbbError, msgspec.ValidationError) as error:
@@ -83,24 +90,26 @@ def parse(data: bytes | None, path: str) -> Ledger:
     return ledger
 
 
-def check_name(kind: Kind, name: str) -> None:
+def check_name(kind: Kind, name: str, reserved: Reserved) -> None:
+    """Refuse a name that is reserved, or that could not safely be a file's name."""
     if kind not in KINDS:
         raise OcbbError(f"{kind!r} is not one of {', '.join(KINDS)}.")
     if kind == "skill" and not _SKILL.fullmatch(name):
         raise OcbbError(f"{name!r} cannot name a skill. Use up to 64 lowercase letters, digits and single hyphens.")
     if not _NAME.fullmatch(name):
         raise OcbbError(f"{name!r} cannot be a name. Use up to 64 letters, digits, `_` and `-`.")
-    if name.lower() in _RESERVED.get(kind, ()) or (kind == "plugin" and name != "ocbb"):
+    if name.lower() in reserved.get(kind, ()) or (kind == "plugin" and name != "ocbb"):
         raise OcbbError(f"The name {name!r} is reserved. Choose another.")
 
 
 def check_part(part: str) -> None:
+    """Refuse a part's name that could lead out of its item's directory."""
     if re.search(r"[\\\0]|^[A-Za-z]:", part) or {"", ".", ".."} & set(part.split("/")):
         raise OcbbError(f"{part!r} is not a plain relative path.")
 
 
 def digest(content: bytes) -> str:
-    """Blind to a BOM and to CRLF, which git and editors add without anybody having edited the text."""
+    """Hash content, ignoring a BOM and CRLF, which git and editors add without anybody having edited the text."""
     if b"\0" not in content:
         content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return hashlib.sha256(content).hexdigest()

@@ -18,7 +18,7 @@ CACHES = ("gates", "npx", "plugin", "record", "staged", "watch")
 _ONLY_COPIES = {"memory": "The memory of past sessions is", "rewound": "The files that rewinds saved are"}
 
 
-def clear(*, dry_run: bool) -> Iterator[str]:
+def clear(global_scope: Scope, *, dry_run: bool) -> Iterator[str]:
     """Delete the caches and logs, which can hold copies of source. Yield notes on that, and on what stays."""
     if not dry_run and os.path.isdir(os.path.join(dirs.cache(), "staged")):
         sweep(Cancel())  # the temporary files that killed edits left in projects, which are listed there
@@ -33,11 +33,11 @@ def clear(*, dry_run: bool) -> Iterator[str]:
                     (shutil.rmtree if path in caches else os.unlink)(path)
             deleted.add(os.path.dirname(path))
         except OSError as error:
-            yield f"{path} could not be deleted: {explain(error)} Close OpenCode, and run this again."
+            yield f"{path} could not be deleted: {explain(error)} Close {global_scope.host}, and run this again."
     if deleted:
         yield f"ocbb's caches and logs {'would be' if dry_run else 'were'} deleted from {', '.join(sorted(deleted))}."
     kept = {os.path.join(dirs.data(), name): subject for name, subject in _ONLY_COPIES.items()}
-    kept[os.path.join(Scope.of(False).config, "ocbb-backups")] = "The backups that --force made are"
+    kept[global_scope.backups] = "The backups that --force made are"
     for path, subject in kept.items():
         if os.path.isdir(path) and os.listdir(path):
             yield f"{subject} still in {path}. There may be no other copy, so deleting that is left to you."

@@ -8,11 +8,10 @@ from typing import Literal, NamedTuple
 from ocbb import dirs
 from ocbb.errors import OcbbError
 from ocbb.hashline.writer import PartlyAppliedError
-from ocbb.hosts.opencode.install import fallbacks
 from ocbb.install import backups, files, ledger, slots
 from ocbb.install.files import Write
 from ocbb.install.ledger import Entry, Kind
-from ocbb.install.scope import Scope
+from ocbb.install.scope import Companion, Scope
 from ocbb.workspace import contains
 
 FORCE = "Pass --force to go ahead; a backup is then kept."
@@ -24,7 +23,10 @@ class RefusedError(OcbbError):
 
 
 class Item(NamedTuple):
-    """A thing to install. `modes` gives a part's `Write.mode`."""
+    """Something to install: a plugin, hook, block of instructions, MCP server or skill.
+
+    `modes` has each part's `Write.mode`.
+    """
 
     kind: Kind
     name: str
@@ -35,10 +37,12 @@ class Item(NamedTuple):
 
 
 class Plan:
+    """The changes to one scope's files and ledger. `add` and `remove` only collect them, and `commit` writes them."""
+
     def __init__(self, scope: Scope, *, owner: str = ledger.OWNER, force: bool = False) -> None:
         self.scope, self._owner, self._force = scope, owner, force
         self._stored = files.read(scope.ledger)
-        self.ledger = ledger.parse(self._stored, scope.ledger)
+        self.ledger = ledger.parse(self._stored, scope.ledger, scope.reserved_names)
         self._recorded = self.ledger.dump()
         self._intent: bytes | None = None
         self._files: dict[str, Write] = {}
@@ -57,59 +61,66 @@ class Plan:
         return None if after == self._recorded else Write(self.scope.ledger, self._stored, after)
 
     def state(self, kind: Kind, name: str, entry: Entry) -> State:
+        """Compare an item's files with its entry in the ledger."""
         found = self._hashes(kind, name, self._parts(kind, name))
-        if _changed(entry, found):
+        if _edited_parts(entry, found):
             return "edited"
         return "installed" if found == entry.hashes else "missing"
 
     def add(self, item: Item) -> None:
+        """Plan to install an item, or to update the one of the same name."""
         kind, name, entry = item.kind, item.name, self.ledger.get(item.kind, item.name)
-        ledger.check_name(kind, name)
+        ledger.check_name(kind, name, self.scope.reserved_names)
         wanted = {part: ledger.digest(content) for part, content in item.parts.items()}
         found = self._hashes(kind, name, [*wanted, *(self._parts(kind, name) if entry else ())])
         # A part that was edited into just what is wanted loses nothing.
-        self._claim(kind, name, {part: it for part, it in found.items() if not entry or it != wanted.get(part)})
+        self._check_ownership(
+            kind, name, {part: digest for part, digest in found.items() if not entry or digest != wanted.get(part)}
+        )
         for part in found.keys() - wanted.keys():
-            self._erase(slots.locate(self.scope, kind, name, part))
+            self._erase(self.scope.locate(kind, name, part))
         for part, content in item.parts.items():
-            slot = slots.locate(self.scope, kind, name, part)
+            slot = self.scope.locate(kind, name, part)
             write, mode = self._file(slot.path), item.modes.get(part, "")
             if found.get(part) != wanted[part]:
                 self._files[slot.path] = write._replace(after=slot.write(write.after, content, self.ledger), mode=mode)
             elif mode == "executable" and not os.access(slot.path, os.X_OK):
                 self._files[slot.path] = write._replace(mode=mode)
             if write.before is None:
-                self._creates(slot.path, itself=not isinstance(slot, slots.File))
-                if kind == "instructions":
-                    self._keep_rules_in_force()
-        self._creates(self.scope.ledger, itself=False)
+                self._record_created(slot.path, itself=not isinstance(slot, slots.File))
+                if companion := self.scope.needed_companion(kind):
+                    self._add_companion(companion)
+        self._record_created(self.scope.ledger, itself=False)
         # Both versions count as ours until the files are written, so a kill in between leaves nothing "edited".
-        ours = {part: it for part, it in found.items() if entry and not _changed(entry, {part: it})}
+        ours = {part: digest for part, digest in found.items() if entry and not _edited_parts(entry, {part: digest})}
         named = self.ledger.entries.setdefault(kind, {})
-        named[name] = Entry(
-            self._owner, wanted, {p: it for p, it in ours.items() if it != wanted.get(p)}, item.runs_ocbb
-        )
+        previous = {part: digest for part, digest in ours.items() if digest != wanted.get(part)}
+        named[name] = Entry(self._owner, wanted, previous, item.runs_ocbb)
         self._intent = self.ledger.dump()
         named[name] = Entry(self._owner, wanted, runs_ocbb=item.runs_ocbb)
         self.subjects.append((kind, name))
         self.notes += item.notes
 
     def remove(self, kind: Kind, name: str) -> None:
-        ledger.check_name(kind, name)
+        """Plan to remove an item, if it is there."""
+        ledger.check_name(kind, name, self.scope.reserved_names)
         parts = self._parts(kind, name)
         found = self._hashes(kind, name, parts)
         if not found and not self.ledger.get(kind, name):
             return
-        self._claim(kind, name, found)
+        self._check_ownership(kind, name, found)
         for part in parts:
-            self._erase(slot := slots.locate(self.scope, kind, name, part))
-            if kind == "instructions" and self.ledger.fallback and self._file(slot.path).after is None:
-                self._erase(slots.ListedRules(self.scope, self.ledger.fallback.name))
+            self._erase(slot := self.scope.locate(kind, name, part))
+            if self._file(slot.path).after is None and (companion := self.scope.recorded_companion(kind, self.ledger)):
+                self._erase(companion)
         self.ledger.entries.get(kind, {}).pop(name, None)
         self.subjects.append((kind, name))
 
     def commit(self) -> None:
-        """Backups, then the ledger's claim on new content, then the files, then the settled ledger."""
+        """Write the backups, then a ledger that accepts old and new content, then the files, then the final ledger.
+
+        In this order, a kill at any point leaves nothing that looks edited.
+        """
         path, stored = self.scope.ledger, self._stored
         backups.keep(self.backups)
         if self._intent and self._intent != self._recorded:
@@ -129,22 +140,18 @@ class Plan:
             files.commit([Write(path, stored, self.ledger.dump())])
             self._prune(path)
 
-    def _keep_rules_in_force(self) -> None:
-        """List the rules file that a new AGENTS.md would hide from OpenCode v1."""
-        if not (name := fallbacks.in_force(self.scope)):
-            return
-        slot = slots.ListedRules(self.scope, name)
+    def _add_companion(self, companion: Companion) -> None:
+        slot = companion.slot
         write = self._file(slot.path)
         if slot.read(write.after):
             return
-        self._files[slot.path] = write._replace(after=slot.write(write.after, name.encode(), self.ledger))
+        self._files[slot.path] = write._replace(after=slot.write(write.after, companion.content, self.ledger))
         if write.before is None:
-            self._creates(slot.path, itself=True)
-        self.notes.append(
-            f"{name} is listed under `instructions`, so that OpenCode v1 still reads it beside AGENTS.md."
-        )
+            self._record_created(slot.path, itself=True)
+        self.notes.append(companion.note)
 
     def _file(self, path: str) -> Write:
+        """Return a file's planned write. The file is read on first use."""
         if path not in self._files:
             data = files.read(path)
             self._files[path] = Write(path, data, data)
@@ -153,20 +160,20 @@ class Plan:
     def _parts(self, kind: Kind, name: str) -> list[str]:
         if entry := self.ledger.get(kind, name):
             return list(entry.hashes | entry.previous)
-        return ["SKILL.md" if kind == "skill" else slots.CONTENT]
+        return [slots.SKILL_FILE if kind == "skill" else slots.CONTENT]
 
     def _hashes(self, kind: Kind, name: str, parts: list[str]) -> dict[str, str]:
-        """The hash of each of these parts that is there now."""
-        located = {part: slots.locate(self.scope, kind, name, part) for part in parts}
+        """Return the hash of each of these parts that is there now."""
+        located = {part: self.scope.locate(kind, name, part) for part in parts}
         contents = {part: slot.read(self._file(slot.path).after) for part, slot in located.items()}
         return {part: ledger.digest(content) for part, content in contents.items() if content is not None}
 
-    def _claim(self, kind: Kind, name: str, found: dict[str, str]) -> None:
+    def _check_ownership(self, kind: Kind, name: str, found: dict[str, str]) -> None:
         """Refuse to touch what is not this owner's to lose, or with `force` keep a backup of it."""
         entry = self.ledger.get(kind, name)
         foreign = entry and entry.owner != self._owner
-        parts = _changed(entry, found) if entry and not foreign else list(found)
-        paths = [slots.locate(self.scope, kind, name, part).path for part in parts]
+        parts = _edited_parts(entry, found) if entry and not foreign else list(found)
+        paths = [self.scope.locate(kind, name, part).path for part in parts]
         if (paths or foreign) and not self._force:
             if entry and foreign:
                 cause = f"belongs to {entry.owner!r}"
@@ -178,11 +185,12 @@ class Plan:
             self.backups[backups.location(self.scope, path, data)] = data
 
     def _erase(self, slot: slots.Slot) -> None:
+        """Plan to empty a slot. A file that ocbb created is deleted once nothing is left in it."""
         write, name = self._file(slot.path), self.scope.relative(slot.path)
-        skills = os.path.join(self.scope.config, "skills")
-        links = (
-            it for it in dirs.ancestors(slot.path)[1:] if contains(skills, os.path.dirname(it)) and os.path.islink(it)
-        )
+        folders = [
+            folder for folder in dirs.ancestors(slot.path)[1:] if contains(self.scope.skills, os.path.dirname(folder))
+        ]
+        links = filter(os.path.islink, folders)
         # What lies behind such a link is somebody's source, or whatever a repository's ledger chose to name.
         if write.before is not None and (link := next(links, None)):
             raise OcbbError(f"{link} is a link, and ocbb deletes nothing through one. Remove the link first.")
@@ -192,8 +200,10 @@ class Plan:
             after = None
         self._files[slot.path] = write._replace(after=after)
 
-    def _creates(self, path: str, *, itself: bool) -> None:
-        new = [it for it in dirs.ancestors(path)[0 if itself else 1 :] if not os.path.lexists(it)]
+    def _record_created(self, path: str, *, itself: bool) -> None:
+        """Record the missing directories above a path, and with `itself` the missing file, as ocbb's."""
+        candidates = dirs.ancestors(path if itself else os.path.dirname(path))
+        new = [candidate for candidate in candidates if not os.path.lexists(candidate)]
         self.ledger.created.update(map(self.scope.relative, new))
 
     def _prune(self, path: str) -> None:
@@ -207,5 +217,6 @@ class Plan:
                     self.ledger.created.remove(name)
 
 
-def _changed(entry: Entry, found: dict[str, str]) -> list[str]:
-    return [part for part, it in found.items() if it not in (entry.hashes.get(part), entry.previous.get(part))]
+def _edited_parts(entry: Entry, found: dict[str, str]) -> list[str]:
+    """Return the parts whose content is neither version that the ledger knows."""
+    return [part for part, digest in found.items() if digest not in (entry.hashes.get(part), entry.previous.get(part))]

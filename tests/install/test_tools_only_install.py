@@ -10,8 +10,8 @@ from ocbb.cli.commands.install import command
 from ocbb.hosts.opencode.doctor import local_checks
 from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.hosts.opencode.install import plugin
+from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.install import api
-from ocbb.install.scope import Scope
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +35,7 @@ def test_install_says_what_it_turns_on():
 
 @pytest.mark.parametrize("project", [False, True])
 def test_the_choice_lasts_until_it_is_changed_and_uninstall_undoes_it(project, monkeypatch):
-    scope = Scope.of(project)
+    scope = OpenCodeScope.of(project)
     path = plugin.path_in(scope)
     api.install(project=project)
     api.install(project=project, tools_only=True)

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 def command(as_json: bool, everywhere: bool, project: bool, **how: Any) -> None:
     """Remove the plugin, and the hooks and MCP servers that run ocbb."""
     from ocbb.cli import outcomes
-    from ocbb.install import api, leftovers, sweep
+    from ocbb.hosts.opencode.install.scope import OpenCodeScope
+    from ocbb.install import api, leftovers
 
     if everywhere and project:
         raise click.UsageError("--everywhere covers the global config and every project. Leave out one of the two.")
@@ -29,9 +30,10 @@ def command(as_json: bool, everywhere: bool, project: bool, **how: Any) -> None:
     def operation() -> "Outcome":
         if not everywhere:
             return outcomes.or_elsewhere(api.uninstall(project=project, **how), "plugin", "ocbb")
-        outcome = sweep.uninstall(**how)
+        outcome = api.uninstall_everywhere(**how)
         dry_run = how["dry_run"]
-        notes = [*outcome.notes, *_leave_bb(dry_run), *_stop_server(dry_run), *leftovers.clear(dry_run=dry_run)]
+        notes = [*outcome.notes, *_leave_bb(dry_run), *_stop_server(dry_run)]
+        notes += leftovers.clear(OpenCodeScope.of(False), dry_run=dry_run)
         return outcome._replace(notes=notes)
 
     outcomes.report(

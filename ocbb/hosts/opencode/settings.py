@@ -15,6 +15,8 @@ from ocbb.hosts.opencode import front_matter
 from ocbb.hosts.opencode.hosts import Rule
 
 INLINE = "OPENCODE_CONFIG_CONTENT"
+# The keys under `mcp` that do not name a server.
+MCP_OPTIONS = ("servers", "timeout")
 _FILE_REFERENCE = re.compile(r"\{file:([^}]+)\}")
 _HOME = re.compile(r"(?:~|\$HOME)(?=[/\\]|\Z)")
 _AGENT_FILES = ("agent/**/*.md", "agents/**/*.md", "mode/*.md", "modes/*.md")
@@ -123,10 +125,23 @@ def _agents(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     return {name: agent for name, agent in agents.items() if isinstance(agent, dict)}
 
 
+class McpMember(NamedTuple):
+    """An MCP server's settings, and the keys that lead to them in the config."""
+
+    key: list[str]
+    value: object
+
+
+def mcp_entries(values: Mapping[str, Any]) -> dict[str, McpMember]:
+    """Return a config's MCP servers by name. Both hosts read `mcp.NAME`, and v2 also `mcp.servers.NAME`, which wins."""
+    mcp = _table(values, "mcp")
+    flat = {name: McpMember(["mcp", name], value) for name, value in mcp.items() if name not in MCP_OPTIONS}
+    nested = {name: McpMember(["mcp", "servers", name], value) for name, value in _table(mcp, "servers").items()}
+    return flat | nested
+
+
 def parse(values: Mapping[str, Any]) -> Settings:
     """One merged config, in either host's spelling."""
-    mcp = _table(values, "mcp")
-    servers = {name: it for name, it in mcp.items() if name not in ("servers", "timeout")} | _table(mcp, "servers")
     providers = _table(values, "provider") | _table(values, "providers")
     models = {f"{key}/{name}": it for key in providers for name, it in _table(_table(providers, key), "models").items()}
     return Settings(
@@ -137,7 +152,7 @@ def parse(values: Mapping[str, Any]) -> Settings:
         default_agent=values.get("default_agent"),
         model=_model(values),
         rules=_rules(values),
-        servers=tuple(servers),
+        servers=tuple(mcp_entries(values)),
         commands=(*_table(values, "command"), *_table(values, "commands")),
         subagent_depth=_table(values, "experimental").get("subagent_depth", values.get("subagent_depth")),
     )

@@ -28,7 +28,7 @@ _V1_OWN = {"grep", "glob", "edit"}
 _THREAD_LEVELS: dict[str, findings.Level] = {"unreachable": "fail", "no-provider": "warn"}
 
 
-class Hosts:
+class HostChecks:
     """The first program of each generation on PATH. Each is started once, and only if a check needs it."""
 
     def __init__(self, installation: Installation, stack: contextlib.ExitStack) -> None:
@@ -43,7 +43,7 @@ class Hosts:
             first.setdefault(program.host, program)
         return list(first.values())
 
-    def versions(self, _: Installation) -> Iterator[Finding]:
+    def versions(self) -> Iterator[Finding]:
         if not self.programs:
             yield Finding("fail", "Neither opencode nor opencode2 is on PATH.", programs.INSTALL)
         for it in self.programs:
@@ -57,25 +57,25 @@ class Hosts:
             else:
                 yield Finding("ok", f"OpenCode {it.version} at {it.path}")
 
-    def loading(self, installation: Installation) -> Iterator[Finding]:
+    def loading(self) -> Iterator[Finding]:
         for program in filter(lambda it: it.host, self.programs):
             if isinstance(loaded := self._inspect(program), OcbbError):
                 yield Finding("fail", f"OpenCode {program.version}: {loaded}", _with_logs(program))
             else:
-                yield from _plugins(installation, program, loaded)
+                yield from _plugins(self._installation, program, loaded)
 
-    def models(self, installation: Installation) -> Iterator[Finding]:
+    def models(self) -> Iterator[Finding]:
         for program in filter(lambda it: it.host, self.programs):
             if not isinstance(loaded := self._inspect(program), OcbbError):
-                yield from models.check(installation, program, loaded)
+                yield from models.check(self._installation, program, loaded)
 
-    def threads(self, installation: Installation) -> Iterator[Finding]:
+    def threads(self) -> Iterator[Finding]:
         """Ask the server that `ocbb thread` would use."""
-        servers = Servers(installation.directory, spare=lambda: self._server(programs.for_threads()).endpoint)
+        servers = Servers(self._installation.directory, spare=lambda: self._server(programs.for_threads()).endpoint)
         try:
             with contextlib.closing(servers):
                 api = servers.api
-                offered = plural(len(Catalog(api, installation.directory).require_models()), "model")
+                offered = plural(len(Catalog(api, self._installation.directory).require_models()), "model")
                 where = "on a private server" if api.endpoint.origin == "private" else f"at {api.endpoint.url}"
                 yield Finding("ok", f"OpenCode {api.version()} {where} offers {offered}.")
         except programs.UnusableError as error:

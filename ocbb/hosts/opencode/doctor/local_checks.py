@@ -1,4 +1,4 @@
-"""The checks that need no OpenCode."""
+"""The checks of OpenCode's setup that do not start it: the config, the plugin's files, the worker and MCP servers."""
 
 import os
 import shlex
@@ -9,12 +9,10 @@ from ocbb.binaries import catalog, locate
 from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
 from ocbb.errors import OcbbError, explain, plural
-from ocbb.features import optional
-from ocbb.features.lsp import table
 from ocbb.hosts.opencode.doctor import mcp_servers, worker
 from ocbb.hosts.opencode.doctor.installation import Installation
-from ocbb.hosts.opencode.install import plugin
-from ocbb.install import api, files
+from ocbb.hosts.opencode.install import installed, plugin
+from ocbb.install import files
 from ocbb.install.scope import Scope
 
 _PROBE_SECONDS = 20
@@ -24,19 +22,6 @@ _PLUGIN_FAULTS = {
     "edited": ("was edited", " --force"),
     "unowned": ("is not in the ledger", " --force"),
 }
-
-
-def binaries(installation: Installation) -> Iterator[Finding]:
-    for program in catalog.PROGRAMS.values():
-        try:
-            binary = locate.find(program)
-        except OcbbError as error:
-            yield Finding("fail", str(error), f"unset {program.variable}; ocbb bin install {program.name}")
-            continue
-        if binary:
-            yield Finding("ok", f"{program.name} {binary.version} at {binary.path}")
-        else:
-            yield Finding("fail", f"{program.name} is not installed.", f"ocbb bin install {program.name}")
 
 
 def settings(installation: Installation) -> Iterator[Finding]:
@@ -55,9 +40,8 @@ def settings(installation: Installation) -> Iterator[Finding]:
 
 def plugin_files(installation: Installation) -> Iterator[Finding]:
     for scope in installation.scopes:
-        where = scope.project and scope.root
         try:
-            for entry in api.listing("plugin", project=where):
+            for entry in installed.listing(scope, "plugin"):
                 if fault := _PLUGIN_FAULTS.get(entry.state):
                     yield Finding(
                         "fail", f"{entry.path} {fault[0]}.", installation.command(scope, f"install{fault[1]}")
@@ -72,7 +56,7 @@ def plugin_files(installation: Installation) -> Iterator[Finding]:
             yield Finding("fail", str(error), _set_aside(installation, scope))
             continue
         try:
-            for entry in api.listing(project=where):
+            for entry in installed.listing(scope):
                 if entry.kind != "plugin" and entry.state == "missing":
                     fix = installation.command(
                         scope, shlex.join(["remove", entry.kind, entry.name, f"--owner={entry.owner}"])
@@ -129,25 +113,3 @@ def servers(installation: Installation) -> Iterator[Finding]:
     working = [it.name for it in found if it.state not in ("failed", "off")]
     state = "answered" if installation.online else "configured"
     yield Finding("ok", f"{plural(len(working), 'server')} {state}{': ' * bool(working)}{', '.join(working)}")
-
-
-def language_servers(installation: Installation) -> Iterator[Finding]:
-    found = table.survey(installation.directory)
-    if present := [it.name for it in found if it.program]:
-        yield Finding("ok", f"Found {', '.join(present)}")
-    for it in found:
-        if not it.program:
-            # One that the user configured is meant to be there.
-            level: findings.Level = "warn" if it.name in installation.settings.lsp else "info"
-            fix = it.install or findings.edit(config.files.target(None))
-            yield Finding(level, f"{it.name} is not installed, for {' '.join(it.extensions[:3])} files.", fix)
-
-
-def optional_parts(installation: Installation) -> Iterator[Finding]:
-    for it in optional.survey(installation.directory):
-        if it.available:
-            yield Finding("ok", f"{it.name}: {it.detail}" if it.detail else it.name)
-        else:
-            use = f"the {it.family} tools" + ("" if it.wanted else ", which are off")
-            message = f"{it.name}, for {use}: {it.detail}"
-            yield Finding("warn" if it.wanted else "info", message, findings.bare(it.remedy))

@@ -14,8 +14,9 @@ from ocbb import redaction
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.doctor.config_layers import Layer
 from ocbb.hosts.opencode.install.servers import PLACEHOLDER
+from ocbb.hosts.opencode.settings import mcp_entries
 from ocbb.hosts.opencode.workflow import Workflow
-from ocbb.install import files, slots
+from ocbb.install import files
 
 BUILT_IN = "built-in"
 
@@ -93,7 +94,7 @@ class Status(NamedTuple):
 def inventory(workflow: Workflow, layers: Sequence[Layer]) -> list[Server]:
     merged: dict[str, tuple[str, Any]] = {}
     for layer in layers:
-        for name, (_, entry) in slots.servers_in(layer.value).items():
+        for name, (_, entry) in mcp_entries(layer.value).items():
             earlier = merged[name][1] if name in merged else {}
             if isinstance(earlier, dict) and isinstance(entry, dict) and "type" not in entry:
                 entry = earlier | entry

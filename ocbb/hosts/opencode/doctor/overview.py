@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ocbb.errors import OcbbError, explain
+from ocbb.hosts.opencode.install import installed
 from ocbb.hosts.opencode.server import managed
-from ocbb.install import api
 from ocbb.install.ledger import KINDS
 from ocbb.install.scope import Scope
 
@@ -19,7 +19,7 @@ def _scope(scope: Scope) -> dict[str, Any]:
     entries, problems = [], []
     for kind in KINDS:
         try:
-            entries += [it._asdict() for it in api.listing(kind, project=scope.project and scope.root)]
+            entries += [it._asdict() for it in installed.listing(scope, kind)]
         except (OcbbError, OSError) as error:
             problems.append(explain(error))
     return {"scope": scope.label, "root": scope.root, "entries": entries, "problems": list(dict.fromkeys(problems))}

@@ -6,11 +6,11 @@ from typing import Any
 
 from ocbb import invocation, process
 from ocbb.hosts.opencode.install import plugin
+from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.install import backups, files, invocations, places
-from ocbb.install.api import Outcome
 from ocbb.install.jsonc import Jsonc
+from ocbb.install.operations import Outcome
 from ocbb.install.plan import FORCE, RefusedError
-from ocbb.install.scope import Scope
 
 _KEY = "mcpServers"
 # Takes the document and its servers. Gives the new document, and the servers whose settings that loses.
@@ -18,12 +18,17 @@ _Edit = Callable[[Jsonc, Mapping[str, Any]], tuple[Jsonc, list[str]]]
 
 
 def own_server() -> dict[str, object]:
-    """By name where that works, since the file is often committed."""
+    """Return the entry that runs `ocbb mcp`.
+
+    It names the program without a path if it can, as the file is often committed.
+    """
     program, *arguments = ["ocbb"] if next(process.installed("ocbb"), None) else plugin.COMMAND
     return {"type": "stdio", "command": program, "args": [*arguments, "mcp"]}
 
 
 def merge(path: str, servers: Mapping[str, object], *, force: bool = False, dry_run: bool = False) -> Outcome:
+    """Add or replace these servers in the file. Replacing one that has other settings needs `force`."""
+
     def edit(document: Jsonc, present: Mapping[str, Any]) -> tuple[Jsonc, list[str]]:
         for name, server in servers.items():
             document = document.put([_KEY, name], server)
@@ -59,7 +64,8 @@ def _apply(path: str, edit: _Edit, force: bool, dry_run: bool) -> Outcome:
         if lost and not force:
             raise RefusedError(f"{path} has settings of its own for {', '.join(lost)}. {FORCE}")
         if lost:
-            copies[backups.location(Scope(os.path.dirname(path), True), path, text.encode())] = text.encode()
+            scope = OpenCodeScope(os.path.dirname(path), project=True)
+            copies[backups.location(scope, path, text.encode())] = text.encode()
         if not dry_run:
             backups.keep(copies)
         return document.text

@@ -11,6 +11,7 @@ import msgspec
 from ocbb import dirs
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import template
+from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.install import files
 from ocbb.install.scope import Scope
 
@@ -40,7 +41,7 @@ def scopes(directory: str) -> list[Scope]:
     above = dirs.ancestors(os.path.realpath(directory))
     top = next((n for n, it in enumerate(above) if os.path.exists(os.path.join(it, ".git"))), len(above))
     projects = [it for it in above[top:0:-1] if os.path.isdir(os.path.join(it, ".opencode"))]
-    return [Scope.of(False), *map(Scope.of, [*projects, above[0]])]
+    return [OpenCodeScope.of(False), *map(OpenCodeScope.of, [*projects, above[0]])]
 
 
 def is_tools_only(path: str) -> bool:

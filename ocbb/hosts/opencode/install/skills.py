@@ -7,11 +7,11 @@ import re
 from ocbb.errors import OcbbError
 from ocbb.install import files, ledger
 from ocbb.install.plan import Item
+from ocbb.install.slots import SKILL_FILE
 from ocbb.workspace import contains
 
 MAX_FILES = 1000
 MAX_BYTES = 64 << 20
-_MAIN = "SKILL.md"
 _LITTER = {".git", "__pycache__", ".DS_Store", "node_modules", ".venv"}
 _FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---", re.DOTALL | re.MULTILINE)
 
@@ -22,19 +22,19 @@ def composed(name: str, description: str, text: str) -> Item:
     # A JSON string is a YAML string, once the characters that YAML does not allow are escaped.
     quoted = "".join(it if it.isprintable() else ascii(it)[1:-1] for it in json.dumps(description, ensure_ascii=False))
     content = f'---\nname: "{name}"\ndescription: {quoted}\n---\n\n{text.strip()}\n'
-    return Item("skill", name, {_MAIN: files.encode(content)})
+    return Item("skill", name, {SKILL_FILE: files.encode(content)})
 
 
 def copied(name: str, source: str) -> Item:
     """`source` is a skill's directory, or its SKILL.md alone."""
-    paths = _walk(source) if os.path.isdir(source) else {_MAIN: source}
-    main = paths.get(_MAIN, os.path.join(source, _MAIN))
+    paths = _walk(source) if os.path.isdir(source) else {SKILL_FILE: source}
+    main = paths.get(SKILL_FILE, os.path.join(source, SKILL_FILE))
     if not os.path.exists(main):
-        raise OcbbError(f"{main} does not exist. Name a skill's directory, or its {_MAIN}.")
+        raise OcbbError(f"{main} does not exist. Name a skill's directory, or its {SKILL_FILE}.")
     if sum(map(os.path.getsize, paths.values())) > MAX_BYTES:
         raise OcbbError(f"{source} is over the limit of {MAX_BYTES >> 20} MiB for a skill.")
     parts = {part: files.read(path) or b"" for part, path in paths.items()}
-    _check_front_matter(name, files.decode(parts[_MAIN], main), main)
+    _check_front_matter(name, files.decode(parts[SKILL_FILE], main), main)
     return Item("skill", name, parts, {part: "executable" for part, it in paths.items() if os.stat(it).st_mode & 0o100})
 
 
@@ -54,7 +54,7 @@ def _walk(source: str) -> dict[str, str]:
         if len(found) > MAX_FILES:
             raise OcbbError(f"{source} is over the limit of {MAX_FILES:,} files for a skill.")
     # The host takes a skill to be there once its SKILL.md is, so that is written last.
-    return dict(sorted(found.items(), key=lambda it: it[0] == _MAIN))
+    return dict(sorted(found.items(), key=lambda it: it[0] == SKILL_FILE))
 
 
 def _check_front_matter(name: str, text: str, path: str) -> None:

@@ -13,19 +13,19 @@ from collections.abc import Iterator, Mapping
 
 from ocbb import config, dirs, invocation, process
 from ocbb.hosts.opencode.install import plugin
+from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.hosts.opencode.server import records
 from ocbb.hosts.opencode.server.api import PASSWORDS, Endpoint, UnreachableError
 from ocbb.hosts.opencode.server.programs import Program
 from ocbb.hosts.opencode.settings import INLINE
 from ocbb.install import files
-from ocbb.install.scope import Scope
 from ocbb.process import tree
 
 
 def environment() -> dict[str, str]:
     """This process's environment, with the plugin named in OpenCode's inline config. No file of the user's changes."""
     env = dict(invocation.environ())
-    if os.path.exists(plugin.path_in(Scope.of(False))):
+    if os.path.exists(plugin.path_in(OpenCodeScope.of(False))):
         return env
     source = plugin.source(project=False)
     # v2 takes only a directory. It reloads a file that changes, so each source has a directory of its own.
