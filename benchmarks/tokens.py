@@ -4,7 +4,8 @@ import contextlib
 import json
 
 from benchmarks import clients, measure, queries, trees
-from ocbb.core import registry, schema
+from ocbb import registry
+from ocbb.core import schema
 
 if __name__ == "__main__":
     with contextlib.closing(clients.Peers()) as peers:
@@ -13,9 +14,11 @@ if __name__ == "__main__":
             definition = {"name": tool.name, "description": tool.description, "parameters": schema.of(tool)}
             return peers.ask("tokens", json.dumps(definition, separators=(",", ":")))
 
-        rows = [[name, cost(tool)] for name, tool in registry.CORE.items() if name != "read"]
+        rows = [[name, cost(tool)] for name, tool in registry.core_tools().items() if name != "read"]
         rows.append(["the five together", sum(count for _, count in rows)])
-        rows += [[f"family {name}", sum(map(cost, registry.family(name).values()))] for name in registry.families()]
+        rows += [
+            [f"family {name}", sum(map(cost, registry.feature_tools(name).values()))] for name in registry.FEATURES
+        ]
         measure.table("Definition", ["tokens"], rows)
 
         contenders = clients.Bare(trees.django()), clients.Cli(trees.django())

@@ -9,7 +9,7 @@ from msgspec import inspect
 
 from ocbb.cli import edit_options
 from ocbb.core.normalize import bare_type, declared_fields
-from ocbb.core.tool import Tool
+from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
 
 _SHORT = {
@@ -47,7 +47,7 @@ _PHRASES = {
 }
 
 
-def help_text(tool: Tool, words: str) -> str:
+def help_text(tool: AnyTool, words: str) -> str:
     examples = "\n".join(f"  ocbb {words} {example}".rstrip() for example in tool.examples)
     description = tool.description
     for for_model, in_shell in _PHRASES.items():
@@ -55,12 +55,12 @@ def help_text(tool: Tool, words: str) -> str:
     return description + (f"\n\n\b\nExamples:\n{examples}" if examples else "")
 
 
-def needs_input(tool: Tool) -> bool:
+def needs_input(tool: AnyTool) -> bool:
     """Whether the bare command can only be a request for help."""
     return tool.effect == "write" or any(field.required for field in _fields(tool).values())
 
 
-def parameters(tool: Tool) -> list[click.Parameter]:
+def parameters(tool: AnyTool) -> list[click.Parameter]:
     fields, positional = _fields(tool), tool.positional
     names = [f"[{name.upper()}]" + ("..." if _takes_the_rest(fields[name]) else "") for name in positional]
     found: list[click.Parameter] = [
@@ -72,7 +72,7 @@ def parameters(tool: Tool) -> list[click.Parameter]:
     return found
 
 
-def values(tool: Tool, options: Mapping[str, Any], order: Sequence[str]) -> dict[str, Any]:
+def values(tool: AnyTool, options: Mapping[str, Any], order: Sequence[str]) -> dict[str, Any]:
     """The tool's own arguments, from what was typed. `order` names the options in the order in which they came."""
     fields = _fields(tool)
     given = {name: value for name, value in options.items() if value is not None and value != ()}
@@ -104,8 +104,9 @@ def parse_json(text: str, option: str) -> Any:
         raise OcbbError(f"{option} is not valid JSON: {error}. --help shows an example.") from error
 
 
-def _fields(tool: Tool) -> dict[str, inspect.Field]:
-    return {field.name: field for field in declared_fields(tool.arguments).values()}
+def _fields(tool: AnyTool) -> dict[str, inspect.Field]:
+    struct: type = tool.arguments
+    return {field.name: field for field in declared_fields(struct).values()}
 
 
 def _takes_the_rest(field: inspect.Field) -> bool:

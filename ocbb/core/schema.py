@@ -4,13 +4,13 @@ from typing import Any
 
 import msgspec
 
-from ocbb.core.tool import Tool
+from ocbb.core.tool import AnyTool
 
 # Bounds and closedness are enforced on each call; spelling them out would cost tokens on each request.
 _DROPPED = ("title", "additionalProperties", "minimum", "maximum", "$defs", "verbatim", "advertised")
 
 
-def of(tool: Tool) -> dict[str, Any]:
+def of(tool: AnyTool) -> dict[str, Any]:
     """The schema that models are shown. A tool accepts more than this."""
     full = msgspec.json.schema(tool.arguments)
 

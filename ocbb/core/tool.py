@@ -1,8 +1,8 @@
-"""What a tool is."""
+"""The declaration of a tool, from which its shell command, its MCP listing and its plugin entry are all derived."""
 
-import importlib
 import re
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable
+from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -10,44 +10,66 @@ from ocbb import wording
 from ocbb.core.context import Context, Result
 from ocbb.core.normalize import declared_fields, normalize
 from ocbb.errors import OcbbError
-from ocbb.tools import arguments
+
+Count = Annotated[int, msgspec.Meta(ge=0)]
+# Marks a field that holds file content, so that an empty value counts and JSON in it is not decoded.
+VERBATIM = msgspec.Meta(extra_json_schema={"verbatim": True})
+# Marks a field that is accepted, but left out of the schema that models pay for.
+UNADVERTISED = msgspec.Meta(extra_json_schema={"unadvertised": True})
+
+# A field's name in one of msgspec's validation errors.
+_FIELD_IN_ERROR = r"""(?x)
+    (?<=`) \$\. (?P<invalid>\w+)
+    | (?<=required[ ]field[ ]`) (?P<missing>\w+)
+"""
 
 
-class Tool(NamedTuple):
+class Arguments(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass  # No docstring: the structs that derive from this one are described to models by their fields alone.
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+class Tool(NamedTuple, Generic[A]):
+    """A tool's name, description and arguments, and the function that runs it.
+
+    The descriptions of the tool and its fields are sent with every model request, so every word costs. Where a field
+    takes several types, models are shown the first. Servers load the declarations at their start, so `run` imports
+    whatever is slow to load.
+    """
+
     name: str
     description: str
-    arguments: type[arguments.Arguments]
+    arguments: type[A]
     effect: Literal["read", "write", "execute", "network"]
-    function: str  # `module:name` under ocbb, imported on first use and called with (arguments, context)
+    run: Callable[[A, Context], Result]
     positional: tuple[str, ...] = ()  # the arguments that a shell may give without their names
     examples: tuple[str, ...] = ()  # what follows `ocbb tool NAME`
-    needs_host: bool = False  # works only inside OpenCode
+    needs_host: bool = False  # works only inside a host
+    fetches_only: bool = False  # a network tool that changes nothing, unlike a browser, which can submit forms
 
-    def parse(self, values: object) -> Any:
+    @property
+    def is_read_only(self) -> bool:
+        return self.effect == "read" or self.fetches_only
+
+    def parse(self, values: object) -> A:
         """Validate a caller's arguments, and return them as this tool's struct."""
         try:
             return msgspec.convert(normalize(values, self.arguments), self.arguments, strict=False)
         except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
             known = ", ".join(map(wording.argument, declared_fields(self.arguments)))
-            cause = re.sub(r"(?<=`)\$\.(\w+)|(?<=required field `)(\w+)", _as_typed, str(error))
+            cause = re.sub(_FIELD_IN_ERROR, _as_typed, str(error))
             raise OcbbError(f"Invalid arguments for {self.name}: {cause}. It takes: {known}.") from error
 
     def call(self, values: object, context: Context) -> Result:
-        module, name = self.function.split(":")
-        result: Result = getattr(importlib.import_module(f"ocbb.{module}"), name)(self.parse(values), context)
-        return result
+        """Validate a caller's arguments, and run the tool with them."""
+        return self.run(self.parse(values), context)
+
+
+AnyTool = Tool[Any]
 
 
 def _as_typed(found: re.Match[str]) -> str:
-    """The name of a field in a validation error, as the caller types it."""
-    return wording.either(found[0], shell=wording.argument(found[1] or found[2]))
-
-
-class Command(NamedTuple):
-    """A slash command in the host."""
-
-    name: str
-    description: str
-    # `module:name` under ocbb, called with (what the user typed after the name, project). It returns the prompt.
-    function: str
-    agent: str | None = None  # runs as a subtask of this agent; otherwise the session's own agent answers
+    """Spell the name of a field in a validation error as the caller types it."""
+    return wording.either(found[0], shell=wording.argument(found["invalid"] or found["missing"]))

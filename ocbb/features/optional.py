@@ -9,8 +9,8 @@ from ocbb import config, git, invocation
 from ocbb.binaries import locate
 from ocbb.binaries.catalog import AGENT_BROWSER
 from ocbb.errors import OcbbError
+from ocbb.features import firecrawl
 from ocbb.features.browser import chrome
-from ocbb.features.firecrawl import catalog as firecrawl
 
 _OLDEST_GIT = (2, 36)
 
@@ -51,7 +51,7 @@ def _agent_browser() -> str:
 
 
 def _key() -> str:
-    if not firecrawl.available():
+    if not firecrawl.has_key():
         raise OcbbError("Not set, so the tools are not offered.")
     return "set"
 

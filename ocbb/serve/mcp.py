@@ -13,11 +13,11 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from ocbb import __version__, config
-from ocbb.core import registry, schema
+from ocbb import __version__, config, registry
+from ocbb.core import schema
 from ocbb.core.access import Unattended
 from ocbb.core.context import Context, Result
-from ocbb.core.tool import Tool
+from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import mcp_client
 from ocbb.hosts.opencode.workflow import from_files
@@ -134,9 +134,8 @@ def _opencode_version(request: Request) -> str | None:
     return client.client_info.version if client and client.client_info.name == mcp_client.CLIENT_NAME else None
 
 
-def _listing(tool: Tool) -> types.Tool:
-    # The Firecrawl tools only fetch pages, whereas the browser can also submit forms.
-    reads = tool.effect == "read" or (tool.effect == "network" and tool.name in registry.family("firecrawl"))
+def _listing(tool: AnyTool) -> types.Tool:
+    reads = tool.is_read_only
     hints = types.ToolAnnotations(
         read_only_hint=reads,
         destructive_hint=not reads,

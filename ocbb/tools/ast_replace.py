@@ -1,32 +1,37 @@
 """The `ast_grep_replace` tool. ast-grep only finds the matches; ocbb builds the replacements and writes them."""
 
-import os
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec import Meta
 
 from ocbb import wording
 from ocbb.core.context import Context, Result
+from ocbb.core.tool import Arguments, Tool
 from ocbb.errors import OcbbError, plural
-from ocbb.hashline import document as documents
-from ocbb.hashline import writer
-from ocbb.hashline.record import digest
-from ocbb.hashline.writer import Change
-from ocbb.search import languages, pattern, structural
-from ocbb.search.astgrep import AstGrep
-from ocbb.search.scope import Scope
-from ocbb.tools import reply, rewriting, searching, transaction
-from ocbb.tools.arguments import AstReplace
+from ocbb.tools import paging
+
+if TYPE_CHECKING:
+    from ocbb.hashline.writer import Change
+    from ocbb.tools.ast_replace_plan import RewritePlan
 
 
-class Plan(NamedTuple):
-    changes: list[Change]
-    counts: list[int]
-    digest: bytes  # of the matches, not their places, so that changes elsewhere do not void a preview
-    matched: int
-    left_alone: int
-    warnings: list[str]
+class AstReplaceArguments(Arguments, frozen=True, kw_only=True, rename={"dry_run": "dryRun"}):
+    pattern: str = ""
+    rule: str | dict[str, Any] = ""
+    rewrite: Annotated[str, Meta(description="May use the pattern's $A and $$$ARGS; empty deletes")]
+    lang: str
+    paths: tuple[str, ...] = ()
+    globs: tuple[str, ...] = ()
+    dry_run: bool = True
 
 
-def run(arguments: AstReplace, context: Context) -> Result:
+def run(arguments: AstReplaceArguments, context: Context) -> Result:
+    """Preview the rewrite, or apply it if its matches are still those of the last preview."""
+    from ocbb.hashline import writer
+    from ocbb.hashline.record import digest
+    from ocbb.search import languages, pattern
+    from ocbb.tools import ast_replace_plan, edit_reply, searching, transaction
+
     record, workspace = context.project.record, context.workspace
     language = languages.named(arguments.lang)
     pattern.check_rewrite(arguments.pattern, str(arguments.rule), arguments.rewrite, language)
@@ -34,7 +39,11 @@ def run(arguments: AstReplace, context: Context) -> Result:
     where = [workspace.resolve(path) for path in arguments.paths or ["."]]
     wanted = [language.name, arguments.pattern, arguments.rule, arguments.rewrite]
     request = digest([sorted(where), arguments.globs, *wanted])
-    plan = _plan(arguments, context, scope)
+
+    def make_plan() -> "RewritePlan":
+        return ast_replace_plan.make(context, scope, language, arguments.pattern, arguments.rule, arguments.rewrite)
+
+    plan = make_plan()
     if plan.left_alone and not plan.changes and not arguments.dry_run:
         raise OcbbError("\n".join(["Edit refused; nothing was written.", *plan.warnings]))
     previewed = record.preview(request)
@@ -46,8 +55,8 @@ def run(arguments: AstReplace, context: Context) -> Result:
             raise OcbbError(f"Edit refused; nothing was written. The matches changed since the dry run.\n{result.text}")
         return result
 
-    def again() -> list[Change]:
-        fresh = _plan(arguments, context, scope)
+    def plan_again() -> "list[Change]":
+        fresh = make_plan()
         if fresh.digest != plan.digest:
             raise OcbbError("The matches changed while the edit was being made. Do a dry run again.")
         return fresh.changes
@@ -56,48 +65,45 @@ def run(arguments: AstReplace, context: Context) -> Result:
         for change in plan.changes:
             context.access.reach(change.path, write=True)
             writer.check_writable(change.path, workspace.label(change.path))
-        changes, warnings = transaction.carry_out(
-            context, [change.path for change in plan.changes], again, plan.changes
+        changes, warnings = transaction.apply(
+            context, [change.path for change in plan.changes], plan_again, plan.changes
         )
     record.set_preview(request, None)
     # A match cannot overshoot its range, so lines that repeat are no sign of a mistake here.
-    result = reply.applied(context, changes, plan.counts, "replacement", [*plan.warnings, *warnings], with_echoes=False)
+    result = edit_reply.applied(
+        context, changes, plan.counts, "replacement", [*plan.warnings, *warnings], with_echoes=False
+    )
     return result._replace(text=f"Made {_summary(plan)}.\n{result.text}")
 
 
-def _summary(plan: Plan) -> str:
+def _summary(plan: "RewritePlan") -> str:
     return f"{plural(sum(plan.counts), 'replacement')} in {plural(len(plan.changes), 'file')}{_left_alone(plan)}"
 
 
-def _left_alone(plan: Plan) -> str:
+def _left_alone(plan: "RewritePlan") -> str:
     return f"; {plural(plan.left_alone, 'match')} left alone" if plan.left_alone else ""
 
 
-def _preview(arguments: AstReplace, context: Context, plan: Plan) -> Result:
+def _preview(arguments: AstReplaceArguments, context: Context, plan: "RewritePlan") -> Result:
+    from ocbb.search import pattern
+    from ocbb.tools import edit_reply
+
     if not plan.changes:
         unchanged = f"The rewrite changes none of the {plural(plan.matched, 'match')}{_left_alone(plan)}."
         headline = unchanged if plan.matched else "No matches."
-        result = searching.nothing(headline + pattern.advice(arguments.pattern))
+        result = paging.no_matches(headline + pattern.advice(arguments.pattern))
         return result._replace(warnings=plan.warnings)
-    result = reply.describe(context, plan.changes, plan.counts, "replacement", plan.warnings, written=False)
+    result = edit_reply.describe(context, plan.changes, plan.counts, "replacement", plan.warnings, written=False)
     advice = wording.either("Set dryRun false to apply.", shell="Add --apply to write it.")
     return result._replace(text=f"Dry run, nothing written: {_summary(plan)}. {advice}\n{result.text}")
 
 
-def _plan(arguments: AstReplace, context: Context, scope: Scope) -> Plan:
-    astgrep, finder = AstGrep(context.workspace.root, context.cancel), searching.finder(context)
-    search = structural.Search(astgrep, arguments.pattern, arguments.rule, languages.named(arguments.lang))
-    rewriter = rewriting.FileRewriter(search, arguments.rewrite)
-    changes, counts, made, left_alone, matched = [], [], [], [], 0
-    for name in dict.fromkeys(match.file for match in search.matches(search.files(finder, scope))):
-        path = context.workspace.absolute(name)
-        result = rewriter.rewrite(name, documents.load(path, context.workspace.label(path)))
-        matched += result.matched
-        left_alone += result.left_alone
-        if result.revision.hunks:
-            changes.append(Change(path, path, result.revision))
-            counts.append(result.replaced)
-            made.append((os.fsencode(name), result.texts))
-    warnings = [*search.remarks(found=bool(matched)), *rewriting.listing(left_alone)]
-    warnings += searching.skipped(finder.ripgrep.warnings | search.skipped)
-    return Plan(changes, counts, digest(made), matched, len(left_alone), warnings)
+TOOL = Tool(
+    name="ast_grep_replace",
+    description="Rewrite every match of an ast_grep_search pattern. Shows the diff; repeat with dryRun false to apply.",
+    arguments=AstReplaceArguments,
+    effect="write",
+    run=run,
+    positional=("pattern", "rewrite", "paths"),
+    examples=("'print($A)' 'log($A)' --lang python", "'print($A)' 'log($A)' --lang python --apply"),
+)

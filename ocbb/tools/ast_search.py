@@ -1,14 +1,31 @@
-"""The `ast_grep_search` tool."""
+"""The `ast_grep_search` tool, which searches code by its syntax tree."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from ocbb.core.context import Context, Result
+from ocbb.core.tool import Arguments, Count, Tool
 from ocbb.errors import plural
-from ocbb.search import languages, pattern, structural
-from ocbb.search.astgrep import AstGrep
-from ocbb.tools import hits, searching
-from ocbb.tools.arguments import AstSearch
+from ocbb.tools import paging
 
 
-def run(arguments: AstSearch, context: Context) -> Result:
+class AstSearchArguments(Arguments, frozen=True, kw_only=True):
+    pattern: str = ""
+    rule: Annotated[str | dict[str, Any], Meta(description="ast-grep YAML rule: kind, has, inside, not, regex")] = ""
+    lang: Annotated[str, Meta(description="python, typescript, go, rust, c, cpp, java, ...")]
+    paths: tuple[str, ...] = ()
+    globs: Annotated[tuple[str, ...], Meta(description="! excludes")] = ()
+    context: Annotated[int, Meta(ge=0, le=500)] = 0
+    head_limit: Count = 0
+    offset: Count = 0
+
+
+def run(arguments: AstSearchArguments, context: Context) -> Result:
+    from ocbb.search import languages, pattern, structural
+    from ocbb.search.astgrep import AstGrep
+    from ocbb.tools import hits, searching
+
     language = languages.named(arguments.lang)
     scope = searching.scope(context, arguments.paths, arguments.globs, contents=True)
     astgrep, finder = AstGrep(context.workspace.root, context.cancel), searching.finder(context)
@@ -16,14 +33,26 @@ def run(arguments: AstSearch, context: Context) -> Result:
     matches = search.matches(search.files(finder, scope))
     remarks = search.remarks(found=bool(matches))
     if matches:
-        stop = arguments.offset + min(arguments.head_limit or searching.HITS_PER_PAGE, searching.MAX_ROWS)
+        stop = arguments.offset + min(arguments.head_limit or paging.HITS_PER_PAGE, paging.MAX_ROWS)
         shown = matches[arguments.offset : stop]
         chosen = [hits.Hit(match.file, match.first_line, match.last_line, match.column) for match in shown]
         listing = hits.render(context, chosen, arguments.context)
         summary = f"{plural(len(matches), 'match')} in {plural(len({match.file for match in matches}), 'file')}"
         data = {"files": listing.data}
-        result = searching.page(listing.rows, data, arguments.offset, listing.shown, len(matches), summary)
+        result = paging.page(listing.rows, data, arguments.offset, listing.shown, len(matches), summary)
     else:
         headline = f"No matches in {language.name} files.{pattern.advice(arguments.pattern)}"
-        result = searching.nothing(headline)
+        result = paging.no_matches(headline)
     return result._replace(warnings=[*remarks, *searching.skipped(finder.ripgrep.warnings | search.skipped)])
+
+
+TOOL = Tool(
+    name="ast_grep_search",
+    description="Search code by syntax. The pattern is one whole node of code, not a regex: $A matches a node, "
+    "$$$ any number, as in `log($A, $$$)` or `def $F($$$): $$$`. Gives LINE#ID|text rows.",
+    arguments=AstSearchArguments,
+    effect="read",
+    run=run,
+    positional=("pattern", "paths"),
+    examples=("'print($$$)' --lang python src", "--rule '{kind: lambda, has: {kind: call}}' --lang python src"),
+)

@@ -13,7 +13,7 @@ from ocbb import wording
 from ocbb.errors import OcbbError
 from ocbb.hashline import anchors, edits
 from ocbb.hashline.anchors import Anchor
-from ocbb.tools.arguments import LineEdit
+from ocbb.tools.edit import LineEdit
 
 _RANGE = re.compile(r"\s*(\d+#[A-Za-z]{4})\s*(?:\.\.\.?|-|to)\s*(\d+#[A-Za-z]{4})\s*")
 _ROW_START = re.compile(r"(\d+)#[a-z]{4}\|")

@@ -1,23 +1,48 @@
-"""The `glob` tool."""
+"""The `glob` tool, which lists files by name."""
+
+from typing import Annotated
+
+from msgspec import Meta
 
 from ocbb.core.context import Context, Result
+from ocbb.core.tool import Arguments, Count, Tool
 from ocbb.errors import OcbbError, plural
-from ocbb.tools import searching
-from ocbb.tools.arguments import Glob
+from ocbb.tools import paging
 from ocbb.workspace import printable
 
 
-def run(arguments: Glob, context: Context) -> Result:
+class GlobArguments(Arguments, frozen=True):
+    pattern: Annotated[str, Meta(description="Like *.py (any depth) or src/**/*.ts")]
+    path: Annotated[str, Meta(description="Directory")] = ""
+    no_ignore: bool = False
+    head_limit: Count = 0
+    offset: Count = 0
+
+
+def run(arguments: GlobArguments, context: Context) -> Result:
+    from ocbb.tools import searching
+
     if not arguments.pattern:
         raise OcbbError("The pattern is empty. To list every file, use *.")
     scope = searching.scope(context, [arguments.path], [arguments.pattern], contents=False)
     scope = scope._replace(no_ignore=arguments.no_ignore)
     finder = searching.finder(context, has_no_ignore=True)
-    names, total = finder.newest(scope, arguments.offset + (arguments.head_limit or searching.FILES_PER_PAGE))
+    names, total = finder.newest(scope, arguments.offset + (arguments.head_limit or paging.FILES_PER_PAGE))
     if total:
-        rows = searching.fit(map(printable, names[arguments.offset :]))
+        rows = paging.fit(map(printable, names[arguments.offset :]))
         data = {"files": [{"path": row} for row in rows]}
-        result = searching.page(rows, data, arguments.offset, len(rows), total, plural(total, "file"))
+        result = paging.page(rows, data, arguments.offset, len(rows), total, plural(total, "file"))
     else:
-        result = searching.nothing("No files match.")
+        result = paging.no_matches("No files match.")
     return result._replace(warnings=searching.skipped(finder.ripgrep.warnings))
+
+
+TOOL = Tool(
+    name="glob",
+    description="List files by name pattern, newest first.",
+    arguments=GlobArguments,
+    effect="read",
+    run=run,
+    positional=("pattern", "path"),
+    examples=("'**/*.{ts,tsx}' src",),
+)

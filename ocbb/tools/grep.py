@@ -1,18 +1,40 @@
-"""The `grep` tool."""
+"""The `grep` tool, which searches the contents of files."""
 
 import itertools
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta
 
 from ocbb import wording
 from ocbb.core.context import Context, Result
+from ocbb.core.tool import VERBATIM, Arguments, Tool
 from ocbb.errors import OcbbError, plural
-from ocbb.search.finder import Finder, Matches
-from ocbb.search.query import Query
-from ocbb.tools import searching
-from ocbb.tools.arguments import Grep
+from ocbb.tools import paging
 from ocbb.workspace import printable
 
+if TYPE_CHECKING:
+    from ocbb.search.finder import Finder, Matches
+    from ocbb.search.query import Query
 
-def run(arguments: Grep, context: Context) -> Result:
+
+class GrepArguments(Arguments, frozen=True):
+    pattern: Annotated[str | tuple[str, ...], VERBATIM, Meta(description="Rust regex")]
+    path: Annotated[str | tuple[str, ...], Meta(description="Files or directories")] = ""
+    include: Annotated[str | tuple[str, ...], Meta(description="Glob like *.{ts,tsx}; ! excludes")] = ""
+    output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
+    context: Annotated[int, Meta(ge=0, le=500, description="Lines around each hit")] = 0
+    ignore_case: bool = False
+    literal: bool = False
+    multiline: bool = False
+    no_ignore: Annotated[bool, Meta(description="Include git-ignored files")] = False
+    head_limit: Annotated[int, Meta(ge=0, description="Page size; 0 is the default")] = 0
+    offset: Annotated[int, Meta(ge=0, description="Results to skip")] = 0
+
+
+def run(arguments: GrepArguments, context: Context) -> Result:
+    from ocbb.search.query import Query
+    from ocbb.tools import searching
+
     patterns = _listed(arguments.pattern)
     if not patterns or not all(patterns):
         raise OcbbError("The pattern is empty. To match every line, use ^.")
@@ -24,8 +46,8 @@ def run(arguments: Grep, context: Context) -> Result:
     scope = scope._replace(no_ignore=arguments.no_ignore)
     finder = searching.finder(context, has_no_ignore=True)
     mode = "content" if arguments.context and arguments.output_mode != "count" else arguments.output_mode
-    default = searching.HITS_PER_PAGE if mode == "content" else searching.FILES_PER_PAGE
-    stop = arguments.offset + min(arguments.head_limit or default, searching.MAX_ROWS)
+    default = paging.HITS_PER_PAGE if mode == "content" else paging.FILES_PER_PAGE
+    stop = arguments.offset + min(arguments.head_limit or default, paging.MAX_ROWS)
     matches = finder.matches(
         query, scope, files=stop if mode == "files_with_matches" else None, lines=stop if mode == "content" else None
     )
@@ -33,7 +55,7 @@ def run(arguments: Grep, context: Context) -> Result:
         by_name = scope._replace(withheld=None, reports_omissions=False)
         empty = any(globs) and not finder.newest(by_name, 1)[1]
         headline = f"No file matches {wording.argument('include')} {','.join(globs)!r}." if empty else "No matches."
-        result = searching.nothing(headline)
+        result = paging.no_matches(headline)
     elif mode == "content":
         result = _content(arguments, context, finder, query, matches, stop)
     else:
@@ -45,27 +67,32 @@ def _listed(value: str | tuple[str, ...]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else value
 
 
-def _summary(matches: Matches) -> str:
+def _summary(matches: "Matches") -> str:
     return f"{plural(sum(matches.counts.values()), 'matching line')} in {plural(len(matches.counts), 'file')}"
 
 
-def _files(arguments: Grep, matches: Matches, stop: int) -> Result:
+def _files(arguments: GrepArguments, matches: "Matches", stop: int) -> Result:
+    """Build the reply that lists the matching files, with their counts in `count` mode."""
     counting = arguments.output_mode == "count"
-    chosen = [(printable(name), n) for name, n in itertools.islice(matches.counts.items(), arguments.offset, stop)]
-    rows = searching.fit(f"{name}: {count}" if counting else name for name, count in chosen)
+    on_page = itertools.islice(matches.counts.items(), arguments.offset, stop)
+    chosen = [(printable(name), count) for name, count in on_page]
+    rows = paging.fit(f"{name}: {count}" if counting else name for name, count in chosen)
     data = {"files": [{"path": name, "count": count} for name, count in chosen[: len(rows)]]}
     total = len(matches.counts)
-    result = searching.page(rows, data, arguments.offset, len(rows), total, plural(total, "file"), matches.complete)
+    result = paging.page(rows, data, arguments.offset, len(rows), total, plural(total, "file"), matches.complete)
     if counting:
         totals = {**result.data, "matching_lines": sum(matches.counts.values())}
         return result.with_footer(f"Total: {_summary(matches)}")._replace(data=totals)
     return result
 
 
-def _content(arguments: Grep, context: Context, finder: Finder, query: Query, matches: Matches, stop: int) -> Result:
+def _content(
+    arguments: GrepArguments, context: Context, finder: "Finder", query: "Query", matches: "Matches", stop: int
+) -> Result:
+    """Build the reply that shows the matching lines from the offset up to `stop`, with their anchors."""
     from ocbb.tools import hits
 
-    wanted = {}
+    wanted = {}  # for each file on this page, which of its hits to show
     passed = 0
     for name, count in matches.counts.items():
         if passed >= stop:
@@ -85,6 +112,15 @@ def _content(arguments: Grep, context: Context, finder: Finder, query: Query, ma
     listing = hits.render(context, chosen, arguments.context)
     total = sum(matches.counts.values())
     data = {"files": listing.data}
-    return searching.page(
-        listing.rows, data, arguments.offset, listing.shown, total, _summary(matches), matches.complete
-    )
+    return paging.page(listing.rows, data, arguments.offset, listing.shown, total, _summary(matches), matches.complete)
+
+
+TOOL = Tool(
+    name="grep",
+    description="Search file contents. output_mode content gives LINE#ID|text rows, editable with no read.",
+    arguments=GrepArguments,
+    effect="read",
+    run=run,
+    positional=("pattern", "path"),
+    examples=("-i todo src --output-mode content", "-F -e '--force' -g '*.sh' -C 2"),
+)

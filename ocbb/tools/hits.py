@@ -8,7 +8,7 @@ from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hashline import rows
-from ocbb.tools.searching import MAX_BYTES, MAX_ROWS
+from ocbb.tools.paging import MAX_BYTES, MAX_ROWS
 from ocbb.workspace import printable
 
 _WIDTH = 240
@@ -16,6 +16,8 @@ _WHOLE_MATCH = 8  # a match of more lines shows its start and its last line
 
 
 class Hit(NamedTuple):
+    """One match: its file's name, and its first and last line."""
+
     name: str
     first: int
     last: int
@@ -23,13 +25,15 @@ class Hit(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """Rendered hits, as text rows and as data. `shown` counts the hits that fitted."""
+
     rows: list[str]
     data: list[dict[str, Any]]
     shown: int
 
 
 def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
-    """Rows for as many of the hits as one reply holds: at least one."""
+    """Render as many of the hits as one reply holds, and at least one, with `around` lines of context."""
     lines: list[str] = []
     data: list[dict[str, Any]] = []
     views = []
@@ -45,6 +49,7 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
             data.append({"path": label, "lines": [], "error": str(error)})
             shown, room = shown + len(own), room - len(lines[-1])
             continue
+        # Halve the number of hits until they fit. If the reply's only hit is still too large, halve its context.
         count = len(own)
         while True:
             found, block = _block(document, own[:count], around)
@@ -74,12 +79,14 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
 
 
 def _lines_of(hit: Hit) -> Sequence[int]:
+    """Return the numbers of the lines that are shown for a hit."""
     if hit.last - hit.first < _WHOLE_MATCH:
         return range(hit.first, hit.last + 1)
     return [hit.first, hit.first + 1, hit.last]
 
 
 def _block(document: documents.Document, hits: Sequence[Hit], around: int) -> tuple[list[rows.Row], list[str]]:
+    """Return the rows for one file's hits, and their text with a separator at each gap."""
     numbers = rows.around((line for hit in hits for line in _lines_of(hit)), around, len(document.lines))
     found = list(rows.rows(document, numbers, _WIDTH, {hit.first: hit.column for hit in reversed(hits)}))
     elided = {hit.first + 1 + around for hit in hits if hit.last - hit.first >= _WHOLE_MATCH}

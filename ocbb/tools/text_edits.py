@@ -14,7 +14,7 @@ from ocbb.errors import OcbbError
 from ocbb.hashline import edits
 from ocbb.hashline.anchors import Anchor
 from ocbb.hashline.document import Document, bare
-from ocbb.tools.arguments import LineEdit
+from ocbb.tools.edit import LineEdit
 
 
 class _Replacement(NamedTuple):

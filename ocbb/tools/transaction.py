@@ -1,4 +1,4 @@
-"""Carrying out planned changes: ask, write, format, and note the result in the record."""
+"""Applying planned changes: ask for permission, write, format, and note the result in the anchor record."""
 
 import contextlib
 from collections import Counter
@@ -15,7 +15,7 @@ _ATTEMPTS = 50
 
 @contextlib.contextmanager
 def nothing_written() -> Iterator[None]:
-    """Put a refusal in words that cannot be mistaken for success."""
+    """Reword an error to say that nothing was written, so that it cannot be mistaken for success."""
     try:
         yield
     except (CancelledError, writer.PartlyAppliedError):
@@ -24,10 +24,10 @@ def nothing_written() -> Iterator[None]:
         raise OcbbError(f"Edit refused; nothing was written. {explain(error)}") from error
 
 
-def carry_out(
+def apply(
     context: Context, paths: Sequence[str], plan: Callable[[], list[Change]], planned: list[Change] | None = None
 ) -> tuple[list[Change], list[str]]:
-    """Apply what `plan` returns. Gives the changes as they ended up on disk, and any warnings.
+    """Write the changes that `plan` returns. Return them as they ended up on disk, with any warnings.
 
     No lock is held while the permission question is open. If a file changes meanwhile, the plan is made
     again, and goes ahead only if it still removes and adds the lines that were approved.
@@ -46,12 +46,12 @@ def carry_out(
                 break
             except writer.ChangedError:
                 changes = plan()
-                if not remaining or _essence(changes) != _essence(approved):
+                if not remaining or _net_effect(changes) != _net_effect(approved):
                     raise
         if context.format:
             held.narrow()
         warnings: list[str] = []
-        changes = [_settle(context, change, warnings) for change in changes]
+        changes = [_finish(context, change, warnings) for change in changes]
     if context.project.index:
         context.project.index.changed(context.workspace.name(path) for change in changes for path in change.touched)
     return changes, warnings
@@ -74,20 +74,25 @@ def _commit(context: Context, changes: Sequence[Change]) -> None:
         raise
 
 
-def _essence(changes: Sequence[Change]) -> list[object]:
+def _net_effect(changes: Sequence[Change]) -> list[object]:
+    """Reduce changes to their paths and the lines that they add and remove, wherever in the file that is."""
+
     def lines(revision: splice.Revision) -> object:
         old, new = revision.before.lines, revision.after.lines
-        removed = [documents.bare(line) for h in revision.hunks for line in old[h.start : h.stop]]
-        added = [documents.bare(line) for h in revision.hunks for line in new[h.new_start : h.new_stop]]
+        removed = [documents.bare(line) for hunk in revision.hunks for line in old[hunk.start : hunk.stop]]
+        added = [documents.bare(line) for hunk in revision.hunks for line in new[hunk.new_start : hunk.new_stop]]
         # Which of several like lines a diff names depends on their neighbours; the net effect does not.
         net = Counter(added)
         net.subtract(removed)
         return +net, -net
 
-    return [(c.path, c.entry, c.target, c.delete, c.revision and lines(c.revision)) for c in changes]
+    return [
+        (change.path, change.entry, change.target, change.delete, change.revision and lines(change.revision))
+        for change in changes
+    ]
 
 
-def _settle(context: Context, change: Change, warnings: list[str]) -> Change:
+def _finish(context: Context, change: Change, warnings: list[str]) -> Change:
     """Record and format one written file. The edit has landed, so nothing here may pass for a refusal."""
     record, path, revision = context.project.record, change.final_path, change.writes
     if change.delete or change.create or path != change.path:

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from ocbb.core import registry
+from ocbb import registry
 from tests.support.opencode import wait_for
 from tests.support.tools import OCBB, anchors
 

@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from ocbb import config
+from ocbb import config, registry
 from ocbb.config import Config, jsonc
 from ocbb.config.types import AgentSettings, Fallback
-from ocbb.core import registry
 from ocbb.core.context import Project
 from ocbb.hosts.opencode.workflow import from_files
 

@@ -12,8 +12,7 @@ from zlib import crc32
 
 import pytest
 
-from ocbb import log
-from ocbb.core import registry
+from ocbb import log, registry
 from ocbb.core.context import Context
 from ocbb.errors import CancelledError
 from ocbb.hashline import locks, record

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from ocbb.core import registry, schema
+from ocbb import registry
+from ocbb.core import schema
 from tests.support.model import PNG, text_of
 from tests.support.tools import ROOT, anchors
 

@@ -6,7 +6,7 @@ import anyio
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from ocbb.core import registry
+from ocbb import registry
 from tests.support.opencode import Host
 from tests.support.servers import PYTHON, TYPESCRIPT, configure
 from tests.support.tools import OCBB, anchors
@@ -37,7 +37,7 @@ def test_over_mcp(box, home):
                 return tools, await session.call_tool("lsp_rename", arguments)
 
     tools, reply = anyio.run(talk)
-    assert [name for name in registry.family("lsp") if not tools[name]] == ["lsp_rename"]
+    assert [name for name in registry.feature_tools("lsp") if not tools[name]] == ["lsp_rename"]
     assert reply.content[0].text.startswith("Renamed `greet` to `hail` at 3 places in 2 files.")
 
 

@@ -1,6 +1,6 @@
 """Renames, with real servers."""
 
-from ocbb.tools import reply
+from ocbb.tools import edit_reply
 from tests.support.servers import PYTHON, TYPESCRIPT
 
 GREET = {"line": 1, "symbol": "greet", "newName": "hail"}
@@ -59,7 +59,7 @@ def test_typescript_is_renamed_from_a_use_across_projects_and_only_as_previewed(
 def test_the_first_rename_in_a_large_project_misses_no_file(box, monkeypatch):
     box.fill(PYTHON | {f"d{n // 10}/m{n}.py": "" if n % 100 else PYTHON["app.py"] for n in range(2000)})
     before = box.snapshot()
-    monkeypatch.setattr(reply, "DIFF_LINES", 9)
+    monkeypatch.setattr(edit_reply, "DIFF_LINES", 9)
     preview = box.text("lsp_rename", filePath="lib.py", **GREET)
     assert "43 places in 22 files" in preview and "[Diff cut. lsp_find_references lists" in preview
     box.call("lsp_rename", filePath="lib.py", apply=True, **GREET)

@@ -7,7 +7,7 @@ import anyio
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from ocbb.core import registry
+from ocbb import registry
 from tests.support.opencode import wait_for
 from tests.support.tools import OCBB, anchors
 

@@ -8,8 +8,7 @@ import subprocess
 import types
 from pathlib import Path
 
-from ocbb import dirs
-from ocbb.core import registry
+from ocbb import dirs, registry
 from ocbb.core.context import Project
 from ocbb.core.events import Outcome, ToolCall, Verdict
 from ocbb.core.host import Caller

@@ -3,7 +3,7 @@
 import itertools
 import time
 
-from ocbb.core import registry
+from ocbb import registry
 from ocbb.core.context import Context
 from ocbb.core.host import Caller, Message, SessionInfo
 from ocbb.errors import OcbbError

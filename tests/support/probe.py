@@ -4,13 +4,12 @@ import json
 import os
 import sys
 
+from ocbb import registry
 from ocbb.cli.main import main
-from ocbb.core import registry
 from ocbb.core.context import Image, Result
 from ocbb.core.events import Listener, Verdict
-from ocbb.core.tool import Tool
+from ocbb.core.tool import Arguments, Tool
 from ocbb.hosts.opencode import events
-from ocbb.tools.arguments import Arguments
 from tests.support.model import PNG
 
 
@@ -59,6 +58,6 @@ class ProbeTool(Tool):
 
 
 if __name__ == "__main__":
-    registry.CORE["probe"] = ProbeTool("probe", "Look around.", Arguments, "read", "")
+    registry.CORE["probe"] = lambda: ProbeTool("probe", "Look around.", Arguments, "read", None)
     events.Events._loaded = lambda self: [Probe(self._project, self._api)]
     sys.exit(main())

@@ -2,7 +2,8 @@
 
 import json
 
-from ocbb.core import registry, schema
+from ocbb import registry
+from ocbb.core import schema
 from tests.support.tools import ROOT
 
 PAGE = ROOT / "docs/tools.md"
@@ -44,7 +45,9 @@ def _plain(text):
 
 
 def page():
-    groups = {"Core": registry.CORE} | {f"Family `{name}`": registry.family(name) for name in registry.families()}
+    groups = {"Core": registry.core_tools()} | {
+        f"Family `{name}`": registry.feature_tools(name) for name in registry.FEATURES
+    }
     parts = [part for title, tools in groups.items() for part in (f"## {title}", *map(_section, tools.values()))]
     return "\n\n".join([_INTRODUCTION, *parts]) + "\n"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ocbb.core import registry
+from ocbb import registry
 from ocbb.core.access import Unattended
 from ocbb.core.context import Context, Project
 from ocbb.errors import OcbbError

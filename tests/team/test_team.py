@@ -2,9 +2,9 @@
 
 import pytest
 
+from ocbb import registry
 from ocbb.config import Config
 from ocbb.config.types import AgentSettings, Gates, Websearch
-from ocbb.core import registry
 from ocbb.hosts.opencode import equivalents
 from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.settings import parse

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from ocbb.core import registry
+from ocbb import registry
 from ocbb.core.context import Context
 from ocbb.core.host import Caller
 from ocbb.errors import CancelledError, OcbbError

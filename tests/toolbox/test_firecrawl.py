@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from ocbb.core import registry
+from ocbb import registry
 from ocbb.core.context import Context
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.features.firecrawl import client

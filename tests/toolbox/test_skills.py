@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from ocbb.core import registry
+from ocbb import registry
 from ocbb.features.browser import steps
 from tests.support.tools import ROOT
 

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from ocbb.core import registry, schema
+from ocbb import registry
+from ocbb.core import schema
 from ocbb.errors import OcbbError
 
 COLOURS = "red\ngreen\nblue\n"

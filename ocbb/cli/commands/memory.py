@@ -4,9 +4,9 @@ import os
 
 import click
 
+from ocbb import registry
 from ocbb.cli.commands import tool
 from ocbb.errors import plural
-from ocbb.features.memory.catalog import TOOLS
 
 
 @click.group("memory")
@@ -14,7 +14,7 @@ def command() -> None:
     """Search or forget this project's notes and past sessions."""
 
 
-command.add_command(tool.command_for(TOOLS[0], "memory search"), "search")
+command.add_command(tool.command_for(registry.feature_tools("memory")["memory_search"], "memory search"), "search")
 
 
 @command.command()

@@ -1,7 +1,6 @@
 """`ocbb tool NAME`: one command for each tool in the registry."""
 
 import contextlib
-import importlib
 import os
 import sys
 from collections.abc import Sequence
@@ -9,12 +8,11 @@ from typing import Any
 
 import click
 
-from ocbb import wording
+from ocbb import registry, wording
 from ocbb.cli import output, usage
-from ocbb.core import registry
 from ocbb.core.access import Shell
 from ocbb.core.context import Context, Project, Result
-from ocbb.core.tool import Tool
+from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError, explain
 from ocbb.process import Cancel
 
@@ -23,7 +21,7 @@ _ALIASES = {"ast_grep": "ast_grep_search"}
 
 class _Tools(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*(tool.name for tool in _offered()), *_ALIASES, "list"]
+        return [*registry.offered(None, in_host=False), *_ALIASES, "list"]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = cmd_name.replace("-", "_")
@@ -44,12 +42,6 @@ class _ToolCommand(click.Command):
         return super().parse_args(ctx, args)
 
 
-def _offered() -> list[Tool]:
-    catalogs = (importlib.import_module(f"ocbb.features.{name}.catalog") for name in registry.families())
-    usable = [tool for it in catalogs if getattr(it, "available", lambda: True)() for tool in it.TOOLS]
-    return [tool for tool in (*registry.CORE.values(), *usable) if not tool.needs_host]
-
-
 @click.group("tool", cls=_Tools)
 def command() -> None:
     """Run a tool in the working directory.
@@ -64,16 +56,18 @@ def list_tools(as_json: bool) -> None:
     """List the tools."""
     from ocbb.core import schema
 
-    tools = _offered()
+    tools = registry.offered(None, in_host=False).values()
     if as_json:
         output.json(
             [
-                {"name": it.name, "effect": it.effect, "description": it.description, "schema": schema.of(it)}
-                for it in tools
+                {"name": tool.name, "effect": tool.effect, "description": tool.description, "schema": schema.of(tool)}
+                for tool in tools
             ]
         )
     else:
-        output.text("\n".join(f"{it.name:22}{it.effect:9}{it.description.split('. ')[0].rstrip('.')}" for it in tools))
+        output.text(
+            "\n".join(f"{tool.name:22}{tool.effect:9}{tool.description.split('. ')[0].rstrip('.')}" for tool in tools)
+        )
 
 
 def _with_saved_images(result: Result) -> Result:
@@ -91,7 +85,7 @@ def _with_saved_images(result: Result) -> Result:
     return result._replace(text=text, data={**result.data, "images": paths})
 
 
-def command_for(tool: Tool, words: str) -> click.Command:
+def command_for(tool: AnyTool, words: str) -> click.Command:
     """The tool as the command `ocbb WORDS`."""
 
     def run(given: str | None, as_json: bool, allow_outside: bool = False, **options: Any) -> None:

@@ -8,11 +8,10 @@ import struct
 from ocbb.core.context import Image
 from ocbb.errors import plural
 from ocbb.features import web
-from ocbb.features.browser import fields, steps
-from ocbb.features.browser.catalog import Step
+from ocbb.features.browser import Step, fields, steps
 from ocbb.features.browser.driver import CommandError, Driver
 from ocbb.process import Cancel
-from ocbb.tools import searching
+from ocbb.tools import paging
 
 _TEXT = 20_000  # bytes from one step
 _LINE = 1000
@@ -72,8 +71,8 @@ def _snapshot(driver: Driver, step: Step, cancel: Cancel) -> str:
     lines = _ECHO.sub(lambda it: it["parent"] if _says(it["parent"], it["text"]) else it[0], str(tree)).split("\n")
     if step.offset >= len(lines):
         raise CommandError(f"offset {step.offset} is past the end: there are {plural(len(lines), 'line')}.")
-    rows = searching.fit(map(_clipped, lines[step.offset :]), _TEXT)
-    return searching.page(rows, {}, step.offset, len(rows), len(lines), plural(len(lines), "line")).text
+    rows = paging.fit(map(_clipped, lines[step.offset :]), _TEXT)
+    return paging.page(rows, {}, step.offset, len(rows), len(lines), plural(len(lines), "line")).text
 
 
 def _says(line: str, text: str) -> bool:
@@ -97,7 +96,7 @@ def _console(driver: Driver, cancel: Cancel) -> str:
     rows += [f"uncaught: {it['text']}" for it in driver.send(["errors"], cancel)["errors"]]
     for log in ("console", "errors"):
         driver.send([log, "--clear"], cancel)
-    kept = searching.fit(map(_clipped, reversed(rows[-_MESSAGES:])), _TEXT)[::-1]
+    kept = paging.fit(map(_clipped, reversed(rows[-_MESSAGES:])), _TEXT)[::-1]
     cut = [f"[{plural(len(rows) - len(kept), 'earlier message')} left out.]"] * (len(kept) < len(rows))
     return "\n".join([*cut, *kept]) or "No new messages."
 

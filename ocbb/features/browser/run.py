@@ -8,12 +8,11 @@ from typing import TypeVar
 from ocbb.core.context import Context, Image, Result
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.features import web
-from ocbb.features.browser import actions, chrome, steps
-from ocbb.features.browser.catalog import Browser, Step
+from ocbb.features.browser import BrowserArguments, Step, actions, chrome, steps
 from ocbb.features.browser.driver import START, CommandError, DialogError, Driver
 from ocbb.features.browser.pool import IDLE_SECONDS, Pool, Seat
 from ocbb.features.browser.request_filter import Checkpoint
-from ocbb.tools import searching
+from ocbb.tools import paging
 
 T = TypeVar("T")
 _WHERE = "[location.href, document.title, performance.getEntriesByType('navigation')[0]?.responseStatus]"
@@ -25,7 +24,7 @@ _BLOCKED_SHOWN = 5
 _SLOW_ANSWER = 5  # seconds
 
 
-def run(arguments: Browser, context: Context) -> Result:
+def run(arguments: BrowserArguments, context: Context) -> Result:
     todo = steps.checked(arguments.steps)
     if sum(step.action == "screenshot" for step in todo) > _MOST_IMAGES:
         raise OcbbError(f"One call takes {_MOST_IMAGES} screenshots at most.")
@@ -60,7 +59,7 @@ class _Visit:
     @property
     def text(self) -> str:
         whole = "\n".join(self.lines)
-        head = web.head(whole, searching.MAX_BYTES)
+        head = web.head(whole, paging.MAX_BYTES)
         return head if len(head) == len(whole) else f"{head}\n[Cut. Take fewer steps in one call to see the rest.]"
 
     def take(self, number: int, step: Step) -> None:

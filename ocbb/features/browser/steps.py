@@ -4,7 +4,7 @@ import re
 
 from ocbb.errors import OcbbError
 from ocbb.features import web
-from ocbb.features.browser.catalog import Step
+from ocbb.features.browser import Step
 
 _MOST_STEPS = 50
 _LONGEST_VALUE = 200_000

@@ -14,7 +14,7 @@ import tenacity
 
 from ocbb import invocation, network
 from ocbb.errors import OcbbError
-from ocbb.features.firecrawl.catalog import KEY
+from ocbb.features.firecrawl import KEY
 from ocbb.process import Cancel
 from ocbb.workspace import Workspace
 

@@ -5,9 +5,9 @@ import msgspec
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.features import web
-from ocbb.features.firecrawl.catalog import Map, Scrape, Search
+from ocbb.features.firecrawl import ScrapeArguments, SiteMapArguments, WebSearchArguments
 from ocbb.features.firecrawl.client import Client
-from ocbb.tools import searching
+from ocbb.tools import paging
 
 _RESULTS, _LINKS = 5, 100
 _LONGEST_QUERY = 500
@@ -54,22 +54,20 @@ class _Mapped(msgspec.Struct):
     warning: str | None = None
 
 
-def search(arguments: Search, context: Context) -> Result:
+def search(arguments: WebSearchArguments, context: Context) -> Result:
     if not 0 < len(query := arguments.query.strip()) <= _LONGEST_QUERY:
         raise OcbbError(f"The query must hold some text, and at most {_LONGEST_QUERY} characters.")
     context.access.web("websearch", query)
     body = {"query": query, "limit": arguments.limit or _RESULTS}
     reply = context.project.part(Client).post("search", body, _Searched, context.cancel)
     links = reply.data.web or []
-    rows = searching.fit(
-        "\n".join(filter(None, [_line(it.title), it.url, _line(it.description)])) + "\n" for it in links
-    )
+    rows = paging.fit("\n".join(filter(None, [_line(it.title), it.url, _line(it.description)])) + "\n" for it in links)
     warnings = _warnings(reply.warning, len(rows) < len(links) and f"only {len(rows)} of {len(links)} results fit")
     text = "\n".join(rows).rstrip() or "Firecrawl found nothing."
     return Result(text, {"results": msgspec.to_builtins(links)}, bool(links), warnings)
 
 
-def scrape(arguments: Scrape, context: Context) -> Result:
+def scrape(arguments: ScrapeArguments, context: Context) -> Result:
     context.access.web("webfetch", url := web.address(arguments.url))
     body = {"url": url, "formats": [arguments.format]}
     client, offset = context.project.part(Client), arguments.offset
@@ -92,11 +90,11 @@ def scrape(arguments: Scrape, context: Context) -> Result:
     title = about.title[0] if isinstance(about.title, list) and about.title else about.title or ""
     rows = [f"{_line(str(title))} <{about.url or url}>".lstrip(), "", piece]
     data = {"url": about.url or url, "title": title, "content": piece}
-    result = searching.page(rows, data, offset, len(piece), len(text), plural(len(text), "character"))
+    result = paging.page(rows, data, offset, len(piece), len(text), plural(len(text), "character"))
     return result._replace(warnings=warnings)
 
 
-def site_map(arguments: Map, context: Context) -> Result:
+def site_map(arguments: SiteMapArguments, context: Context) -> Result:
     context.access.web("webfetch", url := web.address(arguments.url))
     limit, offset = arguments.limit or _LINKS, arguments.offset
     body = {"url": url, "limit": limit} | ({"search": arguments.search} if arguments.search else {})
@@ -105,9 +103,9 @@ def site_map(arguments: Map, context: Context) -> Result:
     warnings = _warnings(reply.warning, len(links) >= limit and f"the limit of {limit} was reached; there may be more")
     if not links:
         return Result("Firecrawl found no pages.", {"links": []}, False, warnings)
-    rows = searching.fit((f"{it.url[:2000]} {_line(it.title)}".rstrip() for it in links[offset:]), _PAGE)
+    rows = paging.fit((f"{it.url[:2000]} {_line(it.title)}".rstrip() for it in links[offset:]), _PAGE)
     data = {"links": msgspec.to_builtins(links[offset : offset + len(rows)])}
-    result = searching.page(rows, data, offset, len(rows), len(links), plural(len(links), "page"))
+    result = paging.page(rows, data, offset, len(rows), len(links), plural(len(links), "page"))
     return result._replace(warnings=warnings)
 
 

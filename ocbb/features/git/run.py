@@ -9,9 +9,8 @@ from ocbb import git, invocation, process
 from ocbb.core import trust
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
-from ocbb.features.git import patches
-from ocbb.features.git.catalog import Git
-from ocbb.tools import searching
+from ocbb.features.git import GitArguments, patches
+from ocbb.tools import paging
 from ocbb.workspace import contains
 
 # Whatever the repository's config says, the index is not rewritten and no diff helper runs.
@@ -23,7 +22,7 @@ _LONGEST_LINE = 2000
 _PULL_REQUEST = "#{{.number}} {{.title}} ({{.state}})\n{{.baseRefName}} <- {{.headRefName}}\n\n{{.body}}\n\n"
 
 
-def run(arguments: Git, context: Context) -> Result:
+def run(arguments: GitArguments, context: Context) -> Result:
     repository = _Repository(arguments, context)
     lines = repository.output().decode(errors="replace").removesuffix("\n").split("\n")
     if lines == [""]:
@@ -33,18 +32,18 @@ def run(arguments: Git, context: Context) -> Result:
         return Result("[empty file]" if arguments.action in ("show", "blame") else empty + hint, {}, found=False)
     limit = _limit(arguments)
     wanted = itertools.islice(lines, arguments.offset, arguments.offset + limit)
-    rows = searching.fit(it if len(it) <= _LONGEST_LINE else f"{it[:_LONGEST_LINE]} [line cut]" for it in wanted)
+    rows = paging.fit(it if len(it) <= _LONGEST_LINE else f"{it[:_LONGEST_LINE]} [line cut]" for it in wanted)
     complete = arguments.action != "log" or len(lines) <= arguments.offset + limit
-    result = searching.page(rows, {}, arguments.offset, len(rows), len(lines), plural(len(lines), "line"), complete)
+    result = paging.page(rows, {}, arguments.offset, len(rows), len(lines), plural(len(lines), "line"), complete)
     return result._replace(data={"lines": rows, "next_offset": result.data["next_offset"]})
 
 
-def _limit(arguments: Git) -> int:
-    return min(arguments.head_limit or (_COMMITS if arguments.action == "log" else 1 << 30), searching.MAX_ROWS)
+def _limit(arguments: GitArguments) -> int:
+    return min(arguments.head_limit or (_COMMITS if arguments.action == "log" else 1 << 30), paging.MAX_ROWS)
 
 
 class _Repository:
-    def __init__(self, arguments: Git, context: Context) -> None:
+    def __init__(self, arguments: GitArguments, context: Context) -> None:
         self._trusted = trust.for_call(context)
         self._arguments = arguments
         self._context = context

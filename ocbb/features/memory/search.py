@@ -6,17 +6,16 @@ from typing import Any
 
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
-from ocbb.features.memory import notes, ranking, store, words
-from ocbb.features.memory.catalog import Search
+from ocbb.features.memory import MemorySearchArguments, notes, ranking, store, words
 from ocbb.features.memory.entries import KINDS, Entry
 from ocbb.features.memory.transcripts import Backlog
 from ocbb.features.sessions import history
-from ocbb.tools import searching
+from ocbb.tools import paging, searching
 
 _HITS = 8
 
 
-def run(arguments: Search, context: Context) -> Result:
+def run(arguments: MemorySearchArguments, context: Context) -> Result:
     kinds = [it for it in KINDS if arguments.scope in ("all", it.scope) and arguments.type in ("all", it.type)]
     if not kinds:
         types = ", ".join(kind.type for kind in KINDS if kind.scope == arguments.scope)
@@ -34,7 +33,7 @@ def run(arguments: Search, context: Context) -> Result:
             warnings += context.project.part(Backlog).catch_up(memory, context)
         found = ranking.search(memory, arguments.query, kinds, arguments.limit or _HITS, allowed)
     hits = [_describe(hit, context) for hit in found.hits]
-    blocks = searching.fit(f"{_heading(hit)}\n{hit['text']}\n" for hit in hits)
+    blocks = paging.fit(f"{_heading(hit)}\n{hit['text']}\n" for hit in hits)
     if len(blocks) < len(hits):
         warnings.append(f"only the best {len(blocks)} passages fit")
     if found.newest_only:

@@ -9,9 +9,8 @@ from ocbb import redaction
 from ocbb.core.context import Context, Result
 from ocbb.core.host import HostApi, Message, SessionInfo
 from ocbb.errors import OcbbError, plural
-from ocbb.features.sessions import history, show
-from ocbb.features.sessions.catalog import Search
-from ocbb.tools import searching
+from ocbb.features.sessions import SessionSearchArguments, history, show
+from ocbb.tools import paging, searching
 from ocbb.workspace import Workspace
 
 _AROUND = 100
@@ -42,7 +41,7 @@ class Transcripts:
         return messages
 
 
-def run(arguments: Search, context: Context) -> Result:
+def run(arguments: SessionSearchArguments, context: Context) -> Result:
     if not arguments.query.strip() or len(arguments.query) > _LONGEST_QUERY:
         raise OcbbError(f"The query must hold some text, and at most {_LONGEST_QUERY} characters.")
     host = history.host_of(context)
@@ -51,7 +50,7 @@ def run(arguments: Search, context: Context) -> Result:
     else:  # this session holds the query itself
         own = context.caller and context.caller.session
         sessions = [it for it in history.sessions(host, context.workspace.root) if it.id != own]
-    end = arguments.offset + min(arguments.limit or show.PER_PAGE, searching.MAX_ROWS)
+    end = arguments.offset + min(arguments.limit or show.PER_PAGE, paging.MAX_ROWS)
     hits: list[str] = []
     problems, partial = [], 0
     for session in sessions:
@@ -70,8 +69,8 @@ def run(arguments: Search, context: Context) -> Result:
         warnings.append(f"OpenCode v2 hides what precedes the last compaction of {plural(partial, 'session')}")
     if not hits:
         return Result(f"No match in {plural(len(sessions) - len(problems), 'session')}.", {}, False, warnings)
-    rows, total = searching.fit(hits[arguments.offset : end]), len(hits)
-    result = searching.page(rows, {}, arguments.offset, len(rows), total, plural(total, "message"), total <= end)
+    rows, total = paging.fit(hits[arguments.offset : end]), len(hits)
+    result = paging.page(rows, {}, arguments.offset, len(rows), total, plural(total, "message"), total <= end)
     return result._replace(warnings=warnings)
 
 

@@ -7,27 +7,26 @@ from ocbb import redaction
 from ocbb.core.context import Context, Result
 from ocbb.core.host import Message, SessionInfo
 from ocbb.errors import OcbbError, plural
-from ocbb.features.sessions import history
-from ocbb.features.sessions.catalog import Info, List, Read
-from ocbb.tools import searching
+from ocbb.features.sessions import SessionInfoArguments, SessionListArguments, SessionReadArguments, history
+from ocbb.tools import paging
 
 PER_PAGE = 20
 _TEXT = 1500
 _CALL = 200
 _CALLS = 12
-_FULL = searching.MAX_BYTES // 4  # characters that fit a reply, even at four bytes each
+_FULL = paging.MAX_BYTES // 4  # characters that fit a reply, even at four bytes each
 _CHILDREN = 20
 _PARTIAL = "OpenCode v2 shows a plugin only the last compaction's summary and what follows it"
 
 
-def listing(arguments: List, context: Context) -> Result:
-    end = arguments.offset + min(arguments.limit or PER_PAGE, searching.MAX_ROWS)
+def listing(arguments: SessionListArguments, context: Context) -> Result:
+    end = arguments.offset + min(arguments.limit or PER_PAGE, paging.MAX_ROWS)
     found = history.sessions(history.host_of(context), context.workspace.root, end + 1)
     if not found:
         return Result("This project has no sessions.", {}, found=False)
-    rows = searching.fit(row(session, context) for session in found[arguments.offset : end])
+    rows = paging.fit(row(session, context) for session in found[arguments.offset : end])
     total = len(found)
-    return searching.page(rows, {}, arguments.offset, len(rows), total, plural(total, "session"), total <= end)
+    return paging.page(rows, {}, arguments.offset, len(rows), total, plural(total, "session"), total <= end)
 
 
 def row(session: SessionInfo, context: Context) -> str:
@@ -36,7 +35,7 @@ def row(session: SessionInfo, context: Context) -> str:
     return f"{session.id} {history.when(session.updated)} {' '.join(_clip(session.title, _CALL).split())}{notes}"
 
 
-def info(arguments: Info, context: Context) -> Result:
+def info(arguments: SessionInfoArguments, context: Context) -> Result:
     host, session = history.host_of(context), history.session(context, arguments.session_id)
     messages = host.messages(session.id)
     tools = collections.Counter(use.tool for message in messages for use in message.tools)
@@ -57,7 +56,7 @@ def info(arguments: Info, context: Context) -> Result:
     return Result("\n".join(lines), {}, warnings=[_PARTIAL] * history.is_partial(host, messages))
 
 
-def read(arguments: Read, context: Context) -> Result:
+def read(arguments: SessionReadArguments, context: Context) -> Result:
     host, session = history.host_of(context), history.session(context, arguments.session_id)
     messages, guarded = host.messages(session.id), history.guard(context, session.directory)
     warnings = [_PARTIAL] * history.is_partial(host, messages)
@@ -66,13 +65,13 @@ def read(arguments: Read, context: Context) -> Result:
         text = redaction.scrub("\n\n".join([message.text, *(history.call_text(guarded(it)) for it in message.tools)]))
         text = f"{_heading(message)}, at offset {number} of the session\n{text.strip()}"
         piece = text[arguments.offset : arguments.offset + _FULL]
-        return searching.page([piece], {}, arguments.offset, len(piece), len(text), plural(len(text), "character"))
+        return paging.page([piece], {}, arguments.offset, len(piece), len(text), plural(len(text), "character"))
     if not messages:
         return Result("The session has no messages.", {}, found=False)
     chosen = messages[arguments.offset : arguments.offset + (arguments.limit or PER_PAGE)]
-    rows = searching.fit(_outline(it._replace(tools=list(map(guarded, it.tools)))) for it in chosen)
+    rows = paging.fit(_outline(it._replace(tools=list(map(guarded, it.tools)))) for it in chosen)
     total = len(messages)
-    return searching.page(rows, {}, arguments.offset, len(rows), total, plural(total, "message"))._replace(
+    return paging.page(rows, {}, arguments.offset, len(rows), total, plural(total, "message"))._replace(
         warnings=warnings
     )
 

@@ -8,7 +8,7 @@ import msgspec
 
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
-from ocbb.features.worktrees.catalog import Create
+from ocbb.features.worktrees import WorktreeCreateArguments
 from ocbb.features.worktrees.repository import PREFIX, RECEIPT, Receipt, Repository
 from ocbb.hashline.document import Document
 from ocbb.hashline.splice import Revision
@@ -17,7 +17,7 @@ from ocbb.hashline.writer import Change
 _NAME = re.compile(r"\w(?:[\w-]|\.(?=\w)){0,63}(?<!\.lock)")
 
 
-def run(arguments: Create, context: Context) -> Result:
+def run(arguments: WorktreeCreateArguments, context: Context) -> Result:
     name, base = arguments.name, arguments.base or "HEAD"
     if not _NAME.fullmatch(name):
         raise OcbbError(f"{name[:100]!r} cannot name a worktree. Use up to 64 letters, digits and dashes: fix-login.")

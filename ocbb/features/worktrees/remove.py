@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from ocbb import wording
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
-from ocbb.features.worktrees import work
-from ocbb.features.worktrees.catalog import Remove
+from ocbb.features.worktrees import WorktreeRemoveArguments, work
 from ocbb.features.worktrees.repository import PREFIX, Repository, Worktree
 from ocbb.hashline.writer import Change
 from ocbb.workspace import contains
 
 
-def run(arguments: Remove, context: Context) -> Result:
+def run(arguments: WorktreeRemoveArguments, context: Context) -> Result:
     repository = Repository(context)
     worktree, _ = repository.find(arguments.name)
     label = worktree.path if worktree.path == repository.root else context.workspace.label(worktree.path)

@@ -4,20 +4,19 @@ from typing import Any
 
 from ocbb.core.context import Context, Result
 from ocbb.errors import plural
-from ocbb.features.worktrees import work
-from ocbb.features.worktrees.catalog import List, Status
+from ocbb.features.worktrees import WorktreeListArguments, WorktreeStatusArguments, work
 from ocbb.features.worktrees.repository import Repository, Worktree
-from ocbb.tools import searching
+from ocbb.tools import paging
 
 
-def listing(arguments: List, context: Context) -> Result:
+def listing(arguments: WorktreeListArguments, context: Context) -> Result:
     every = Repository(context).worktrees()
-    rows = searching.fit(_row(worktree, context) for worktree in every[arguments.offset :])
+    rows = paging.fit(_row(worktree, context) for worktree in every[arguments.offset :])
     data = {"worktrees": list(map(_data, every[arguments.offset :][: len(rows)]))}
-    return searching.page(rows, data, arguments.offset, len(rows), len(every), plural(len(every), "worktree"))
+    return paging.page(rows, data, arguments.offset, len(rows), len(every), plural(len(every), "worktree"))
 
 
-def status(arguments: Status, context: Context) -> Result:
+def status(arguments: WorktreeStatusArguments, context: Context) -> Result:
     repository = Repository(context)
     worktree, others = repository.find(arguments.name)
     context.access.reach(worktree.path, write=False)

@@ -17,7 +17,7 @@ from ocbb.hosts.opencode.permissions import deciding, wildcard
 from ocbb.secret_files import is_secret
 
 if TYPE_CHECKING:
-    from ocbb.core.tool import Tool
+    from ocbb.core.tool import AnyTool
     from ocbb.hashline.writer import Change
     from ocbb.hosts.opencode.hosts import Host
 
@@ -64,7 +64,7 @@ class HostAccess:
         self._given: list[str] = []
         self._denied: dict[str, bool] = {}
 
-    def use(self, tool: Tool, arguments: object) -> None:
+    def use(self, tool: AnyTool, arguments: object) -> None:
         """Ask for the permission that bears the tool's name, and for that of the host's tool for the same job.
 
         For writing tools, `edit` stands in for the first unless it is set.

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from ocbb.core import registry
+from ocbb import registry
 from ocbb.core.context import Project
 from ocbb.core.events import Ending, Listener, Outcome, ToolCall, Verdict
 from ocbb.core.host import Caller

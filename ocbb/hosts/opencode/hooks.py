@@ -5,7 +5,7 @@ import functools
 from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
-from ocbb.core import registry
+from ocbb import registry
 from ocbb.core.context import Project
 from ocbb.core.events import ToolCall
 from ocbb.core.host import Caller

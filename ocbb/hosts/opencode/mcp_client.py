@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ocbb import git, invocation
 from ocbb.config import parse_jsonc
 from ocbb.core.access import Unattended
-from ocbb.core.tool import Tool
+from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import settings
 from ocbb.hosts.opencode.access import HostAccess
@@ -24,7 +24,7 @@ _REMEDY = "Run `ocbb install --tools-only` to use ocbb as a plugin, which asks O
 _DEFAULTS = (Rule("*", "*", "allow"), Rule("external_directory", "*", "ask"))
 
 
-def may_offer(tool: Tool) -> bool:
+def may_offer(tool: AnyTool) -> bool:
     return tool.effect not in ("write", "execute")
 
 
@@ -32,7 +32,7 @@ class OpenCodeAccess(Unattended):
     """One call's access. Raises OcbbError at once if the tool itself may not be used."""
 
     def __init__(
-        self, workspace: Workspace, more_roots: Sequence[str], client_version: str, tool: Tool, arguments: object
+        self, workspace: Workspace, more_roots: Sequence[str], client_version: str, tool: AnyTool, arguments: object
     ) -> None:
         super().__init__(workspace, more_roots)
         if not may_offer(tool):

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
-from ocbb import log, redaction
-from ocbb.core import registry, schema, trust
+from ocbb import log, redaction, registry
+from ocbb.core import schema, trust
 from ocbb.core.context import Context, Project
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import builtins, editing, formatters, shell_rules, transcript

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from ocbb.core.context import Context, Result
 from ocbb.errors import CancelledError, OcbbError, plural
-from ocbb.features.lsp import problems
+from ocbb.features.lsp import DiagnosticsArguments, problems
 from ocbb.features.lsp.client import Client
 from ocbb.features.lsp.connection import Patience
 from ocbb.features.lsp.problems import SEVERITIES
 from ocbb.features.lsp.tools import coverage, listing
-from ocbb.features.lsp.tools.arguments import Diagnostics
 from ocbb.features.lsp.tools.listing import Item
 from ocbb.tools import searching
 
@@ -25,7 +24,7 @@ class _Checked(NamedTuple):
     unreadable: list[str]
 
 
-def run(arguments: Diagnostics, context: Context) -> Result:
+def run(arguments: DiagnosticsArguments, context: Context) -> Result:
     finder, scope = searching.finder(context), coverage.scope(context, arguments.file_path)
     paths = list(map(context.workspace.absolute, finder.holding([], scope)))
     if not paths:
@@ -67,7 +66,7 @@ def _check(client: Client, paths: Sequence[str], least: str, patience: Patience)
     return done
 
 
-def _reply(context: Context, arguments: Diagnostics, items: list[Item], checked: str) -> Result:
+def _reply(context: Context, arguments: DiagnosticsArguments, items: list[Item], checked: str) -> Result:
     if not items:
         what = {"error": "errors", "warning": "errors or warnings"}.get(arguments.severity, "diagnostics")
         return listing.nothing("diagnostics", f"No {what} in {checked}.", found=True)

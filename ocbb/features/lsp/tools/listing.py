@@ -9,7 +9,7 @@ from ocbb.errors import plural
 from ocbb.features.lsp.problems import Problem
 from ocbb.features.lsp.source import Source
 from ocbb.hashline import rows
-from ocbb.tools import searching
+from ocbb.tools import paging
 
 PAGE = 200
 _WIDTH = 240
@@ -60,8 +60,8 @@ def render(project: Project, items: Sequence[Item], room: int) -> tuple[list[str
 
 def page(project: Project, items: Sequence[Item], offset: int, key: str, noun: str, heading: str) -> Result:
     """One page of at least one item. `key` names the list in the data."""
-    text, data = render(project, items[offset : offset + PAGE], searching.MAX_BYTES - 4000)
-    return searching.page([heading, *text], {key: data}, offset, len(data), len(items), plural(len(items), noun))
+    text, data = render(project, items[offset : offset + PAGE], paging.MAX_BYTES - 4000)
+    return paging.page([heading, *text], {key: data}, offset, len(data), len(items), plural(len(items), noun))
 
 
 def nothing(key: str, words: str, *, found: bool = False) -> Result:

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from ocbb.core.access import Shell
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
-from ocbb.features.lsp import protocol, queries
+from ocbb.features.lsp import PlaceArguments, ReferencesArguments, protocol, queries
 from ocbb.features.lsp.client import Client
 from ocbb.features.lsp.protocol import Location
 from ocbb.features.lsp.tools import coverage, listing, packages
-from ocbb.features.lsp.tools.arguments import Place, References
 from ocbb.features.lsp.tools.listing import Item
 from ocbb.features.lsp.tools.place import Target
 from ocbb.workspace import contains
@@ -44,7 +43,7 @@ class Sight:
         return ["files that the read rules protect are left out."] * hidden
 
 
-def definition(arguments: Place, context: Context) -> Result:
+def definition(arguments: PlaceArguments, context: Context) -> Result:
     target = Target(arguments, context)
     sight = Sight(context, target.path)
 
@@ -55,7 +54,7 @@ def definition(arguments: Place, context: Context) -> Result:
     return _reply(context, target, target.ask("definition", question), 0, "definition", "of")
 
 
-def references(arguments: References, context: Context) -> Result:
+def references(arguments: ReferencesArguments, context: Context) -> Result:
     target = Target(arguments, context)
     sight = Sight(context, target.path)
 

@@ -8,11 +8,10 @@ from typing import Any, TypeVar
 from ocbb import wording
 from ocbb.core.context import Context
 from ocbb.errors import OcbbError, plural
-from ocbb.features.lsp import queries, reach
+from ocbb.features.lsp import PlaceArguments, queries, reach
 from ocbb.features.lsp.client import Client
 from ocbb.features.lsp.source import Source
 from ocbb.features.lsp.tools import coverage
-from ocbb.features.lsp.tools.arguments import Place
 from ocbb.hashline import anchors, rows
 from ocbb.hashline import document as documents
 from ocbb.hashline.history import History
@@ -29,7 +28,7 @@ _WORD = re.compile(r"[\w$]+")
 class Target:
     """Making one checks the caller's right to read the file, and that the place is in it."""
 
-    def __init__(self, arguments: Place, context: Context) -> None:
+    def __init__(self, arguments: PlaceArguments, context: Context) -> None:
         workspace = context.workspace
         self._context = context
         self.path = workspace.resolve(arguments.file_path)

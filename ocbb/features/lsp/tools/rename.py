@@ -7,20 +7,19 @@ from typing import Any, NamedTuple
 from ocbb import wording
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
-from ocbb.features.lsp import protocol, queries, reach
+from ocbb.features.lsp import PlaceArguments, RenameArguments, protocol, queries, reach
 from ocbb.features.lsp.client import Client
 from ocbb.features.lsp.connection import RefusedError
 from ocbb.features.lsp.protocol import Range
 from ocbb.features.lsp.queries import Renamed
 from ocbb.features.lsp.tools import coverage, listing, packages
-from ocbb.features.lsp.tools.arguments import Place, Rename
 from ocbb.features.lsp.tools.listing import Item
 from ocbb.features.lsp.tools.navigation import Sight
 from ocbb.features.lsp.tools.place import Target
 from ocbb.hashline import writer
 from ocbb.hashline.record import digest
 from ocbb.hashline.writer import Change
-from ocbb.tools import reply, review, searching, transaction
+from ocbb.tools import edit_reply, edit_warnings, paging, transaction
 
 _REST = "lsp_find_references lists every place."
 _NO_REASON = "It may be a keyword, or belong to a library."
@@ -43,7 +42,7 @@ class _Plan(NamedTuple):
         return f"{plural(sum(self.counts), 'place')} in {plural(len(self.files), 'file')}"
 
 
-def prepare(arguments: Place, context: Context) -> Result:
+def prepare(arguments: PlaceArguments, context: Context) -> Result:
     target = Target(arguments, context)
 
     def question(client: Client, where: dict[str, Any]) -> tuple[int, int, str] | str:
@@ -63,12 +62,12 @@ def prepare(arguments: Place, context: Context) -> Result:
     if isinstance(answer, str):
         return Result(f"{target} cannot be renamed. {answer}", {"renamable": False}, found=False)
     line, column, name = answer
-    text, data = listing.render(context.project, [Item(target.path, line, column, target.source)], searching.MAX_BYTES)
+    text, data = listing.render(context.project, [Item(target.path, line, column, target.source)], paging.MAX_BYTES)
     heading = f"`{name}` at column {column} can be renamed."
     return Result("\n".join([heading, *text]), {"renamable": True, "name": name, **data[0]})
 
 
-def run(arguments: Rename, context: Context) -> Result:
+def run(arguments: RenameArguments, context: Context) -> Result:
     record, name = context.project.record, arguments.new_name
     with transaction.nothing_written():
         target = Target(arguments, context)
@@ -80,7 +79,7 @@ def run(arguments: Rename, context: Context) -> Result:
         # A rename that skipped a protected file would break it, and the diff quotes every file.
         context.access.read([path for path in paths if path != target.path])
         own = [it for it in plan.changes if it.path == target.path]
-        if broken := [it for it in review.broken_syntax(context, own) if review.BROKE in it]:
+        if broken := [it for it in edit_warnings.broken_syntax(context, own) if edit_warnings.BROKE in it]:
             raise OcbbError(f"`{name}` may be a keyword: with it, {broken[0]} Choose another name.")
     request = digest([target.path, target.source.line(target.line), target.column, name])
     uses = digest([paths, plan.counts])
@@ -89,7 +88,7 @@ def run(arguments: Rename, context: Context) -> Result:
     warnings = _doubts(context, target, name, plan, sight)
     if outdated or not arguments.apply:
         record.set_preview(request, uses)
-        result = reply.describe(context, plan.changes, plan.counts, "place", warnings, written=False, rest=_REST)
+        result = edit_reply.describe(context, plan.changes, plan.counts, "place", warnings, written=False, rest=_REST)
         advice = wording.either("Set apply true to write.", shell="Add --apply to write it.")
         text = f"Preview, nothing written: {target} becomes `{name}` at {plan.summary}. {advice}"
         if arguments.apply:
@@ -102,9 +101,9 @@ def run(arguments: Rename, context: Context) -> Result:
     with transaction.nothing_written():
         for path in paths:
             writer.check_writable(path, context.workspace.label(path))
-        changes, more = transaction.carry_out(context, paths, again, plan.changes)
+        changes, more = transaction.apply(context, paths, again, plan.changes)
     record.set_preview(request, None)
-    result = reply.applied(context, changes, plan.counts, "place", [*warnings, *more], with_diff=not previewed)
+    result = edit_reply.applied(context, changes, plan.counts, "place", [*warnings, *more], with_diff=not previewed)
     return result._replace(text=f"Renamed {target} to `{name}` at {plan.summary}.\n{result.text}")
 
 

@@ -11,18 +11,17 @@ from collections.abc import Sequence
 from ocbb import wording
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
-from ocbb.features.lsp import queries
+from ocbb.features.lsp import SymbolsArguments, queries
 from ocbb.features.lsp.client import Client
 from ocbb.features.lsp.connection import Patience
 from ocbb.features.lsp.reach import MAX_OPENED
 from ocbb.features.lsp.tools import coverage, listing
-from ocbb.features.lsp.tools.arguments import Symbols
 from ocbb.features.lsp.tools.listing import Item
 from ocbb.search.query import Query
 from ocbb.tools import searching
 
 
-def run(arguments: Symbols, context: Context) -> Result:
+def run(arguments: SymbolsArguments, context: Context) -> Result:
     finder, scope = searching.finder(context), coverage.scope(context, arguments.file_path)
     query = arguments.query.strip()
     if scope.branches and not query:
@@ -65,7 +64,7 @@ def _outline(
     return items
 
 
-def _reply(context: Context, arguments: Symbols, query: str, items: list[Item]) -> Result:
+def _reply(context: Context, arguments: SymbolsArguments, query: str, items: list[Item]) -> Result:
     if not items:
         return listing.nothing("symbols", f"No symbols{f' with {query!r} in their name' * bool(query)} found.")
     exact = {it.path for it in items if it.details["name"] == query}

@@ -7,8 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from ocbb import config
-from ocbb.core import registry
+from ocbb import config, registry
 from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
 from ocbb.errors import OcbbError, plural

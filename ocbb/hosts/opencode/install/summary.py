@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import get_args
 from urllib.parse import urlsplit
 
+from ocbb import registry
 from ocbb.config.types import Hook
-from ocbb.core import registry
 from ocbb.core.context import Project
 from ocbb.hosts.opencode.team import bundled
 from ocbb.hosts.opencode.workflow import Workflow, from_files

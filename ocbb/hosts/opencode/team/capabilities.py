@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable
 
-from ocbb.core import registry
+from ocbb import registry
 
 # Whatever ocbb does not know: other plugins' tools, the user's MCP servers, and v2's `execute`, which runs any of them.
 OTHER = "other"
@@ -48,7 +48,7 @@ def of(tool: str, servers: Iterable[str] = ()) -> str:
 @functools.cache
 def _ours() -> dict[str, str]:
     """A family's tools make up a power of its name, but for those that change something."""
-    families = {"read": registry.CORE} | {name: registry.family(name) for name in registry.families()}
+    families = {"read": registry.core_tools()} | {name: registry.feature_tools(name) for name in registry.FEATURES}
     return {
         name: {"write": "edit", "execute": "shell"}.get(tool.effect, family)
         for family, tools in families.items()

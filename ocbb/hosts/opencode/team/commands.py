@@ -5,30 +5,25 @@ import shlex
 import sys
 from collections.abc import Collection, Mapping
 
-from ocbb import git
+from ocbb import git, registry
 from ocbb.config import Config
-from ocbb.core import registry
 from ocbb.core.context import Project
-from ocbb.core.tool import Command
+from ocbb.core.feature import SlashCommand
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.models.model import Model
 from ocbb.hosts.opencode.team import roster
 
-SETUP_MODELS = Command(
-    "setup-models", "Choose and save a model for each agent", "hosts.opencode.team.commands:setup_models"
-)
-_REVIEW = Command(
-    "review", "Review uncommitted work, a commit, a branch or a PR", "hosts.opencode.team.commands:review", "reviewer"
-)
+SETUP_MODELS = SlashCommand("setup-models", "Choose and save a model for each agent", None)
 _UNCOMMITTED = (
     "Review the uncommitted work. Use the git tool: `status` for the list, `diff` for unstaged changes, and `diff` "
     "with `staged` for staged ones. Untracked files are in no diff, so read each."
 )
 
 
-def commands(config: Config, agents: Collection[str]) -> list[Command]:
+def commands(config: Config, agents: Collection[str]) -> list[SlashCommand]:
     """A command whose agent is not among `agents` is left out."""
-    declared = [_REVIEW, SETUP_MODELS, *registry.contributed(config, "COMMANDS")]
+    reviewing = SlashCommand("review", "Review uncommitted work, a commit, a branch or a PR", review, "reviewer")
+    declared = [reviewing, SETUP_MODELS, *registry.slash_commands(config)]
     return [command for command in declared if command.agent is None or command.agent in agents]
 
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ocbb.core import registry
+from ocbb import registry
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import permissions
 from ocbb.hosts.opencode.server.catalog import Catalog

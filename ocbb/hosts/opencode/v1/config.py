@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ocbb.core import registry
+from ocbb import registry
 from ocbb.hosts.opencode import settings, web_rules
 from ocbb.hosts.opencode.api import Edit, Fields
 from ocbb.hosts.opencode.hosts import Rule

@@ -1,32 +1,55 @@
-"""Turning the matches in one file into a revision, and listing the matches that were left alone."""
+"""Working out the changes of an `ast_grep_replace` call, and listing the matches that it leaves alone."""
 
 import bisect
 import io
 import itertools
+import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ocbb.core.context import Context
 from ocbb.errors import OcbbError
+from ocbb.hashline import document as documents
 from ocbb.hashline import splice
 from ocbb.hashline.document import Document
+from ocbb.hashline.record import digest
+from ocbb.hashline.writer import Change
 from ocbb.rewrite import rewriter
 from ocbb.rewrite.template import Template
 from ocbb.rewrite.tree import Tree
 from ocbb.search import structural
+from ocbb.search.astgrep import AstGrep
 from ocbb.search.languages import Language
+from ocbb.search.scope import Scope
+from ocbb.tools import searching
 
 _REASONS_LISTED = 12
 _PLACES_LISTED = 20
 
 
+class RewritePlan(NamedTuple):
+    """The changes that a rewrite would make. `counts` has the number of replacements in each."""
+
+    changes: list[Change]
+    counts: list[int]
+    digest: bytes  # of the matches, not their places, so that changes elsewhere do not void a preview
+    matched: int
+    left_alone: int
+    warnings: list[str]
+
+
 class LeftAlone(NamedTuple):
+    """A match that could not be rewritten safely."""
+
     place: str  # file and line
     reason: str
 
 
 class Rewritten(NamedTuple):
+    """The outcome of a rewrite in one file."""
+
     revision: splice.Revision
     matched: int
     replaced: int  # nested matches included
@@ -34,7 +57,31 @@ class Rewritten(NamedTuple):
     left_alone: list[LeftAlone]
 
 
+def make(
+    context: Context, scope: Scope, language: Language, pattern: str, rule: str | dict[str, Any], rewrite: str
+) -> RewritePlan:
+    """Find the matches in the scope, and work out the new contents of each file. Nothing is written."""
+    astgrep, finder = AstGrep(context.workspace.root, context.cancel), searching.finder(context)
+    search = structural.Search(astgrep, pattern, rule, language)
+    file_rewriter = FileRewriter(search, rewrite)
+    changes, counts, made, left_alone, matched = [], [], [], [], 0
+    for name in dict.fromkeys(match.file for match in search.matches(search.files(finder, scope))):
+        path = context.workspace.absolute(name)
+        result = file_rewriter.rewrite(name, documents.load(path, context.workspace.label(path)))
+        matched += result.matched
+        left_alone += result.left_alone
+        if result.revision.hunks:
+            changes.append(Change(path, path, result.revision))
+            counts.append(result.replaced)
+            made.append((os.fsencode(name), result.texts))
+    warnings = [*search.remarks(found=bool(matched)), *_left_alone_warnings(left_alone)]
+    warnings += searching.skipped(finder.ripgrep.warnings | search.skipped)
+    return RewritePlan(changes, counts, digest(made), matched, len(left_alone), warnings)
+
+
 class FileRewriter:
+    """Applies one rewrite to file after file, and builds its templates only once for each grammar."""
+
     def __init__(self, search: structural.Search, rewrite: str) -> None:
         self._search = search
         self._rewrite = rewrite
@@ -65,8 +112,8 @@ class FileRewriter:
         return self._templates[grammar]
 
 
-def listing(left_alone: Sequence[LeftAlone]) -> list[str]:
-    """A warning for each reason, with its places. What does not fit is counted."""
+def _left_alone_warnings(left_alone: Sequence[LeftAlone]) -> list[str]:
+    """Return a warning for each reason, with its places. What does not fit is counted."""
     places = defaultdict(list)
     for place, reason in left_alone:
         places[reason].append(place)
@@ -83,7 +130,10 @@ def listing(left_alone: Sequence[LeftAlone]) -> list[str]:
 def _revise(
     document: Document, text: str, starts: list[int], replacements: Sequence[tuple[int, int, str]]
 ) -> splice.Revision:
-    """`starts` has the offset of each line. The lines that no replacement touches keep their bytes."""
+    """Turn replacements of text into a revision of whole lines. All other lines keep their bytes.
+
+    `starts` has the offset of each line in `text`.
+    """
     lines = document.lines
     # Replacements that share a line form one group: its first line, its end, and its replacements.
     groups: list[tuple[int, int, list[tuple[int, int, str]]]] = []
@@ -109,7 +159,7 @@ def _revise(
 
 
 def _encode(document: Document, old: str, new: str, first: int, stop: int) -> bytes:
-    """The bytes of rewritten lines. An encoding that is only guessed can still give back the characters it read."""
+    """Encode rewritten lines. An encoding that is only guessed can still give back the characters it read."""
     name = document.charset.name
     if old.encode(name, "replace") != b"".join(document.lines[first:stop]):
         raise OcbbError(f"{document.label}:{first + 1} has bytes that {name} cannot keep. Leave it out with globs.")

@@ -8,7 +8,7 @@ from ocbb.errors import plural
 from ocbb.features.lsp.servers import Servers
 from ocbb.hashline import diff
 from ocbb.hashline.writer import Change
-from ocbb.tools import review, searching
+from ocbb.tools import edit_warnings, paging
 
 DIFF_LINES = 200
 _DIFF_BYTES = 32_000
@@ -26,19 +26,19 @@ def applied(
     with_diff: bool = True,
     with_echoes: bool = True,
 ) -> Result:
+    """Build the reply for changes that were written, and let the after-write hooks add to it.
+
+    `counts` has the number of edits in each change, and `noun` is what the reply calls one. `with_echoes` adds a
+    warning for new lines that repeat their neighbours.
+    """
     revisions = [change.writes for change in changes if change.writes and not change.create and with_echoes]
-    echoes = [echo for revision in revisions for echo in review.echoes(revision)]
+    echoes = [echo for revision in revisions for echo in edit_warnings.echoes(revision)]
     result = describe(context, changes, counts, noun, [*warnings, *echoes], written=True, with_diff=with_diff)
-    return _with_new_errors(context, changes, result)._replace(changes=changes)
+    if context.project.part(Servers).any_running:
+        from ocbb.features.lsp import post_edit
 
-
-def _with_new_errors(context: Context, changes: Sequence[Change], result: Result) -> Result:
-    """Only a language server that is already running is asked, so no edit waits for one to start."""
-    if not context.project.part(Servers).any_running:
-        return result
-    from ocbb.features.lsp import post_edit
-
-    return post_edit.added_to(result, context, changes)
+        result = post_edit.added_to(result, context, changes)
+    return result._replace(changes=changes)
 
 
 def describe(
@@ -52,13 +52,14 @@ def describe(
     with_diff: bool = True,
     rest: str = "Narrow paths to see the rest.",
 ) -> Result:
-    """With `written` false this is a preview, whose diff has no anchors: they would not be valid.
+    """Describe each change, with its diff while the budget lasts, and then the warnings.
 
-    `rest` says how to see what a preview leaves out.
+    With `written` false this is a preview, whose diff has no anchors, as they would not be valid. `rest` says how to
+    see what a preview leaves out.
     """
     blocks: list[str] = []
     files: list[dict[str, Any]] = []
-    room, space, cut = DIFF_LINES, _DIFF_BYTES, False
+    lines_left, bytes_left, cut = DIFF_LINES, _DIFF_BYTES, False
     for change, count in zip(changes, counts, strict=True):
         added, removed = diff.counts(change.revision) if change.revision else (0, 0)
         label = context.workspace.label(change.entry if change.delete or change.target else change.path)
@@ -69,12 +70,14 @@ def describe(
         if change.writes:
             block += f": {plural(count, noun)}, +{added} -{removed}" + (", formatted" if change.formatted else "")
         if change.writes and (with_diff or change.formatted):
-            lines, whole = diff.display(change.writes, room, anchored=written)
-            fitting = searching.fit(lines, space)
+            lines, whole = diff.display(change.writes, lines_left, anchored=written)
+            fitting = paging.fit(lines, bytes_left)
             cut |= not whole or len(fitting) < len(lines)
             lines = fitting if len(fitting) > 1 else []
-            room, space = 0 if cut else room - len(lines), space - len("\n".join(lines).encode())
-            block += "\n".join(["\n```diff", *lines, "```"]) if lines else ""
+            lines_left = 0 if cut else lines_left - len(lines)
+            bytes_left -= len("\n".join(lines).encode())
+            if lines:
+                block += "\n".join(["\n```diff", *lines, "```"])
         blocks.append(block)
         entry = {"path": label, "action": action.lower(), "renamed_to": target, "edits": count}
         files.append(entry | {"added": added, "removed": removed, "diff": lines})
@@ -82,15 +85,20 @@ def describe(
         blocks[_FILES:] = [f"... and {plural(len(blocks) - _FILES, 'more file')}."]
     if cut:
         blocks.append(f"[Diff cut. {'Read the file for the rest.' if written else rest}]")
-    warnings = [*review.broken_syntax(context, changes), *warnings]
+    warnings = [*edit_warnings.broken_syntax(context, changes), *warnings]
     blocks += [f"Warning: {warning}" for warning in warnings[:_WARNINGS]]
-    blocks += [f"Warning: and {len(warnings) - _WARNINGS} more."] if warnings[_WARNINGS:] else []
+    if len(warnings) > _WARNINGS:
+        blocks.append(f"Warning: and {len(warnings) - _WARNINGS} more.")
     return Result("\n".join(blocks), {"written": written, "files": files, "warnings": warnings})
 
 
 def _action(change: Change, written: bool) -> str:
     if not written:
         return "Would change"
-    if change.delete or change.create or change.target:
-        return "Deleted" if change.delete else "Created" if change.create else "Renamed"
+    if change.delete:
+        return "Deleted"
+    if change.create:
+        return "Created"
+    if change.target:
+        return "Renamed"
     return "Updated" if change.writes else "Unchanged"

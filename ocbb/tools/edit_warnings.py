@@ -1,4 +1,4 @@
-"""Catching the mistakes that models make. The text is still written as given; the reply says what looks wrong."""
+"""Warnings about likely mistakes in an edit. The text is still written as given; the reply says what looks wrong."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ class _File(NamedTuple):
 
 
 def echoes(revision: Revision) -> Iterator[str]:
-    """New lines that repeat the lines next to them, as when a replacement overshoots its range."""
+    """Warn of new lines that repeat the lines next to them, as when a replacement overshoots its range."""
     lines, part = revision.after.lines, revision.after.version.part
     for _, _, start, stop in revision.hunks:
         sizes = range(min(stop - start, _LONGEST_ECHO), 0, -1)
@@ -37,7 +37,7 @@ def echoes(revision: Revision) -> Iterator[str]:
 
 
 def broken_syntax(context: Context, changes: Sequence[Change]) -> list[str]:
-    """A warning for each file that parsed before and no longer does.
+    """Return a warning for each file that parsed before and no longer does.
 
     A false warning makes an agent undo good code, so an error that may be the parser's own is not reported.
     """
@@ -70,6 +70,7 @@ def broken_syntax(context: Context, changes: Sequence[Change]) -> list[str]:
 
 
 def _broken_for_ast_grep(astgrep: AstGrep, files: Sequence[_File]) -> list[str]:
+    """Warn of the files in which ast-grep finds a syntax error that was not there before."""
     after = _errors(astgrep, [(file.change.final_path, file.after) for file in files])
     failing = [(file, line) for file, line in zip(files, after, strict=True) if line]
     before = _errors(astgrep, [(file.change.final_path, file.before) for file, _ in failing])
@@ -84,7 +85,7 @@ def _broken_for_ast_grep(astgrep: AstGrep, files: Sequence[_File]) -> list[str]:
 
 
 def _errors(astgrep: AstGrep, sources: Sequence[tuple[str, str]]) -> list[int | None]:
-    """For each path and text, the furthest line that a grammar gets to; None if one of its grammars parses it."""
+    """Return for each path and text the furthest line that a grammar gets to, or None if any grammar parses it."""
     attempts = [(language, text) for path, text in sources for language in dialects.grammars(path)]
     lines = iter(syntax.first_errors(astgrep, attempts))
     results = [[next(lines) or 0 for _ in dialects.grammars(path)] for path, _ in sources]

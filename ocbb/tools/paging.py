@@ -1,0 +1,49 @@
+"""The one budget for a tool's output, and pages that say when they were cut."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ocbb import wording
+from ocbb.core.context import Result
+from ocbb.errors import OcbbError
+
+# Just under what OpenCode lets a tool return before it cuts the text itself.
+MAX_BYTES = 48_000
+MAX_ROWS = 1900
+FILES_PER_PAGE = 100
+HITS_PER_PAGE = 50
+
+
+def no_matches(headline: str) -> Result:
+    """Build the reply of a search that found nothing."""
+    return Result(headline, {"files": [], "total": 0, "total_is_exact": True, "next_offset": None}, found=False)
+
+
+def fit(rows: Iterable[str], room: int = MAX_BYTES) -> list[str]:
+    """Return as many of the first rows as one reply holds."""
+    kept: list[str] = []
+    for row in rows:
+        room -= len(row.encode()) + 1
+        if room < 0 or len(kept) == MAX_ROWS:
+            break
+        kept.append(row)
+    return kept
+
+
+def page(
+    rows: list[str], data: dict[str, Any], offset: int, shown: int, total: int, summary: str, complete: bool = True
+) -> Result:
+    """Build a reply from rows. If they are not everything, a last line says how to continue.
+
+    The rows hold `shown` of the `total` results, from `offset` on. Unless `complete`, the total is a lower bound.
+    """
+    if not shown and offset >= total:
+        raise OcbbError(f"{wording.argument('offset')} {offset} is past the end: there are {summary}.")
+    if not shown:
+        raise OcbbError("The files changed during the search. Try again.")
+    following = offset + shown if offset + shown < total or not complete else None
+    result = Result("\n".join(rows), data | {"total": total, "total_is_exact": complete, "next_offset": following})
+    if following is None and not offset:
+        return result
+    more = "" if following is None else f"; continue with {wording.argument('offset', following)}"
+    return result.with_footer(f"[{offset + 1}-{offset + shown} of {'' if complete else 'at least '}{summary}{more}]")
