@@ -17,11 +17,11 @@ import pytest
 
 from ocbb import process
 from ocbb.errors import OcbbError
-from ocbb.hashline import writer
 from ocbb.search import finder
-from ocbb.search.index import grams, watch
+from ocbb.search.index import grams
 from ocbb.search.index import tree as tree_module
-from ocbb.search.index.index import Index
+from ocbb.search.index.index import Index, IndexState
+from ocbb.workspace import STAGED
 from tests.support.indexed import IndexedBox
 from tests.support.opencode import wait_for
 from tests.support.tools import Box, git
@@ -38,6 +38,19 @@ def indexed(request, repo, monkeypatch):
     (repo.root / "empty/deeper").mkdir(parents=True)
     with IndexedBox(repo.root) as box:
         yield box
+
+
+@pytest.fixture
+def paused(monkeypatch):
+    """A lock that keeps every index from refreshing while a test holds it."""
+    lock, refresh = threading.Lock(), tree_module.Tree.refresh
+
+    def guarded(tree, *, quick):
+        with lock:
+            return refresh(tree, quick=quick)
+
+    monkeypatch.setattr(tree_module.Tree, "refresh", guarded)
+    return lock
 
 
 def needles(box):
@@ -68,7 +81,7 @@ def test_every_kind_of_change_is_seen_at_once(indexed):
 
 
 def test_what_an_edit_has_staged_is_never_searched(indexed):
-    indexed.write(writer._aside(str(indexed.root / ".env")), "needle\n")
+    indexed.write(STAGED.replace("*", "0123456789ab"), "needle\n")
     assert needles(indexed) == Box(indexed.root).names("grep", pattern="needle") == ["src/a.txt"]
 
 
@@ -132,19 +145,19 @@ def test_writes_that_send_no_event_are_seen_after_a_shell_command(indexed, tmp_p
         mapped[:6] = b"noodle"
         assert needles(indexed) == ["src/a.txt"]
         mapped[:6] = b"needle"  # the page is dirty already, so not even the timestamp moves
-        indexed.index.distrust()
+        indexed.index.invalidate()
         assert needles(indexed) == ["mapped", "src/a.txt"]
     os.link(indexed.root / "src/b.txt", tmp_path / "link")
-    indexed.index.distrust()
+    indexed.index.invalidate()
     needles(indexed)
     (tmp_path / "link").write_text("needle\n")  # a file known to have links is checked on every query
     assert "src/b.txt" in needles(indexed)
 
 
 @pytest.mark.parametrize("remove", [shutil.rmtree, lambda root: root.rename(f"{root}.old")])
-def test_the_workspace_is_made_anew(indexed, remove):
+def test_the_workspace_is_made_anew(paused, indexed, remove):
     assert needles(indexed) == ["src/a.txt"]
-    with indexed.index._lock:  # keeps the background thread from listing a half-deleted tree
+    with paused:  # keeps the background thread from listing a half-deleted tree
         remove(indexed.root)
         indexed.fill({"src/a.txt": "hay\n", "src/b.txt": "needle\n"})
     assert needles(indexed) == ["src/b.txt"]
@@ -159,11 +172,11 @@ def test_they_are_also_found_when_idle(indexed, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
-def test_an_overflowing_event_queue(repo):
+def test_an_overflowing_event_queue(paused, repo):
     repo.fill({"a": "", "b": "", "c": "hay"})
     room = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
     with IndexedBox(repo.root) as box:
-        with box.index._lock:  # keeps the background thread from draining the queue
+        with paused:  # keeps the background thread from draining the queue
             for number in range(room + 10):
                 os.utime(repo.root / "ab"[number % 2])
             repo.fill({"c": "needle", "d": "needle"})
@@ -176,8 +189,8 @@ def test_at_the_watch_limit_stat_checks_take_over(repo, monkeypatch):
 
     repo.write("a", "hay")
     with IndexedBox(repo.root) as box:
-        for watcher in (watch.Inotify, watch.Portable):
-            monkeypatch.setattr(watcher, "cover", exhausted)
+        cursor = "inotify.InotifyCursor" if sys.platform == "linux" else "portable.PortableCursor"
+        monkeypatch.setattr(f"ocbb.watch.{cursor}.cover", exhausted)
         repo.write("new/b", "hay")
         assert needles(box) == []
         repo.fill({"new/b": "needle", "new/c": "needle"})
@@ -200,7 +213,7 @@ def test_where_there_is_no_index_a_scan_answers(repo, monkeypatch, reason):
             monkeypatch.setattr(tree_module, "MAX_BYTES", 5)
     box = Box(repo.root, index := Index(str(repo.root)))
     assert box.names("grep", pattern="needle") == ["a"]
-    wait_for(lambda: reason in index.state)
+    wait_for(lambda: reason in index.off_reason)
     assert box.names("grep", pattern="needle") == ["a"]
 
 
@@ -210,17 +223,17 @@ def test_no_call_waits_for_the_build_and_nothing_is_written_to_the_project(repo,
     monkeypatch.setattr(grams.Arena, "add", lambda *given, **named: release.wait() and add(*given, **named))
     with contextlib.closing(Index(str(repo.root))) as index:
         box = Box(repo.root, index)
-        assert index.state == "unused"
+        assert index.state is IndexState.UNUSED
         for _ in range(20):
             assert box.names("grep", pattern="needle") == ["a"]
-        assert index.state == "building"
+        assert index.state is IndexState.BUILDING
         release.set()
-        wait_for(lambda: index.state == "ready")
+        wait_for(lambda: index.state is IndexState.READY)
     assert repo.snapshot() == before
 
 
 def test_files_that_find_no_room_are_always_candidates(repo, monkeypatch):
-    monkeypatch.setattr(grams.Arena.__init__, "__defaults__", (256,))
+    monkeypatch.setattr(grams, "ARENA_BYTES", 256)
     repo.fill({f"{n:02}": "needle" if n % 2 else "hay" for n in range(20)})
     with IndexedBox(repo.root) as box:
         assert needles(box) == [f"{n:02}" for n in range(1, 20, 2)]

@@ -1,6 +1,6 @@
 """A workspace whose index is ready for every call."""
 
-from ocbb.search.index.index import Index
+from ocbb.search.index.index import Index, IndexState
 from ocbb.search.literals import Need
 from ocbb.search.scope import Scope
 from tests.support.opencode import wait_for
@@ -24,8 +24,8 @@ class IndexedBox(Box):
         self.settle()
 
     def settle(self):
-        wait_for(lambda: self.index.state != "building")
-        assert self.index.state == "ready"
+        wait_for(lambda: self.index.state is not IndexState.BUILDING)
+        assert self.index.state is IndexState.READY
 
     def call(self, tool, **arguments):
         self.settle()

@@ -1,7 +1,8 @@
-"""What changed on disk below a server's root since the last look. Servers rely on their client for this.
+"""Finding what changed on disk below a server's root since the last look. Servers rely on their client for this.
 
-It compares file times rather than waiting for events, so that a shell command's change is known to the very
-next request, on any file system. Ignored files count too: generated code is imported like any other.
+File times decide what has changed. File events only say where to look, and without them every look walks the tree, so a
+shell command's change is known to the very next request on any file system. Ignored files count too: generated code is
+imported like any other.
 """
 
 import contextlib
@@ -9,16 +10,21 @@ import fnmatch
 import glob
 import os
 import re
+import stat
+import threading
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ocbb import watch
 from ocbb.errors import OcbbError
 from ocbb.features.lsp.connection import Patience
 from ocbb.features.lsp.table import Server
 
 CREATED, CHANGED, DELETED = 1, 2, 3
 MAX_DIRECTORIES = 100_000
+# The tree is walked this often in any case. A write through a new hard link from outside it sends no event.
+WALK_EVERY_SECONDS = 30.0
 _SKIPPED = {".git", ".hg", ".jj", "__pycache__"}
 # A directory that holds one of these has packages or build output, not sources.
 _SIGNS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
@@ -35,6 +41,15 @@ class _Listing(NamedTuple):
     setup: list[str]
 
 
+class _Walk(NamedTuple):
+    """What a walk of the whole tree found."""
+
+    time: float
+    directories: set[str]
+    setup: list[str]
+    linked: set[str]  # sources that can be written through another name, which sends no event here
+
+
 class Changes:
     def __init__(self, server: Server, root: str) -> None:
         self._root = root
@@ -44,7 +59,26 @@ class Changes:
         self._listings: dict[str, _Listing] = {}
         self._setup: dict[str, object] | None = None
         self._libraries: dict[str, object] = {}
-        self.sources: dict[str, Stamp | None] = {}
+        self.sources: dict[str, Stamp | None] = {}  # None for a file that changed too recently to trust its time
+        self._last_walk: _Walk | None = None  # set while file events tell of every change since that walk
+        self._cursor: watch.Cursor | None = None
+        # Kept open, so that no directory made in the root's place can be given the same inode.
+        self._root_descriptor = -1
+        self._cursor_lock = threading.Lock()  # `close` may come from any thread
+        self._may_watch = True
+
+    def close(self) -> None:
+        """Stop watching for good. Any later look walks the tree."""
+        with self._cursor_lock:
+            self._may_watch = False
+            self._close_cursor()
+
+    def _close_cursor(self) -> None:
+        if self._cursor:
+            self._cursor.close()
+        if self._root_descriptor >= 0:
+            os.close(self._root_descriptor)
+        self._cursor, self._root_descriptor = None, -1
 
     def follow(self, libraries: Iterable[str]) -> None:
         """From now on, a package that is added to or removed from these directories changes the set-up."""
@@ -53,17 +87,85 @@ class Changes:
     def look(self, patience: Patience) -> dict[str, int] | None:
         """The sources that changed, and how; None if the project's set-up did, which takes a new server."""
         now = time.time_ns()
-        listings = self._walk(now, patience)
-        setup = {path: _content(path) for listing in listings.values() for path in listing.setup}
-        if self._setup not in (None, setup) or any(_names(it) != names for it, names in self._libraries.items()):
+        walk, self._last_walk = self._last_walk, None  # so that a walk follows any look that is cut short
+        if self._open_cursor():
+            walk = None
+        suspects = self._suspects(walk)
+        if walk and suspects is not None:
+            stamps = self.sources | {path: _stamp(path) for path in suspects}
+            walk.linked.update(filter(_is_linked, suspects))
+            followed = True
+        else:
+            listings = self._walk(now, patience)
+            followed = self._watch(listings)
+            stamps = {path: _stamp(path) for listing in listings.values() for path in listing.sources}
+            setup_paths = [path for listing in listings.values() for path in listing.setup]
+            linked = set(filter(_is_linked, stamps)) if followed else set()
+            walk = _Walk(time.monotonic(), set(listings), setup_paths, linked)
+        setup = {path: _content(path) for path in walk.setup}
+        libraries_changed = any(_names(directory) != names for directory, names in self._libraries.items())
+        if self._setup not in (None, setup) or libraries_changed:
             return None
-        stamps = {path: stamp for it in listings.values() for path in it.sources if (stamp := _stamp(path))}
-        old = stamps if self._setup is None else self.sources
-        events = {path: CHANGED if path in old else CREATED for path in stamps if old.get(path) != stamps[path]}
-        events |= dict.fromkeys(old.keys() - stamps.keys(), DELETED)
-        self.sources = {path: stamp if _settled(stamp, now) else None for path, stamp in stamps.items()}
+        present = {path: stamp for path, stamp in stamps.items() if stamp}
+        old = present if self._setup is None else self.sources
+        events = {path: CHANGED if path in old else CREATED for path in present if old.get(path) != present[path]}
+        events |= dict.fromkeys(old.keys() - present.keys(), DELETED)
+        self.sources = {path: stamp if _settled(stamp, now) else None for path, stamp in present.items()}
         self._setup = setup
+        self._last_walk = walk if followed else None
         return events
+
+    def _open_cursor(self) -> bool:
+        """Open a cursor on the first look, and when another directory has taken the root's place. True if it did."""
+        with self._cursor_lock:
+            if not self._may_watch:
+                return False
+            try:
+                root = os.stat(self._root)
+                if self._cursor and os.path.samestat(root, os.fstat(self._root_descriptor)):
+                    return False
+                self._close_cursor()
+                self._root_descriptor = os.open(self._root, os.O_RDONLY)
+                self._cursor = watch.open_cursor(os.path.realpath(self._root))
+            except OSError:
+                self._close_cursor()
+            self._may_watch = self._cursor is not None
+            return True
+
+    def _suspects(self, walk: _Walk | None) -> set[str] | None:
+        """Return the sources that may have changed since the last look, or None if it takes a walk to tell."""
+        cursor = self._cursor
+        try:
+            names = cursor.drain() if cursor else None
+        except OSError:
+            self.close()
+            return None
+        if names is None or walk is None or time.monotonic() - walk.time > WALK_EVERY_SECONDS:
+            return None
+        suspects = walk.linked | {path for path, stamp in self.sources.items() if stamp is None}
+        for name in names:
+            path = os.path.join(self._root, *name.split("/"))
+            directory, base = os.path.split(path)
+            if directory not in walk.directories:
+                continue
+            is_directory = path in walk.directories or os.path.isdir(path)
+            if is_directory or base in _SIGNS or base == "node_modules" or self._is_setup(base):
+                return None
+            if base.endswith(self._extensions):
+                if path not in self.sources:
+                    return None
+                suspects.add(path)
+        return suspects
+
+    def _watch(self, directories: Iterable[str]) -> bool:
+        """Watch the directories, and return whether all of them were watched already while they were listed."""
+        names = {directory[len(self._root) :].lstrip(os.sep) for directory in directories}
+        cursor = self._cursor
+        try:
+            return bool(cursor and not cursor.cover(names))
+        except OSError:  # the system's limit on watches
+            self.close()
+            return False
 
     def _walk(self, now: int, patience: Patience) -> dict[str, _Listing]:
         listings: dict[str, _Listing] = {}
@@ -109,6 +211,14 @@ def _stamp(path: str) -> Stamp | None:
     except OSError:
         return None
     return info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino
+
+
+def _is_linked(path: str) -> bool:
+    try:
+        info = os.lstat(path)
+    except OSError:
+        return False
+    return stat.S_ISLNK(info.st_mode) or info.st_nlink > 1
 
 
 def _settled(stamp: Stamp, now: int) -> bool:

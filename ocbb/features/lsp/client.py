@@ -84,6 +84,11 @@ class Client:
                 self._turn.release()
                 self.connection.wake()
 
+    def close(self) -> None:
+        """Stop the server, and stop following its files."""
+        self.connection.close()
+        self.changes.close()
+
     def offers(self, feature: str) -> bool:
         """`feature` is the last part of a request's name, such as `rename`."""
         stated = (self.capabilities or {}).get(f"{feature}Provider")

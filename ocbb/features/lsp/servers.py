@@ -106,7 +106,7 @@ class Servers:
             self._closed.set()
             clients, self._clients = list(self._clients.values()), {}
         for client in clients:
-            client.connection.close()
+            client.close()
 
     def _client(self, launch: "Launch", *, start: bool) -> "Client":
         from ocbb.features.lsp.client import Client
@@ -148,5 +148,5 @@ class Servers:
             if self._clients.get(key) is not client:
                 return
             del self._clients[key]
-        client.connection.close()
+        client.close()
         log.logger().info("language server {} {}, and was stopped", client.name, reason)

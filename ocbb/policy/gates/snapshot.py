@@ -8,7 +8,6 @@ import contextlib
 import hashlib
 import os
 import stat
-import sys
 import threading
 import time
 from collections.abc import Mapping
@@ -16,10 +15,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from ocbb import watch
 from ocbb.errors import OcbbError
 from ocbb.policy.gates import repository
 from ocbb.policy.gates.repository import Repository
-from ocbb.search.index import listing, watch
+from ocbb.search.index import listing
 from ocbb.workspace import Workspace, contains
 
 MAX_UNTRACKED = 20_000
@@ -61,7 +61,7 @@ class Contents:
         self._holders: dict[str, set[str]] = {}
         self._files: dict[str, tuple[str, str]] = {}
         self._blobs: dict[str, tuple[tuple[int, ...], str]] = {}
-        self._watcher: watch.Watcher | None = None
+        self._cursor: watch.Cursor | None = None
         self._watched: set[str] = set()
         self._rules: dict[str, listing.Stamp] = {}
         self._current = False
@@ -77,7 +77,7 @@ class Contents:
             with contextlib.suppress(OcbbError, OSError):  # whoever needs the answer meets the error again
                 self.snapshot()
 
-        if self._watcher and self._current:
+        if self._cursor and self._current:
             threading.Thread(target=run, daemon=True).start()
 
     def snapshot(self) -> Snapshot:
@@ -86,7 +86,7 @@ class Contents:
                 self._start()
             current, self._current = self._current, False
             try:
-                names = self._watcher.drain() if self._watcher else None
+                names = self._cursor.drain() if self._cursor else None
                 if not current or names is None or not self._update(names):
                     self._scan()
             except TooLargeError:
@@ -126,9 +126,8 @@ class Contents:
         root = self._directory if contains(root, home) else root
         if contains(root, home):
             raise OcbbError("the project is, or holds, the home directory.")
-        if sys.platform != "win32" and watch.is_local(root):
-            with contextlib.suppress(OSError):
-                self._watcher = watch.start(root)
+        with contextlib.suppress(OSError):
+            self._cursor = watch.open_cursor(root)
         self._root = root
 
     def _scan(self) -> None:
@@ -182,7 +181,7 @@ class Contents:
 
     def _watch(self, starts: Mapping[str, list[str]]) -> None:
         """Before the look at the files, so that no change falls between the two."""
-        if not self._watcher:
+        if not self._cursor:
             return
         directories, untracked = set(), 0
         for prefix, names in starts.items():
@@ -193,14 +192,14 @@ class Contents:
         self._watched |= directories
         try:
             if directories:
-                self._watcher.cover(self._watched)
+                self._cursor.cover(self._watched)
         except OSError:  # the system's limit on watches
             self._stop_watching()
 
     def _stop_watching(self) -> None:
-        if self._watcher:
-            self._watcher.close()
-        self._watcher = None
+        if self._cursor:
+            self._cursor.close()
+        self._cursor = None
 
     def _record(self, prefix: str, suspects: Mapping[str, str]) -> None:
         for name, blob in self._identify(self._repositories[prefix], suspects).items():

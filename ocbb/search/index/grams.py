@@ -29,8 +29,8 @@ class Arena:
 
     UNKNOWN = 0, _SMALLEST
 
-    def __init__(self, capacity: int = ARENA_BYTES) -> None:
-        self._bytes = np.zeros(capacity, np.uint8)  # the system commits pages only as they are written
+    def __init__(self) -> None:
+        self._bytes = np.zeros(ARENA_BYTES, np.uint8)  # the system commits pages only as they are written
         self._used = 1 << _SMALLEST - 3
         self._bytes[: self._used] = 255
         self._free: defaultdict[int, list[int]] = defaultdict(list)

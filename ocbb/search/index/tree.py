@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from ocbb import log, process
+from ocbb import log, process, watch
 from ocbb.errors import OcbbError
-from ocbb.search.index import listing, watch
+from ocbb.search.index import listing
 from ocbb.search.index.table import LENGTH, LINKS, STALE, Selection, Table
 from ocbb.search.literals import Need
 from ocbb.search.ripgrep import Ripgrep
@@ -37,26 +37,26 @@ class Tree:
         self._silent_rules: dict[str, listing.Stamp] = {}  # those whose changes send no event
         self._directories: dict[str, listing.Stamp] = {}
         self._list_due = self._sweep_due = False
-        self._watcher: watch.Watcher | None = None
+        self._cursor: watch.Cursor | None = None
         # Kept open, so that no directory made in its place can be given the same inode.
         self._root_descriptor: int | None = None
 
     @property
     def watched(self) -> bool:
-        return self._watcher is not None
+        return self._cursor is not None
 
     def close(self) -> None:
-        self._close_watcher()
+        self._close_cursor()
         if self._root_descriptor is not None:
             os.close(self._root_descriptor)
             self._root_descriptor = None
 
-    def _close_watcher(self) -> None:
-        if self._watcher:
-            self._watcher.close()
-            self._watcher = None
+    def _close_cursor(self) -> None:
+        if self._cursor:
+            self._cursor.close()
+            self._cursor = None
 
-    def distrust(self) -> None:
+    def invalidate(self) -> None:
         """Check every file before the next answer: a change may have sent no event."""
         self._sweep_due = True
 
@@ -65,8 +65,8 @@ class Tree:
         table = self.table
         if not self._follow_root():
             return True  # nothing can be searched until the directory is back
-        if self._watcher:
-            self.note(self._drain(self._watcher))
+        if self._cursor:
+            self.note(self._drain(self._cursor))
         else:
             self._sweep_due = True
             self._list_due |= listing.stamps(self._directories) != self._directories
@@ -96,7 +96,7 @@ class Tree:
 
     def mark_unsettled(self) -> None:
         self.table.mark_unsettled(_WRITE_BACK, _MAPPED_FILES)
-        if not self._watcher:
+        if not self._cursor:
             self.table.mark_unsettled(_CLOCK_STEP)
 
     def select(self, scope: Scope, need: Need | None) -> Selection | None:
@@ -152,14 +152,14 @@ class Tree:
             self._root_descriptor = os.open(self._root, os.O_RDONLY)
             self._list_due = self._sweep_due = True
             try:
-                self._watcher = watch.start(self._root)
+                self._cursor = watch.open_cursor(self._root)
             except OSError as error:
                 self._stop_watching(error)
         return True
 
-    def _drain(self, watcher: watch.Watcher) -> set[str] | None:
+    def _drain(self, cursor: watch.Cursor) -> set[str] | None:
         try:
-            return watcher.drain()
+            return cursor.drain()
         except OSError as error:
             self._stop_watching(error)
             return None
@@ -178,7 +178,7 @@ class Tree:
                 break
         self._silent_rules = {path: stamp for path, stamp in rules.items() if not self._sends_events(path)}
         self.table.rename_rows(found.survey.files)
-        directories = found.survey.layout.directories if not self._watcher else ()
+        directories = found.survey.layout.directories if not self._cursor else ()
         self._directories = listing.stamps(f"{self._root}/{directory}/" for directory in directories)
         if any(stamp[-1] > started - _CLOCK_STEP * 1e9 for stamp in self._directories.values() if stamp):
             self._list_due = True
@@ -193,12 +193,12 @@ class Tree:
 
     def _cover(self, directories: set[str]) -> bool:
         try:
-            return bool(self._watcher and self._watcher.cover(directories))
+            return bool(self._cursor and self._cursor.cover(directories))
         except OSError as error:
             self._stop_watching(error)
             return False
 
     def _stop_watching(self, error: OSError) -> None:
         log.logger().warning("no file events ({}); the index checks every file's stat instead", error)
-        self._close_watcher()
+        self._close_cursor()
         self._list_due = self._sweep_due = True
