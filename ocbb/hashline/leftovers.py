@@ -49,7 +49,7 @@ def _clear(listing: str, cancel: Cancel) -> None:
     with open(listing, "rb") as file:
         names = os.fsdecode(file.read()).split("\0")
     # A newer edit of the same files uses the same temporary names, so wait until none is at work.
-    with locks.turn(names[::2], cancel):
+    with locks.lock_files(names[::2], cancel):
         for aside in names[1::2]:
             if fnmatchcase(os.path.basename(aside), STAGED):
                 remove(aside)

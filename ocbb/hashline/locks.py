@@ -84,7 +84,7 @@ class FileLocks:
 
 
 @contextlib.contextmanager
-def turn(paths: Iterable[str], cancel: Cancel | None = None) -> Iterator[FileLocks]:
+def lock_files(paths: Iterable[str], cancel: Cancel | None = None) -> Iterator[FileLocks]:
     """Keep this user's other ocbb calls off these files."""
     held = FileLocks(paths)
     try:

@@ -75,7 +75,7 @@ def encode(text: str) -> bytes:
 
 def update(path: str, change: Callable[[str], str], *, private: bool = False, dry_run: bool = False) -> Write:
     """Replace a file's text with `change(text)`, in turn with other runs. A missing file has the text ""."""
-    with locks.turn([os.path.realpath(path)]):
+    with locks.lock_files([os.path.realpath(path)]):
         before = read(path)
         write = Write(path, before, encode(change(decode(before, path))), "private" if private else "")
         if not dry_run and write.after != before:

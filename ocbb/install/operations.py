@@ -124,7 +124,7 @@ def run(scope: Scope, steps: Callable[[Plan], None], options: Options) -> Outcom
         # The project is recorded first, so that a kill cannot leave one that an uninstall would not find.
         places.note(scope.root, "project")
     try:
-        with locks.turn([os.path.realpath(scope.ledger)]):
+        with locks.lock_files([os.path.realpath(scope.ledger)]):
             # An editor, or a run that shares no lock with this one, may save between the plan and its commit.
             for _ in range(_RETRIES):
                 with contextlib.suppress(ChangedError):

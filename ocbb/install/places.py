@@ -33,7 +33,7 @@ def listed(kind: Place) -> list[str]:
 
 def note(path: str, kind: Place, wanted: Callable[[], bool] = lambda: True) -> None:
     """Add a place, or forget it if it is not wanted. A read-only home, as in a container, is no failure."""
-    with contextlib.suppress(OSError, OcbbError), locks.turn([_path()]):
+    with contextlib.suppress(OSError, OcbbError), locks.lock_files([_path()]):
         known = _parse(before := files.read(_path()))
         places = known | {path: kind} if wanted() else {name: it for name, it in known.items() if name != path}
         if places == known:

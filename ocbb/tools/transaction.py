@@ -34,11 +34,11 @@ def apply(
     """
     leftovers.sweep(context.cancel)
     if planned is None:
-        with locks.turn(paths, context.cancel):
+        with locks.lock_files(paths, context.cancel):
             planned = plan()
     changes = approved = planned
     context.access.edit(approved)
-    with locks.turn(paths, context.cancel) as held:
+    with locks.lock_files(paths, context.cancel) as held:
         for remaining in reversed(range(_ATTEMPTS)):
             context.cancel.check()
             try:

@@ -36,16 +36,16 @@ def test_narrowed_locks_hold_their_own_paths_and_no_others():
     order = []
 
     def edit_same_file():
-        with locks.turn(["/a/file"]):
+        with locks.lock_files(["/a/file"]):
             order.append("second edit")
 
-    with locks.turn(["/a/file"]) as held:
+    with locks.lock_files(["/a/file"]) as held:
         held.narrow()
         waiting = threading.Thread(target=edit_same_file)
         waiting.start()
-        with locks.turn([neighbour]):
+        with locks.lock_files([neighbour]):
             order.append("neighbour")
-        with pytest.raises(CancelledError), locks.turn([neighbour, "/a/file"], cancelled()):
+        with pytest.raises(CancelledError), locks.lock_files([neighbour, "/a/file"], cancelled()):
             order.append("never")
         order.append("formatted")
     waiting.join()
@@ -72,11 +72,13 @@ def test_a_stuck_formatter_holds_up_no_other_file_and_a_cancel_keeps_the_edit(bo
 
 
 def test_a_killed_call_leaves_no_reservation_behind(home):
-    code = "import os; from ocbb.hashline import locks\nwith locks.turn(['/a']) as held: held.narrow(); os._exit(0)"
+    code = (
+        "import os; from ocbb.hashline import locks\nwith locks.lock_files(['/a']) as held: held.narrow(); os._exit(0)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)
     reserved = home / "cache/locks/reserved"
     assert list(reserved.iterdir())
-    with locks.turn(["/a"], cancelled()):
+    with locks.lock_files(["/a"], cancelled()):
         assert not list(reserved.iterdir())
 
 

@@ -48,7 +48,7 @@ def after(host: Host, project: Project, tool: str, arguments: Mapping[str, Any],
     if tool not in ("write", "edit", *SHELLS):
         return None
     if project.index and tool in SHELLS:
-        project.index.distrust()
+        project.index.invalidate()
     elif project.index:
         path = project.workspace.resolve(str(arguments.get(host.path_argument, "")))
         project.index.changed([project.workspace.name(path)])

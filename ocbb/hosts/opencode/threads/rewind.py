@@ -64,7 +64,7 @@ def rewind(
     if dry_run:
         return Rewound(len(dropped), sorted({*writes, *forced}), sorted(left))
 
-    with locks.turn(os.path.join(root.root, file) for file in (*writes, *forced)):
+    with locks.lock_files(os.path.join(root.root, file) for file in (*writes, *forced)):
         saved_in = _save_copies(root, [*writes, *forced], session.id)
         try:
             user_files.commit(list(writes.values()))
