@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from ocbb.languages import Language
 from ocbb.rewrite.tree import Tree, protect
 from ocbb.search import syntax_trees
-from ocbb.search.languages import Language
 
 WORD_OR_SIGN = re.compile(r"\w+|\S")
 _TOKEN = re.compile(r"(?P<dollars>\${1,3})(?P<name>[A-Z_][A-Z0-9_]*)|\$\$\$|\w+|\S")

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from ast_grep_py import SgNode
 
+from ocbb.languages import Language
 from ocbb.search import syntax_trees
-from ocbb.search.languages import Language
 
 Span = tuple[int, int]
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from ast_grep_py import SgNode
 
+from ocbb.languages import Language
 from ocbb.search import syntax_trees
-from ocbb.search.languages import Language
 
 Rule = dict[str, Any]
 

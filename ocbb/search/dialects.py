@@ -4,8 +4,8 @@ import json
 import os
 import re
 
-from ocbb.search import languages
-from ocbb.search.languages import Language
+from ocbb import languages
+from ocbb.languages import Language
 
 _JSON_SUFFIXES = (".json", ".jsonc", ".ipynb", ".webmanifest", ".geojson")
 _STRICT_JSON = re.compile(r"(\.ipynb|(^|/)(package|package-lock|composer)\.json)$")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ocbb.search.languages import LANGUAGES, Language
+from ocbb.languages import LANGUAGES, Language
 
 SUFFIXES = (".html", ".htm", ".xhtml", ".vue", ".svelte", ".astro")
 LANGUAGE_NAMES = ("javascript", "typescript", "tsx", "css")

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from ocbb.errors import OcbbError
+from ocbb.languages import Language
 from ocbb.search import syntax_trees
 from ocbb.search.astgrep import AstGrep, cause
-from ocbb.search.languages import Language
 from ocbb.search.query import MAX_LENGTH
 
 _VARIABLE = re.compile(r"(\$\$\$|\$\$|\$)([A-Z_][A-Z0-9_]*)|\$\$\$")

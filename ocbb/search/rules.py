@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ocbb.errors import OcbbError
+from ocbb.languages import Language
 from ocbb.search import definitions, syntax_trees
 from ocbb.search import pattern as patterns
 from ocbb.search.astgrep import AstGrep
-from ocbb.search.languages import Language
 from ocbb.search.query import MAX_LENGTH
 
 _KEYS = "pattern, kind, regex, has, inside, precedes, follows, not, all, any"

@@ -14,11 +14,11 @@ from ast_grep_py import SgNode
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hashline.document import Document
+from ocbb.languages import LANGUAGES, Language
 from ocbb.search import embedded, rules, syntax_trees
 from ocbb.search import pattern as patterns
 from ocbb.search.astgrep import AstGrep
 from ocbb.search.finder import Finder
-from ocbb.search.languages import LANGUAGES, Language
 from ocbb.search.scope import Scope
 
 MAX_MATCHES = 1_000_000

@@ -13,8 +13,8 @@ import msgspec
 
 from ocbb import process
 from ocbb.errors import OcbbError
+from ocbb.languages import Language
 from ocbb.search.astgrep import AstGrep, Match, Range, cause
-from ocbb.search.languages import Language
 
 MAX_BYTES = 2 << 20
 _NO_IDENTIFIERS = ("bash", "haskell", "html", "json", "php", "yaml")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode, SgRoot
 
-from ocbb.search.languages import Language
+from ocbb.languages import Language
 
 _DOLLARS = re.compile(r"\$\$\$|\$+(?=[A-Z_])")
 

@@ -27,9 +27,10 @@ class AstReplaceArguments(Arguments, frozen=True, kw_only=True, rename={"dry_run
 
 def run(arguments: AstReplaceArguments, context: Context) -> Result:
     """Preview the rewrite, or apply it if its matches are still those of the last preview."""
+    from ocbb import languages
     from ocbb.hashline import writer
     from ocbb.hashline.record import digest
-    from ocbb.search import languages, pattern
+    from ocbb.search import pattern
     from ocbb.tools import ast_replace_plan, edit_reply, searching, transaction
 
     record, workspace = context.project.record, context.workspace

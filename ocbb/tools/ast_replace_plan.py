@@ -16,12 +16,12 @@ from ocbb.hashline import splice
 from ocbb.hashline.document import Document
 from ocbb.hashline.record import digest
 from ocbb.hashline.writer import Change
+from ocbb.languages import Language
 from ocbb.rewrite import rewriter
 from ocbb.rewrite.template import Template
 from ocbb.rewrite.tree import Tree
 from ocbb.search import structural
 from ocbb.search.astgrep import AstGrep
-from ocbb.search.languages import Language
 from ocbb.search.scope import Scope
 from ocbb.tools import searching
 

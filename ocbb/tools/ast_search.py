@@ -22,7 +22,8 @@ class AstSearchArguments(Arguments, frozen=True, kw_only=True):
 
 
 def run(arguments: AstSearchArguments, context: Context) -> Result:
-    from ocbb.search import languages, pattern, structural
+    from ocbb import languages
+    from ocbb.search import pattern, structural
     from ocbb.search.astgrep import AstGrep
     from ocbb.tools import hits, searching
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
+from ocbb.languages import LANGUAGES
 from ocbb.search import pattern as patterns
 from ocbb.search import structural
-from ocbb.search.languages import LANGUAGES
 from tests.support.samples import SAMPLES
 from tests.support.tools import OCBB
 

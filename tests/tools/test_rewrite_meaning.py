@@ -2,8 +2,8 @@
 
 import pytest
 
+from ocbb import languages
 from ocbb.errors import OcbbError
-from ocbb.search import languages
 
 
 def rewritten(box, lang, before, pattern, rewrite, **arguments):
