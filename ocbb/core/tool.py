@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from ocbb import wording
+from ocbb import invocation, wording
 from ocbb.core.context import Context, Result
 from ocbb.core.normalize import declared_fields, normalize
 from ocbb.errors import OcbbError
@@ -64,7 +64,8 @@ class Tool(NamedTuple, Generic[A]):
 
     def call(self, values: object, context: Context) -> Result:
         """Validate a caller's arguments, and run the tool with them."""
-        return self.run(self.parse(values), context)
+        with invocation.acting_for(context.invocation or invocation.current()):
+            return self.run(self.parse(values), context)
 
 
 AnyTool = Tool[Any]

@@ -6,7 +6,7 @@ import re
 from collections import deque
 from importlib import metadata
 
-from ocbb import __version__, config, log, redaction
+from ocbb import __version__, config, invocation, log, redaction
 from ocbb.doctor import run
 from ocbb.hosts.opencode.doctor import mcp_servers, overview
 from ocbb.hosts.opencode.doctor.installation import Installation
@@ -36,7 +36,7 @@ def collect(directory: str) -> object:
         "python": platform.python_version(),
         "system": platform.platform(),
         "libraries": {it.name: it.version for name in needed for it in metadata.distributions(name=name)},
-        "variables_set": sorted(filter(_VARIABLES.match, os.environ)),
+        "variables_set": sorted(filter(_VARIABLES.match, invocation.environ())),
         "checks": checks,
         "status": overview.fields(installation.scopes),
         "mcp": [it._asdict() for it in mcp_servers.statuses(installation.servers, installation.directory)],
@@ -87,4 +87,4 @@ def _cleaned(value: object, hidden: list[str]) -> object:
     for secret in hidden:
         value = value.replace(secret, redaction.MASK)
     value = redaction.OPAQUE.sub(redaction.MASK, redaction.scrub(value))
-    return value.replace(os.path.join(os.path.expanduser("~"), ""), "~/") if os.path.expanduser("~") != "/" else value
+    return value.replace(os.path.join(invocation.home(), ""), "~/") if invocation.home() != "/" else value

@@ -8,6 +8,7 @@ reader, and so is the fallback: every reader must be able to look at the disk it
 import os
 import sys
 
+from ocbb import invocation
 from ocbb.watch.cursor import Cursor
 from ocbb.workspace import contains
 
@@ -34,7 +35,7 @@ def open_cursor(root: str) -> Cursor | None:
 
     Raises OSError if the system refuses a watcher. `OCBB_WATCH` picks the kind, to test or to work around one.
     """
-    kind = os.environ.get("OCBB_WATCH") or ("inotify" if sys.platform == "linux" else "portable")
+    kind = invocation.environ().get("OCBB_WATCH") or ("inotify" if sys.platform == "linux" else "portable")
     if kind == "stat" or not is_supported(root):
         return None
     if kind == "inotify":

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 import tenacity
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.features.lsp import changes, programs, protocol, table
 from ocbb.features.lsp.connection import Connection, CrashedError, Patience, RefusedError
@@ -47,7 +48,9 @@ class Client:
         self._versions = itertools.count(1)
         self._open: dict[str, tuple[Source, int]] = {}
         self.files_moved = False  # whether any was created or deleted since it started
-        self.connection = Connection(self.name, launch.argv, launch.root, {**os.environ, **self.server.env}, self._hear)
+        self.connection = Connection(
+            self.name, launch.argv, launch.root, {**invocation.environ(), **self.server.env}, self._hear
+        )
         self.connection.open()
         greeting = {
             "processId": os.getpid(),

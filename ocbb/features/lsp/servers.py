@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.workspace import Workspace
 
@@ -121,7 +122,7 @@ class Servers:
                 self._clients[key] = Client(launch, self.workspace)
             if not self._tending:
                 self._tending = True
-                threading.Thread(target=self._tend, daemon=True).start()
+                invocation.Thread(target=self._tend, daemon=True).start()
             client = self._clients[key]
             client.last_used = time.monotonic()
             spare = self._resting()[: max(len(self._clients) - MAX_RUNNING, 0)]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ocbb import watch
+from ocbb import invocation, watch
 from ocbb.errors import OcbbError
 from ocbb.policy.gates import repository
 from ocbb.policy.gates.repository import Repository
@@ -78,7 +78,7 @@ class Contents:
                 self.snapshot()
 
         if self._cursor and self._current:
-            threading.Thread(target=run, daemon=True).start()
+            invocation.Thread(target=run, daemon=True).start()
 
     def snapshot(self) -> Snapshot:
         with self._lock:
@@ -122,7 +122,7 @@ class Contents:
         return owner.blob(blob, name[len(prefix) :])
 
     def _start(self) -> None:
-        root, home = repository.enclosing(self._directory), os.path.realpath(os.path.expanduser("~"))
+        root, home = repository.enclosing(self._directory), os.path.realpath(invocation.home())
         root = self._directory if contains(root, home) else root
         if contains(root, home):
             raise OcbbError("the project is, or holds, the home directory.")

@@ -7,7 +7,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from ocbb import config, registry
+from ocbb import config, invocation, registry
 from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
 from ocbb.errors import OcbbError, plural
@@ -132,7 +132,7 @@ def _remedy(installation: Installation, program: Program) -> str:
         current = plugin.source(project=scope.project, tools_only=plugin.is_tools_only(path))
         if ledger.digest(files.read(path) or b"") != ledger.digest(current.encode()):
             return installation.command(scope, "install --force")
-    if program.host == "v1" and os.environ.get("OPENCODE_PURE"):
+    if program.host == "v1" and invocation.environ().get("OPENCODE_PURE"):
         return "unset OPENCODE_PURE"
     return _with_logs(program)
 

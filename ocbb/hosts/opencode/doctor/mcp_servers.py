@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from ocbb import redaction
+from ocbb import invocation, redaction
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.doctor.config_layers import Layer
 from ocbb.hosts.opencode.install.servers import PLACEHOLDER
@@ -54,8 +54,8 @@ class Server(NamedTuple):
 
         def value(found: re.Match[str]) -> str:
             if found[1] == "env":
-                return os.environ.get(found[2], "")
-            path = os.path.join(os.path.dirname(self.source), os.path.expanduser(found[2]))
+                return invocation.environ().get(found[2], "")
+            path = os.path.join(os.path.dirname(self.source), invocation.expanduser(found[2]))
             if (data := files.read(path)) is None:
                 raise OcbbError(f"{path} does not exist")
             return files.decode(data, path).strip()
@@ -80,7 +80,7 @@ class Server(NamedTuple):
     @property
     def unset(self) -> list[str]:
         named = (found for text in self._texts() for found in PLACEHOLDER.findall(text))
-        return sorted({name for kind, name in named if kind == "env" and not os.environ.get(name)})
+        return sorted({name for kind, name in named if kind == "env" and not invocation.environ().get(name)})
 
 
 class Status(NamedTuple):

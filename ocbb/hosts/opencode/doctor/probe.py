@@ -13,7 +13,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from ocbb import network
+from ocbb import invocation, network
 from ocbb.errors import OcbbError, explain, plural
 from ocbb.hosts.opencode.doctor.mcp_servers import Remote, Server
 
@@ -54,7 +54,10 @@ async def _ask(server: Server, directory: str, seconds: float) -> Answer:
                 if isinstance(settings, Remote):
                     return await _remote(server.fill(settings.url), _filled(server, settings.headers), refusals)
                 program, *arguments = map(server.fill, settings.command)
-                env, cwd = os.environ | _filled(server, settings.environment), os.path.join(directory, settings.cwd)
+                env, cwd = (
+                    dict(invocation.environ()) | _filled(server, settings.environment),
+                    os.path.join(directory, settings.cwd),
+                )
                 parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=cwd)
                 return await _handshake(stdio_client(parameters, complaints))
         except Exception as error:
