@@ -23,11 +23,12 @@ def options() -> list[click.Option]:
 
 
 def edits(values: Mapping[str, Sequence[Any]], order: Sequence[str]) -> list[dict[str, Any]]:
-    """The edits that were typed. `values` holds each option's values, and `order` the options as they came."""
+    """Return the edits that were typed. `values` holds each option's values, and `order` the options as they came."""
     if list(values.get("lines", ())).count("-") > 1:
         raise OcbbError("Standard input can be read once, so only one --lines may be -.")
     remaining = {name: iter(given) for name, given in values.items()}
     typed = [(name, next(remaining[name])) for name in order if name in remaining]
+    # An option that names a place starts a new edit if it follows the text of the edit before.
     groups: list[list[tuple[str, Any]]] = []
     for name, value in typed:
         if not groups or (name in _PLACE and groups[-1][-1][0] not in _PLACE):
@@ -51,6 +52,7 @@ def _has_own_place(group: Sequence[tuple[str, Any]], values: Mapping[str, Sequen
 
 
 def _edit(group: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Turn one edit's options into the fields that the tool takes."""
     edit = {name: value for name, value in group if name in _PLACE}
     pieces = [_standard_input() if value == "-" else value for name, value in group if name == "lines"]
     removes = any(name == "remove" for name, _ in group)

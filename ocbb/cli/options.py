@@ -7,7 +7,7 @@ import click
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
-ADDED = ("hook", "instructions", "mcp", "skill")
+ADDED = ("hook", "instructions", "mcp", "skill")  # the kinds of entry that `ocbb add` makes
 
 project = click.option("--project", is_flag=True, help="This directory's project, not the global config.")
 force = click.option("--force", is_flag=True, help="Replace what was edited or is not ocbb's, keeping a backup.")
@@ -17,5 +17,5 @@ owner = click.option("--owner", default="ocbb", metavar="NAME", help="Who owns t
 
 
 def changing(command: _Command) -> _Command:
-    """`as_json`, and the keywords that every change in `ocbb.install.api` takes but the owner."""
+    """Add --project, --dry-run, --force and --json, which every command that changes an installation takes."""
     return project(dry_run(force(as_json(command))))

@@ -20,7 +20,7 @@ _DONE = {"create": "Created", "change": "Changed", "delete": "Deleted"}
 
 
 def report(operation: Callable[[], Outcome], *, as_json: bool, dry_run: bool, idle: str, done: str = "") -> None:
-    """`idle` is said if nothing changes, and `done` after a real change."""
+    """Run an operation and print its outcome. `idle` is said if nothing changes, and `done` after a real change."""
     try:
         outcome = operation()
     except (OcbbError, OSError) as error:
@@ -48,7 +48,7 @@ def report(operation: Callable[[], Outcome], *, as_json: bool, dry_run: bool, id
 
 
 def or_elsewhere(removal: Outcome, kind: ledger.Kind, name: str) -> Outcome:
-    """If nothing was there to remove, say which scope has it: --project is easily forgotten."""
+    """Add a note on which scope has the entry, if this one had nothing to remove: --project is easily forgotten."""
     with contextlib.suppress(OcbbError, OSError):
         for scope in () if removal.changed else plugin.scopes(os.getcwd()):
             if Plan(scope).ledger.get(kind, name):
@@ -63,10 +63,14 @@ def notes(texts: Sequence[str]) -> None:
 
 
 def _fields(outcome: Outcome, dry_run: bool) -> dict[str, object]:
+    """Return the outcome as --json prints it."""
     return {
         "status": "unchanged" if not outcome.changed else "would-change" if dry_run else "changed",
         "entries": [{"kind": kind, "name": name} for kind, name in outcome.subjects],
-        "files": [{"path": it.path, "action": it.action, "diff": redaction.redact(it.diff())} for it in outcome.writes],
+        "files": [
+            {"path": write.path, "action": write.action, "diff": redaction.redact(write.diff())}
+            for write in outcome.writes
+        ],
         "ledger": outcome.ledger.path if outcome.ledger else None,
         "backups": outcome.backups,
         "notes": outcome.notes,
@@ -74,10 +78,18 @@ def _fields(outcome: Outcome, dry_run: bool) -> dict[str, object]:
 
 
 def entries(found: Sequence[Installed], indent: str = "") -> None:
-    table([(it.kind, printable(it.name), it.state, printable(it.owner or "-"), it.path) for it in found], indent)
+    """Print installed entries as a table."""
+    table(
+        [
+            (entry.kind, printable(entry.name), entry.state, printable(entry.owner or "-"), entry.path)
+            for entry in found
+        ],
+        indent,
+    )
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    """Print rows in aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         click.echo(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -25,7 +25,7 @@ def json(value: object) -> None:
 
 
 def result(outcome: Result) -> None:
-    """Results go to standard output. "No matches", footers and warnings go to standard error, out of a pipe's way."""
+    """Print a tool's result. "No matches", footers and warnings go to standard error, so a pipe gets only results."""
     body = outcome.text.removesuffix(outcome.footer)
     if not outcome.found:
         text(body, sys.stderr)

@@ -1,4 +1,4 @@
-"""What the commands that start OpenCode share."""
+"""The options and the message that the commands which start OpenCode share."""
 
 import click
 
@@ -27,6 +27,7 @@ web_port = click.option(
 
 
 def announce(heading: str) -> None:
+    """Print the running server's addresses, and how to log in."""
     from ocbb.hosts.opencode.server import managed, records
 
     server, web = managed.status()

@@ -1,4 +1,4 @@
-"""How a tool's arguments are typed in a shell. Options come from the registry; only the short forms are here."""
+"""How a tool's arguments are typed in a shell. The options are derived from the tool's declaration."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -48,6 +48,7 @@ _PHRASES = {
 
 
 def help_text(tool: AnyTool, words: str) -> str:
+    """Return the tool's description in a shell's terms, with examples of the command `ocbb WORDS`."""
     examples = "\n".join(f"  ocbb {words} {example}".rstrip() for example in tool.examples)
     description = tool.description
     for for_model, in_shell in _PHRASES.items():
@@ -61,6 +62,7 @@ def needs_input(tool: AnyTool) -> bool:
 
 
 def parameters(tool: AnyTool) -> list[click.Parameter]:
+    """Return the tool's positional arguments, and an option for each of its fields."""
     fields, positional = _fields(tool), tool.positional
     names = [f"[{name.upper()}]" + ("..." if _takes_the_rest(fields[name]) else "") for name in positional]
     found: list[click.Parameter] = [
@@ -73,7 +75,7 @@ def parameters(tool: AnyTool) -> list[click.Parameter]:
 
 
 def values(tool: AnyTool, options: Mapping[str, Any], order: Sequence[str]) -> dict[str, Any]:
-    """The tool's own arguments, from what was typed. `order` names the options in the order in which they came."""
+    """Turn what was typed into the tool's arguments. `order` names the options in the order in which they came."""
     fields = _fields(tool)
     given = {name: value for name, value in options.items() if value is not None and value != ()}
     words = list(given.pop("words", ()))
@@ -96,6 +98,7 @@ def values(tool: AnyTool, options: Mapping[str, Any], order: Sequence[str]) -> d
 
 
 def parse_json(text: str, option: str) -> Any:
+    """Parse an option's JSON value, or standard input if the value is `-`."""
     import json
 
     try:
@@ -115,7 +118,7 @@ def _takes_the_rest(field: inspect.Field) -> bool:
 
 
 def _is_json(kind: inspect.Type) -> bool:
-    """A list of objects, which has no form but JSON in a shell."""
+    """Whether the type is a list of objects, which a shell can give only as JSON."""
     kind = bare_type(kind)
     return isinstance(kind, inspect.VarTupleType) and isinstance(bare_type(kind.item_type), inspect.StructType)
 
@@ -124,21 +127,21 @@ def _is_list(kind: inspect.Type) -> bool:
     if _is_json(kind):
         return False
     kind = bare_type(kind)
-    return (
-        any(map(_is_list, kind.types))
-        if isinstance(kind, inspect.UnionType)
-        else isinstance(kind, inspect.VarTupleType)
-    )
+    if isinstance(kind, inspect.UnionType):
+        return any(map(_is_list, kind.types))
+    return isinstance(kind, inspect.VarTupleType)
 
 
 def _option(field: inspect.Field) -> click.Option:
+    """Build the command-line option for one field."""
     flag, kind = "--" + field.name.replace("_", "-"), bare_type(field.type)
     described = (field.type.extra_json_schema or {}) if isinstance(field.type, inspect.Metadata) else {}
     text = described.get("description") or _HELP.get(field.name)
     names = [field.name, flag, *_SHORT.get(field.name, ())]
     settings: dict[str, Any] = {"help": text and f"{text}.", "default": None}
     if isinstance(kind, inspect.BoolType):
-        names[1:2] = [f"{flag}/--apply", f" /--no-{flag[2:]}"] if field.default else [flag]
+        if field.default:  # A switch that is on by default needs names that turn it off.
+            names[1:2] = [f"{flag}/--apply", f" /--no-{flag[2:]}"]
         settings["is_flag"] = True
     elif isinstance(kind, inspect.IntType):
         settings["type"] = int

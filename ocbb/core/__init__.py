@@ -1,1 +1,1 @@
-"""The interfaces that everything else is built on: tools, their context, access, and a host's events."""
+"""The interfaces that everything else is built on: tools, features, a call's context, access, hosts and events."""

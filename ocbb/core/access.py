@@ -13,24 +13,26 @@ if TYPE_CHECKING:
 
 
 class Access(Protocol):
+    """The checks that a tool makes before it touches a file or the web. Each kind of caller has its own."""
+
     def reach(self, path: str, *, write: bool) -> None:
-        """Before anything is done with, or told about, a real path."""
+        """Check a real path before anything is done with it or told about it."""
 
     def read(self, paths: Sequence[str]) -> None:
-        """Before showing lines of files that the caller named."""
+        """Check files that the caller named, before their lines are shown."""
 
     def search(self) -> Callable[[str], bool]:
-        """Before searching by wildcard. Returns the test for names that must stay out of the results."""
+        """Check a search by wildcard, and return the test for names that must stay out of the results."""
 
     def edit(self, changes: "Sequence[Change]") -> None:
-        """Before writing."""
+        """Check changes before they are written."""
 
     def web(self, permission: Literal["webfetch", "websearch"], subject: str) -> None:
-        """Before opening an address, or searching the web for a query."""
+        """Check an address before it is opened, or a query before the web is searched for it."""
 
 
 class Unattended:
-    """With nobody to ask, as over MCP: stay inside the workspace, away from secret files and out of `.git`."""
+    """Access for a caller with nobody to ask, as over MCP: only the workspace, less secret files and `.git`."""
 
     def __init__(self, workspace: Workspace, more_roots: Sequence[str] = ()) -> None:
         self._workspace = workspace
@@ -61,7 +63,7 @@ class Unattended:
 
 
 class Shell(Unattended):
-    """Whoever has a shell may read what they name. Only a write outside the workspace takes a flag."""
+    """Access for a user at a shell, who may read whatever they name. A write outside the workspace takes a flag."""
 
     def __init__(self, workspace: Workspace, *, write_outside: bool) -> None:
         super().__init__(workspace)
@@ -82,5 +84,5 @@ class Shell(Unattended):
 
 
 def written_paths(changes: "Sequence[Change]") -> list[str]:
-    """Every path that the changes create, alter, move or delete. A symlink's name counts as well as its target."""
+    """Return every path that the changes create, alter, move or delete, with each symlink's own name."""
     return list(dict.fromkeys(path for change in changes if change.touched for path in (*change.touched, change.entry)))

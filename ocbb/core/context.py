@@ -1,5 +1,6 @@
 """What a tool is given for one call, and what it gives back."""
 
+import abc
 import functools
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -19,10 +20,18 @@ if TYPE_CHECKING:
 
 
 class Part(Protocol):
-    """Something that a family of tools keeps running between calls, such as language servers."""
+    """Something that a feature keeps running between calls, such as language servers."""
 
     def __init__(self, workspace: Workspace) -> None: ...
     def close(self) -> None: ...
+
+
+class AfterWriteHook(abc.ABC):
+    """A part that adds to the reply of every tool that wrote files, as language servers add their new errors."""
+
+    @abc.abstractmethod
+    def after_write(self, result: "Result", context: "Context", changes: "Sequence[Change]") -> "Result":
+        """Return the reply with this hook's additions. The files are already written, so this must not raise."""
 
 
 P = TypeVar("P", bound=Part)
@@ -42,12 +51,17 @@ class Project:
         self._lock = threading.Lock()
 
     def part(self, kind: type[P]) -> P:
-        """This project's one instance of `kind`, made on first use and closed with the project."""
+        """Return this project's one instance of `kind`, made on first use and closed with the project."""
         with self._lock:
             if kind not in self._parts:
                 self._parts[kind] = kind(self.workspace)
             found: P = self._parts[kind]
         return found
+
+    def after_write_hooks(self) -> list[AfterWriteHook]:
+        """Return the parts that want to hear of writes. A feature that was never used has none, and is not loaded."""
+        with self._lock:
+            return [part for part in self._parts.values() if isinstance(part, AfterWriteHook)]
 
     def close(self) -> None:
         for part in filter(None, [*self._parts.values(), self.index]):
@@ -74,12 +88,14 @@ class Project:
 
 
 class Context(NamedTuple):
+    """Everything that a tool is given for one call, besides its arguments."""
+
     project: Project
     access: Access
     cancel: Cancel
     # Runs the user's formatters on a file that was just written, and returns what went wrong.
     format: Callable[[str], list[str]] | None = None
-    # Only inside OpenCode.
+    # These two are set only inside a host.
     host: "HostApi | None" = None
     caller: "Caller | None" = None
     # The directory and environment that the tool runs with. Without it, those in force stay in force.
@@ -102,16 +118,18 @@ class Image(NamedTuple):
 
 
 class Result(NamedTuple):
+    """A tool's reply: `text` for the model or the terminal, and the same facts as `data` for `--json`."""
+
     text: str
     data: Mapping[str, Any]
-    found: bool = True
+    found: bool = True  # false for a search with no matches, which exits with 1 in a shell
     warnings: Sequence[str] = ()
     changes: "Sequence[Change]" = ()
     images: Sequence[Image] = ()  # shown to the model
     footer: str = ""  # the last lines of `text`, if they are about the results and not results themselves
 
     def with_footer(self, *lines: str) -> "Result":
-        """The result with more lines at its end, which a shell keeps out of a pipe."""
+        """Return the result with more lines at its end, which a shell keeps out of a pipe."""
         added = "".join(f"\n{line}" for line in lines)
         return self._replace(text=self.text + added, footer=self.footer + added)
 

@@ -11,7 +11,7 @@ _DROPPED = ("title", "additionalProperties", "minimum", "maximum", "$defs", "ver
 
 
 def of(tool: AnyTool) -> dict[str, Any]:
-    """The schema that models are shown. A tool accepts more than this."""
+    """Return the schema that models are shown. A tool accepts more than this."""
     full = msgspec.json.schema(tool.arguments)
 
     def shorten(node: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ class Trust:
 
 
 def for_agent(project: Project, caller: Caller | None) -> bool:
+    """Return whether the project's code may run on behalf of an agent."""
     from ocbb.config import repository
 
     if repository.trusts(project.config, project.workspace.root):
@@ -30,4 +31,5 @@ def for_agent(project: Project, caller: Caller | None) -> bool:
 
 
 def for_call(context: Context) -> bool:
+    """Return whether the project's code may run during a tool call."""
     return isinstance(context.access, Shell) or for_agent(context.project, context.caller)

@@ -1,13 +1,16 @@
 """`ocbb add`: hooks, instructions, MCP servers and skills."""
 
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ocbb.cli import options
 from ocbb.errors import OcbbError
+
+if TYPE_CHECKING:
+    from ocbb.install.api import Outcome
 
 _file = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
@@ -38,7 +41,7 @@ def hook(
     regex: str | None,
     timeout: float,
     script: str | None,
-    **how: Any,
+    **common_options: Any,
 ) -> None:
     """Run a command around tool calls or on an event.
 
@@ -49,10 +52,12 @@ def hook(
       ocbb add hook guard --on before --tool bash --command './scripts/guard.sh'
       ocbb add hook ping --on session.idle --command 'notify-send done'
     """
+    from ocbb.install import api
+
     if script and not (on or run or tools or regex):
-        _add("add_script", name, _bytes(script), **how)
+        _add(api.add_script, name, _bytes(script), **common_options)
     elif on is not None and run is not None and not script:
-        _add("add_hook", name, run, on=on, tools=tools, regex=regex, timeout=timeout, **how)
+        _add(api.add_hook, name, run, on=on, tools=tools, regex=regex, timeout=timeout, **common_options)
     else:
         raise click.UsageError("Give --on and --command, or --script alone.")
 
@@ -63,21 +68,23 @@ def hook(
 @click.option("--file", type=_file, help="Read the text from this file; - is stdin.")
 @options.changing
 @options.owner
-def instructions(name: str, text: str | None, file: str | None, **how: Any) -> None:
+def instructions(name: str, text: str | None, file: str | None, **common_options: Any) -> None:
     """Keep a tagged block of text in AGENTS.md."""
-    from ocbb.install import files
+    from ocbb.install import api, files
 
     if (text is None) == (file is None):
         raise click.UsageError("Give either TEXT or --file.")
     if text and os.path.isfile(text):
         raise click.UsageError(f"TEXT is the name of a file. To add what is in it, use --file {text}.")
-    _add("add_instructions", name, files.decode(_bytes(file), file) if file else text, **how)
+    content = files.decode(_bytes(file), file) if file else text
+    _add(api.add_instructions, name, content, **common_options)
 
 
 def _pairs(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    """Parse the NAME=VALUE values of a repeated option."""
     if not all("=" in value for value in values):
         raise click.BadParameter("write it as NAME=VALUE.")
-    return {name: value for name, _, value in (it.partition("=") for it in values)}
+    return {name: value for name, _, value in (pair.partition("=") for pair in values)}
 
 
 @command.command()
@@ -89,7 +96,7 @@ def _pairs(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict
 @options.changing
 @options.owner
 def mcp(
-    name: str, argv: Sequence[str], env: dict[str, str], url: str | None, header: dict[str, str], **how: Any
+    name: str, argv: Sequence[str], env: dict[str, str], url: str | None, header: dict[str, str], **common_options: Any
 ) -> None:
     """Add an MCP server to opencode.json or opencode.jsonc.
 
@@ -100,7 +107,9 @@ def mcp(
       ocbb add mcp db --env 'DB_PASSWORD={env:DB_PASSWORD}' -- db-server --read-only
       ocbb add mcp docs --url https://example.com/mcp --header 'Authorization=Bearer {env:DOCS_KEY}'
     """
-    _add("add_mcp", name, command=argv, environment=env, url=url, headers=header, **how)
+    from ocbb.install import api
+
+    _add(api.add_mcp, name, command=argv, environment=env, url=url, headers=header, **common_options)
 
 
 @command.command()
@@ -110,12 +119,15 @@ def mcp(
 @click.option("--text", help="Without PATH: the skill's text.")
 @options.changing
 @options.owner
-def skill(name: str, path: str | None, description: str | None, text: str | None, **how: Any) -> None:
+def skill(name: str, path: str | None, description: str | None, text: str | None, **common_options: Any) -> None:
     """Copy a skill's directory or SKILL.md, or write a new skill."""
-    _add("add_skill", name, path, description=description, text=text, **how)
+    from ocbb.install import api
+
+    _add(api.add_skill, name, path, description=description, text=text, **common_options)
 
 
 def _bytes(path: str) -> bytes:
+    """Read a file, or standard input for `-`, up to the size limit."""
     from ocbb.install import files
 
     with click.open_file(path, "rb") as file:
@@ -125,12 +137,12 @@ def _bytes(path: str) -> bytes:
     return data
 
 
-def _add(operation: str, name: str, *arguments: object, as_json: bool, **keywords: Any) -> None:
+def _add(operation: "Callable[..., Outcome]", name: str, *arguments: object, as_json: bool, **keywords: Any) -> None:
+    """Call one of the `add_` functions of `ocbb.install.api`, and print its outcome."""
     from ocbb.cli import outcomes
-    from ocbb.install import api
 
     outcomes.report(
-        lambda: getattr(api, operation)(name, *arguments, **keywords),
+        lambda: operation(name, *arguments, **keywords),
         as_json=as_json,
         dry_run=keywords["dry_run"],
         idle=f"{name} is up to date.",

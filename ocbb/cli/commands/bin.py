@@ -13,6 +13,8 @@ _ALIASES = {"ripgrep": "rg", "ast_grep": "ast-grep"}
 
 
 class _Name(click.Choice[str]):
+    """A program's name, which may also be one of its aliases."""
+
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
         return super().convert(_ALIASES.get(value, value), param, ctx)
 

@@ -44,19 +44,23 @@ def show() -> None:
 
 
 def _origin(url: str, mask: str) -> str:
-    """A key can stand anywhere in an address but its host."""
+    """Return an address with all but its scheme and host masked, as a key can stand anywhere else in it."""
     scheme, found, rest = url.partition("://")
-    host, *more = rest.replace("?", "/").split("/", 1)
-    return f"{scheme}://{host.rpartition('@')[2]}" + f"/{mask}" * any(more) if found else url
+    if not found:
+        return url
+    authority, _, remainder = rest.replace("?", "/").partition("/")
+    origin = f"{scheme}://{authority.rpartition('@')[2]}"
+    return f"{origin}/{mask}" if remainder else origin
 
 
 def _masked(value: object, key: str) -> object:
+    """Mask the secrets in a setting. A text is judged with its key, and a list's item with the item before it."""
     from ocbb.redaction import MASK, redact
 
     if isinstance(value, dict):
-        return {name: _masked(it, name) for name, it in value.items()}
+        return {name: _masked(item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [_masked(it, str(before)) for before, it in zip([key, *value], value, strict=False)]
+        return [_masked(item, str(before)) for before, item in zip([key, *value], value, strict=False)]
     return MASK if isinstance(value, str) and redact(pair := f"{key}={value}") != pair else value
 
 
@@ -66,7 +70,9 @@ def _masked(value: object, key: str) -> object:
 def path(project: bool, every: bool) -> None:
     """Print the path of the file to edit. It may not exist yet."""
     here = os.getcwd()
-    for found in [it.path for it in files.sources(here)] if every else [files.target(here if project else None)]:
+    for found in (
+        [source.path for source in files.sources(here)] if every else [files.target(here if project else None)]
+    ):
         output.text(found)
 
 

@@ -31,7 +31,8 @@ def command(online: bool, skip: tuple[str, ...], as_json: bool) -> None:
             click.echo(f"{click.style(finding.level.ljust(5), fg=_COLOURS[finding.level])} {check:9}{finding.message}")
             if finding.fix:
                 click.echo(f"{'':15}fix: {finding.fix}")
-    failures, warnings = (sum(it["level"] == level for it in found) for level in ("fail", "warn"))
+    levels = [entry["level"] for entry in found]
+    failures, warnings = levels.count("fail"), levels.count("warn")
     if as_json:
         output.json({"ok": not failures, "checks": found})
     else:

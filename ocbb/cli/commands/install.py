@@ -15,22 +15,22 @@ from ocbb.cli import options
     help="Add the tools alone, or also agents, commands, gates and MCP servers. An update keeps the earlier choice.",
 )
 @options.changing
-def command(as_json: bool, tools_only: bool | None, **how: Any) -> None:
+def command(as_json: bool, tools_only: bool | None, **common_options: Any) -> None:
     """Install or update the plugin for OpenCode v1 and v2."""
     from ocbb.cli import outcomes, output
     from ocbb.hosts.opencode.install import summary
     from ocbb.install import api
 
     outcomes.report(
-        lambda: api.install(tools_only=tools_only, **how),
+        lambda: api.install(tools_only=tools_only, **common_options),
         as_json=as_json,
-        dry_run=how["dry_run"],
+        dry_run=common_options["dry_run"],
         idle="The plugin is up to date.",
         done="Installed the plugin. Restart OpenCode to load it; `ocbb doctor` checks that it does.",
     )
     if not as_json:
         if tools_only is None:
-            tools_only = api.is_tools_only(project=how["project"])
+            tools_only = api.is_tools_only(project=common_options["project"])
         # A global install is described without the settings of the project that the user happens to be in.
-        directory = os.getcwd() if how["project"] else os.path.abspath(os.sep)
+        directory = os.getcwd() if common_options["project"] else os.path.abspath(os.sep)
         output.text("\n".join(summary.lines(directory, tools_only=tools_only)))

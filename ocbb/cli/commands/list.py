@@ -18,7 +18,7 @@ def command(kind: Any, project: bool, as_json: bool) -> None:
 
     found = api.listing(kind, project=project)
     if as_json:
-        output.json({"entries": [it._asdict() for it in found]})
+        output.json({"entries": [entry._asdict() for entry in found]})
     elif found:
         outcomes.entries(found)
     else:

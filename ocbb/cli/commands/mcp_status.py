@@ -21,7 +21,7 @@ def command(names: tuple[str, ...], probe: bool, timeout: float, as_json: bool) 
     installation = Installation(".")
     found = mcp_servers.statuses(installation.chosen_servers(names), installation.directory, timeout if probe else None)
     if as_json:
-        output.json({"servers": [it._asdict() for it in found]})
+        output.json({"servers": [server._asdict() for server in found]})
     else:
-        outcomes.table([(it.name, it.state, it.target, it.source, it.detail) for it in found])
-    sys.exit(1 if any(it.state == "failed" for it in found) else 0)
+        outcomes.table([(server.name, server.state, server.target, server.source, server.detail) for server in found])
+    sys.exit(1 if any(server.state == "failed" for server in found) else 0)

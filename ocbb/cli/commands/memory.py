@@ -28,7 +28,7 @@ def forget(text: str | None, session: str | None, everything: bool) -> None:
     """
     from ocbb.features.memory import deletion, store
 
-    if (text is not None) + (session is not None) + everything != 1:
+    if [text is not None, session is not None, everything].count(True) != 1:
         raise click.UsageError("Give one of TEXT, --session and --all.")
     with store.opened(os.getcwd()) as memory:
         if text is not None:

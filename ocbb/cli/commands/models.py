@@ -25,7 +25,7 @@ def command() -> None:
 
 
 def _offered(host: str | None) -> "dict[str, Model]":
-    """Ask a private server, as v2's own `models` command prints no prices."""
+    """Return OpenCode's models. A private server is asked, as v2's own `models` command prints no prices."""
     from ocbb.hosts.opencode.doctor import private_server as private
     from ocbb.hosts.opencode.doctor.installation import Installation
     from ocbb.hosts.opencode.server import programs
@@ -50,6 +50,7 @@ def _workflow() -> "Workflow":
 
 
 def _advice(workflow: "Workflow", offered: "dict[str, Model]", providers: tuple[str, ...]) -> dict[str, str]:
+    """Return the recommended model for each subagent."""
     from ocbb.hosts.opencode.models import advice, chains
 
     connected = chains.providers(offered)
@@ -80,7 +81,9 @@ def list_models(host: str | None, providers: tuple[str, ...], as_json: bool) -> 
     rows = [("AGENT", "MODEL", "RECOMMENDED")]
     for name, about in agents.items():
         model = about["model"] or "-"
-        rows.append((name, model + " (not available)" * (model not in ("-", *offered)), about["recommended"] or "-"))
+        if model != "-" and model not in offered:
+            model += " (not available)"
+        rows.append((name, model, about["recommended"] or "-"))
     width = max(len(model) for _, model, _ in rows) + 2
     output.text("\n".join([*offered, "", *(f"{name:11}{model:{width}}{advice}" for name, model, advice in rows)]))
 
@@ -113,7 +116,7 @@ def setup(
             f"Add {os.getcwd()} to `trusted_projects` in {files.target(None)}, or leave out --project."
         )
     offered = None if no_check and choices else _offered(host)
-    chosen = dict(_choice(it, workflow, offered) for it in choices)
+    chosen = dict(_choice(choice, workflow, offered) for choice in choices)
     if offered and not chosen:
         advised = _advice(workflow, offered, providers)
         if not advised:
@@ -138,7 +141,7 @@ def setup(
         output.text(write.diff())
         return
     output.text(
-        "\n".join([*(f"{name:11}{it}" for name, it in chosen.items()), f"Saved in {target}. Restart OpenCode."])
+        "\n".join([*(f"{name:11}{model}" for name, model in chosen.items()), f"Saved in {target}. Restart OpenCode."])
     )
     after = _workflow()
     for name in (name for name, model in chosen.items() if after.model(name) != model):
@@ -146,6 +149,7 @@ def setup(
 
 
 def _choice(text: str, workflow: "Workflow", offered: "dict[str, Model] | None") -> tuple[str, str]:
+    """Parse and check one AGENT=PROVIDER/MODEL argument."""
     from ocbb.config.check import suggestion
 
     agent, _, model = text.partition("=")

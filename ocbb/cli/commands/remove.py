@@ -12,15 +12,15 @@ from ocbb.cli import options
 @click.argument("name")
 @options.changing
 @options.owner
-def command(kind: Any, name: str, as_json: bool, **how: Any) -> None:
+def command(kind: Any, name: str, as_json: bool, **common_options: Any) -> None:
     """Remove something that `ocbb add` added."""
     from ocbb.cli import outcomes
     from ocbb.install import api
 
     outcomes.report(
-        lambda: outcomes.or_elsewhere(api.remove(kind, name, **how), kind, name),
+        lambda: outcomes.or_elsewhere(api.remove(kind, name, **common_options), kind, name),
         as_json=as_json,
-        dry_run=how["dry_run"],
-        idle=f"There is no {kind} {name} in {'this project' if how['project'] else 'the global config'}.",
+        dry_run=common_options["dry_run"],
+        idle=f"There is no {kind} {name} in {'this project' if common_options['project'] else 'the global config'}.",
         done=f"Removed {name}.",
     )

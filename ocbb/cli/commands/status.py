@@ -25,9 +25,11 @@ def command(project: bool, as_json: bool) -> None:
     else:
         for scope in found["scopes"]:
             output.text(f"{scope['scope'].capitalize()}: {scope['root']}")
-            outcomes.entries([api.Installed(**it) for it in scope["entries"]], "  ")
+            outcomes.entries([api.Installed(**entry) for entry in scope["entries"]], "  ")
             for line in scope["problems"] or ([] if scope["entries"] else ["nothing installed"]):
                 output.text(f"  {line}")
         output.text("Servers:")
-        outcomes.table([["" if it is None else str(it) for it in server.values()] for server in found["servers"]], "  ")
+        outcomes.table(
+            [["" if cell is None else str(cell) for cell in server.values()] for server in found["servers"]], "  "
+        )
     sys.exit(2 if any(scope["problems"] for scope in found["scopes"]) else 0)

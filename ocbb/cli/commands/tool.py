@@ -20,6 +20,8 @@ _ALIASES = {"ast_grep": "ast_grep_search"}
 
 
 class _Tools(click.Group):
+    """The group of tool commands, each built from its declaration when it is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*registry.offered(None, in_host=False), *_ALIASES, "list"]
 
@@ -71,7 +73,7 @@ def list_tools(as_json: bool) -> None:
 
 
 def _with_saved_images(result: Result) -> Result:
-    """A terminal cannot show a picture, so each becomes a private file that outlives the command."""
+    """Save each image to a private file that outlives the command, as a terminal cannot show it."""
     import tempfile
 
     paths = []
@@ -86,7 +88,7 @@ def _with_saved_images(result: Result) -> Result:
 
 
 def command_for(tool: AnyTool, words: str) -> click.Command:
-    """The tool as the command `ocbb WORDS`."""
+    """Build the command that runs a tool. `words` is what follows `ocbb` in its examples."""
 
     def run(given: str | None, as_json: bool, allow_outside: bool = False, **options: Any) -> None:
         project = Project(os.getcwd())

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     "--everywhere", is_flag=True, help="Also in each project, .mcp.json and app; stops `ocbb up`; clears caches."
 )
 @options.changing
-def command(as_json: bool, everywhere: bool, project: bool, **how: Any) -> None:
+def command(as_json: bool, everywhere: bool, project: bool, **common_options: Any) -> None:
     """Remove the plugin, and the hooks and MCP servers that run ocbb."""
     from ocbb.cli import outcomes
     from ocbb.hosts.opencode.install.scope import OpenCodeScope
@@ -29,9 +29,9 @@ def command(as_json: bool, everywhere: bool, project: bool, **how: Any) -> None:
 
     def operation() -> "Outcome":
         if not everywhere:
-            return outcomes.or_elsewhere(api.uninstall(project=project, **how), "plugin", "ocbb")
-        outcome = api.uninstall_everywhere(**how)
-        dry_run = how["dry_run"]
+            return outcomes.or_elsewhere(api.uninstall(project=project, **common_options), "plugin", "ocbb")
+        outcome = api.uninstall_everywhere(**common_options)
+        dry_run = common_options["dry_run"]
         notes = [*outcome.notes, *_leave_bb(dry_run), *_stop_server(dry_run)]
         notes += leftovers.clear(OpenCodeScope.of(False), dry_run=dry_run)
         return outcome._replace(notes=notes)
@@ -39,14 +39,14 @@ def command(as_json: bool, everywhere: bool, project: bool, **how: Any) -> None:
     outcomes.report(
         operation,
         as_json=as_json,
-        dry_run=how["dry_run"],
+        dry_run=common_options["dry_run"],
         idle="There is no file to change.",
         done="Removed. Restart OpenCode.",
     )
 
 
 def _leave_bb(dry_run: bool) -> Iterator[str]:
-    """BB's list changes only while BB runs, and that is no reason to hold up the rest."""
+    """Take ocbb out of BB's agents. That works only while BB runs, so a failure is a note and not an error."""
     from ocbb.hosts.opencode.server import bb
     from ocbb.install import places
 
@@ -61,7 +61,7 @@ def _leave_bb(dry_run: bool) -> Iterator[str]:
 
 
 def _stop_server(dry_run: bool) -> Iterator[str]:
-    """Once ocbb is gone, there is no `ocbb down` to do it."""
+    """Stop the server of `ocbb up`, since there will be no `ocbb down` to do it."""
     from ocbb.hosts.opencode.server import managed, records
 
     try:
