@@ -5,7 +5,6 @@ paths have changed. A directory is watched once, however many cursors cover it. 
 reader, and so is the fallback: every reader must be able to look at the disk itself.
 """
 
-import os
 import sys
 
 from ocbb import invocation
