@@ -5,7 +5,6 @@ from typing import Any
 
 from ocbb.core.context import Context, Result
 from ocbb.errors import plural
-from ocbb.features.lsp.servers import Servers
 from ocbb.hashline import diff
 from ocbb.hashline.writer import Change
 from ocbb.tools import edit_warnings, paging
@@ -34,10 +33,8 @@ def applied(
     revisions = [change.writes for change in changes if change.writes and not change.create and with_echoes]
     echoes = [echo for revision in revisions for echo in edit_warnings.echoes(revision)]
     result = describe(context, changes, counts, noun, [*warnings, *echoes], written=True, with_diff=with_diff)
-    if context.project.part(Servers).any_running:
-        from ocbb.features.lsp import post_edit
-
-        result = post_edit.added_to(result, context, changes)
+    for hook in context.project.after_write_hooks():
+        result = hook.after_write(result, context, changes)
     return result._replace(changes=changes)
 
 

@@ -7,10 +7,11 @@ import functools
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ocbb import invocation
+from ocbb.core.context import AfterWriteHook, Context, Result
 from ocbb.errors import OcbbError
 from ocbb.workspace import Workspace
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ocbb.features.lsp.connection import Patience
     from ocbb.features.lsp.launch import Launch
     from ocbb.features.lsp.table import Server
+    from ocbb.hashline.writer import Change
 
 T = TypeVar("T")
 IDLE_SECONDS = 300.0
@@ -34,7 +36,7 @@ class Share(NamedTuple):
     paths: list[str]
 
 
-class Servers:
+class Servers(AfterWriteHook):
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._clients: dict[tuple[str, str, bool], Client] = {}
@@ -51,6 +53,14 @@ class Servers:
     @property
     def any_running(self) -> bool:
         return bool(self._clients)
+
+    def after_write(self, result: Result, context: Context, changes: "Sequence[Change]") -> Result:
+        """Add an edit's new errors to its reply. Only running servers are asked, so no edit waits for one to start."""
+        if not self.any_running:
+            return result
+        from ocbb.features.lsp import post_edit
+
+        return post_edit.added_to(result, context, changes)
 
     def is_warm(self, launch: "Launch") -> bool:
         client = self._clients.get(launch.key)
