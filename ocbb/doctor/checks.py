@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from ocbb import config
 from ocbb.binaries import catalog, locate
 from ocbb.config.types import Config
-from ocbb.doctor import findings
+from ocbb.doctor import findings, optional
 from ocbb.doctor.findings import Finding
 from ocbb.errors import OcbbError
-from ocbb.features import optional
 from ocbb.features.lsp import table
 
 

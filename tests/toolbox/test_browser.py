@@ -15,8 +15,8 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 from ocbb import registry
 from ocbb.core.context import Context
 from ocbb.core.host import Caller
+from ocbb.doctor import optional
 from ocbb.errors import CancelledError, OcbbError
-from ocbb.features import optional
 from ocbb.features.browser import pool, run
 from ocbb.features.browser.driver import Driver
 from ocbb.process import Cancel

@@ -1,4 +1,4 @@
-"""The outside parts that some families of tools need, and how to get each."""
+"""The outside programs and keys that some features need, and how to get each."""
 
 import contextlib
 import sqlite3
