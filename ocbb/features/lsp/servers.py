@@ -1,6 +1,6 @@
 """A project's language servers: started on need, replaced when they crash, stopped when idle.
 
-Every edit asks this module whether a server is warm, so it loads the rest only once one is needed.
+Listeners and gates ask this module whether a server is warm, so it loads the rest only once one is needed.
 """
 
 import functools
