@@ -1,1 +1,1 @@
-"""OpenCode's server: starting it, and driving its threads. The Python client is `ocbb.threads.client.Threads`."""
+"""The documented Python API for threads: the `client`, and the types in `entries` and `asking`, which know no host."""

@@ -15,25 +15,30 @@ from ocbb.hosts.opencode.server.api import UnreachableError
 from ocbb.hosts.opencode.server.catalog import Catalog
 from ocbb.hosts.opencode.server.servers import Servers
 from ocbb.hosts.opencode.threads import history
-from ocbb.hosts.opencode.threads.follow import Follower, Patience
+from ocbb.hosts.opencode.threads.follow import Follower, Timing
 from ocbb.hosts.opencode.threads.prompts import Files, Prompt, withdrawn_on_failure
+from ocbb.hosts.opencode.threads.responder import Responder
 from ocbb.hosts.opencode.threads.rewind import Rewound, rewind
-from ocbb.hosts.opencode.threads.settings import Choices, Settings
+from ocbb.hosts.opencode.threads.settings import Choices, TurnSettings
 from ocbb.hosts.opencode.threads.timeline import Sink, Timeline
 from ocbb.hosts.opencode.threads.turn import Turn, conclude, drop_verdict, replay, verdict
 from ocbb.hosts.opencode.v2 import wire
 from ocbb.threads import entries
-from ocbb.threads.asking import Answers, Asker
+from ocbb.threads.asking import Asker
 
 _STOP_SECONDS = 60
 
 
 class Options(Choices, total=False):
+    """The keywords that `new` and `send` take."""
+
     files: Files
     timeout: float | None
 
 
 class Thread(NamedTuple):
+    """A thread's summary, as `list` and `info` return it."""
+
     id: str
     title: str
     state: str  # "running", "succeeded", "failed", "interrupted", "unmet", "unfinished" or "idle"
@@ -58,14 +63,14 @@ class Threads:
         private: bool = False,
         on_entry: Sink | None = None,
         asker: Asker | None = None,
-        patience: Patience | None = None,
+        timing: Timing | None = None,
     ) -> None:
         self.directory = os.path.realpath(directory)
         if not os.path.isdir(self.directory):
             raise OcbbError(f"{self.directory} is not a directory.")
         self._servers = Servers(self.directory, server, private=private)
         self._sink: Sink = on_entry or (lambda _: None)
-        self._asker, self._patience = asker, patience or Patience()
+        self._asker, self._timing = asker, timing or Timing()
 
     def __enter__(self) -> Self:
         return self
@@ -74,32 +79,33 @@ class Threads:
         self.close()
 
     def close(self) -> None:
+        """Close the connections, and stop the private server if one was started."""
         self._servers.close()
 
     def new(self, text: str, *, title: str | None = None, **options: Unpack[Options]) -> Turn:
         """Start a thread, and wait for its first turn."""
         prompt, api = self._prompt(text, options), self._servers.api
-        settings = Settings(Catalog(api, self.directory), self.directory, None, options)
+        settings = TurnSettings(Catalog(api, self.directory), self.directory, None, options)
         thread = settings.create(api, title, text)
         try:
-            item = prompt.admit(api, thread, "queue", settings.model)
+            item = prompt.enqueue(api, thread, "queue", settings.model)
         except OcbbError:
             api.call("DELETE", f"/session/{thread}")
             raise
         with withdrawn_on_failure(api, thread, item):
-            return self._prompted(thread, item, settings, options.get("timeout"))
+            return self._run_prompt(thread, item, settings, options.get("timeout"))
 
     def send(self, thread: str, text: str, **options: Unpack[Options]) -> Turn:
         """Run the next turn, in the thread's own directory. What is not chosen anew stays as it was."""
         prompt = self._prompt(text, options)
         with self._idle(thread) as session:
             api, directory = self._servers.api, session.location.directory
-            settings = Settings(Catalog(api, directory), directory, session, options)
-            item = prompt.admit(api, session.id, "queue", settings.model)
+            settings = TurnSettings(Catalog(api, directory), directory, session, options)
+            item = prompt.enqueue(api, session.id, "queue", settings.model)
             with withdrawn_on_failure(api, session.id, item):
                 settings.update(api, session)
                 drop_verdict(api, session.id)
-                return self._prompted(session.id, item, settings, options.get("timeout"))
+                return self._run_prompt(session.id, item, settings, options.get("timeout"))
 
     def steer(self, thread: str, text: str, *, files: Files = ()) -> None:
         """Add to the running turn. The agent gets it at its next step."""
@@ -107,11 +113,11 @@ class Threads:
         if api := self._servers.running(thread):
             session = api.session(thread)
             model = Catalog(api, session.location.directory).find(session.model) if files else None
-            item = prompt.admit(api, thread, "steer", model)
+            item = prompt.enqueue(api, thread, "steer", model)
             if self._servers.running(thread):
                 return
             self._servers.api.withdraw(thread)
-            if any(it.id == item.id for it in self._servers.api.recent(thread, item.time.created, None)):
+            if any(message.id == item.id for message in self._servers.api.recent(thread, item.time.created, None)):
                 return
         self._servers.api.session(thread)
         raise OcbbError(f"No turn of {thread} is running. Start one with `ocbb thread send`.")
@@ -124,10 +130,10 @@ class Threads:
             return False
         deadline = time.monotonic() + _STOP_SECONDS
         try:
-            while busy := api.active() & {thread, *(it.id for it in api.descendants(thread))}:
+            while busy := api.active() & {thread, *(child.id for child in api.descendants(thread))}:
                 if time.monotonic() > deadline:
                     raise OcbbError(f"{thread} did not stop within {_STOP_SECONDS} s. Restart its server.")
-                for session in sorted(busy, key=thread.__ne__):
+                for session in sorted(busy, key=lambda session: session != thread):  # the thread itself first
                     api.interrupt(session)
                 time.sleep(0.05)
         except UnreachableError:
@@ -136,7 +142,7 @@ class Threads:
         return True
 
     def fork(self, thread: str, *, at: int | None = None, title: str | None = None) -> str:
-        """A new thread with the turns up to and including `at`, by default all. Files are left alone."""
+        """Copy the turns up to and including `at`, by default all, into a new thread. Files are left alone."""
         api, thread, body = self._servers.api, self._id(thread), {}
         turns = self._turns(thread)
         history.check(at := len(turns) if at is None else at, turns)
@@ -170,7 +176,7 @@ class Threads:
             api, path, directory = self._servers.api, f"/session/{session.id}", session.location.directory
             if not (last := next(api.pages(wire.Message, f"{path}/message", 1), None)):
                 raise OcbbError(f"{session.id} has no turn to compact.")
-            settings = Settings(Catalog(api, directory), directory, session, {})
+            settings = TurnSettings(Catalog(api, directory), directory, session, {})
             timeline = Timeline(session.id, self._sink, last.time.created + 1)
             return self._run(timeline, settings, lambda: api.call("POST", f"{path}/compact", {}), None)
 
@@ -188,23 +194,23 @@ class Threads:
         return self._describe(self._session(thread))
 
     def list(self, *, everywhere: bool = False, limit: int | None = None) -> Sequence[Thread]:
-        """Most recently used first, without subagents' sessions."""
+        """List the threads, most recently used first, without subagents' sessions."""
         where = None if everywhere else self.directory
         sessions = self._servers.api.pages(wire.Session, "/session", parentID="null", directory=where)
         return [self._describe(session) for session in itertools.islice(sessions, limit)]
 
     def show(self, thread: str, *, turn: int | None = None) -> Sequence[entries.Entry]:
-        """The recorded timeline of one turn, or of all. A turn that has not ended has no `End`."""
+        """Return the recorded timeline of one turn, or of all. A turn that has not ended has no `End`."""
         turns = self._turns(thread := self._id(thread))
         return replay(self._servers.api, thread, turns, turn)
 
-    def diff(self, thread: str, *, turn: int | None = None) -> Sequence[wire.Patch]:
-        """What one turn changed, or the thread from its first turn to its last. Nothing is cut."""
+    def diff(self, thread: str, *, turn: int | None = None) -> Sequence[entries.Patch]:
+        """Return what one turn changed, or the thread from its first turn to its last. Nothing is cut."""
         turns = self._turns(thread := self._id(thread))
         if turn is not None:
             history.check(turn, turns)
             turns = [turns[turn - 1]]
-        patches = history.diff(self._servers.api, thread, [message for it in turns for message in it])
+        patches = history.diff(self._servers.api, thread, [message for messages in turns for message in messages])
         if patches is None:
             raise OcbbError(
                 "No changes were recorded: OpenCode does that only in a git repository, with `snapshot` on."
@@ -212,6 +218,7 @@ class Threads:
         return patches
 
     def _prompt(self, text: str, options: Options) -> Prompt:
+        """Check a turn's text and options, before any server is started."""
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
         if (seconds := options.get("timeout")) is not None and not 0 < seconds < 10**7:
@@ -219,6 +226,7 @@ class Threads:
         return Prompt(text, options.get("files", ()), self.directory)
 
     def _id(self, thread: str) -> str:
+        """Check a thread's id, or look up the one that "last" stands for."""
         if thread == "last":
             if found := self.list(limit=1):
                 return found[0].id
@@ -233,10 +241,11 @@ class Threads:
 
     @contextlib.contextmanager
     def _idle(self, thread: str) -> Iterator[wire.Session]:
-        with _claim(thread := self._id(thread)):
+        """Lock a thread and yield its session. A thread with a running turn is refused."""
+        with _locked(thread := self._id(thread)):
             session = self._session(thread)
             if self._servers.running(thread):
-                raise _busy(thread)
+                raise _busy_error(thread)
             if not os.path.isdir(session.location.directory):
                 raise OcbbError(f"The thread's directory, {session.location.directory}, is gone. Restore it first.")
             yield session
@@ -255,12 +264,14 @@ class Threads:
             state = "unfinished"
         elif session.time.updated > session.time.idle:  # a fork or a rewind leaves the session's outcome behind
             ends = self._servers.api.pages(wire.Message, f"/session/{session.id}/message", 1, type="idle")
-            state = next((it.outcome for it in ends), "idle")
+            state = next((end.outcome for end in ends), "idle")
         model = session.model.name if session.model else None
         updated = datetime.fromtimestamp(session.time.updated / 1000, UTC)
         return Thread(session.id, session.title, state, session.location.directory, session.agent, model, updated)
 
-    def _prompted(self, thread: str, item: wire.Input, settings: Settings, seconds: float | None) -> Turn:
+    def _run_prompt(self, thread: str, item: wire.Input, settings: TurnSettings, seconds: float | None) -> Turn:
+        """Run the turn for a prompt that waits in the inbox."""
+
         def wake() -> None:
             self._servers.api.call("PATCH", f"/session/{thread}/inbox/{item.id}", {"delivery": "steer"})
 
@@ -268,36 +279,40 @@ class Threads:
         timeline.opening = item.id
         return self._run(timeline, settings, wake, seconds)
 
-    def _run(self, timeline: Timeline, settings: Settings, wake: Callable[[], object], seconds: float | None) -> Turn:
+    def _run(
+        self, timeline: Timeline, settings: TurnSettings, wake: Callable[[], object], seconds: float | None
+    ) -> Turn:
+        """Start a turn by calling `wake`, and follow it to its end."""
+
         def begin() -> None:
             with contextlib.suppress(UnreachableError):  # it may have arrived; the record will tell
                 wake()
             # Only now, so that whoever reads the thread's id there can steer or stop it at once.
             settings.announce(timeline, self._servers.api.endpoint.origin)
 
-        answers = Answers(timeline, settings.policy.mode, self._asker)
-        follower = Follower(self._servers, timeline, answers, self._patience)
+        responder = Responder(timeline, settings.policy.mode, self._asker)
+        follower = Follower(self._servers, timeline, responder, self._timing)
         follower.run(begin, seconds)
-        result = conclude(self._servers, timeline, settings.catalog, follower, answers.declined)
+        result = conclude(self._servers, timeline, settings.catalog, follower, responder.declined)
         if follower.signal:
             raise follower.signal
         return result
 
 
-def _busy(thread: str) -> OcbbError:
+def _busy_error(thread: str) -> OcbbError:
     return OcbbError(f"A turn of {thread} is running. Wait for it, or use `ocbb thread steer` or `stop`.")
 
 
 @contextlib.contextmanager
-def _claim(thread: str) -> Iterator[None]:
-    """Two private servers know nothing of each other, and would both run the thread."""
+def _locked(thread: str) -> Iterator[None]:
+    """Hold a thread's file lock, without waiting for it. Two private servers could otherwise both run the thread."""
     import filelock
 
     lock = filelock.FileLock(os.path.join(dirs.private("threads"), thread))
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout as error:
-        raise _busy(thread) from error
+        raise _busy_error(thread) from error
     try:
         yield
     finally:

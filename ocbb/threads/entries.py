@@ -4,8 +4,6 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from ocbb.hosts.opencode.v2.wire import Patch
-
 T = TypeVar("T")
 FORMAT = 1
 LIMIT = 64 << 10
@@ -14,14 +12,29 @@ Status = Literal["succeeded", "failed", "interrupted", "unmet"]
 EXIT_CODES: dict[Status, int] = {"succeeded": 0, "failed": 1, "unmet": 3, "interrupted": 130}
 
 
+class Patch(msgspec.Struct, frozen=True, kw_only=True):
+    """One file's change, as a unified diff. `patch` is empty for a binary file."""
+
+    file: str
+    patch: str = ""
+    status: str = "modified"
+    additions: int = 0
+    deletions: int = 0
+
+
 class Entry(msgspec.Struct, frozen=True, kw_only=True, tag=str.lower):
-    """`thread` is the session that it happened in, and `depth` is how many subagents deep that is."""
+    """Something that happened in a turn.
+
+    `thread` is the session that it happened in, and `depth` is how many subagents deep that is.
+    """
 
     thread: str
     depth: int = 0
 
 
 class Start(Entry, frozen=True):
+    """The first entry of a live turn, with what it runs on."""
+
     directory: str
     agent: str
     model: str
@@ -32,13 +45,15 @@ class Start(Entry, frozen=True):
 
 
 class Recorded(Entry, frozen=True):
-    """Opens a past turn, as `Start` opens a live one."""
+    """The first entry of a past turn."""
 
     turn: int
     format: int = FORMAT
 
 
 class Prompt(Entry, frozen=True):
+    """What the user sent."""
+
     text: str
     files: list[str]
 
@@ -51,15 +66,21 @@ class Delta(Entry, frozen=True):
 
 
 class Text(Entry, frozen=True):
+    """A finished piece of the agent's reply."""
+
     id: str
     text: str
 
 
 class Reasoning(Entry, frozen=True):
+    """The model's reasoning, where its provider shows that."""
+
     text: str
 
 
 class Call(Entry, frozen=True):
+    """The start of a tool call. `subject` is its main argument, such as the command or the path."""
+
     id: str
     kind: str
     tool: str
@@ -68,6 +89,8 @@ class Call(Entry, frozen=True):
 
 
 class Result(Entry, frozen=True):
+    """The end of the `Call` with the same `id`. `subagent` is the session that it started, if any."""
+
     id: str
     kind: str
     tool: str
@@ -89,24 +112,28 @@ class Asked(Entry, frozen=True):
 
 
 class Retry(Entry, frozen=True):
+    """A model request that failed, and is being sent again."""
+
     attempt: int
     error: str
 
 
 class Compaction(Entry, frozen=True):
+    """A summary that replaced the earlier context, or the failure to write one."""
+
     reason: str
     error: str | None
 
 
 class Notice(Entry, frozen=True):
-    """`source` is "ocbb" for the plugin's words, such as a gate that sends the agent back, and "client" for ours."""
+    """A message from neither the user nor the agent. `source` is "ocbb" for the plugin, and "client" for the client."""
 
     source: str
     text: str
 
 
 class Diff(Entry, frozen=True):
-    """`patches` is None where the server records no changes, as outside a git repository."""
+    """What the turn changed. `patches` is None where the server records no changes, as outside a git repository."""
 
     patches: list[Patch] | None
 
@@ -125,6 +152,11 @@ class Usage(Entry, frozen=True):
 
 
 class End(Entry, frozen=True):
+    """The last entry of a turn.
+
+    `unmet` has the gates left open, and `declined` counts requests that nobody answered.
+    """
+
     status: Status
     exit_code: int
     text: str
@@ -134,7 +166,7 @@ class End(Entry, frozen=True):
 
 
 def bounded(value: T) -> T:
-    """The value with every string in it cut to the limit."""
+    """Return the value with every string in it cut to the limit."""
     found: Any = value
     if isinstance(value, str):
         found = _cut(value)
@@ -149,7 +181,7 @@ def bounded(value: T) -> T:
 
 
 def _cut(text: str) -> str:
-    """Both ends are kept: a command's verdict is at its end, and its first error often at its start."""
+    """Cut the middle out of a long text. A command's verdict is at its end, and its first error often at its start."""
     data = text.encode(errors="replace")
     if len(data) <= LIMIT:
         return data.decode()

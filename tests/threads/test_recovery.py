@@ -5,7 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from ocbb.hosts.opencode.server import records
-from ocbb.hosts.opencode.threads.follow import Patience
+from ocbb.hosts.opencode.threads.follow import Timing
 from tests.support.conversations import Hold
 from tests.support.opencode import wait_for
 from tests.support.threads import Wire, delegate, shell, write
@@ -16,10 +16,10 @@ def test_a_cut_or_silent_connection_loses_nothing(served, monkeypatch):
     monkeypatch.setenv("OPENCODE_PASSWORD", server.password)
     with ThreadPoolExecutor() as pool, contextlib.closing(Wire(int(served.env["OCBB_PORT"]))) as wire:
 
-        def begin(name, *steps, **patience):
+        def begin(name, *steps, **timing):
             served.entries.clear()
             served.script(name, ["Before.", write("b.txt", name)], hold := Hold(steps[0]), *steps[1:])
-            threads = served.client(server=wire.url, patience=Patience(**{"settle": 600, "reconnect": 60} | patience))
+            threads = served.client(server=wire.url, timing=Timing(**{"poll": 600, "reconnect": 60} | timing))
             future = pool.submit(threads.new, name, timeout=90)
             hold.wait()
             return hold, future
@@ -38,7 +38,7 @@ def test_a_cut_or_silent_connection_loses_nothing(served, monkeypatch):
 
         # The stream stays open and says nothing, while a subagent waits for a permission.
         served.script("the other part", shell("true"))
-        hold, future = begin("silent", delegate("general", "the other part"), "After.", settle=0.3)
+        hold, future = begin("silent", delegate("general", "the other part"), "After.", poll=0.3)
         wire.events_muted = True
         hold.release()
         assert (future.result().status, future.result().text, future.result().declined) == ("succeeded", "After.", 1)

@@ -5,7 +5,7 @@ import random
 import subprocess
 
 from ocbb.hosts.opencode.server import records
-from ocbb.hosts.opencode.threads.follow import Patience
+from ocbb.hosts.opencode.threads.follow import Timing
 from ocbb.threads import entries
 from tests.support.conversations import Hold
 from tests.support.opencode import wait_for
@@ -99,7 +99,7 @@ def test_a_background_subagent_is_part_of_the_turn(served):
 
 
 def test_a_failed_subagent_is_not_waited_for(served):
-    threads = served.client(patience=Patience(settle=600))
+    threads = served.client(timing=Timing(poll=600))
     turn = threads.new(served.script("the task", delegate("general", served.script("the part", 400))), timeout=120)
     assert (turn.status, "scripted 400" in served.seen("Result")[0].error) == ("succeeded", True)
     later = delegate("general", served.script("the late part", 400), background=True)

@@ -70,7 +70,9 @@ class HostChecks:
 
     def threads(self) -> Iterator[Finding]:
         """Ask the server that `ocbb thread` would use."""
-        servers = Servers(self._installation.directory, spare=lambda: self._server(programs.for_threads()).endpoint)
+        servers = Servers(
+            self._installation.directory, start_private=lambda: self._server(programs.for_threads()).endpoint
+        )
         try:
             with contextlib.closing(servers):
                 api = servers.api

@@ -58,7 +58,7 @@ def started(program: Program, directory: str, switched_off: Iterable[str], *, on
         if program.host == "v2" and not _v2_has_run():
             env["OPENCODE_DB"] = ":memory:"
         password = secrets.token_urlsafe(32)
-        env = launch.guarded(env, program, password)
+        env = launch.with_password(env, program, password)
         # Given port 0, v1 takes the one that `ocbb up` needs.
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]

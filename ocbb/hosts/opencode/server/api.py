@@ -24,12 +24,16 @@ class UnreachableError(UnusableError):
 
 
 class RefusedError(OcbbError):
+    """The server answered with an HTTP error status."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
 
 
 class Endpoint(NamedTuple):
+    """A server's address and password, and how it was found. Its repr leaves the password out."""
+
     url: str
     password: str
     origin: str  # "given", "up", "service" or "private"
@@ -47,6 +51,8 @@ _FIXES = {
 
 
 class Api:
+    """A connection to one v2 server."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         # No proxy: it would see the password. Loading the certificates costs more than most commands.
@@ -62,12 +68,17 @@ class Api:
         self.http.close()
 
     def unreachable(self, reason: object) -> UnreachableError:
+        """Build the error for a server that does not answer, with the fix that suits its origin."""
         problem = f"The OpenCode server at {self.endpoint.url} is unreachable ({reason})."
         return UnreachableError("unreachable", problem, _FIXES[self.endpoint.origin])
 
     def call(self, method: str, path: str, body: object = None, *, seconds: float | None = None, **query: Any) -> Any:
-        """The whole reply. `at` scopes a listing to a project."""
-        params = {"location[directory]" if key == "at" else key: it for key, it in query.items() if it is not None}
+        """Send a request, and return the whole decoded reply. The keyword `at` limits a listing to one project."""
+        params = {
+            "location[directory]" if key == "at" else key: argument
+            for key, argument in query.items()
+            if argument is not None
+        }
         try:
             reply = self.http.request(
                 method,
@@ -92,13 +103,14 @@ class Api:
         return value
 
     def data(self, kind: type[T], method: str, path: str, body: object = None, **query: Any) -> T:
+        """Send a request, and return the reply's `data` as a value of type `kind`."""
         return convert(self.call(method, path, body, **query)["data"], kind)
 
     def get(self, kind: type[T], path: str, **query: Any) -> T:
         return self.data(kind, "GET", path, **query)
 
     def pages(self, kind: type[T], path: str, size: int = _LARGEST_PAGE, **query: Any) -> Iterator[T]:
-        """Newest first, in pages that grow, so that a reader who stops early is sent little."""
+        """Yield a listing's items, newest first. The pages grow, so that a reader who stops early is sent little."""
         cursor: dict[str, Any] = {"order": "desc"}
         while True:
             page = self.call("GET", path, limit=size, **query, **cursor)
@@ -128,18 +140,20 @@ class Api:
         return list(self.pages(wire.Message, f"/session/{thread}/message"))[::-1]
 
     def recent(self, thread: str, since: float, after: str | None) -> list[wire.Message]:
-        """The messages made since that time and after that message, oldest first."""
+        """Return the messages made since that time and after that message, oldest first."""
         newest = self.pages(wire.Message, f"/session/{thread}/message", 3)
-        return list(itertools.takewhile(lambda it: it.id != after and it.time.created >= since, newest))[::-1]
+        return list(itertools.takewhile(lambda message: message.id != after and message.time.created >= since, newest))[
+            ::-1
+        ]
 
     def descendants(self, thread: str, since: float = 0) -> list[wire.Session]:
-        """The subagents' sessions that were used since that time, each before its own."""
+        """Return the subagents' sessions that were used since that time, each followed by its own descendants."""
         children = self.pages(wire.Session, "/session", parentID=thread)
-        used = [it for it in children if max(it.time.updated, it.time.busy) >= since]
-        return [it for child in used for it in (child, *self.descendants(child.id, since))]
+        used = [child for child in children if max(child.time.updated, child.time.busy) >= since]
+        return [session for child in used for session in (child, *self.descendants(child.id, since))]
 
     def active(self) -> set[str]:
-        """The sessions that this server is running. Servers share their records, but not their work."""
+        """Return the sessions that this server is running. Servers share their records, but not their work."""
         return set(self.get(dict[str, Any], "/session/active"))
 
     def interrupt(self, thread: str) -> None:
@@ -148,7 +162,7 @@ class Api:
 
     def withdraw(self, thread: str) -> list[str]:
         """Take back the prompts that the agent never got, which would otherwise join the next turn."""
-        waiting = [it for it in self.get(list[wire.Input], f"/session/{thread}/inbox") if it.type == "user"]
+        waiting = [item for item in self.get(list[wire.Input], f"/session/{thread}/inbox") if item.type == "user"]
         for item in waiting:
             self.call("DELETE", f"/session/{thread}/inbox/{item.id}")
         return [item.payload.text for item in waiting]
@@ -163,7 +177,7 @@ def convert(value: object, kind: type[T]) -> T:
 
 @contextlib.contextmanager
 def settled() -> Iterator[None]:
-    """Pass over a refusal which says that somebody else got there first."""
+    """Ignore a refusal (404 or 409) which says that another client has dealt with the matter already."""
     try:
         yield
     except RefusedError as error:

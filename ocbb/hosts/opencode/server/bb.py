@@ -1,4 +1,7 @@
-"""ocbb's entry in BB's list of custom ACP agents. BB keeps that list in its database, and `set` replaces all of it."""
+"""ocbb's entry among the custom agents of BB, a desktop app that runs coding agents over ACP.
+
+BB keeps that list in its database, and its `set` command replaces all of it.
+"""
 
 import json
 import sys
@@ -13,7 +16,7 @@ _CONFIG = ["plugin", "config", "provider-acp"]
 
 
 def entry(host: str | None = None) -> dict[str, Any]:
-    """The interpreter is named in full, since a desktop app does not have the shell's PATH."""
+    """Return ocbb's entry. The interpreter is named in full, since a desktop app does not have the shell's PATH."""
     return {
         "id": ID,
         "displayName": "OpenCode with ocbb",
@@ -24,6 +27,7 @@ def entry(host: str | None = None) -> dict[str, Any]:
 
 
 def parse(text: str, source: str) -> list[Any]:
+    """Read a list of agents from JSON text. `source` names the text in errors."""
     from ocbb import config
 
     if not (text := text.removeprefix("\ufeff")).strip():
@@ -35,7 +39,7 @@ def parse(text: str, source: str) -> list[Any]:
 
 
 def merged(agents: list[Any], host: str | None = None) -> list[Any]:
-    """With our entry added, or brought up to date in its place. What the user added to it stays."""
+    """Return the list with ocbb's entry added, or updated in its place. What the user added to that entry stays."""
     new = entry(host)
     for index, old in enumerate(agents):
         if isinstance(old, dict) and old.get("id") == ID:
@@ -47,11 +51,12 @@ def merged(agents: list[Any], host: str | None = None) -> list[Any]:
 
 
 def without(agents: list[Any]) -> list[Any]:
-    return [it for it in agents if not _ours(it)]
+    """Return the list without ocbb's entry."""
+    return [agent for agent in agents if not _ours(agent)]
 
 
 def current() -> list[Any]:
-    """BB's list. Anything unexpected is an error: taking it for an empty list would wipe the user's agents."""
+    """Fetch BB's list. Anything unexpected is an error: taking it for an empty list would wipe the user's agents."""
     try:
         stored = json.loads(_bb("--json"))["values"].get("customAgents")
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -62,7 +67,7 @@ def current() -> list[Any]:
 
 
 def store(before: list[Any], after: list[Any]) -> bool:
-    """False if there was nothing to change."""
+    """Replace BB's list, and check that it was kept. Returns False if there was nothing to change."""
     if after == before:
         return False
     _bb("set", "customAgents", json.dumps(after))

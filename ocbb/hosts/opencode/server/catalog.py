@@ -15,12 +15,14 @@ from ocbb.hosts.opencode.v2 import wire
 
 
 class Catalog:
+    """The plugins, models, agents and MCP servers that a server has in one directory."""
+
     def __init__(self, api: Api, directory: str) -> None:
         self._api, self._directory = api, directory
 
     @functools.cached_property
     def plugins(self) -> list[dict[str, Any]]:
-        """Waits until they have loaded. Until then, every other listing lacks what they add."""
+        """The plugins, once they have loaded. Until then, every other listing lacks what they add."""
 
         def listed() -> list[dict[str, Any]]:
             return self._api.get(list[dict[str, Any]], "/plugin", at=self._directory)
@@ -32,16 +34,16 @@ class Catalog:
 
     @functools.cached_property
     def models(self) -> list[wire.Model]:
-        return [it for it in self._list(list[wire.Model], "/model") if it.enabled]
+        return [model for model in self._list(list[wire.Model], "/model") if model.enabled]
 
     @functools.cached_property
     def agents(self) -> list[wire.Agent]:
-        """The default agent is the first."""
+        """The agents, of which the first is the default."""
         return list(self._list(list[wire.Agent], "/agent"))
 
     @property
     def mcp_servers(self) -> list[str]:
-        return [it["name"] for it in self._list(list[dict[str, Any]], "/mcp")]
+        return [server["name"] for server in self._list(list[dict[str, Any]], "/mcp")]
 
     def _list(self, kind: Any, path: str) -> Any:
         _ = self.plugins
@@ -49,8 +51,12 @@ class Catalog:
 
     def has_ocbb(self) -> bool:
         """Whether the plugin is loaded. A broken one is an error, since work would pass with no gates."""
-        copies = [it for it in self.plugins if str(it.get("id")).startswith("ocbb") or "ocbb." in str(it["source"])]
-        if copies and all(it["state"]["status"] != "active" for it in copies):
+        copies = [
+            plugin
+            for plugin in self.plugins
+            if str(plugin.get("id")).startswith("ocbb") or "ocbb." in str(plugin["source"])
+        ]
+        if copies and all(plugin["state"]["status"] != "active" for plugin in copies):
             reason = str(copies[0]["state"].get("error")).partition("\n")[0]
             raise OcbbError(
                 f"OpenCode could not load ocbb's plugin ({reason}), so no gates would apply. Run `ocbb doctor`."
@@ -65,31 +71,35 @@ class Catalog:
         return self.models
 
     def agent(self, name: str | None) -> wire.Agent:
-        usable = [it for it in self.agents if it.mode != "subagent" and not it.hidden]
-        if found := next((it for it in usable if name in (None, it.id)), None):
+        """Return the primary agent of this name, or the default one."""
+        usable = [agent for agent in self.agents if agent.mode != "subagent" and not agent.hidden]
+        if found := next((agent for agent in usable if name in (None, agent.id)), None):
             return found
-        raise OcbbError(f"There is no primary agent {name!r}. {_choices(name or '', (it.id for it in usable))}")
+        raise OcbbError(f"There is no primary agent {name!r}. {_choices(name or '', (agent.id for agent in usable))}")
 
     def find(self, model: wire.ModelRef | None) -> wire.Model | None:
-        return next((it for it in self.models if model and it.name == model.name), None)
+        return next((offered for offered in self.models if model and offered.name == model.name), None)
 
     def model(self, name: str | None, agent: wire.Agent, allowlist: Sequence[str] | None) -> wire.Model:
-        """The named model, else the one that the host would use. Either must be on the allowlist, if there is one."""
+        """Return the named model, else the one that the host would use.
+
+        It must be on the allowlist, if there is one.
+        """
         models = self.require_models()
         allowed = [
-            it.name
-            for it in models
-            if allowlist is None or any(wildcard(each).fullmatch(it.name) for each in allowlist)
+            model.name
+            for model in models
+            if allowlist is None or any(wildcard(each).fullmatch(model.name) for each in allowlist)
         ]
         if name is None:
             chosen = (
                 self.find(agent.model) or self.find(self._list(wire.ModelRef | None, "/model/default")) or models[0]
             )
         else:
-            found = [it for it in models if it.name == name] or [it for it in models if it.id == name]
+            found = [model for model in models if model.name == name] or [model for model in models if model.id == name]
             if len(found) != 1:
                 problem = f"Several providers have {name!r}." if found else f"No connected provider has {name!r}."
-                raise OcbbError(f"{problem} {_choices(name, [it.name for it in found] or allowed)}")
+                raise OcbbError(f"{problem} {_choices(name, [model.name for model in found] or allowed)}")
             chosen = found[0]
         if chosen.name not in allowed:
             advice = "It matches no connected PROVIDER/MODEL. Correct it; `ocbb config check` names mistakes."
@@ -101,13 +111,14 @@ class Catalog:
 
 
 def variant(level: str, offered: Sequence[str]) -> str | None:
-    """None if the model has no such level, nor one near it."""
+    """Return the offered variant nearest to a reasoning level, or None if the model has none near it."""
     if level not in (known := dict.fromkeys([*LEVELS, *offered])):
         raise OcbbError(f"There is no reasoning level {level!r}. {_choices(level, known)}")
     return nearest_level(level, offered)
 
 
 def _choices(wanted: str, names: Iterable[str]) -> str:
+    """Word the list of valid names for an error. Of a long list, only those most like `wanted` are given."""
     names = list(names)
     if len(names) > 12:
         return f"The nearest are: {', '.join(difflib.get_close_matches(wanted, names, 6, 0))}."

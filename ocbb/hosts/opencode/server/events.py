@@ -15,7 +15,7 @@ from ocbb import invocation
 from ocbb.hosts.opencode.server.api import Api
 
 T = TypeVar("T")
-_PATIENCE = 90
+_WAIT_SECONDS = 90
 
 
 class Event(NamedTuple):
@@ -24,14 +24,14 @@ class Event(NamedTuple):
 
 
 class Events:
-    """Once this is made, no event is missed until `take` raises. Nothing from before is replayed."""
+    """A subscription to the server's events. It misses none from its creation until `take` raises, and replays none."""
 
     def __init__(self, api: Api) -> None:
         self._api = api
         self._queue: queue.SimpleQueue[Event | str] = queue.SimpleQueue()
         self._socket: socket.socket | None = None
         invocation.Thread(target=self._read, daemon=True).start()
-        if not self.take(_PATIENCE):  # the server's greeting
+        if not self.take(_WAIT_SECONDS):  # the server's greeting
             self.close()
             raise api.unreachable("its event stream is silent")
 
@@ -47,19 +47,19 @@ class Events:
                 self._socket.shutdown(socket.SHUT_RDWR)
 
     def take(self, seconds: float) -> list[Event]:
-        """All that has arrived, waiting that long for the first."""
+        """Return all the events that have arrived, waiting up to `seconds` for the first."""
         taken: list[Event] = []
         with contextlib.suppress(queue.Empty):
-            while isinstance(item := self._queue.get(not taken, max(seconds, 0)), Event):
+            while isinstance(item := self._queue.get(block=not taken, timeout=max(seconds, 0)), Event):
                 taken.append(item)
-            self._queue.put(item)
+            self._queue.put(item)  # the stream has ended, which the next call must see too
             if not taken:
                 raise self._api.unreachable(item)
         return taken
 
     def until(self, check: Callable[[], T], failure: str) -> T:
-        """The first true result of `check`, which runs after each event."""
-        deadline = time.monotonic() + _PATIENCE
+        """Call `check` after each event, and return its first true result."""
+        deadline = time.monotonic() + _WAIT_SECONDS
         while not (value := check()):
             if time.monotonic() > deadline:
                 raise self._api.unreachable(failure)
@@ -67,6 +67,7 @@ class Events:
         return value
 
     def _read(self) -> None:
+        """Put each event in the queue, and last a string that says why the stream ended."""
         reason = "the event stream ended"
         try:
             with httpx_sse.connect_sse(self._api.http, "GET", "/event") as source:

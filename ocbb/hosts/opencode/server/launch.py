@@ -23,7 +23,10 @@ from ocbb.process import tree
 
 
 def environment() -> dict[str, str]:
-    """This process's environment, with the plugin named in OpenCode's inline config. No file of the user's changes."""
+    """Return the caller's environment, with the plugin named in OpenCode's inline config.
+
+    No file of the user's changes.
+    """
     env = dict(invocation.environ())
     if os.path.exists(plugin.path_in(OpenCodeScope.of(False))):
         return env
@@ -38,22 +41,22 @@ def environment() -> dict[str, str]:
     return env | {INLINE: json.dumps(settings)}
 
 
-def guarded(env: Mapping[str, str], program: Program, password: str) -> dict[str, str]:
-    """`env`, for a server that wants this password and no other."""
+def with_password(env: Mapping[str, str], program: Program, password: str) -> dict[str, str]:
+    """Return `env` set up for a server that asks for this password and no other."""
     kept = {name: value for name, value in env.items() if name not in PASSWORDS.values()}
     return kept | {PASSWORDS[program.host or "v2"]: password, "OPENCODE_SERVER_USERNAME": records.USER}
 
 
 def server_environment(program: Program, password: str, mark: str) -> dict[str, str]:
-    return guarded(environment(), program, password) | {records.MARK: mark}
+    return with_password(environment(), program, password) | {records.MARK: mark}
 
 
 @contextlib.contextmanager
 def private(program: Program, directory: str) -> Iterator[Endpoint]:
-    """A v2 server on a free port. It ends when its input closes, so it cannot outlive this process."""
+    """Run a v2 server on a free port. It ends when its input closes, so it cannot outlive this process."""
     password, mark = secrets.token_urlsafe(32), secrets.token_hex(16)
     with contextlib.ExitStack() as stack:
-        complaints = stack.enter_context(tempfile.TemporaryFile())
+        stderr_file = stack.enter_context(tempfile.TemporaryFile())
         # In a session of its own, so that Ctrl-C reaches only ocbb, which then has the interruption recorded.
         child = process.spawn(
             [program.path, "serve", "--stdio", "--hostname", "127.0.0.1", "--port", "0"],
@@ -61,13 +64,13 @@ def private(program: Program, directory: str) -> Iterator[Endpoint]:
             env=server_environment(program, password, mark),
             stdin=process.PIPE,
             stdout=process.PIPE,
-            stderr=complaints,
+            stderr=stderr_file,
             own_session=True,
         )
         stack.callback(_end, child)
         if not (url := _address(child)):
-            complaints.seek(0)
-            raise not_started(program, complaints.read())
+            stderr_file.seek(0)
+            raise not_started(program, stderr_file.read())
         # The record lets `steer` and `stop` reach a turn from another terminal.
         record = records.Record(
             mark=mark, pid=child.pid, url=url, password=password, opencode=program.version, directory=directory
@@ -83,6 +86,7 @@ def not_started(program: Program, output: bytes) -> UnreachableError:
 
 
 def _address(child: process.Child) -> str | None:
+    """Read the address that a starting server prints. Returns None if it ends or takes too long."""
     assert child.stdout
     timer = invocation.Timer(tree.START_SECONDS, tree.end, [child])
     timer.daemon = True
@@ -95,6 +99,7 @@ def _address(child: process.Child) -> str | None:
 
 
 def _end(child: process.Child) -> None:
+    """Close a server's input so that it ends, and stop it if it does not."""
     try:
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.communicate(timeout=tree.STOP_SECONDS)

@@ -21,6 +21,8 @@ PORT, WEB_PORT = 4096, 4097
 
 
 class Status(NamedTuple):
+    """The state of one of the two processes that `ocbb up` starts."""
+
     name: str  # "server" or "web"
     state: str  # "running", "unresponsive" or "stopped"
     url: str | None = None
@@ -40,11 +42,11 @@ def status() -> list[Status]:
 
 
 def up(host: str | None, port: int | None, web_port: int | None) -> bool:
-    """Start what is not running. False if all was running already."""
-    with _turn():
+    """Start whatever is not running. Returns False if all was running already."""
+    with _lock():
         record = records.load(MANAGED)
         if not record or not record.process():
-            ports = _distinct(port or PORT, web_port or WEB_PORT)
+            ports = _distinct_ports(port or PORT, web_port or WEB_PORT)
             program = programs.choose(host)
             _stop(record)
             _start(program, ports, invocation.cwd())
@@ -64,17 +66,20 @@ def up(host: str | None, port: int | None, web_port: int | None) -> bool:
 
 
 def down() -> bool:
-    """False if nothing was running."""
-    with _turn():
+    """Stop the server and the web UI. Returns False if nothing was running."""
+    with _lock():
         return _stop(records.load(MANAGED))
 
 
 def restart(host: str | None, port: int | None, web_port: int | None) -> None:
-    """What is not given stays as it was. The old server stops only once the new settings are found good."""
-    with _turn():
+    """Restart the server, keeping the settings that are not given.
+
+    The old one stops only once the new ones are checked.
+    """
+    with _lock():
         record = records.load(MANAGED)
         old_host, *old_ports = _settings(record) if record else (None, PORT, WEB_PORT)
-        ports = _distinct(port or old_ports[0], web_port or old_ports[1])
+        ports = _distinct_ports(port or old_ports[0], web_port or old_ports[1])
         program = programs.choose(host or old_host)
         _password()
         for number, option in zip(ports, ("--port", "--web-port"), strict=True):
@@ -84,11 +89,13 @@ def restart(host: str | None, port: int | None, web_port: int | None) -> None:
         _start(program, ports, record.directory if record and os.path.isdir(record.directory) else invocation.cwd())
 
 
-def _turn() -> filelock.BaseFileLock:
+def _lock() -> filelock.BaseFileLock:
+    """Return the file lock that keeps two of `up`, `down` and `restart` from running at once."""
     return filelock.FileLock(records.location("lock"))
 
 
 def _settings(record: Record) -> tuple[str, int, int]:
+    """Return the major version, port and web port that a recorded server was started with."""
     return f"v{record.opencode[0]}", _port(record.url), _port(record.web_url)
 
 
@@ -96,7 +103,7 @@ def _port(url: str) -> int:
     return int(url.rpartition(":")[2])
 
 
-def _distinct(port: int, web_port: int) -> tuple[int, int]:
+def _distinct_ports(port: int, web_port: int) -> tuple[int, int]:
     if port == web_port:
         raise OcbbError(f"The server and the web UI cannot both have port {port}. Change --port or --web-port.")
     return port, web_port
@@ -112,7 +119,10 @@ def _check_free(port: int, option: str) -> None:
 
 
 def _password() -> str:
-    """Made once and kept, so that browsers and scripts outlast a restart. The user may put their own there."""
+    """Return the password, which is made once and kept so that browsers and scripts outlast a restart.
+
+    The user may put their own in the file.
+    """
     from ocbb.install import files
 
     path = records.location("password")
@@ -146,7 +156,7 @@ def _start(program: programs.Program, ports: tuple[int, int], directory: str) ->
     )
     try:
         records.save(MANAGED, record)
-        _await("server", child, record, url)
+        _wait_until_up("server", child, record, url)
         if _request(record, url, None) != 401:
             raise OcbbError(f"{program.path} answers without the password, so it was stopped. Update OpenCode.")
         _start_web(record)
@@ -160,7 +170,7 @@ def _start_web(record: Record) -> None:
     command = [sys.executable, "-E", "-P", "-m", "ocbb.hosts.opencode.server.relay", *map(str, numbers)]
     child = _spawn("web", command, records.directory(), {**invocation.environ(), records.MARK: record.mark})
     records.save(MANAGED, msgspec.structs.replace(record, web_pid=child.pid))
-    _await("web", child, record, record.web_url)
+    _wait_until_up("web", child, record, record.web_url)
 
 
 def _spawn(name: str, command: Sequence[str], directory: str, env: Mapping[str, str]) -> process.Child:
@@ -168,7 +178,7 @@ def _spawn(name: str, command: Sequence[str], directory: str, env: Mapping[str, 
         return process.spawn(command, cwd=directory, env=env, stdout=log, stderr=log, own_session=True)
 
 
-def _await(name: str, child: process.Child, record: Record, url: str) -> None:
+def _wait_until_up(name: str, child: process.Child, record: Record, url: str) -> None:
     # v1 never answers a request that arrives in the moment after it starts to listen.
     if not tree.came_up(child, lambda: _answers(record, url, 1)):
         with open(path := records.location(f"{name}.log"), "rb") as log:
@@ -177,6 +187,7 @@ def _await(name: str, child: process.Child, record: Record, url: str) -> None:
 
 
 def _request(record: Record, url: str, auth: tuple[str, str] | None, seconds: float = 10) -> int | None:
+    """Ask for the server's health, and return the HTTP status, or None if there is no answer."""
     import httpx  # which `ocbb status` and `ocbb down` mostly do without
 
     path = "/global/health" if record.opencode.startswith("1.") else "/api/info"
@@ -196,8 +207,8 @@ def _status(name: str, record: Record, pid: int, url: str) -> Status:
 
 
 def _stop(record: Record | None) -> bool:
-    """Signal only processes that prove to be ours."""
-    ours = [it for pid in (record.web_pid, record.pid) if (it := record.process(pid))] if record else []
+    """Stop the recorded processes and forget them. Only a process that proves to be ocbb's is signalled."""
+    ours = [running for pid in (record.web_pid, record.pid) if (running := record.process(pid))] if record else []
     if left := [survivor.pid for survivor in tree.stop(ours) if survivor in ours]:
         raise OcbbError(f"Process {left[0]} did not stop, even when killed. Run `ocbb down` again later.")
     records.forget(MANAGED)

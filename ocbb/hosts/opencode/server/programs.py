@@ -22,6 +22,8 @@ class UnusableError(OcbbError):
 
 
 class Program(NamedTuple):
+    """An OpenCode executable."""
+
     path: str
     version: str  # empty if it did not report one
 
@@ -31,6 +33,7 @@ class Program(NamedTuple):
 
 
 def numbers(version: str) -> tuple[int, ...]:
+    """Return a version's first three numbers, for comparing."""
     return tuple(map(int, re.findall(r"\d+", version)[:3]))
 
 
@@ -40,7 +43,7 @@ def supported(version: str) -> bool:
 
 
 def installed() -> Iterator[Program]:
-    """Every `opencode2`, then every `opencode`. Each is run for its version only when it is reached."""
+    """Yield every `opencode2` on PATH, then every `opencode`. Each is run for its version only when it is reached."""
     seen = set()
     for name in ("opencode2", "opencode"):
         for path in process.installed(name):
@@ -50,14 +53,15 @@ def installed() -> Iterator[Program]:
 
 
 def for_threads() -> Program:
-    passed = []
+    """Return the first program on which threads can run, or raise an error that names the fix."""
+    unsuitable = []
     for program in installed():
         if supported(program.version):
             return program
-        passed.append(program)
-    if not passed:
+        unsuitable.append(program)
+    if not unsuitable:
         raise UnusableError("not-installed", "Neither opencode2 nor opencode is on PATH.", f"Run `{INSTALL}`.")
-    best = next((it for it in passed if it.host == "v2"), passed[0])
+    best = next((program for program in unsuitable if program.host == "v2"), unsuitable[0])
     raise unsupported(best.path, best.version, shlex.join([best.path, "upgrade"]) if best.host == "v2" else INSTALL)
 
 
@@ -68,7 +72,7 @@ def unsupported(what: str, version: str, command: str) -> UnusableError:
 
 
 def choose(host: str | None) -> Program:
-    """The first program of that generation. With none named, v2 before v1."""
+    """Return the first program of that major version. With none named, v2 comes before v1."""
     fallback = None
     for program in installed():
         if program.host == (host or "v2"):

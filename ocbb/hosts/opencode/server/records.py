@@ -18,6 +18,8 @@ _VERSION = 1
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
+    """The stored facts about one server. `opencode` is its version, and `mark` the value of its MARK variable."""
+
     version: int = _VERSION
     mark: str
     pid: int
@@ -29,7 +31,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     web_url: str = ""
 
     def process(self, pid: int | None = None) -> psutil.Process | None:
-        """The server, or another process started with it, if it is still the one that ocbb started."""
+        """Return the server's process, or another started with it, if it is still the one that ocbb started."""
         with contextlib.suppress(psutil.Error, ValueError):
             found = psutil.Process(self.pid if pid is None else pid)
             if found.environ().get(MARK) == self.mark:
@@ -38,7 +40,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def directory() -> str:
-    """Not the cache: clearing that must not make ocbb lose track of a running server."""
+    """Return where the records are kept. It is not the cache, as clearing that must not lose a running server."""
     return os.path.join(dirs.data(), "servers")
 
 
@@ -71,7 +73,7 @@ def forget(name: str) -> None:
 
 
 def private_servers() -> Iterator[Record]:
-    """Those that other `ocbb thread` commands are using now. The records of dead ones are removed."""
+    """Yield the servers that other `ocbb thread` commands are using now. The records of dead ones are removed."""
     for file in sorted(os.listdir(directory())) if os.path.isdir(directory()) else ():
         name, extension = os.path.splitext(file)
         if extension == ".json" and name != MANAGED and (record := load(name)):

@@ -16,6 +16,7 @@ from ocbb.process import tree
 
 
 def _pump(source: socket.socket, sink: socket.socket) -> None:
+    """Copy bytes from one socket to the other until the source closes."""
     with contextlib.suppress(OSError):
         while data := source.recv(1 << 16):
             sink.sendall(data)
@@ -24,6 +25,7 @@ def _pump(source: socket.socket, sink: socket.socket) -> None:
 
 
 def main(web_port: int, port: int, pid: int) -> None:
+    """Relay connections from `web_port` to `port` for as long as the process `pid` lives."""
     server = psutil.Process(pid)
 
     class Handler(socketserver.StreamRequestHandler):

@@ -10,9 +10,9 @@ from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.server.api import PASSWORDS, Api, UnreachableError, settled
 from ocbb.hosts.opencode.server.events import Event, Events
 from ocbb.hosts.opencode.server.servers import Servers
+from ocbb.hosts.opencode.threads.responder import Responder
 from ocbb.hosts.opencode.threads.timeline import Timeline
 from ocbb.threads import entries
-from ocbb.threads.asking import Answers
 
 # The events after which the record has something new to show.
 _RECORDED = (
@@ -27,22 +27,24 @@ _RECORDED = (
     "session.compaction.failed",
     "session.execution.",
 )
-_SECOND_LOOK = 1.0
+_RECHECK_SECONDS = 1.0  # until the next poll, while the turn is being stopped or seems to have vanished
 
 
-class Patience(NamedTuple):
-    """In seconds: how often the record is read with no event to prompt it, and how long a server may stay away."""
+class Timing(NamedTuple):
+    """How often the record is read when no event prompts it, and how long a server may stay away, in seconds."""
 
-    settle: float = 30
+    poll: float = 30
     reconnect: float = 30
 
 
 class Follower:
-    def __init__(self, servers: Servers, timeline: Timeline, answers: Answers, patience: Patience) -> None:
-        self._servers, self._timeline, self._answers, self._patience = servers, timeline, answers, patience
+    """Keeps a turn's timeline up to date and its requests answered, until the turn ends."""
+
+    def __init__(self, servers: Servers, timeline: Timeline, responder: Responder, timing: Timing) -> None:
+        self._servers, self._timeline, self._responder, self._timing = servers, timeline, responder, timing
         self._api = servers.api
         self._events: Events | None = None
-        self._due = time.monotonic() + patience.settle
+        self._next_poll = time.monotonic() + timing.poll
         self._seen_inactive = False
         self._stopping = False
         self.stopped: str | None = None  # why this client interrupted the turn
@@ -51,7 +53,7 @@ class Follower:
         self.signal: BaseException | None = None
 
     def run(self, begin: Callable[[], object], seconds: float | None) -> None:
-        """Nothing is left running unwatched: whatever ends the wait early interrupts the turn."""
+        """Call `begin`, and wait for the turn's end. Whatever ends the wait early also interrupts the turn."""
         timer = invocation.Timer(seconds or 0, self._stop, [f"The time limit of {seconds or 0:g} s ran out."])
         timer.daemon = True
         try:
@@ -63,7 +65,7 @@ class Follower:
                     timer.start()
                 self._follow()
             except (KeyboardInterrupt, SystemExit) as signal:
-                self.signal, self._due = signal, 0
+                self.signal, self._next_poll = signal, 0
                 self._stop("A signal stopped the turn.")
                 self._follow()
         except BaseException:
@@ -91,50 +93,57 @@ class Follower:
                 self._recover()
 
     def _step(self) -> bool:
+        """Handle the next events or the next poll, and return whether the turn is over."""
         timeline = self._timeline
         assert self._events
         changed: dict[str, bool] = {}  # session -> whether something there may wait for an answer
-        for event in self._events.take(self._due - time.monotonic()):
-            self._note(event, changed)
+        for event in self._events.take(self._next_poll - time.monotonic()):
+            self._handle_event(event, changed)
         inactive = False
-        if time.monotonic() >= self._due:
-            self._meet_subagents()
-            # Asked before the record is read, so that a turn which ends in between is not taken for lost.
-            inactive = not self._api.active() & timeline.depths.keys()
-            self._due = time.monotonic() + (_SECOND_LOOK if inactive or self._stopping else self._patience.settle)
-            inactive, self._seen_inactive = inactive and self._seen_inactive, inactive
+        if time.monotonic() >= self._next_poll:
+            inactive = self._poll()
             changed = dict.fromkeys(timeline.depths, True)
             if self._stopping:
                 self._interrupt()
         for session in sorted(changed, key=timeline.depths.__getitem__):
             timeline.read(self._api, session)
             if changed[session] and not self._stopping:
-                self._answers.give(self._api, session)
+                self._responder.answer_pending(self._api, session)
         if timeline.idle and timeline.background and timeline.idle.outcome != "succeeded" and not self._stopping:
-            self._stopping, self._due = True, 0
+            self._stopping, self._next_poll = True, 0
         if timeline.idle and not timeline.background:
-            self._let_go()
+            self._wait_until_released()
             return True
         if inactive:
-            times = [self._api.session(it).time for it in (timeline.thread, *timeline.background)]
-            if not timeline.idle or any(it.busy > it.idle for it in times):
+            sessions = [self._api.session(session) for session in (timeline.thread, *timeline.background)]
+            if not timeline.idle or any(session.time.busy > session.time.idle for session in sessions):
                 self.lost = "The server stopped before the turn ended."
         return inactive
 
-    def _let_go(self) -> None:
-        """The server may stay busy for a moment after it records the end, and a next turn would be refused."""
+    def _poll(self) -> bool:
+        """Ask what the server is running, and return whether this turn was absent twice in a row."""
+        self._find_subagents()
+        # This is asked before the record is read, so that a turn which ends in between is not taken for lost.
+        inactive = not self._api.active() & self._timeline.depths.keys()
+        self._next_poll = time.monotonic() + (_RECHECK_SECONDS if inactive or self._stopping else self._timing.poll)
+        was_inactive, self._seen_inactive = self._seen_inactive, inactive
+        return inactive and was_inactive
+
+    def _wait_until_released(self) -> None:
+        """Wait briefly for the server to finish. It stays busy a moment after the end, and would refuse a next turn."""
         with contextlib.suppress(OcbbError):
             self._api.call("POST", f"/experimental/session/{self._timeline.thread}/wait", seconds=2)
 
-    def _note(self, event: Event, changed: dict[str, bool]) -> None:
+    def _handle_event(self, event: Event, changed: dict[str, bool]) -> None:
+        """Show a live event, or note in `changed` that a session's record must be read."""
         data, timeline = event.data.get("form", event.data), self._timeline
         session = data.get("sessionID", "") if isinstance(data, dict) else ""
         if event.type == "session.execution.started":
             self._seen_inactive = False
             if session not in timeline.depths:
-                self._meet_subagents()
+                self._find_subagents()
             if self._stopping:
-                self._due = 0
+                self._next_poll = 0
         if session not in timeline.depths:
             return
         if event.type in ("session.text.delta", "session.retry.scheduled"):
@@ -154,7 +163,7 @@ class Follower:
         elif event.type.startswith(_RECORDED):
             changed.setdefault(session, False)
 
-    def _meet_subagents(self) -> None:
+    def _find_subagents(self) -> None:
         depths = self._timeline.depths
         for child in self._api.descendants(self._timeline.thread, self._timeline.since):
             if child.id not in depths and child.parent_id in depths:
@@ -166,13 +175,14 @@ class Follower:
             self._events.close()
 
     def _recover(self) -> None:
+        """Reconnect after a dropped connection. If that keeps failing, the turn counts as lost."""
         import tenacity
 
         self._disconnect()
         self._timeline.emit(entries.Notice, self._timeline.thread, source="client", text="The connection dropped.")
         attempts = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(UnreachableError),
-            stop=tenacity.stop_after_delay(self._patience.reconnect),
+            stop=tenacity.stop_after_delay(self._timing.reconnect),
             wait=tenacity.wait_exponential(0.1, max=2),
             reraise=True,
         )
@@ -183,7 +193,7 @@ class Follower:
             self.lost = (
                 f"{error} How the turn ended is not known; `ocbb thread show {self._timeline.thread}` will tell."
             )
-        self._due = 0
+        self._next_poll = 0
 
     def _reconnect(self) -> None:
         self._api = self._servers.reconnect()
@@ -192,9 +202,9 @@ class Follower:
 
 
 def share_environment(api: Api, session: str) -> None:
-    """Commands run with the caller's PATH and variables, not those that a shared server was started with.
+    """Have a session's commands run with the caller's environment, and not that of a shared server.
 
-    The server keeps them in memory only. One that was named by its address may be anybody's, and gets none.
+    The server keeps it in memory only. A server that was named by its address may be anybody's, and gets nothing.
     """
     if api.endpoint.origin != "given":
         variables = {name: value for name, value in invocation.environ().items() if name not in PASSWORDS.values()}

@@ -13,48 +13,50 @@ Messages = list[wire.Message]
 
 
 def turns(messages: Iterable[wire.Message]) -> list[Messages]:
-    """As the server counts: a prompt to an idle thread opens a turn, and all else belongs to the one before."""
+    """Split a thread's messages into turns. As on the server, a prompt to an idle thread opens one."""
     found: list[Messages] = []
     idle = True
     for message in messages:
         if message.type == "user" and idle:
             found.append([])
-        idle = message.type == "idle" or (idle and message.type != "user")
+        if message.type in ("idle", "user"):
+            idle = message.type == "idle"
         if found:
             found[-1].append(message)
     return found
 
 
 def check(number: int, all_turns: Sequence[Messages], *, lowest: int = 1) -> None:
+    """Refuse the number of a turn that the thread does not have."""
     if not lowest <= number <= len(all_turns):
         raise OcbbError(f"There is no turn {number}: the thread has {plural(len(all_turns), 'turn')}, counted from 1.")
 
 
 def ending(turn: Messages) -> wire.Message | None:
-    """The record of how the turn's work ended. That of a later `compact` does not count."""
-    last = max((index for index, it in enumerate(turn) if it.type in ("user", "assistant")), default=0)
-    return next((it for it in turn[last:] if it.type == "idle"), None)
+    """Return the record of how the turn's work ended. That of a later `compact` does not count."""
+    last = max((index for index, message in enumerate(turn) if message.type in ("user", "assistant")), default=0)
+    return next((message for message in turn[last:] if message.type == "idle"), None)
 
 
 def tracked(messages: Iterable[wire.Message]) -> bool:
-    """Whether the server took snapshots of the files. Without them it reports no changes, whatever changed."""
-    return all(it.snapshot and it.snapshot.start for it in messages if it.type == "assistant")
+    """Tell whether the server took snapshots of the files. Without them it reports no changes, whatever changed."""
+    return all(message.snapshot and message.snapshot.start for message in messages if message.type == "assistant")
 
 
 def diff(api: Api, thread: str, messages: Messages) -> list[wire.Patch] | None:
-    """What whole turns changed. None if that was not recorded."""
+    """Return what these whole turns changed, or None if that was not recorded."""
     if not tracked(messages):
         return None
-    prompts = [it.id for it in messages if it.type == "user"]
+    prompts = [message.id for message in messages if message.type == "user"]
     if not prompts:
         return []
-    after = itertools.dropwhile(lambda it: it.type != "idle", turns(messages)[-1])
-    if any(it.type == "assistant" for it in after):
-        return between(api, thread, [it for it in messages if it.type == "assistant"])
-    return _ranged(api, thread, prompts[0], prompts[-1])
+    after = itertools.dropwhile(lambda message: message.type != "idle", turns(messages)[-1])
+    if any(message.type == "assistant" for message in after):
+        return between(api, thread, [message for message in messages if message.type == "assistant"])
+    return _server_diff(api, thread, prompts[0], prompts[-1])
 
 
-def _ranged(api: Api, thread: str, first: str, last: str, context: int = 3) -> list[wire.Patch]:
+def _server_diff(api: Api, thread: str, first: str, last: str, context: int = 3) -> list[wire.Patch]:
     query: dict[str, Any] = {"from": first, "to": last, "context": context}
     return api.get(list[wire.Patch], f"/session/{thread}/diff", **query)
 
@@ -84,6 +86,6 @@ def between(api: Api, thread: str, steps: Messages, context: int = 3) -> list[wi
     }
     api.call("POST", "/experimental/session/import", body)
     try:
-        return _ranged(api, f"ses_{name}", f"msg_{name}0", f"msg_{name}0", context)
+        return _server_diff(api, f"ses_{name}", f"msg_{name}0", f"msg_{name}0", context)
     finally:
         api.call("DELETE", f"/session/ses_{name}")

@@ -19,11 +19,11 @@ from ocbb.hosts.opencode.v2.wire import Permission, Rule
 
 MODES = ("accept-edits", "auto", "full")
 # A rule for no real action. It names the mode, and parts our rules from those that the session had before.
-_MARK = "ocbb.mode"
+_MODE_MARKER = "ocbb.mode"
 _MODEL = "ocbb.model"
 _NO_SUBAGENTS = Rule(action="subagent", resource="*", effect="deny")
 # The host's actions that reach past the project's files. A script's `fetch` counts as `webfetch`.
-_REACHING = (
+_OUTSIDE_ACTIONS = (
     "shell",
     "webfetch",
     "websearch",
@@ -35,56 +35,67 @@ _REACHING = (
 
 
 class Policy(NamedTuple):
+    """A thread's permission mode, and whether it may use subagents."""
+
     mode: str = MODES[0]
     subagents: bool = True
 
     @classmethod
     def of(cls, rules: Sequence[Rule]) -> "Policy":
-        ours = rules[len(foreign(rules)) :]
+        """Read the policy back from a session's rules."""
+        ours = rules[len(other_rules(rules)) :]
         return cls(ours[0].resource, _NO_SUBAGENTS not in ours) if ours and ours[0].resource in MODES else cls()
 
     def changed(self, mode: str | None, subagents: bool | None) -> "Policy":
+        """Return this policy with whatever the caller chose anew."""
         if mode is not None and mode not in MODES:
             raise OcbbError(f"There is no mode {mode!r}. Choose from: {', '.join(MODES)}.")
         return Policy(mode or self.mode, self.subagents if subagents is None else subagents)
 
     def rules(self, catalog: Catalog) -> list[Rule]:
-        rules = [Rule(action=_MARK, resource=self.mode, effect="deny")]
+        """Return the session rules that put this policy in force."""
+        rules = [Rule(action=_MODE_MARKER, resource=self.mode, effect="deny")]
         if self.mode == "full":
             rules.append(Rule(action="*", resource="*", effect="allow"))
         elif self.mode == "accept-edits":
             tools = [
-                name for name, it in registry.everything().items() if it.effect != "read" and name not in KINDS["edit"]
+                name
+                for name, tool in registry.everything().items()
+                if tool.effect != "read" and name not in KINDS["edit"]
             ]
             servers = [re.sub(r"[^a-zA-Z0-9_-]", "_", name) + "_*" for name in catalog.mcp_servers]
             # What no agent may do stays hidden from the model, which an `ask` would show it.
             agents = [agent.permissions for agent in catalog.agents if not agent.hidden]
             actions = [
-                it for it in dict.fromkeys([*_REACHING, *tools, *servers]) if any(_open(it, each) for each in agents)
+                action
+                for action in dict.fromkeys([*_OUTSIDE_ACTIONS, *tools, *servers])
+                if any(_may_use(action, each) for each in agents)
             ]
             rules += [Rule(action=action, resource="*", effect="ask") for action in actions]
         return rules if self.subagents else [*rules, _NO_SUBAGENTS]
 
 
 def model_rules(allowlist: Sequence[str] | None) -> list[Rule]:
-    """The plugin holds each model request to these, so they also bind subagents and fallbacks."""
-    allowed = [Rule(action=_MODEL, resource=it, effect="allow") for it in allowlist or ()]
+    """Return the rules for an allowlist of models. The plugin applies them to every request, subagents' included."""
+    allowed = [Rule(action=_MODEL, resource=model, effect="allow") for model in allowlist or ()]
     return [] if allowlist is None else [Rule(action=_MODEL, resource="*", effect="deny"), *allowed]
 
 
-def foreign(rules: Sequence[Rule]) -> list[Rule]:
-    return list(itertools.takewhile(lambda rule: rule.action != _MARK, rules))
+def other_rules(rules: Sequence[Rule]) -> list[Rule]:
+    """Return the rules that the session had before ocbb added its own."""
+    return list(itertools.takewhile(lambda rule: rule.action != _MODE_MARKER, rules))
 
 
 def denies(rules: Sequence[Rule], request: Permission) -> bool:
+    """Tell whether the rules deny any of a request's resources."""
     from ocbb.hosts.opencode import hosts  # which brings the file writer with it
 
-    given = [hosts.Rule(it.action, it.resource, it.effect) for it in rules]
-    return any(permissions.denies(given, request.action, it.replace("\\", "/")) for it in request.resources)
+    given = [hosts.Rule(rule.action, rule.resource, rule.effect) for rule in rules]
+    return any(permissions.denies(given, request.action, resource.replace("\\", "/")) for resource in request.resources)
 
 
-def _open(action: str, rules: Sequence[Rule]) -> bool:
-    """Whether the rules leave any use of an action, or of one that the pattern `action` covers."""
+def _may_use(action: str, rules: Sequence[Rule]) -> bool:
+    """Tell whether the rules leave any use of an action, or of one that the pattern `action` covers."""
     for rule in reversed(rules):
         covers = permissions.wildcard(rule.action).fullmatch(action)
         if rule.effect != "deny" and (covers or action.endswith("*")):

@@ -4,7 +4,7 @@ import io
 import re
 
 _BLOBS = re.compile(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
-_HUNK = re.compile(rb"^@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@.*\n", re.MULTILINE)
+_HUNK = re.compile(rb"^@@ -\d+(?:,\d+)? \+(?P<first>\d+)(?:,(?P<count>\d+))? @@.*\n", re.MULTILINE)
 
 
 def old_blob(patch: str) -> str | None:
@@ -14,6 +14,7 @@ def old_blob(patch: str) -> str | None:
 
 
 def new_blob(patch: str) -> str | None:
+    """Return git's shortened id of the new content, or None if the patch names none."""
     found = _BLOBS.search(patch)
     return found[2] if found else None
 

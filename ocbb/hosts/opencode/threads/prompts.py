@@ -19,7 +19,7 @@ _MEDIA = {"application/pdf": "pdf"} | {f"image/{kind}": "image" for kind in ("pn
 
 
 class Prompt:
-    """Checked before any server starts. Relative paths are taken from `directory`."""
+    """A prompt and its files, checked before any server starts. Relative paths are taken from `directory`."""
 
     def __init__(self, text: str, files: Files, directory: str) -> None:
         if not text.strip():
@@ -28,15 +28,21 @@ class Prompt:
             raise OcbbError(f"The prompt is over the limit of {TEXT_LIMIT >> 20} MiB. Name a file to read instead.")
         if isinstance(files, str):
             raise OcbbError("`files` takes a list of paths, not one string.")
-        self.text, self._paths = text, [pathlib.Path(invocation.abspath(os.path.join(directory, it))) for it in files]
+        self.text, self._paths = (
+            text,
+            [pathlib.Path(invocation.abspath(os.path.join(directory, file))) for file in files],
+        )
         for path in self._paths:
             if not path.is_file() and not path.is_dir():
                 raise OcbbError(f"{printable(str(path))} cannot be attached: there is no such file.")
             if path.stat().st_size > FILE_LIMIT:
                 raise OcbbError(f"{printable(str(path))} is over the limit of {FILE_LIMIT >> 20} MiB for a file.")
 
-    def admit(self, api: Api, thread: str, delivery: str, model: wire.Model | None) -> wire.Input:
-        """Without waking the thread. The server accepts any file, and then leaves out those that it cannot send."""
+    def enqueue(self, api: Api, thread: str, delivery: str, model: wire.Model | None) -> wire.Input:
+        """Put the prompt in the thread's inbox, without starting a turn.
+
+        The server accepts any file, and later leaves out those that it cannot send, so they are refused here.
+        """
         files = [{"uri": path.as_uri(), "name": path.name} for path in self._paths]
         body = {"text": self.text, "files": files, "delivery": delivery, "resume": False}
         item = api.data(wire.Input, "POST", f"/session/{thread}/prompt", body)
@@ -49,7 +55,7 @@ class Prompt:
 
 @contextlib.contextmanager
 def withdrawn_on_failure(api: Api, thread: str, item: wire.Input) -> Iterator[None]:
-    """A prompt left in the inbox would run with the thread's next turn."""
+    """Take a prompt back if the block fails. Left in the inbox, it would run with the thread's next turn."""
     try:
         yield
     except BaseException:
@@ -59,6 +65,7 @@ def withdrawn_on_failure(api: Api, thread: str, item: wire.Input) -> Iterator[No
 
 
 def _unsendable(file: wire.Attachment, path: pathlib.Path, model: wire.Model | None) -> str | None:
+    """Return why the model could not be given this file, or None if it can."""
     if path.is_dir():
         return None
     if file.mime.startswith("text/"):

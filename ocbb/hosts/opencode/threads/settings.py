@@ -10,10 +10,12 @@ from ocbb.hosts.opencode.threads.timeline import Timeline
 from ocbb.hosts.opencode.v2 import wire
 from ocbb.threads import entries
 
-_TITLE = 60
+_TITLE_LENGTH = 60
 
 
 class Choices(TypedDict, total=False):
+    """What a caller may choose for a turn. The thread keeps each choice until it is made again."""
+
     agent: str | None
     model: str | None
     reasoning: str | None
@@ -21,27 +23,33 @@ class Choices(TypedDict, total=False):
     subagents: bool | None
 
 
-class Settings:
+class TurnSettings:
+    """The agent, model and permission rules for one turn, resolved against what the server offers."""
+
     def __init__(self, catalog: Catalog, directory: str, session: wire.Session | None, choices: Choices) -> None:
         self.catalog, self._directory = catalog, directory
-        ours, self._notices = config.load(directory)
+        ocbb_config, self._notices = config.load(directory)
         if not catalog.has_ocbb():
             self._notices.append(
                 "This server has no ocbb plugin, so no gates apply. Run `ocbb install`, or use --private."
             )
         old_rules, old_model = (session.permissions, session.model) if session else ([], None)
         self.policy = modes.Policy.of(old_rules).changed(choices.get("mode"), choices.get("subagents"))
-        self._rules = [*modes.foreign(old_rules), *self.policy.rules(catalog), *modes.model_rules(ours.threads.models)]
-        self._limited = bool(ours.threads.models)
+        self._rules = [
+            *modes.other_rules(old_rules),
+            *self.policy.rules(catalog),
+            *modes.model_rules(ocbb_config.threads.models),
+        ]
+        self._has_allowlist = bool(ocbb_config.threads.models)
         self._agent = catalog.agent(choices.get("agent") or (session.agent if session else None))
         if session and self._agent.id != session.agent and catalog.find(self._agent.model):
             old_model = None  # a new agent brings its own model
         name = choices.get("model") or (old_model.name if old_model else None)
-        self.model = catalog.model(name, self._agent, ours.threads.models)
-        same = [it for it in (old_model, self._agent.model) if it and it.name == self.model.name]
+        self.model = catalog.model(name, self._agent, ocbb_config.threads.models)
+        same = [ref for ref in (old_model, self._agent.model) if ref and ref.name == self.model.name]
         chosen = same[0].variant if same and same[0].variant != "default" else None
         if level := choices.get("reasoning"):
-            chosen = variant(level, [it.id for it in self.model.variants])
+            chosen = variant(level, [offered.id for offered in self.model.variants])
             if chosen != level:
                 instead = f"its variant {chosen}" if chosen else "its defaults"
                 self._notices.append(f"{self.model.name} has no reasoning level {level}, so it runs on {instead}.")
@@ -49,12 +57,14 @@ class Settings:
         self._ref = wire.ModelRef(provider_id=self.model.provider_id, id=self.model.id, variant=chosen)
 
     def create(self, api: Api, title: str | None, prompt: str) -> str:
-        if self._limited and not title:  # OpenCode would send the prompt to a model of its own choice for one
-            title = " ".join(prompt.lstrip()[:_TITLE].split())
+        """Create a thread with these settings, and return its id."""
+        if self._has_allowlist and not title:  # OpenCode would send the prompt to a model of its own choice for one
+            title = " ".join(prompt.lstrip()[:_TITLE_LENGTH].split())
         body = {"agent": self._agent.id, "model": self._ref, "permissions": self._rules, "title": title or None}
         return api.data(wire.Session, "POST", "/session", body | {"location": {"directory": self._directory}}).id
 
     def update(self, api: Api, session: wire.Session) -> None:
+        """Change whatever an existing thread has set differently."""
         path, old = f"/session/{session.id}", session.model
         if self._rules != session.permissions:
             api.call("PATCH", path, {"permissions": self._rules})
@@ -64,6 +74,7 @@ class Settings:
             api.call("POST", f"{path}/model", {"model": self._ref})
 
     def announce(self, timeline: Timeline, server: str) -> None:
+        """Emit the turn's `Start` entry, and the notices that came up while resolving the settings."""
         timeline.emit(
             entries.Start,
             timeline.thread,

@@ -8,12 +8,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ocbb.hosts.opencode.threads.display import harmless
-from ocbb.hosts.opencode.v2 import wire
-from ocbb.threads.asking import Decision
+from ocbb.threads.asking import Decision, Field, Form, Permission
 
 
 def present() -> bool:
-    """A background job has a terminal too, but reading it would suspend the process with the request still open."""
+    """Tell whether a person can be asked. A background job has a terminal too, but reading it would suspend the job."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return False
     with contextlib.suppress(OSError):
@@ -22,10 +21,13 @@ def present() -> bool:
 
 
 class Terminal:
-    def permission(self, request: wire.Permission) -> Decision:
+    """An `Asker` that puts each request to the person at the terminal."""
+
+    def permission(self, request: Permission) -> Decision:
         lines = [f"\nAllow {request.action}?", *(f"  {resource}" for resource in request.resources if resource != "*")]
         for file in request.metadata.get("files") or ():
-            lines += [str(file.get("patch", "")).rstrip()] if isinstance(file, dict) else []
+            if isinstance(file, dict):
+                lines.append(str(file.get("patch", "")).rstrip())
         lines += [f"  {key}: {_shown(request.metadata[key])}" for key in ("input", "code") if key in request.metadata]
         always = f", a = always here ({', '.join(request.save)})" if request.save else ""
         answer = _ask("\n".join(lines), f"y = yes{always}, n = no, or say what to do instead: ") or ""
@@ -33,9 +35,9 @@ class Terminal:
             return Decision(True, always=answer.lower().startswith("a"))
         return Decision(False, "" if answer.lower() in ("n", "no") else answer)
 
-    def question(self, form: wire.Form) -> Mapping[str, Any] | None:
+    def question(self, form: Form) -> Mapping[str, Any] | None:
         answers = {}
-        for field in (it for it in form.fields if not it.hidden):
+        for field in (field for field in form.fields if not field.hidden):
             lines = [f"\n{field.description or field.title or field.key} {field.url}".rstrip()]
             for number, option in enumerate(field.options, 1):
                 lines.append(f"  {number}. {option.label}" + (f": {option.description}" if option.description else ""))
@@ -53,21 +55,23 @@ def _shown(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _hint(field: wire.Field) -> str:
+def _hint(field: Field) -> str:
     if not field.options:
         return "y or n" if field.type in ("boolean", "external") else "Your answer"
-    return (
-        "Numbers, with commas" if field.type == "multiselect" else "A number"
-    ) + ", or your own words" * field.custom
+    hint = "Numbers, with commas" if field.type == "multiselect" else "A number"
+    return f"{hint}, or your own words" if field.custom else hint
 
 
-def _value(field: wire.Field, answer: str) -> object:
+def _value(field: Field, answer: str) -> object:
+    """Convert a typed answer to the field's type. Raises ValueError if it does not fit."""
     if field.type in ("boolean", "external"):
-        return ("n", "no", "y", "yes").index(answer.lower()) > 1
+        if answer.lower() not in ("n", "no", "y", "yes"):
+            raise ValueError(answer)
+        return answer.lower() in ("y", "yes")
     if field.type in ("integer", "number"):
         return int(answer) if field.type == "integer" else float(answer)
     numbered = {str(number): option.value for number, option in enumerate(field.options, 1)}
-    picks = [it.strip() for it in answer.split(",")] if field.type == "multiselect" else [answer]
+    picks = [pick.strip() for pick in answer.split(",")] if field.type == "multiselect" else [answer]
     if all(pick in numbered for pick in picks):
         values = [numbered[pick] for pick in picks]
     elif field.custom or not field.options:
@@ -78,6 +82,7 @@ def _value(field: wire.Field, answer: str) -> object:
 
 
 def _ask(text: str, prompt: str) -> str | None:
+    """Print a question and read one line. Returns None if nobody is there."""
     if not present():
         return None
     if sys.platform != "win32":

@@ -35,24 +35,28 @@ class Timeline:
         self.depths = {thread: 0}
         self.messages: dict[str, wire.Message] = {}  # the thread's own
         self.background: set[str] = set()  # subagents whose report is still to come
-        self._spent: dict[str, tuple[wire.Tokens, float]] = {}
+        self._usage: dict[str, tuple[wire.Tokens, float]] = {}
         self._read_to: dict[str, str] = {}
-        self._told: set[tuple[str, str]] = set()
+        self._emitted: set[tuple[str, str]] = set()
 
     def emit(self, kind: type[entries.Entry], session: str, /, **values: Any) -> Any:
+        """Pass a new entry to the sink, with its long strings cut, and return it."""
         entry = entries.bounded(kind(thread=session, depth=self.depths.get(session, 0), **values))
         self._sink(entry)
         return entry
 
     def delta(self, session: str, name: str, text: str) -> None:
-        if ("Text", name) not in self._told:
+        """Emit a piece of a text, unless the whole text has been emitted already."""
+        if ("Text", name) not in self._emitted:
             self.emit(entries.Delta, session, id=name, text=text)
 
     def read(self, api: Api, session: str) -> None:
+        """Fetch a session's new messages, and emit their entries."""
         with settled():  # a subagent's session may have been deleted
             self.add(api, session, api.recent(session, self.since, self._read_to.get(session)))
 
     def add(self, api: Api, session: str, messages: Sequence[wire.Message]) -> None:
+        """Emit the entries for these messages. The next read starts at the first one that may still change."""
         final = True
         for message in messages:
             if message.time.created > self._until:
@@ -65,8 +69,9 @@ class Timeline:
                 self.messages[message.id] = message
             self._message(api, session, message)
             if message.tokens:
-                self._spent[message.id] = message.tokens, message.cost
-            final &= bool(message.time.completed) if message.type == "assistant" else message.status != "running"
+                self._usage[message.id] = message.tokens, message.cost
+            finished = bool(message.time.completed) if message.type == "assistant" else message.status != "running"
+            final = final and finished
             if final:
                 self._read_to[session] = message.id
 
@@ -93,46 +98,54 @@ class Timeline:
 
     @property
     def answer(self) -> str:
-        replies = (it for it in reversed(self.messages.values()) if it.type == "assistant")
-        texts = ("\n\n".join(part.text for part in it.content if part.type == "text") for it in replies)
+        """The last text that the agent wrote."""
+        replies = (reply for reply in reversed(self.messages.values()) if reply.type == "assistant")
+        texts = ("\n\n".join(part.text for part in reply.content if part.type == "text") for reply in replies)
         return next(filter(None, texts), "")
 
     def usage(self, limit: int | None) -> entries.Usage:
-        spent = [tokens for tokens, _ in self._spent.values()]
+        """Emit and return the turn's totals. `limit` is the size of the model's context."""
+        spent = [tokens for tokens, _ in self._usage.values()]
         last = self.last_request.tokens if self.last_request else None
         usage: entries.Usage = self.emit(
             entries.Usage,
             self.thread,
-            input=sum(it.input for it in spent),
-            output=sum(it.output for it in spent),
-            reasoning=sum(it.reasoning for it in spent),
-            cache_read=sum(it.cache.read for it in spent),
-            cache_write=sum(it.cache.write for it in spent),
-            cost=sum(cost for _, cost in self._spent.values()),
+            input=sum(tokens.input for tokens in spent),
+            output=sum(tokens.output for tokens in spent),
+            reasoning=sum(tokens.reasoning for tokens in spent),
+            cache_read=sum(tokens.cache.read for tokens in spent),
+            cache_write=sum(tokens.cache.write for tokens in spent),
+            cost=sum(cost for _, cost in self._usage.values()),
             context=last.input + last.output + last.reasoning + last.cache.read + last.cache.write if last else None,
             context_limit=limit,
         )
         return usage
 
-    def _once(self, name: str, kind: type[entries.Entry], session: str, /, **values: Any) -> None:
-        if (kind.__name__, name) not in self._told:
-            self._told.add((kind.__name__, name))
+    def _emit_once(self, name: str, kind: type[entries.Entry], session: str, /, **values: Any) -> None:
+        if (kind.__name__, name) not in self._emitted:
+            self._emitted.add((kind.__name__, name))
             self.emit(kind, session, **values)
 
     def _message(self, api: Api, session: str, message: wire.Message) -> None:
         if message.type == "user":
-            self._once(message.id, entries.Prompt, session, text=message.text, files=[it.name for it in message.files])
+            self._emit_once(
+                message.id, entries.Prompt, session, text=message.text, files=[file.name for file in message.files]
+            )
         elif message.type == "synthetic":
             source, child = str(message.metadata.get("source", "opencode")), message.metadata.get("childID")
             if child in self.background:
                 self.read(api, child)
                 self.background.discard(child)
-            self._once(message.id, entries.Notice, session, source=source, text=message.description or message.text)
+            self._emit_once(
+                message.id, entries.Notice, session, source=source, text=message.description or message.text
+            )
         elif message.type == "compaction" and message.status != "running":
             error = message.error.message if message.error else None
-            self._once(message.id, entries.Compaction, session, reason=message.reason, error=error)
+            self._emit_once(message.id, entries.Compaction, session, reason=message.reason, error=error)
         elif message.type == "model-switched" and message.model:
-            self._once(message.id, entries.Notice, session, source="opencode", text=f"Now on {message.model.name}.")
+            self._emit_once(
+                message.id, entries.Notice, session, source="opencode", text=f"Now on {message.model.name}."
+            )
         elif message.type == "assistant":
             self._reply(api, session, message)
 
@@ -148,18 +161,18 @@ class Timeline:
                     if not (message.time.streamed or message.time.completed):
                         return  # it is recorded only when whole; what follows waits, to keep the order
                 elif part.type == "text":
-                    self._once(name, entries.Text, session, id=name, text=part.text)
+                    self._emit_once(name, entries.Text, session, id=name, text=part.text)
                 else:
-                    self._once(name, entries.Reasoning, session, text=part.text)
+                    self._emit_once(name, entries.Reasoning, session, text=part.text)
         if message.finish in ("length", "content-filter"):
             text = f"The model's reply was cut short ({message.finish})."
-            self._once(message.id, entries.Notice, session, source="opencode", text=text)
+            self._emit_once(message.id, entries.Notice, session, source="opencode", text=text)
 
     def _tool(self, api: Api, session: str, name: str, tool: str, state: wire.ToolState) -> None:
-        if state.status == "streaming" or ("Result", name) in self._told:
+        if state.status == "streaming" or ("Result", name) in self._emitted:
             return
         about = {"id": name, "kind": _KIND_OF.get(tool, "other"), "tool": tool, "subject": _subject(tool, state.input)}
-        self._once(name, entries.Call, session, input=state.input, **about)
+        self._emit_once(name, entries.Call, session, input=state.input, **about)
         if state.status == "running":
             return
         child = state.metadata.get("sessionID") if tool == "subagent" else None
@@ -171,12 +184,13 @@ class Timeline:
             else:
                 self.background.discard(child)
         code = state.metadata.get("exit")
-        self._once(
+        timed_out = "It timed out." if state.metadata.get("timeout") else None
+        self._emit_once(
             name,
             entries.Result,
             session,
-            output="\n".join(it["text"] for it in state.content if it.get("type") == "text"),
-            error=state.error.message if state.error else "It timed out." if state.metadata.get("timeout") else None,
+            output="\n".join(content["text"] for content in state.content if content.get("type") == "text"),
+            error=state.error.message if state.error else timed_out,
             exit_code=code if isinstance(code, int) else None,
             patches=patches_of(state),
             subagent=child,
@@ -185,13 +199,17 @@ class Timeline:
 
 
 def patches_of(state: wire.ToolState) -> list[wire.Patch]:
-    """Any plugin's tool may put anything under `files`."""
+    """Return the patches that a tool call recorded.
+
+    Any plugin may put anything under `files`, so the rest is skipped.
+    """
     files = state.metadata.get("files")
-    found = [it for it in files if isinstance(it, dict)] if isinstance(files, list) else []
-    return [convert(it, wire.Patch) for it in found if isinstance(it.get("patch"), str) and "file" in it]
+    found = [file for file in files if isinstance(file, dict)] if isinstance(files, list) else []
+    return [convert(file, wire.Patch) for file in found if isinstance(file.get("patch"), str) and "file" in file]
 
 
 def _subject(tool: str, arguments: object) -> str:
+    """Return the argument that best says what a call is about."""
     if not isinstance(arguments, dict):
         return ""
     subject = next((arguments[key] for key in _SUBJECTS if isinstance(arguments.get(key), str)), "")

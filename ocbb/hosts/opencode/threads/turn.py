@@ -31,11 +31,12 @@ class Turn(NamedTuple):
 
 
 def verdict(session: wire.Session) -> dict[str, Any]:
-    """What the gates left open at the end of the thread's latest turn."""
+    """Return what the gates left open at the end of the thread's latest turn."""
     return session.metadata.get("ocbb") or {}
 
 
 def drop_verdict(api: Api, thread: str) -> None:
+    """Remove the gates' verdict from a thread, once it no longer describes the latest turn."""
     session = api.session(thread)
     if verdict(session):
         others = {key: value for key, value in session.metadata.items() if key != "ocbb"}
@@ -43,11 +44,11 @@ def drop_verdict(api: Api, thread: str) -> None:
 
 
 def conclude(servers: Servers, timeline: Timeline, catalog: Catalog, follower: Follower, declined: int) -> Turn:
-    """For a turn that was followed live."""
+    """Work out how a turn that was followed live ended, and emit its last entries."""
     messages = list(timeline.messages.values())
     ending: _Ending = _recorded(timeline.idle) if timeline.idle and not follower.lost else ("failed", follower.lost)
-    prompted = any(it.type == "user" for it in messages)
-    failure = next((it.error for it in messages if it.type == "compaction" and it.error), None)
+    prompted = any(message.type == "user" for message in messages)
+    failure = next((message.error for message in messages if message.type == "compaction" and message.error), None)
     if ending[0] == "succeeded" and failure and not prompted:  # the server counts a failed `compact` a success
         ending = "failed", failure.message
     if follower.stopped and (ending[0] == "interrupted" or follower.lost or timeline.background):
@@ -67,10 +68,12 @@ def conclude(servers: Servers, timeline: Timeline, catalog: Catalog, follower: F
     except UnreachableError as error:
         if not follower.lost:  # without the gates' verdict, success cannot be claimed
             ending = "failed", f"The turn ended, but its result could not be read. {error}"
-    return _close(timeline, ending, patches, gates, model.limit.context or None if model else None, declined)
+    context_limit = model.limit.context if model and model.limit.context else None
+    return _close(timeline, ending, patches, gates, context_limit, declined)
 
 
 def replay(api: Api, thread: str, turns: Sequence[history.Messages], only: int | None) -> list[entries.Entry]:
+    """Return the entries of past turns: of all, or of the one numbered `only`."""
     if only is not None:
         history.check(only, turns)
     found: list[entries.Entry] = []
@@ -88,7 +91,7 @@ def replay(api: Api, thread: str, turns: Sequence[history.Messages], only: int |
 
 
 def _diff(api: Api, thread: str, messages: history.Messages) -> list[wire.Patch] | None:
-    """The server refuses one for a turn that moved to another directory, which is no reason to withhold the verdict."""
+    """Return the turn's diff, or None if the server refuses, as it does for a turn that moved to another directory."""
     try:
         return history.diff(api, thread, messages)
     except RefusedError:
@@ -96,7 +99,7 @@ def _diff(api: Api, thread: str, messages: history.Messages) -> list[wire.Patch]
 
 
 def _recorded(idle: wire.Message) -> _Ending:
-    """An outcome that this ocbb does not know is no success."""
+    """Return the status and error that the server recorded. An outcome that this ocbb does not know is a failure."""
     if idle.outcome == "succeeded":
         return "succeeded", None
     return "interrupted" if idle.outcome == "interrupted" else "failed", idle.error.message if idle.error else None
@@ -110,6 +113,7 @@ def _close(
     context_limit: int | None,
     declined: int,
 ) -> Turn:
+    """Emit a turn's diff, usage and end, and return them as one value."""
     (status, error), thread, unmet = ending, timeline.thread, list(gates.get("unmet", ()))
     if unmet:  # gates end a turn by failing it, and the circuit breaker by interrupting it
         status, error = "unmet", gates.get("notice") or error

@@ -1,25 +1,33 @@
-"""What the v2 server sends, as far as ocbb reads it. Unknown fields and unknown kinds of message are passed over."""
+"""v2's records, as far as ocbb reads them, over HTTP or through the plugin. Unknown fields are ignored."""
 
 from typing import Any
 
 import msgspec
 
+from ocbb.threads import asking
+from ocbb.threads.entries import Patch as Patch  # v2 sends a file's change in just this form
 
-class _Wire(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename=lambda name: _spelled(name)):
-    pass
+
+def _wire_name(field: str) -> str:
+    """Return a field's name as v2 spells it: `sessionID` for `session_id`."""
+    return field.replace("_id", "ID")
 
 
-def _spelled(name: str) -> str:
-    return name.replace("_id", "ID")
+class _Wire(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename=_wire_name):
+    """The options that all records share."""
 
 
 class Rule(_Wire, frozen=True):
+    """A permission rule. `effect` is "allow", "ask" or "deny", and the last rule that matches wins."""
+
     action: str
     resource: str
     effect: str
 
 
 class ModelRef(_Wire, frozen=True):
+    """The name of a model, with the variant (a reasoning level) to run it on."""
+
     provider_id: str
     id: str
     variant: str | None = None
@@ -30,18 +38,26 @@ class ModelRef(_Wire, frozen=True):
 
 
 class Named(_Wire, frozen=True):
+    """A record of which only the id is read."""
+
     id: str
 
 
 class Limit(_Wire, frozen=True):
+    """A model's limits, in tokens."""
+
     context: int = 0
 
 
 class Capabilities(_Wire, frozen=True):
+    """The kinds of input that a model takes, such as "image"."""
+
     input: list[str] = []
 
 
 class Model(ModelRef, frozen=True):
+    """A model in the server's catalog."""
+
     variants: list[Named] = []
     limit: Limit = Limit()
     capabilities: Capabilities = Capabilities()
@@ -49,6 +65,8 @@ class Model(ModelRef, frozen=True):
 
 
 class Agent(_Wire, frozen=True):
+    """An agent. `mode` says whether it is a primary agent, a subagent or both."""
+
     id: str
     mode: str
     hidden: bool = False
@@ -57,7 +75,7 @@ class Agent(_Wire, frozen=True):
 
 
 class Times(_Wire, frozen=True):
-    """Milliseconds since 1970, by the server's clock."""
+    """When something happened, in milliseconds since 1970 by the server's clock. 0 means not yet."""
 
     created: float
     updated: float = 0
@@ -68,15 +86,21 @@ class Times(_Wire, frozen=True):
 
 
 class Location(_Wire, frozen=True):
+    """The directory that a session works in."""
+
     directory: str
 
 
 class Cache(_Wire, frozen=True):
+    """The tokens read from and written to the provider's prompt cache."""
+
     read: int = 0
     write: int = 0
 
 
 class Tokens(_Wire, frozen=True):
+    """The tokens that a request or a session used."""
+
     input: int = 0
     output: int = 0
     reasoning: int = 0
@@ -84,6 +108,8 @@ class Tokens(_Wire, frozen=True):
 
 
 class Session(_Wire, frozen=True):
+    """A conversation. A subagent's has a parent, and one without a parent is a thread."""
+
     id: str
     time: Times
     location: Location
@@ -97,10 +123,14 @@ class Session(_Wire, frozen=True):
 
 
 class Failure(_Wire, frozen=True):
+    """The error that ended a message or a tool call."""
+
     message: str
 
 
 class ToolState(_Wire, frozen=True):
+    """A tool call's progress, input and result."""
+
     status: str
     input: Any = None
     content: list[dict[str, Any]] = []
@@ -109,6 +139,8 @@ class ToolState(_Wire, frozen=True):
 
 
 class Part(_Wire, frozen=True):
+    """One piece of a model's reply: text, reasoning or a tool call."""
+
     type: str
     text: str = ""
     id: str = ""
@@ -117,17 +149,23 @@ class Part(_Wire, frozen=True):
 
 
 class Attachment(_Wire, frozen=True):
+    """A file sent with a prompt."""
+
     mime: str
     name: str = ""
 
 
 class Snapshot(_Wire, frozen=True):
+    """The git trees from before and after one model step, and the files that differ between them."""
+
     start: str = ""
     end: str = ""
     files: list[str] = []
 
 
 class Message(_Wire, frozen=True):
+    """One record in a session's history. `type` decides which of the other fields are set."""
+
     id: str
     type: str
     time: Times
@@ -149,6 +187,8 @@ class Message(_Wire, frozen=True):
 
 
 class Payload(_Wire, frozen=True):
+    """The text and files of a prompt that waits in the inbox."""
+
     text: str = ""
     files: list[Attachment] = []
 
@@ -162,49 +202,13 @@ class Input(_Wire, frozen=True):
     payload: Payload = Payload()
 
 
-class Patch(_Wire, frozen=True, omit_defaults=False):
-    """One file's change. `patch` is empty for a binary file."""
+class Permission(asking.Permission, frozen=True, kw_only=True):
+    """A permission request, read with v2's spelling."""
 
-    file: str
-    patch: str = ""
-    status: str = "modified"
-    additions: int = 0
-    deletions: int = 0
+    session_id: str = msgspec.field(name="sessionID")
 
 
-class Permission(_Wire, frozen=True):
-    """A request for leave to act. `save` holds the patterns that an answer of "always" would allow."""
+class Form(asking.Form, frozen=True, kw_only=True):
+    """Questions for the user, read with v2's spelling."""
 
-    id: str
-    session_id: str
-    action: str
-    resources: list[str]
-    save: list[str] = []
-    metadata: dict[str, Any] = {}
-    source: dict[str, Any] = {}
-
-
-class Option(_Wire, frozen=True):
-    value: str
-    label: str
-    description: str = ""
-
-
-class Field(_Wire, frozen=True):
-    key: str
-    type: str
-    title: str = ""
-    description: str = ""
-    options: list[Option] = []
-    custom: bool = False
-    hidden: bool = False
-    url: str = ""
-
-
-class Form(_Wire, frozen=True):
-    """Questions for the user."""
-
-    id: str
-    session_id: str
-    fields: list[Field]
-    title: str = ""
+    session_id: str = msgspec.field(name="sessionID")
