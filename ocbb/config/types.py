@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 GLOBAL_ONLY = ("lsp", "endpoints", "memory", "browser_path", "threads", "trusted_projects")
 
 # The tools that v2 renamed, with their names in v1.
-_RENAMED = {"shell": "bash", "subagent": "task", "patch": "apply_patch"}
+RENAMED_TOOLS = {"shell": "bash", "subagent": "task", "patch": "apply_patch"}
 
 # The agents of the full team that take the place of the host's own. A setting for one of those holds for these too.
 NAMESAKES = {"builder": "build", "planner": "plan"}
@@ -33,7 +33,7 @@ Address = Annotated[str, Meta(pattern=r"^https?://[^/\s]\S*$")]
 
 def tool_name(name: str) -> str:
     """Return the one spelling that stands for a tool in both versions of OpenCode."""
-    return _RENAMED.get(name.lower(), name.lower())
+    return RENAMED_TOOLS.get(name.lower(), name.lower())
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):

@@ -1,1 +1,1 @@
-"""Finding out what is wrong with an installation, and saying how to put it right."""
+"""`ocbb doctor`: the runner, the findings and the checks that hold for any host. A host's own are in its folder."""

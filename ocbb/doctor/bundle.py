@@ -1,4 +1,4 @@
-"""What somebody who is helping needs to know, with no secrets. Values get in by a list of what is safe."""
+"""The report that `ocbb diagnose` writes. A text from the config is included only if its key is known to be safe."""
 
 import os
 import platform
@@ -26,47 +26,57 @@ _PRIVATE_TABLES = {"env", "environment", "headers", "options", "oauth", "setting
 
 
 def collect(directory: str) -> object:
+    """Run the doctor, and gather its findings with versions, config outlines and the log's end, all without secrets."""
     installation = Installation(directory)
     checks = [{"check": name, **finding._asdict()} for name, finding in run.examine(installation)]
-    needed = [re.split(r"[^\w.-]", it)[0] for it in metadata.requires("ocbb") or () if "extra" not in it]
+    needed = [
+        re.split(r"[^\w.-]", requirement)[0]
+        for requirement in metadata.requires("ocbb") or ()
+        if "extra" not in requirement
+    ]
     found = {
         "format": FORMAT,
         "version": VERSION,
         "ocbb": __version__,
         "python": platform.python_version(),
         "system": platform.platform(),
-        "libraries": {it.name: it.version for name in needed for it in metadata.distributions(name=name)},
+        "libraries": {
+            library.name: library.version for name in needed for library in metadata.distributions(name=name)
+        },
         "variables_set": sorted(filter(_VARIABLES.match, invocation.environ())),
         "checks": checks,
         "status": overview.fields(installation.scopes),
-        "mcp": [it._asdict() for it in mcp_servers.statuses(installation.servers, installation.directory)],
+        "mcp": [status._asdict() for status in mcp_servers.statuses(installation.servers, installation.directory)],
         "ocbb_config": _outline(config.written(installation.directory)[0]),
-        "opencode_config": [{"source": it.source, "outline": _outline(it.value)} for it in installation.layers],
+        "opencode_config": [
+            {"source": layer.source, "outline": _outline(layer.value)} for layer in installation.layers
+        ],
         "log": _log(),
     }
-    hidden = {it for layer in installation.layers for it in _secrets(layer.value)}
+    hidden = {secret for layer in installation.layers for secret in _secrets(layer.value)}
     return _cleaned(found, sorted(hidden, key=len, reverse=True))
 
 
 def _outline(value: object, key: str = "") -> object:
-    """The structure, with only the texts that name a model, an agent or a switch."""
+    """Return a config's structure, with only the texts that name a model, an agent or a switch."""
     if isinstance(value, dict):
         if key in _PRIVATE_TABLES:
             return dict.fromkeys(value, "...")
         # A permission rule's key is a command line or a path.
         return {
-            name if _WORD.fullmatch(name) else f"#{n}": _outline(it, name) for n, (name, it) in enumerate(value.items())
+            name if _WORD.fullmatch(name) else f"#{n}": _outline(inner, name)
+            for n, (name, inner) in enumerate(value.items())
         }
     if isinstance(value, list | tuple):
-        return [_outline(it, key) for it in value]
+        return [_outline(inner, key) for inner in value]
     safe = not isinstance(value, str) or _SAFE_KEYS.fullmatch(key) or value in ("allow", "ask", "deny")
     return value if safe else "..."
 
 
 def _secrets(value: object, key: str = "") -> list[str]:
-    """A host's error can quote its config."""
+    """List the secrets in a config, so that they can be masked where a host's error quotes it."""
     if isinstance(value, dict):
-        return [it for name, inner in value.items() for it in _secrets(inner, name)]
+        return [secret for name, inner in value.items() for secret in _secrets(inner, name)]
     return value.split()[-1:] if isinstance(value, str) and len(value) >= 6 and redaction.secret_name(key) else []
 
 
@@ -78,10 +88,11 @@ def _log() -> list[str]:
 
 
 def _cleaned(value: object, hidden: list[str]) -> object:
+    """Return the value with secrets masked and the home directory written as `~`."""
     if isinstance(value, dict):
-        return {_cleaned(name, hidden): _cleaned(it, hidden) for name, it in value.items()}
+        return {_cleaned(name, hidden): _cleaned(inner, hidden) for name, inner in value.items()}
     if isinstance(value, list):
-        return [_cleaned(it, hidden) for it in value]
+        return [_cleaned(inner, hidden) for inner in value]
     if not isinstance(value, str):
         return value
     for secret in hidden:

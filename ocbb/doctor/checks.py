@@ -12,6 +12,7 @@ from ocbb.features.lsp import table
 
 
 def binaries() -> Iterator[Finding]:
+    """Check that ripgrep and ast-grep are installed."""
     for program in catalog.PROGRAMS.values():
         try:
             binary = locate.find(program)
@@ -25,22 +26,24 @@ def binaries() -> Iterator[Finding]:
 
 
 def language_servers(directory: str, settings: Config) -> Iterator[Finding]:
+    """Report which language servers for the project's files are installed."""
     found = table.survey(directory)
-    if present := [it.name for it in found if it.program]:
+    if present := [server.name for server in found if server.program]:
         yield Finding("ok", f"Found {', '.join(present)}")
-    for it in found:
-        if not it.program:
+    for server in found:
+        if not server.program:
             # One that the user configured is meant to be there.
-            level: findings.Level = "warn" if it.name in settings.lsp else "info"
-            fix = it.install or findings.edit(config.files.target(None))
-            yield Finding(level, f"{it.name} is not installed, for {' '.join(it.extensions[:3])} files.", fix)
+            level: findings.Level = "warn" if server.name in settings.lsp else "info"
+            fix = server.install or findings.edit(config.files.target(None))
+            yield Finding(level, f"{server.name} is not installed, for {' '.join(server.extensions[:3])} files.", fix)
 
 
 def optional_parts(directory: str) -> Iterator[Finding]:
-    for it in optional.survey(directory):
-        if it.available:
-            yield Finding("ok", f"{it.name}: {it.detail}" if it.detail else it.name)
+    """Report whether what the optional tools need is present."""
+    for part in optional.survey(directory):
+        if part.available:
+            yield Finding("ok", f"{part.name}: {part.detail}" if part.detail else part.name)
         else:
-            use = f"the {it.family} tools" + ("" if it.wanted else ", which are off")
-            message = f"{it.name}, for {use}: {it.detail}"
-            yield Finding("warn" if it.wanted else "info", message, findings.bare(it.remedy))
+            use = f"the {part.family} tools" + ("" if part.wanted else ", which are off")
+            message = f"{part.name}, for {use}: {part.detail}"
+            yield Finding("warn" if part.wanted else "info", message, findings.bare(part.remedy))

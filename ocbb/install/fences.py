@@ -11,6 +11,8 @@ _LOOKALIKE = re.compile(r"^([ \t]*)(?=\\*<!-- (?:BEGIN|END) OCBB:)", re.MULTILIN
 
 
 class Block(NamedTuple):
+    """A block's offsets in the text, with and without its two markers."""
+
     start: int
     body_start: int
     body_end: int
@@ -18,6 +20,7 @@ class Block(NamedTuple):
 
 
 def blocks(text: str, source: str) -> dict[str, Block]:
+    """Find the blocks by name. Markers that do not pair up are an error, in which `source` names the file."""
     found: dict[str, Block] = {}
     opened: re.Match[str] | None = None
 
@@ -43,11 +46,12 @@ def blocks(text: str, source: str) -> dict[str, Block]:
 
 
 def escape(body: str) -> str:
-    """The body as it is stored: LF endings, no blank edges, and Markdown's backslash before any marker of its own."""
+    """Return a body as it is stored: with LF endings, no blank edges, and a backslash before any marker of its own."""
     return _LOOKALIKE.sub(r"\1\\", body.replace("\r\n", "\n").strip("\r\n"))
 
 
 def read(text: str, name: str, source: str) -> str | None:
+    """Return a block's body in the form that `escape` gives, or None if there is no such block."""
     block = blocks(text, source).get(name)
     return text[block.body_start : block.body_end].replace("\r\n", "\n").strip("\r\n") if block else None
 
@@ -68,6 +72,7 @@ def put(text: str, name: str, body: str, source: str) -> str:
 
 
 def remove(text: str, name: str, source: str) -> str:
+    """Remove a block, and the blank line that `put` added with it."""
     if not (block := blocks(text, source).get(name)):
         return text
     head, tail, newline = text[: block.start], text[block.end :], _newline(text[block.start :])
@@ -79,4 +84,5 @@ def remove(text: str, name: str, source: str) -> str:
 
 
 def _newline(text: str) -> str:
+    """Return the line ending of the text's first line."""
     return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"

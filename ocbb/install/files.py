@@ -17,7 +17,10 @@ MAX_BYTES = 8 << 20
 
 
 class Write(NamedTuple):
-    """One file before and after; None is no file. `mode` is "private" or "executable", for a file that needs it."""
+    """One file's bytes before and after a change, where None stands for no file.
+
+    `mode` is "private" or "executable", for a file that needs it.
+    """
 
     path: str
     before: bytes | None
@@ -29,6 +32,7 @@ class Write(NamedTuple):
         return "create" if self.before is None else "delete" if self.after is None else "change"
 
     def diff(self) -> str:
+        """Return the change as a unified diff. Secrets are not masked."""
         old, new = self.before or b"", self.after or b""
         names = ["/dev/null" if data is None else self.path for data in (self.before, self.after)]
         if b"\0" in old + new:
@@ -38,7 +42,7 @@ class Write(NamedTuple):
 
 
 def read(path: str) -> bytes | None:
-    """A file's bytes; None if there is no such file."""
+    """Return a file's bytes, or None if there is no such file."""
     try:
         info = os.stat(path)
     except FileNotFoundError as error:
@@ -54,7 +58,7 @@ def read(path: str) -> bytes | None:
 
 
 def decode(data: bytes | None, path: str) -> str:
-    """The text, with its BOM and line endings, so that encoding it gives the same bytes."""
+    """Decode UTF-8, keeping any BOM and the line endings, so that encoding the text gives the same bytes."""
     if data and b"\0" in data:
         raise OcbbError(f"{path} is not UTF-8 text: it holds NUL bytes, as UTF-16 does. Save it as UTF-8.")
     try:
@@ -65,6 +69,7 @@ def decode(data: bytes | None, path: str) -> str:
 
 
 def encode(text: str) -> bytes:
+    """Encode a text as UTF-8, and refuse one that `decode` could not read back."""
     if "\0" in text:
         raise OcbbError("The text to be written holds a NUL character.")
     try:
@@ -74,7 +79,7 @@ def encode(text: str) -> bytes:
 
 
 def update(path: str, change: Callable[[str], str], *, private: bool = False, dry_run: bool = False) -> Write:
-    """Replace a file's text with `change(text)`, in turn with other runs. A missing file has the text ""."""
+    """Replace a file's text with `change(text)`, under the file's lock. A missing file has the text ""."""
     with locks.lock_files([os.path.realpath(path)]):
         before = read(path)
         write = Write(path, before, encode(change(decode(before, path))), "private" if private else "")
@@ -93,16 +98,17 @@ def check(writes: Sequence[Write]) -> None:
 
 
 def commit(writes: Sequence[Write]) -> None:
-    """Apply all or none. Links are written through, and a file that is no longer as planned is refused."""
+    """Apply all the writes or none. Links are written through, and a file that is no longer as planned is refused."""
     check(writes)
     writer.commit([_change(write) for write in writes if write.before != write.after])
     for write in writes:
         if write.mode == "executable" and write.after is not None:
             mode = stat.S_IMODE(os.stat(write.path).st_mode)
-            os.chmod(write.path, mode | (mode & 0o444) >> 2)
+            os.chmod(write.path, mode | (mode & 0o444) >> 2)  # whoever may read it may run it
 
 
 def _change(write: Write) -> writer.Change:
+    """Convert a write for the edit tools' writer. A new private file is created empty here."""
     parent, name = os.path.split(invocation.abspath(write.path))
     path, entry, before = os.path.realpath(write.path), os.path.join(os.path.realpath(parent), name), write.before
     if before is None and write.mode == "private":

@@ -22,6 +22,8 @@ _DECODER = json.JSONDecoder()
 
 
 class _Member(NamedTuple):
+    """One member of an object: the offsets of its key, its value, its end, and the comma after it."""
+
     key: str
     start: int
     value: int
@@ -30,6 +32,8 @@ class _Member(NamedTuple):
 
 
 class _Object(NamedTuple):
+    """An object's members, and the offsets of its two braces."""
+
     start: int
     close: int
     members: list[_Member]
@@ -43,9 +47,9 @@ class Jsonc:
 
     def __init__(self, text: str, source: str, *, json5: bool = False) -> None:
         self.text, self._source, self._json5 = text, source, json5
-        self._bare = _blank(_COMMENT, text)
+        self._without_comments = _blank_out(_COMMENT, text)
         self._objects: dict[int, _Object] = {}
-        self.blank = not self._bare.strip()
+        self.blank = not self._without_comments.strip()
         self.value: dict[str, Any] = {} if self.blank else self._parse()
 
     def put(self, path: Sequence[str], value: object) -> "Jsonc":
@@ -85,19 +89,19 @@ class Jsonc:
         return self._with(head + tail)
 
     def comments(self, path: Sequence[str]) -> list[str]:
-        """The comments inside the member at `path`."""
+        """Return the comments inside the member at `path`."""
         member = None if self.blank else self._find(path)[1]
         found = _COMMENT.findall(self.text, member.start, member.end) if member else []
         return [comment for comment in found if comment]
 
     def hollow(self, path: Sequence[str]) -> str | None:
-        """The white space in the object at `path`; None if it holds a member or a comment."""
+        """Return the white space in the empty object at `path`, or None if it holds a member or a comment."""
         inner = self._enter(path)
         inside = self.text[inner.start + 1 : inner.close]
         return None if inside.strip() else inside
 
     def refill(self, path: Sequence[str], space: str) -> "Jsonc":
-        """Give a hollow object the white space that it had before `put` spread it over lines."""
+        """Give an empty object the white space that it had before `put` spread it over lines."""
         if self.hollow(path) is None or space.strip():
             return self
         inner = self._enter(path)
@@ -108,42 +112,44 @@ class Jsonc:
 
     def _parse(self) -> dict[str, Any]:
         try:
-            value = json.loads(self._plain)
+            value = json.loads(self._strict_json)
         except json.JSONDecodeError as error:
             if not self._json5:
                 cause = error.msg.removesuffix(" at").removesuffix(" starting")
-                raise self._fault(error.pos, f"not valid JSONC ({cause}). Correct it first") from error
+                raise self._error_at(error.pos, f"not valid JSONC ({cause}). Correct it first") from error
             from ocbb import config
 
             value = config.parse_jsonc(self.text.removeprefix("\ufeff"), self._source)
         except (RecursionError, ValueError) as error:
             raise OcbbError(f"{self._source} is nested too deeply, or holds too long a number.") from error
         if not isinstance(value, dict):
-            raise self._fault(self._skip(0), "the file must hold one object, in braces")
+            raise self._error_at(self._skip(0), "the file must hold one object, in braces")
         return value
 
-    def _fault(self, at: int, problem: str) -> OcbbError:
+    def _error_at(self, at: int, problem: str) -> OcbbError:
         return OcbbError(f"{self._source}, line {len(_BREAK.findall(self.text, 0, at)) + 1}: {problem}.")
 
     def _skip(self, at: int) -> int:
-        return _end(_SPACE, self._bare, at)
+        """Return the first offset from `at` on that is neither white space nor a comment."""
+        return _end(_SPACE, self._without_comments, at)
 
     def _decode(self, at: int) -> tuple[Any, int]:
-        """The value that starts at `at`, and where it ends."""
+        """Return the value that starts at `at`, and where it ends."""
         try:
-            value, end = _DECODER.raw_decode(self._plain, at)
-            if not self._json5 or self._bare.startswith((",", "}", ":"), self._skip(end)):
+            value, end = _DECODER.raw_decode(self._strict_json, at)
+            if not self._json5 or self._without_comments.startswith((",", "}", ":"), self._skip(end)):
                 return value, end
         except json.JSONDecodeError:
             pass
         import json5
 
-        value, _, end = json5.parse(self._bare, start=at, consume_trailing=False)
-        return value, at + len(self._bare[at:end].rstrip())
+        value, _, end = json5.parse(self._without_comments, start=at, consume_trailing=False)
+        return value, at + len(self._without_comments[at:end].rstrip())
 
     @functools.cached_property
-    def _plain(self) -> str:
-        return _blank(_TRAILING_COMMA, self._bare)
+    def _strict_json(self) -> str:
+        """The text with its comments and trailing commas turned into spaces."""
+        return _blank_out(_TRAILING_COMMA, self._without_comments)
 
     def _object(self, start: int) -> _Object:
         if start not in self._objects:
@@ -153,33 +159,33 @@ class Jsonc:
     def _scan(self, start: int) -> _Object:
         members = []
         at = self._skip(start + 1)
-        while self._bare[at] != "}":
-            if self._bare[at] in "\"'":
+        while self._without_comments[at] != "}":
+            if self._without_comments[at] in "\"'":
                 key, colon = self._decode(at)
             else:
-                key = self._bare[at : (colon := _end(_BARE_KEY, self._bare, at))]
+                key = self._without_comments[at : (colon := _end(_BARE_KEY, self._without_comments, at))]
             value = self._skip(self._skip(colon) + 1)
             end = self._decode(value)[1]
-            comma = after if self._bare[after := self._skip(end)] == "," else None
+            comma = after if self._without_comments[after := self._skip(end)] == "," else None
             members.append(_Member(key, at, value, end, comma))
             at = after if comma is None else self._skip(comma + 1)
         return _Object(start, at, members)
 
     def _find(self, path: Sequence[str]) -> tuple[_Object, _Member | None, int]:
-        """The last object on the way to `path`, the member if it is there, and the depth that was reached."""
+        """Return the last object on the way to `path`, the member if it is there, and the depth that was reached."""
         parent = self._object(self._skip(0))
         depth = 0
         while True:
             found = [member for member in parent.members if member.key == path[depth]]
             if len(found) > 1:
-                raise self._fault(found[1].start, f"{_quote(path[depth])} is given twice. Keep one of them")
+                raise self._error_at(found[1].start, f"{_quote(path[depth])} is given twice. Keep one of them")
             if not found or depth == len(path) - 1:
                 return parent, found[0] if found else None, depth
             parent, depth = self._inside(found[0]), depth + 1
 
     def _inside(self, member: _Member) -> _Object:
-        if self._bare[member.value] != "{":
-            raise self._fault(member.value, f"{_quote(member.key)} must be an object, in braces")
+        if self._without_comments[member.value] != "{":
+            raise self._error_at(member.value, f"{_quote(member.key)} must be an object, in braces")
         return self._object(member.value)
 
     def _enter(self, path: Sequence[str]) -> _Object:
@@ -190,6 +196,7 @@ class Jsonc:
         return self._inside(member)
 
     def _append(self, parent: _Object, key: str, value: object) -> str:
+        """Return the text with a new last member in an object, laid out like the members before it."""
         text, last = self.text, parent.members[-1] if parent.members else None
         head, tail = text[: parent.close], text[parent.close :]
         outer = self._indent(parent.close)
@@ -205,14 +212,16 @@ class Jsonc:
             at = len(head.rstrip(" \t").removesuffix("\n").removesuffix("\r"))
             newline = head[at:].rstrip(" \t")
             indent = self._indent(last.start) if last else None
-            indent = outer + self._unit if indent is None else indent
+            indent = outer + self._indent_unit if indent is None else indent
             entry = f"{newline}{indent}{_quote(key)}: {self._dump(value, indent, newline)}"
         if last and last.comma is None:
             return f"{head[: last.end]},{head[last.end : at]}{entry}{head[at:]}{tail}"
         return f"{head[:at]}{entry}{',' if last else ''}{head[at:]}{tail}"
 
     def _dump(self, value: object, indent: str | None, newline: str) -> str:
-        text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=None if indent is None else self._unit)
+        text = json.dumps(
+            value, ensure_ascii=False, allow_nan=False, indent=None if indent is None else self._indent_unit
+        )
         # JSON5 and editors take these two for line ends.
         text = text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
         return text.replace("\n", newline + (indent or ""))
@@ -221,12 +230,12 @@ class Jsonc:
         return max(self.text.rfind("\n", 0, at), self.text.rfind("\r", 0, at)) + 1
 
     def _indent(self, at: int) -> str | None:
-        """The indentation before `at`; None unless a line break and nothing else comes first."""
+        """Return the indentation before `at`, or None unless only a line break and white space come first."""
         start = self._line_start(at)
         return self.text[start:at] if start and not self.text[start:at].strip(" \t") else None
 
     @property
-    def _unit(self) -> str:
+    def _indent_unit(self) -> str:
         return self._indent(self._skip(self._skip(0) + 1)) or "  "
 
     @property
@@ -234,8 +243,8 @@ class Jsonc:
         return found[0] if (found := _BREAK.search(self.text)) else "\n"
 
 
-def _blank(pattern: re.Pattern[str], text: str) -> str:
-    """The text with spaces for whatever the pattern's group matches, so that every offset stays."""
+def _blank_out(pattern: re.Pattern[str], text: str) -> str:
+    """Replace whatever the pattern's group matches with spaces, so that every offset stays."""
     return pattern.sub(lambda found: " " * len(found[1]) if found[1] else found[0], text)
 
 

@@ -28,14 +28,17 @@ def _parse(data: bytes | None) -> dict[str, str]:
 
 
 def listed(kind: Place) -> list[str]:
-    return [path for path, it in _parse(files.read(_path())).items() if it == kind]
+    """Return the paths on record for one kind of place."""
+    return [path for path, recorded in _parse(files.read(_path())).items() if recorded == kind]
 
 
 def note(path: str, kind: Place, wanted: Callable[[], bool] = lambda: True) -> None:
     """Add a place, or forget it if it is not wanted. A read-only home, as in a container, is no failure."""
     with contextlib.suppress(OSError, OcbbError), locks.lock_files([_path()]):
         known = _parse(before := files.read(_path()))
-        places = known | {path: kind} if wanted() else {name: it for name, it in known.items() if name != path}
+        places = (
+            known | {path: kind} if wanted() else {name: recorded for name, recorded in known.items() if name != path}
+        )
         if places == known:
             return
         os.makedirs(dirs.data(), mode=0o700, exist_ok=True)

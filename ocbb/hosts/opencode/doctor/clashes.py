@@ -1,4 +1,4 @@
-"""Other plugins that do what ocbb does, and so fight it over the same tools, agents and output."""
+"""Finding other plugins that register the same tools or agents as ocbb, or that change the same output."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from ocbb.hosts.opencode.doctor.config_layers import Layer
 from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.install.scope import Scope
 
-_RIVALS = {
+_CLASHING = {
     "oc-blackbytes": "registers the same tools, agents and commands",
     "hiai-opencode": "registers the same agents, and language server, session and memory tools",
     "oh-my-openagent": "registers the same search tools and agents",
@@ -20,14 +20,16 @@ _RIVALS = {
 
 
 def check(installation: Installation) -> Iterator[Finding]:
+    """Report each installed plugin that is known to clash with ocbb."""
     found = [*_configured(installation.layers), *_files(installation.scopes)]
     yield from found or [Finding("ok", "No plugin that is known to clash is installed.")]
 
 
 def _configured(layers: Sequence[Layer]) -> Iterator[Finding]:
+    """Check the plugins that the config lists."""
     for layer in layers:
         listed = [
-            it for key in ("plugin", "plugins") if isinstance(value := layer.value.get(key), list) for it in value
+            entry for key in ("plugin", "plugins") if isinstance(value := layer.value.get(key), list) for entry in value
         ]
         for entry in listed:
             match entry:
@@ -39,6 +41,7 @@ def _configured(layers: Sequence[Layer]) -> Iterator[Finding]:
 
 
 def _files(scopes: Sequence[Scope]) -> Iterator[Finding]:
+    """Check the plugins that are files in a scope's plugin folders."""
     folders = (os.path.join(scope.config, name) for scope in scopes for name in ("plugins", "plugin"))
     for folder in filter(os.path.isdir, folders):
         for name in sorted(os.listdir(folder)):
@@ -49,4 +52,5 @@ def _files(scopes: Sequence[Scope]) -> Iterator[Finding]:
 
 
 def _reason(name: str) -> str | None:
-    return next((why for rival, why in _RIVALS.items() if re.search(rf"\b{rival}\b", name)), None)
+    """Return why a plugin of this name clashes, or None if it is not known to."""
+    return next((why for plugin, why in _CLASHING.items() if re.search(rf"\b{plugin}\b", name)), None)

@@ -11,13 +11,15 @@ from ocbb.install.jsonc import Jsonc
 
 
 class Layer(NamedTuple):
+    """One config file, or the variable with the inline config. `problem` says why it could not be read."""
+
     source: str
     value: dict[str, Any]
     problem: str = ""
 
 
 def layers(directory: str) -> list[Layer]:
-    """Each one merges over those before it."""
+    """Read the configs that apply in a directory. Each one merges over those before it."""
     sources = filter(os.path.lexists, paths(directory))
     return [_layer(source) for source in [*sources, *([INLINE] if invocation.environ().get(INLINE) else [])]]
 

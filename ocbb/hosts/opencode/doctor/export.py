@@ -15,9 +15,9 @@ _SECRET = "${\0}"
 
 
 def convert(servers: Sequence[Server]) -> tuple[dict[str, object], list[str]]:
-    """The entries, ocbb's own server first, and notes for the user."""
+    """Return the file's entries, with ocbb's own server first, and notes for the user."""
     entries: dict[str, object] = {"ocbb": exports.own_server()}
-    notes = [f"{it.name} is left out: {it.remark}." for it in servers if not it.settings]
+    notes = [f"{server.name} is left out: {server.remark}." for server in servers if not server.settings]
     for server in servers:
         names = _Placeholders(server)
         if isinstance(settings := server.settings, Remote):
@@ -35,7 +35,7 @@ def convert(servers: Sequence[Server]) -> tuple[dict[str, object], list[str]]:
 
 
 class _Placeholders:
-    """Names a variable for each secret of one server."""
+    """Replaces the secrets of one server with variables. `made` has the names that it made up."""
 
     def __init__(self, server: Server) -> None:
         self._server, self._settings = server.name, repr(server.settings)
@@ -45,14 +45,15 @@ class _Placeholders:
         return {key: {name: self._named(name, value) for name, value in values.items()}} if values else {}
 
     def command(self, words: Sequence[str]) -> list[str]:
-        pairs = zip(["", *words], words, strict=False)
-        flags = (
-            (before.lstrip("-") if re.fullmatch(r"--[\w-]+", before) and word[:1] != "-" else "", word)
-            for before, word in pairs
-        )
-        return [self._named(flag, word) for flag, word in flags]
+        """Convert a command's words. A word that follows a long option is taken for that option's value."""
+        converted = []
+        for previous, word in itertools.pairwise(["", *words]):
+            is_value = re.fullmatch(r"--[\w-]+", previous) and not word.startswith("-")
+            converted.append(self._named(previous.lstrip("-") if is_value else "", word))
+        return converted
 
     def text(self, text: str, label: str = "") -> str:
+        """Turn each `{env:NAME}` into `${NAME}`, and each `{file:PATH}` or secret into a new variable."""
         if os.path.isabs(text) and os.path.exists(text):
             return text
         text = PLACEHOLDER.sub(lambda found: f"${{{found[2]}}}" if found[1] == "env" else _SECRET, text)
@@ -61,13 +62,21 @@ class _Placeholders:
         return re.sub(re.escape(_SECRET), lambda _: self._make(label), "".join(pieces))
 
     def _named(self, name: str, value: str) -> str:
+        """Convert the value of a header, variable or option, whose name may show that it is a secret."""
         if redaction.secret_name(name) and holds_secret(name, value):
             scheme = re.match(r"(?i)(bearer|basic|token) ", value)
             return (scheme[0] if scheme else "") + self._make(name)
         return self.text(value, name)
 
     def _make(self, label: str) -> str:
+        """Make up an unused variable name from the server's name and `label`, and return a reference to it."""
         name = re.sub(r"[^A-Z0-9]+|^(?=\d)", "_", f"{self._server}_{label or 'KEY'}".upper())
         numbered = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
-        self.made.append(next(it for it in numbered if it not in self.made and f"{{env:{it}}}" not in self._settings))
+        self.made.append(
+            next(
+                candidate
+                for candidate in numbered
+                if candidate not in self.made and f"{{env:{candidate}}}" not in self._settings
+            )
+        )
         return f"${{{self.made[-1]}}}"

@@ -28,11 +28,11 @@ _THREAD_LEVELS: dict[str, findings.Level] = {"unreachable": "fail", "no-provider
 
 
 class HostChecks:
-    """The first program of each generation on PATH. Each is started once, and only if a check needs it."""
+    """Checks the first program of each major version on PATH. Each is started once, and only if a check needs it."""
 
     def __init__(self, installation: Installation, stack: contextlib.ExitStack) -> None:
         self._installation, self._stack = installation, stack
-        self._servers: dict[Program, private_server.Server] = {}
+        self._servers: dict[Program, private_server.PrivateServer] = {}
         self._loaded: dict[Program, private_server.Loaded | OcbbError] = {}
 
     @functools.cached_property
@@ -43,33 +43,38 @@ class HostChecks:
         return list(first.values())
 
     def versions(self) -> Iterator[Finding]:
+        """Check that OpenCode is installed, in a version that ocbb is tested with."""
         if not self.programs:
             yield Finding("fail", "Neither opencode nor opencode2 is on PATH.", programs.INSTALL)
-        for it in self.programs:
-            if not it.host:
-                says = f"is version {it.version}" if it.version else "reports no version"
-                yield Finding("fail", f"{it.path} {says}; ocbb works with OpenCode 1 and 2.", programs.INSTALL)
-            elif programs.numbers(it.version) < _OLDEST[it.host]:
-                oldest = ".".join(map(str, _OLDEST[it.host]))
-                message = f"OpenCode {it.version} at {it.path} is older than {oldest}, which ocbb is tested with."
-                yield Finding("warn", message, shlex.join([it.path, "upgrade"]))
+        for program in self.programs:
+            if not program.host:
+                says = f"is version {program.version}" if program.version else "reports no version"
+                yield Finding("fail", f"{program.path} {says}; ocbb works with OpenCode 1 and 2.", programs.INSTALL)
+            elif programs.numbers(program.version) < _OLDEST[program.host]:
+                oldest = ".".join(map(str, _OLDEST[program.host]))
+                message = (
+                    f"OpenCode {program.version} at {program.path} is older than {oldest}, which ocbb is tested with."
+                )
+                yield Finding("warn", message, shlex.join([program.path, "upgrade"]))
             else:
-                yield Finding("ok", f"OpenCode {it.version} at {it.path}")
+                yield Finding("ok", f"OpenCode {program.version} at {program.path}")
 
     def loading(self) -> Iterator[Finding]:
-        for program in filter(lambda it: it.host, self.programs):
+        """Check that each host starts and loads the plugin."""
+        for program in filter(lambda program: program.host, self.programs):
             if isinstance(loaded := self._inspect(program), OcbbError):
                 yield Finding("fail", f"OpenCode {program.version}: {loaded}", _with_logs(program))
             else:
                 yield from _plugins(self._installation, program, loaded)
 
     def models(self) -> Iterator[Finding]:
-        for program in filter(lambda it: it.host, self.programs):
+        """Check that each host offers the models that the agents are set to use."""
+        for program in filter(lambda program: program.host, self.programs):
             if not isinstance(loaded := self._inspect(program), OcbbError):
                 yield from models.check(self._installation, program, loaded)
 
     def threads(self) -> Iterator[Finding]:
-        """Ask the server that `ocbb thread` would use."""
+        """Check the server that `ocbb thread` would use."""
         servers = Servers(
             self._installation.directory, start_private=lambda: self._server(programs.for_threads()).endpoint
         )
@@ -82,7 +87,7 @@ class HostChecks:
         except programs.UnusableError as error:
             yield Finding(_THREAD_LEVELS.get(error.state, "info"), error.problem, findings.bare(error.fix))
 
-    def _server(self, program: Program) -> private_server.Server:
+    def _server(self, program: Program) -> private_server.PrivateServer:
         if program not in self._servers:
             installation = self._installation
             switched_off = [] if installation.online else [server.name for server in installation.servers]
@@ -100,6 +105,7 @@ class HostChecks:
 
 
 def _plugins(installation: Installation, program: Program, loaded: private_server.Loaded) -> Iterator[Finding]:
+    """Report the plugins that failed to load, whether ocbb's did load, and tools that are provided twice."""
     name = f"OpenCode {program.version}"
     ours = {os.path.realpath(path): scope for path, scope in installation.plugins.items()}
     reasons = []
@@ -110,9 +116,9 @@ def _plugins(installation: Installation, program: Program, loaded: private_serve
             fix = findings.switch_off(where) if os.path.isfile(where) else ""
             yield Finding("warn", f"{name} could not load {where}: {why}", fix)
     offered = registry.offered(installation.settings, in_host=True)
-    spare = Counter(loaded.tools) - Counter(_V1_OWN)
+    from_plugins = Counter(loaded.tools) - Counter(_V1_OWN)
     if program.host == "v1":
-        works = all(spare[tool] for tool in offered if tool != "read")
+        works = all(from_plugins[tool] for tool in offered if tool != "read")
     else:
         works = any(os.path.realpath(path) in ours for path in loaded.active)
     if works:
@@ -120,7 +126,7 @@ def _plugins(installation: Installation, program: Program, loaded: private_serve
     elif ours:
         why = f": {reasons[0]}" if reasons else ", and gives no reason."
         yield Finding("fail", f"{name} does not load the plugin{why}", _remedy(installation, program))
-    if twice := [tool for tool in offered if spare[tool] > 1]:
+    if twice := [tool for tool in offered if from_plugins[tool] > 1]:
         message = f"In {name}, another plugin or a custom tool also provides {', '.join(twice)}."
         yield Finding(
             "warn",
@@ -130,6 +136,7 @@ def _plugins(installation: Installation, program: Program, loaded: private_serve
 
 
 def _remedy(installation: Installation, program: Program) -> str:
+    """Return the command most likely to help when the plugin does not load."""
     for path, scope in installation.plugins.items():
         current = plugin.source(project=scope.project, tools_only=plugin.is_tools_only(path))
         if ledger.digest(files.read(path) or b"") != ledger.digest(current.encode()):
@@ -140,6 +147,7 @@ def _remedy(installation: Installation, program: Program) -> str:
 
 
 def _with_logs(program: Program) -> str:
+    """Return a command that makes a host load its plugins and print its log."""
     return shlex.join(
         [program.path, *(["debug", "config"] if program.host == "v1" else ["models", "--standalone"]), "--print-logs"]
     )

@@ -1,4 +1,4 @@
-"""The installation under examination, as seen from one directory. Each part is read once."""
+"""OpenCode's setup as seen from one directory: scopes, copies of the plugin, config and MCP servers."""
 
 import os
 import shlex
@@ -13,6 +13,8 @@ from ocbb.install.scope import Scope
 
 
 class Installation:
+    """What the checks examine, read once. With `online`, they may use the network."""
+
     def __init__(self, directory: str, *, online: bool = False) -> None:
         self.directory, self.online = os.path.realpath(directory), online
         self.scopes = plugin.scopes(self.directory)
@@ -24,16 +26,19 @@ class Installation:
         self.servers = mcp_servers.inventory(self.workflow, self.layers)
 
     def chosen_servers(self, names: Collection[str] = ()) -> list[mcp_servers.Server]:
-        """All of them, or those named. A config that cannot be read is an error: the list would look complete."""
+        """Return the MCP servers of these names, or all.
+
+        An unreadable config is an error, as the list would look complete.
+        """
         if problems := [layer.problem for layer in self.layers if layer.problem]:
             raise OcbbError(problems[0])
-        known = [it.name for it in self.servers]
+        known = [server.name for server in self.servers]
         if unknown := [name for name in names if name not in known]:
             raise OcbbError(f"There is no MCP server {unknown[0]!r}. There are: {', '.join(known)}.")
-        return [it for it in self.servers if not names or it.name in names]
+        return [server for server in self.servers if not names or server.name in names]
 
     def command(self, scope: Scope, words: str) -> str:
-        """An ocbb command that acts on a scope, to be run from this directory."""
+        """Return an ocbb command that acts on a scope, to be run from this directory."""
         if not scope.project:
             return f"ocbb {words}"
         command = f"ocbb {words} --project"

@@ -25,9 +25,10 @@ _PLUGIN_FAULTS = {
 
 
 def settings(installation: Installation) -> Iterator[Finding]:
+    """Check that ocbb's and OpenCode's config files can be read and are valid."""
     paths = [source.path for source in config.files.sources(installation.directory)]
     for problem in installation.problems:
-        path = max((it for it in paths if it in problem), key=len, default=None)
+        path = max((path for path in paths if path in problem), key=len, default=None)
         yield Finding("fail", problem, findings.edit(path) if path else "ocbb config check")
     for layer in installation.layers:
         if layer.problem:
@@ -39,6 +40,7 @@ def settings(installation: Installation) -> Iterator[Finding]:
 
 
 def plugin_files(installation: Installation) -> Iterator[Finding]:
+    """Check that each copy of the plugin is current, and that nothing in a ledger has gone missing."""
     for scope in installation.scopes:
         try:
             for entry in installed.listing(scope, "plugin"):
@@ -70,6 +72,7 @@ def plugin_files(installation: Installation) -> Iterator[Finding]:
 
 
 def _set_aside(installation: Installation, scope: Scope) -> str:
+    """Return the command that moves an unreadable plugin file or ledger away, and installs again."""
     try:
         files.read(plugin.path_in(scope))
     except OcbbError:
@@ -78,7 +81,7 @@ def _set_aside(installation: Installation, scope: Scope) -> str:
 
 
 def workers(installation: Installation) -> Iterator[Finding]:
-    """The first copy of the plugin is the one that acts."""
+    """Check that a worker starts, by the commands in the first copy of the plugin, which is the one that acts."""
     commands, fix = [list(plugin.COMMAND)], "ocbb logs"
     if installation.plugins:
         path, scope = next(iter(installation.plugins.items()))
@@ -103,13 +106,15 @@ def workers(installation: Installation) -> Iterator[Finding]:
 
 
 def servers(installation: Installation) -> Iterator[Finding]:
+    """Check the MCP servers' settings, and when online that each one answers."""
     found = mcp_servers.statuses(
         installation.servers, installation.directory, _PROBE_SECONDS if installation.online else None
     )
-    for it in found:
-        if it.state == "failed":
-            fix = "ocbb mcp-status --probe" if it.source == mcp_servers.BUILT_IN else findings.edit(it.source)
-            yield Finding("warn", f"{it.name} ({it.target or it.source}): {it.detail}", fix)
-    working = [it.name for it in found if it.state not in ("failed", "off")]
+    for status in found:
+        if status.state == "failed":
+            fix = "ocbb mcp-status --probe" if status.source == mcp_servers.BUILT_IN else findings.edit(status.source)
+            yield Finding("warn", f"{status.name} ({status.target or status.source}): {status.detail}", fix)
+    working = [status.name for status in found if status.state not in ("failed", "off")]
     state = "answered" if installation.online else "configured"
-    yield Finding("ok", f"{plural(len(working), 'server')} {state}{': ' * bool(working)}{', '.join(working)}")
+    summary = f"{plural(len(working), 'server')} {state}"
+    yield Finding("ok", f"{summary}: {', '.join(working)}" if working else summary)

@@ -22,19 +22,26 @@ BUILT_IN = "built-in"
 
 
 class Local(msgspec.Struct, tag="local"):
+    """The settings of a server that the host starts as a program."""
+
     command: Annotated[list[str], msgspec.Meta(min_length=1)]
     environment: dict[str, str] = {}
     cwd: str = ""
 
 
 class Remote(msgspec.Struct, tag="remote"):
+    """The settings of a server that the host reaches at a URL."""
+
     url: str
     headers: dict[str, str] = {}
     oauth: object = None
 
 
 class Server(NamedTuple):
-    """`settings` still holds its placeholders. It is None if the server is off or malformed, as `remark` says."""
+    """One MCP server, and the file that defines it.
+
+    `settings` still holds its placeholders. It is None if the server is off or malformed, as `remark` says.
+    """
 
     name: str
     source: str
@@ -44,13 +51,13 @@ class Server(NamedTuple):
 
     @property
     def target(self) -> str:
-        """The program or the host, and no more: an argument or a path can be a key."""
+        """The server's program or host, and no more, since an argument or a URL's path can be a key."""
         if isinstance(self.settings, Remote):
             return origin(self.settings.url)
         return self.settings.command[0] if self.settings else ""
 
     def fill(self, text: str) -> str:
-        """As the hosts do it, an unset variable is empty."""
+        """Replace `{env:NAME}` and `{file:PATH}` with their values. As in the hosts, an unset variable is empty."""
 
         def value(found: re.Match[str]) -> str:
             if found[1] == "env":
@@ -63,12 +70,13 @@ class Server(NamedTuple):
         return PLACEHOLDER.sub(value, text)
 
     def hide(self, text: str) -> str:
-        """What the server or a library said, without any value that the server was given."""
+        """Mask, in what the server or a library said, every value that the server was given."""
         values = []
-        for each in self._texts():
+        for setting in self._texts():
+            placeholders = [found[0] for found in PLACEHOLDER.finditer(setting)]
             with contextlib.suppress(OcbbError, OSError):
-                values += [self.fill(it) for it in (each, *each.split(), *(it[0] for it in PLACEHOLDER.finditer(each)))]
-        for value in sorted({it for it in values if len(it) >= 6}, key=len, reverse=True):
+                values += [self.fill(piece) for piece in (setting, *setting.split(), *placeholders)]
+        for value in sorted({value for value in values if len(value) >= 6}, key=len, reverse=True):
             text = text.replace(value, redaction.MASK)
         return redaction.OPAQUE.sub(redaction.MASK, redaction.scrub(text))[:300]
 
@@ -79,11 +87,14 @@ class Server(NamedTuple):
 
     @property
     def unset(self) -> list[str]:
+        """The variables that the settings refer to, and that are not set."""
         named = (found for text in self._texts() for found in PLACEHOLDER.findall(text))
         return sorted({name for kind, name in named if kind == "env" and not invocation.environ().get(name)})
 
 
 class Status(NamedTuple):
+    """One row of `ocbb mcp-status`."""
+
     name: str
     state: str  # "configured", "off", "connected", "needs-auth" or "failed"
     target: str
@@ -92,6 +103,7 @@ class Status(NamedTuple):
 
 
 def inventory(workflow: Workflow, layers: Sequence[Layer]) -> list[Server]:
+    """List the servers. A config's entry without a `type` only amends the earlier one of its name."""
     merged: dict[str, tuple[str, Any]] = {}
     for layer in layers:
         for name, (_, entry) in mcp_entries(layer.value).items():
@@ -101,18 +113,18 @@ def inventory(workflow: Workflow, layers: Sequence[Layer]) -> list[Server]:
             merged[name] = layer.source, entry
     servers = _built_in(workflow) | {name: _parse(name, source, entry) for name, (source, entry) in merged.items()}
     return [
-        Server(name, it.source, None, "in disabled_mcps") if name in workflow.config.disabled_mcps else it
-        for name, it in servers.items()
+        Server(name, server.source, None, "in disabled_mcps") if name in workflow.config.disabled_mcps else server
+        for name, server in servers.items()
     ]
 
 
 def statuses(servers: Sequence[Server], directory: str, probe_seconds: float | None = None) -> list[Status]:
-    """Nothing is started or contacted unless `probe_seconds` is given."""
-    found = {it.name: _status(it, directory) for it in servers}
+    """Return each server's status. Nothing is started or contacted unless `probe_seconds` is given."""
+    found = {server.name: _status(server, directory) for server in servers}
     if probe_seconds is not None:
         from ocbb.hosts.opencode.doctor.probe import probe
 
-        asked = [it for it in servers if found[it.name].state == "configured"]
+        asked = [server for server in servers if found[server.name].state == "configured"]
         for name, (state, detail) in probe(asked, directory, probe_seconds).items():
             found[name] = found[name]._replace(
                 state=state, detail="; ".join(filter(None, [detail, found[name].detail]))
@@ -121,6 +133,7 @@ def statuses(servers: Sequence[Server], directory: str, probe_seconds: float | N
 
 
 def origin(url: str) -> str:
+    """Return a URL's scheme and host, without credentials or a path."""
     with contextlib.suppress(ValueError):
         if (parts := urlsplit(url)).netloc:
             return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
@@ -129,8 +142,10 @@ def origin(url: str) -> str:
 
 def _built_in(workflow: Workflow) -> dict[str, Server]:
     return {
-        name: Server(name, BUILT_IN, None, it.left_out) if it.left_out else _parse(name, BUILT_IN, it.entry())
-        for name, it in workflow.built_in_servers.items()
+        name: Server(name, BUILT_IN, None, server.left_out)
+        if server.left_out
+        else _parse(name, BUILT_IN, server.entry())
+        for name, server in workflow.built_in_servers.items()
     }
 
 

@@ -11,15 +11,16 @@ from ocbb.install.scope import Scope
 
 
 def fields(scopes: Sequence[Scope]) -> dict[str, Any]:
-    return {"scopes": list(map(_scope, scopes)), "servers": [it._asdict() for it in managed.status()]}
+    """Return the data that `ocbb status` shows."""
+    return {"scopes": list(map(_scope, scopes)), "servers": [status._asdict() for status in managed.status()]}
 
 
 def _scope(scope: Scope) -> dict[str, Any]:
-    """A malformed file costs only the kind of thing that it holds."""
+    """List one scope. Each kind is read by itself, so that a malformed file hides only the kind that it holds."""
     entries, problems = [], []
     for kind in KINDS:
         try:
-            entries += [it._asdict() for it in installed.listing(scope, kind)]
+            entries += [entry._asdict() for entry in installed.listing(scope, kind)]
         except (OcbbError, OSError) as error:
             problems.append(explain(error))
     return {"scope": scope.label, "root": scope.root, "entries": entries, "problems": list(dict.fromkeys(problems))}

@@ -29,14 +29,19 @@ from ocbb.process import tree
 _V1_FAILURE = re.compile(r'message="failed to load plugin".*? path=("[^"]*"|\S+) error=(.*)')
 
 
-class Server(NamedTuple):
+class PrivateServer(NamedTuple):
+    """A running OpenCode that only the doctor uses, and the file that collects its output."""
+
     program: Program
     endpoint: Endpoint
     log: IO[bytes]
 
 
 class Loaded(NamedTuple):
-    """v1 lists its tools and no plugins, and v2 the reverse. `failed` and `agents` give a reason and a model."""
+    """What a host loaded. v1 lists its tools and no plugins, and v2 the reverse.
+
+    `failed` has the reason for each plugin that did not load, and `agents` each agent's model.
+    """
 
     tools: list[str]
     active: list[str]
@@ -46,7 +51,7 @@ class Loaded(NamedTuple):
 
 
 @contextlib.contextmanager
-def started(program: Program, directory: str, switched_off: Iterable[str], *, online: bool) -> Iterator[Server]:
+def started(program: Program, directory: str, switched_off: Iterable[str], *, online: bool) -> Iterator[PrivateServer]:
     """Run a private server, without the MCP servers that `switched_off` names."""
     with contextlib.ExitStack() as stack:
         env = dict(invocation.environ()) | _without_servers(switched_off)
@@ -69,18 +74,19 @@ def started(program: Program, directory: str, switched_off: Iterable[str], *, on
             process.spawn(command, cwd=directory, env=env, stdin=process.PIPE, stdout=log, stderr=log)
         )
         stack.callback(tree.end, child)
-        server = Server(program, Endpoint(f"http://127.0.0.1:{port}", password, "private"), log)
+        server = PrivateServer(program, Endpoint(f"http://127.0.0.1:{port}", password, "private"), log)
         if not tree.came_up(child, lambda: f":{port}".encode() in _logged(server)):
             raise launch.not_started(program, _logged(server))
         yield server
 
 
-def inspect(server: Server, directory: str) -> Loaded:
+def inspect(server: PrivateServer, directory: str) -> Loaded:
+    """Ask a running host which plugins, tools, models and agents it has."""
     return _inspect_v2(server, directory) if server.program.host == "v2" else _inspect_v1(server)
 
 
-def models(server: Server, directory: str) -> dict[str, Model]:
-    """The catalog's entries for the connected providers, by name."""
+def models(server: PrivateServer, directory: str) -> dict[str, Model]:
+    """Return the catalog's entries for the connected providers, by name."""
     if server.program.host == "v1":
         return catalog.from_v1(_get_v1(server, "/config/providers")["providers"])
     with contextlib.closing(Api(server.endpoint)) as api:
@@ -89,6 +95,7 @@ def models(server: Server, directory: str) -> dict[str, Model]:
 
 
 def _without_servers(names: Iterable[str]) -> dict[str, str]:
+    """Return the environment variables that switch these MCP servers off."""
     # v2 passes over an entry that holds `enabled` alone.
     entries = {name: {"type": "local", "command": ["false"], "enabled": False} for name in names}
     if not entries:
@@ -97,6 +104,7 @@ def _without_servers(names: Iterable[str]) -> dict[str, str]:
 
 
 def _offline(port: int) -> Mapping[str, str]:
+    """Return the environment variables that keep a host off the network. `port` is a closed one, used as the proxy."""
     proxies = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), f"http://127.0.0.1:{port}")
     proxies["NO_PROXY"] = "127.0.0.1,localhost"
     return {
@@ -109,7 +117,10 @@ def _offline(port: int) -> Mapping[str, str]:
 
 
 def _v2_has_run() -> bool:
-    """The hosts share a database. v2's first start migrates v1's, or else creates one that v1 cannot open."""
+    """Tell whether v2 has used the hosts' shared database.
+
+    The doctor must not be the first: v2's first start migrates v1's database, or else creates one that v1 cannot open.
+    """
     data = invocation.environ().get("XDG_DATA_HOME") or invocation.expanduser("~/.local/share")
     path = pathlib.Path(data, "opencode", invocation.environ().get("OPENCODE_DB") or "opencode.db").absolute()
     with (
@@ -120,13 +131,13 @@ def _v2_has_run() -> bool:
     return False
 
 
-def _logged(server: Server) -> bytes:
-    """Without colours, and without the value that v1 quotes before the key of a bad setting."""
+def _logged(server: PrivateServer) -> bytes:
+    """Return the host's output, without colours and without the value that v1 quotes for a bad setting."""
     server.log.seek(0)
     return re.sub(rb"(?m), got .* (?=\S+$)", b" at ", re.sub(rb"\x1b\[[\d;]*m", b"", server.log.read()))
 
 
-def _get_v1(server: Server, path: str) -> Any:
+def _get_v1(server: PrivateServer, path: str) -> Any:
     auth = (records.USER, server.endpoint.password)
     try:
         reply = httpx.get(server.endpoint.url + path, auth=auth, timeout=120, trust_env=False, verify=False)
@@ -138,18 +149,20 @@ def _get_v1(server: Server, path: str) -> Any:
     raise OcbbError(f"It did not answer {path}: {said}")
 
 
-def _inspect_v1(server: Server) -> Loaded:
+def _inspect_v1(server: PrivateServer) -> Loaded:
     paths = ("/experimental/tool/ids", "/config/providers", "/agent")
     tools, providers, agents = (_get_v1(server, path) for path in paths)
     log = _logged(server).decode(errors="replace")
     failed = {_path(where.strip('"')): why.strip('"\r') for where, why in _V1_FAILURE.findall(log)}
     if unstarted := re.search(r"ocbb could not start.*", log):
         failed["ocbb"] = unstarted[0]
-    chosen = {it["name"]: "{providerID}/{modelID}".format_map(it["model"]) for it in agents if it.get("model")}
+    chosen = {
+        agent["name"]: "{providerID}/{modelID}".format_map(agent["model"]) for agent in agents if agent.get("model")
+    }
     return Loaded(tools, [], failed, list(catalog.from_v1(providers["providers"])), chosen)
 
 
-def _inspect_v2(server: Server, directory: str) -> Loaded:
+def _inspect_v2(server: PrivateServer, directory: str) -> Loaded:
     active, failed = [], {}
     with contextlib.closing(Api(server.endpoint)) as api:
         listings = Catalog(api, directory)

@@ -19,26 +19,29 @@ from ocbb.hosts.opencode.doctor.mcp_servers import Remote, Server
 
 
 class Answer(NamedTuple):
+    """How a handshake went."""
+
     state: str  # "connected", "needs-auth" or "failed"
     detail: str
 
 
 def probe(servers: Sequence[Server], directory: str, seconds: float) -> dict[str, Answer]:
+    """Connect to each server and list its tools, all at once, within `seconds` for each."""
     answers = {}
 
-    async def one(server: Server) -> None:
+    async def probe_one(server: Server) -> None:
         answer = await _ask(server, directory, seconds)
         answers[server.name] = answer._replace(detail=server.hide(answer.detail))
 
-    async def every() -> None:
+    async def probe_all() -> None:
         async with anyio.create_task_group() as group:
             for server in servers:
-                group.start_soon(one, server)
+                group.start_soon(probe_one, server)
 
     # The library logs each failure with a traceback, which can quote a URL's key.
     logging.disable()
     try:
-        anyio.run(every)
+        anyio.run(probe_all)
     finally:
         logging.disable(logging.NOTSET)
     return answers
@@ -48,7 +51,7 @@ async def _ask(server: Server, directory: str, seconds: float) -> Answer:
     settings = server.settings
     assert settings
     refusals: list[int] = []
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as complaints:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr_file:
         try:
             with anyio.fail_after(seconds):
                 if isinstance(settings, Remote):
@@ -59,10 +62,10 @@ async def _ask(server: Server, directory: str, seconds: float) -> Answer:
                     os.path.join(directory, settings.cwd),
                 )
                 parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=cwd)
-                return await _handshake(stdio_client(parameters, complaints))
+                return await _handshake(stdio_client(parameters, stderr_file))
         except Exception as error:
-            complaints.seek(0)
-            last = complaints.read().strip().rpartition("\n")[2]
+            stderr_file.seek(0)
+            last = stderr_file.read().strip().rpartition("\n")[2]
             cause = f"HTTP {refusals[0]}" if refusals else _cause(error, seconds)
     if refusals[:1] == [401] and isinstance(settings, Remote) and settings.oauth is not False and not settings.headers:
         return Answer("needs-auth", f"{cause}. If OpenCode has not signed in, run `opencode mcp auth {server.name}`")
@@ -74,6 +77,8 @@ def _filled(server: Server, values: dict[str, str]) -> dict[str, str]:
 
 
 async def _remote(url: str, headers: dict[str, str], refusals: list[int]) -> Answer:
+    """Shake hands over HTTP, or over SSE with an older server. Each HTTP error status is added to `refusals`."""
+
     async def watch(response: httpx2.Response) -> None:
         if response.is_error:
             refusals.append(response.status_code)

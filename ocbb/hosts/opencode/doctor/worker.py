@@ -16,8 +16,8 @@ _ALLOW = [{"permission": "*", "pattern": "*", "action": "allow"}]
 
 
 def round_trip(command: Sequence[str], *, search: bool) -> bool:
-    """Greet a worker, and with `search` have it find a file. False if it was only greeted."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
+    """Greet a worker, and with `search` have it find a file. Returns whether it ran that search."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as stderr_file:
         with open(os.path.join(folder, "sample.txt"), "w") as file:
             file.write("needle\n")
         argv, env, pipe = (
@@ -25,7 +25,7 @@ def round_trip(command: Sequence[str], *, search: bool) -> bool:
             dict(invocation.environ()) | {"OCBB_OFFLINE": "1"},
             process.PIPE,
         )
-        child = process.spawn(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=complaints, name=command[0])
+        child = process.spawn(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=stderr_file, name=command[0])
         timer = invocation.Timer(_SECONDS, tree.end, [child])
         timer.daemon = True
         timer.start()
@@ -35,8 +35,8 @@ def round_trip(command: Sequence[str], *, search: bool) -> bool:
                 return False
             found = _request(child, "call", {"tool": "grep", "args": {"pattern": "needle"}})["output"]
         except (OSError, ValueError, LookupError, TypeError, EOFError) as error:
-            complaints.seek(0)
-            raise OcbbError(f"{command[0]} gave no answer: {tree.last_words(complaints.read())}") from error
+            stderr_file.seek(0)
+            raise OcbbError(f"{command[0]} gave no answer: {tree.last_words(stderr_file.read())}") from error
         finally:
             with contextlib.suppress(OSError):
                 child.communicate()
@@ -47,6 +47,8 @@ def round_trip(command: Sequence[str], *, search: bool) -> bool:
 
 
 def _request(child: process.Child, method: str, params: Mapping[str, object]) -> Any:
+    """Send one request and return its result. Whatever the worker asks of its host meanwhile gets a stock answer."""
+
     def send(message: Mapping[str, object]) -> None:
         assert child.stdin
         child.stdin.write(json.dumps(message).encode() + b"\n")

@@ -37,6 +37,7 @@ def in_force(scope: Scope) -> str | None:
 
 
 def listed(config: Jsonc, source: str) -> list[object]:
+    """Return the config's `instructions` list."""
     value = config.value.get(KEY, [])
     if not isinstance(value, list):
         raise OcbbError(f'{source}: "{KEY}" must be a list, in square brackets.')
@@ -63,6 +64,7 @@ def remove(config: Jsonc, name: str, source: str, *, keep_key: bool) -> str:
 
 
 def _first_that_gives(wanted: list[object], attempts: list[str], config: Jsonc, source: str) -> str:
+    """Return the first edited text that parses to the config with the wanted list. Failing that, rewrite the list."""
     for text in attempts:
         with contextlib.suppress(OcbbError):
             if Jsonc(text, source).value == config.value | {KEY: wanted}:

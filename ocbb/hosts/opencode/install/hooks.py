@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from importlib import resources
 
 from ocbb import redaction
+from ocbb.config.types import RENAMED_TOOLS, tool_name
 from ocbb.errors import OcbbError
 from ocbb.install import invocations
 from ocbb.install.plan import Item
 from ocbb.install.slots import CONTENT
 
-_ALIASES = {"shell": "bash", "subagent": "task", "patch": "apply_patch"}
 # v1's names work in both hosts, where v2 has events that mean the same.
 _V2_EVENTS = {
     "session.idle": [f"session.execution.{end}" for end in ("succeeded", "failed", "interrupted")],
@@ -22,12 +22,26 @@ _V2_EVENTS = {
 _PORTABLE = (*_V2_EVENTS, "session.created", "session.deleted", "permission.asked")
 _EDITS = ("ast_grep_replace", "lsp_rename")  # the other tools of ocbb that change files
 # What Python accepts and JavaScript rejects or reads otherwise. An escape or a class is matched to be passed over.
-_PYTHON_ONLY = re.compile(r"(\\[AZN]|\(\?[^:=!<]|[*+?}]\+|\{,|\[\^?\])|\\.|\[(?:\\.|[^\]\\])*\]", re.DOTALL)
+_PYTHON_ONLY = re.compile(
+    r"""
+    (?P<construct>
+        \\[AZN]         # the anchors \A and \Z, and a named character
+      | \(\?[^:=!<]     # inline flags, comments, atomic groups and (?P...)
+      | [*+?}]\+        # a possessive quantifier
+      | \{,             # a count with no minimum
+      | \[\^?\]         # a class that starts with ]
+    )
+    | \\.
+    | \[ (?: \\. | [^\]\\] )* \]
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def generated(
     name: str, command: str, on: str, tools: Sequence[str], regex: str | None, seconds: float, *, project: bool
 ) -> Item:
+    """Check a hook's options, and build the plugin file that runs its command."""
     event = None if on in ("before", "after") else on
     if not command.strip() or "\0" in command:
         raise OcbbError("The hook's command is empty or holds a NUL character.")
@@ -41,11 +55,13 @@ def generated(
         raise OcbbError("An event has no tool to match. Leave out --tool and --regex.")
     if not all(tools):
         raise OcbbError("A tool's name cannot be empty. Leave out --tool to match every tool.")
-    if listed := next((it for it in tools if re.fullmatch(r"[\w.,|* -]+", it) and re.search(r"[,|* ]", it)), None):
-        raise OcbbError(f"No tool is named {listed!r}, so the hook would never run. Repeat --tool, or use --regex.")
+    for tool in tools:
+        # A list or a wildcard, such as "edit,write" or "lsp_*", would be taken for one name.
+        if re.fullmatch(r"[\w.,|* -]+", tool) and re.search(r"[,|* ]", tool):
+            raise OcbbError(f"No tool is named {tool!r}, so the hook would never run. Repeat --tool, or use --regex.")
     if regex is not None:
         _check_regex(regex)
-    names = [_ALIASES.get(it, it) for it in map(str.lower, tools)]
+    names = [tool_name(tool) for tool in tools]
     settings = {
         # v2 fails the second plugin with an id, and a global and a project hook may share a name.
         "id": f"hook-{'project' if project else 'global'}-{name}",
@@ -57,7 +73,7 @@ def generated(
         "regex": regex,
         "event": event,
         "events": {"v1": [event], "v2": _V2_EVENTS.get(event, [event])} if event else {},
-        "aliases": _ALIASES,
+        "aliases": RENAMED_TOOLS,
     }
     template = resources.files(__package__).joinpath("hook.ts").read_text("utf-8")
     # JSON in ASCII is a JavaScript literal, whatever its strings hold.
@@ -65,7 +81,7 @@ def generated(
     notes = []
     if event and event not in _PORTABLE:
         notes.append(f"Only a host that has an event named {event} runs this hook. Both have {', '.join(_PORTABLE)}.")
-    if "edit" in names and regex is None and (missed := [it for it in _EDITS if it not in names]):
+    if "edit" in names and regex is None and (missed := [tool for tool in _EDITS if tool not in names]):
         notes.append(f"ocbb's agents also edit with other tools. To cover them, add --tool {' --tool '.join(missed)}.")
     return Item(
         "hook",
@@ -78,6 +94,7 @@ def generated(
 
 
 def verbatim(name: str, script: bytes) -> Item:
+    """Build a hook from the user's own script, with a note if it may not load in both hosts."""
     if not script.strip():
         raise OcbbError("The script is empty.")
     lacking = [
@@ -88,7 +105,7 @@ def verbatim(name: str, script: bytes) -> Item:
 
 
 def _check_regex(regex: str) -> None:
-    """The host runs it as JavaScript, so only what means the same in both languages can be checked here."""
+    """Refuse a regex that is invalid, or that JavaScript, in which the host runs it, would read differently."""
     if found := next(filter(None, _PYTHON_ONLY.findall(regex)), None):
         raise OcbbError(f"The regex runs as JavaScript, where `{found}` does not mean what it does elsewhere.")
     try:

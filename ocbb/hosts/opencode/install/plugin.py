@@ -8,7 +8,7 @@ import sys
 
 import msgspec
 
-from ocbb import dirs
+from ocbb import dirs, git
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import template
 from ocbb.hosts.opencode.install.scope import OpenCodeScope
@@ -22,6 +22,7 @@ _TOOLS_ONLY = 'const WORKER_OPTIONS: string[] = ["--tools-only"]'
 
 
 def source(*, project: bool, tools_only: bool = False) -> str:
+    """Return the plugin's TypeScript for a global or a project copy."""
     body = template.text()
     if tools_only:
         body = body.replace(_NO_OPTIONS, _TOOLS_ONLY)
@@ -37,22 +38,23 @@ def path_in(scope: Scope) -> str:
 
 
 def scopes(directory: str) -> list[Scope]:
-    """The global scope, then each project from the repository's root down to this directory."""
-    above = dirs.ancestors(os.path.realpath(directory))
-    top = next((n for n, it in enumerate(above) if os.path.exists(os.path.join(it, ".git"))), len(above))
-    projects = [it for it in above[top:0:-1] if os.path.isdir(os.path.join(it, ".opencode"))]
-    return [OpenCodeScope.of(False), *map(OpenCodeScope.of, [*projects, above[0]])]
+    """Return the global scope, then each project from the repository's root down to this directory."""
+    here, *above = dirs.ancestors(os.path.realpath(directory))
+    # Outside a repository, the hosts look in every directory above.
+    above = git.folders_down_to(here)[:-1] if git.checkout(here) else above[::-1]
+    projects = [folder for folder in above if os.path.isdir(os.path.join(folder, ".opencode"))]
+    return [OpenCodeScope.of(False), *map(OpenCodeScope.of, [*projects, here])]
 
 
 def is_tools_only(path: str) -> bool:
-    """Whether the copy at this path was installed with --tools-only. A missing or unreadable one was not."""
+    """Tell whether the copy at this path was installed with --tools-only. A missing or unreadable one was not."""
     with contextlib.suppress(OSError, OcbbError):
         return re.search(rb"WORKER_OPTIONS\b.*--tools-only", files.read(path) or b"") is not None
     return False
 
 
 def full_copies(directory: str) -> list[str]:
-    """The copies that a host in this directory loads, and that were installed without --tools-only.
+    """Return the copies that a host in this directory loads, and that were installed without --tools-only.
 
     Any of them outranks a tools-only copy, so that a repository's copy cannot switch off the user's gates.
     """
@@ -61,7 +63,7 @@ def full_copies(directory: str) -> list[str]:
 
 
 def commands(text: str) -> list[list[str]]:
-    """The ways in which an installed copy starts ocbb."""
+    """Return the commands by which an installed copy tries to start ocbb."""
     found = re.search(r"^const COMMANDS\b.*? = (\[\[.*\]\])", text, re.MULTILINE)
     with contextlib.suppress(msgspec.DecodeError):
         return msgspec.json.decode(found[1] if found else "[]", type=list[list[str]])

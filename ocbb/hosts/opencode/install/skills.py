@@ -12,21 +12,25 @@ from ocbb.workspace import contains
 
 MAX_FILES = 1000
 MAX_BYTES = 64 << 20
-_LITTER = {".git", "__pycache__", ".DS_Store", "node_modules", ".venv"}
+_IGNORED = {".git", "__pycache__", ".DS_Store", "node_modules", ".venv"}
 _FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---", re.DOTALL | re.MULTILINE)
 
 
 def composed(name: str, description: str, text: str) -> Item:
+    """Build a skill of one file from a description and a text."""
     if not description.strip():
         raise OcbbError("A skill needs a description: the model chooses skills by it.")
     # A JSON string is a YAML string, once the characters that YAML does not allow are escaped.
-    quoted = "".join(it if it.isprintable() else ascii(it)[1:-1] for it in json.dumps(description, ensure_ascii=False))
+    quoted = "".join(
+        character if character.isprintable() else ascii(character)[1:-1]
+        for character in json.dumps(description, ensure_ascii=False)
+    )
     content = f'---\nname: "{name}"\ndescription: {quoted}\n---\n\n{text.strip()}\n'
     return Item("skill", name, {SKILL_FILE: files.encode(content)})
 
 
 def copied(name: str, source: str) -> Item:
-    """`source` is a skill's directory, or its SKILL.md alone."""
+    """Build a skill from `source`, which is a skill's directory or its SKILL.md alone."""
     paths = _walk(source) if os.path.isdir(source) else {SKILL_FILE: source}
     main = paths.get(SKILL_FILE, os.path.join(source, SKILL_FILE))
     if not os.path.exists(main):
@@ -35,18 +39,22 @@ def copied(name: str, source: str) -> Item:
         raise OcbbError(f"{source} is over the limit of {MAX_BYTES >> 20} MiB for a skill.")
     parts = {part: files.read(path) or b"" for part, path in paths.items()}
     _check_front_matter(name, files.decode(parts[SKILL_FILE], main), main)
-    return Item("skill", name, parts, {part: "executable" for part, it in paths.items() if os.stat(it).st_mode & 0o100})
+    return Item(
+        "skill", name, parts, {part: "executable" for part, path in paths.items() if os.stat(path).st_mode & 0o100}
+    )
 
 
 def _walk(source: str) -> dict[str, str]:
+    """Return the path of each of a skill's files, by its name within the skill."""
+
     def fail(error: OSError) -> None:
         raise error
 
     found: dict[str, str] = {}
     for folder, folders, names in os.walk(source, onerror=fail):
-        folders[:] = sorted(set(folders) - _LITTER)
-        links = [it for it in folders if os.path.islink(os.path.join(folder, it))]
-        for path in (os.path.join(folder, it) for it in sorted({*names, *links} - _LITTER)):
+        folders[:] = sorted(set(folders) - _IGNORED)
+        links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
+        for path in (os.path.join(folder, name) for name in sorted({*names, *links} - _IGNORED)):
             if os.path.isdir(path) or not contains(os.path.realpath(source), os.path.realpath(path)):
                 raise OcbbError(f"{path} links to a directory or out of the skill. Put a copy in its place.")
             ledger.check_part(part := os.path.relpath(path, source).replace(os.sep, "/"))
@@ -54,11 +62,11 @@ def _walk(source: str) -> dict[str, str]:
         if len(found) > MAX_FILES:
             raise OcbbError(f"{source} is over the limit of {MAX_FILES:,} files for a skill.")
     # The host takes a skill to be there once its SKILL.md is, so that is written last.
-    return dict(sorted(found.items(), key=lambda it: it[0] == SKILL_FILE))
+    return dict(sorted(found.items(), key=lambda item: item[0] == SKILL_FILE))
 
 
 def _check_front_matter(name: str, text: str, path: str) -> None:
-    """The hosts pass over a skill without these in silence."""
+    """Refuse a SKILL.md without the right name and a description. The hosts would skip it without a word."""
     head = found[1] if (found := _FRONT_MATTER.match(text)) else ""
     declared = re.search(r"""(?m)^name:\s*["']?([^\s"']+)""", head)
     if not declared or not re.search(r"(?m)^description:([ \t]*|\s*\n[ \t]+)\S", head):

@@ -12,7 +12,7 @@ from ocbb.hosts.opencode.workflow import Workflow, from_files
 
 
 def lines(directory: str, *, tools_only: bool) -> list[str]:
-    """What a host that starts in this directory gets, under the user's present settings."""
+    """Describe what a host that starts in this directory gets, under the user's present settings."""
     workflow, _ = from_files(Project(directory, tools_only=tools_only))
     tools = ", ".join(name for name in registry.offered(workflow.config, in_host=True) if name not in ("read", "git"))
     if tools_only:
