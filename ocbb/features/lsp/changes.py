@@ -51,6 +51,8 @@ class _Walk(NamedTuple):
 
 
 class Changes:
+    """The source and set-up files below one server's root, as they were at the last look."""
+
     def __init__(self, server: Server, root: str) -> None:
         self._root = root
         self._extensions = server.extensions + _IMPORTED.get(server.name, ())
@@ -82,7 +84,7 @@ class Changes:
 
     def follow(self, libraries: Iterable[str]) -> None:
         """From now on, a package that is added to or removed from these directories changes the set-up."""
-        self._libraries = {it: _names(it) for it in libraries} | self._libraries
+        self._libraries = {name: _names(name) for name in libraries} | self._libraries
 
     def look(self, patience: Patience) -> dict[str, int] | None:
         """The sources that changed, and how; None if the project's set-up did, which takes a new server."""
@@ -179,7 +181,7 @@ class Changes:
                 pending += listings[directory].directories
             if len(listings) > MAX_DIRECTORIES:
                 raise OcbbError(f"{self._root} holds over {MAX_DIRECTORIES:,} directories. Run ocbb in one project.")
-        self._listings = {path: it for path, it in listings.items() if _settled(it.stamp, now)}
+        self._listings = {path: listing for path, listing in listings.items() if _settled(listing.stamp, now)}
         return listings
 
     def _list(self, directory: str, stamp: Stamp) -> _Listing:
@@ -190,9 +192,11 @@ class Changes:
                 if name in _SIGNS and directory != self._root:
                     return _Listing(stamp, [], [], _site_packages(directory) if ".py" in self._extensions else [])
                 if name == "node_modules":
-                    listing.setup.extend([entry.path] if self._packages else [])
+                    if self._packages:
+                        listing.setup.append(entry.path)
                 elif entry.is_dir(follow_symlinks=False):
-                    listing.directories.extend([] if name in _SKIPPED else [entry.path])
+                    if name not in _SKIPPED:
+                        listing.directories.append(entry.path)
                 elif self._is_setup(name):
                     listing.setup.append(entry.path)
                 elif name.endswith(self._extensions):
@@ -202,7 +206,9 @@ class Changes:
 
 def _site_packages(environment: str) -> list[str]:
     patterns = ("lib/*/site-packages", "Lib/site-packages")
-    return [os.path.join(environment, it) for pattern in patterns for it in glob.glob(pattern, root_dir=environment)]
+    return [
+        os.path.join(environment, name) for pattern in patterns for name in glob.glob(pattern, root_dir=environment)
+    ]
 
 
 def _stamp(path: str) -> Stamp | None:
@@ -229,7 +235,7 @@ def _settled(stamp: Stamp, now: int) -> bool:
 def _names(directory: str) -> object:
     """The packages in a directory. Python's carry their versions in their names."""
     try:
-        return hash(frozenset(it for it in os.listdir(directory) if it[0] != "." and it not in _SKIPPED))
+        return hash(frozenset(name for name in os.listdir(directory) if name[0] != "." and name not in _SKIPPED))
     except OSError:
         return None
 
@@ -238,7 +244,7 @@ def _content(path: str) -> object:
     if os.path.isdir(path):
         # Each package manager keeps a record of what it installed.
         records = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
-        return _names(path), [_stamp(os.path.join(path, it)) for it in records]
+        return _names(path), [_stamp(os.path.join(path, name)) for name in records]
     if os.path.isfile(path):
         with contextlib.suppress(OSError), open(path, "rb") as file:
             return hash(file.read())

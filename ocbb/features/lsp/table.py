@@ -1,10 +1,9 @@
 """The language servers that ocbb knows, and those that the user's config adds."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ocbb import config
+from ocbb import config, languages
 from ocbb.config.types import LanguageServer
 from ocbb.features.lsp import programs
 
@@ -30,7 +29,7 @@ class Server(NamedTuple):
     caveat: str = ""  # what its diagnostics leave out
 
 
-_SCRIPTS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+_SCRIPTS = languages.lsp_suffixes("typescript", "javascript")
 _NODE = ("package.json", "tsconfig.json", "jsconfig.json")
 _ESLINT = (
     *(f"eslint.config.{it}" for it in ("js", "mjs", "cjs", "ts", "mts", "cts")),
@@ -41,7 +40,7 @@ BUILT_IN = (
     Server(
         "pyright",
         (("pyright-langserver", "--stdio"), ("basedpyright-langserver", "--stdio")),
-        (".py", ".pyi"),
+        languages.lsp_suffixes("python"),
         "npm install -g pyright",
         ("pyrightconfig.json", "pyproject.toml", "setup.py", "setup.cfg"),
         settings={"python": {"analysis": {"autoSearchPaths": True}}},
@@ -96,7 +95,7 @@ BUILT_IN = (
     Server(
         "bash",
         (("bash-language-server", "start"),),
-        (".sh", ".bash"),
+        (".sh", ".bash"),  # it does not know zsh
         "npm install -g bash-language-server",
         setup=(".shellcheckrc",),
         settings={"bashIde": {"backgroundAnalysisMaxFiles": 0}},
@@ -104,7 +103,7 @@ BUILT_IN = (
     Server(
         "gopls",
         (("gopls",),),
-        (".go",),
+        languages.lsp_suffixes("go"),
         "go install golang.org/x/tools/gopls@latest",
         ("go.work", "go.mod"),
         outermost=True,
@@ -115,7 +114,7 @@ BUILT_IN = (
     Server(
         "rust-analyzer",
         (("rust-analyzer",),),
-        (".rs",),
+        languages.lsp_suffixes("rust"),
         "rustup component add rust-analyzer",
         ("Cargo.toml",),
         outermost=True,
@@ -128,25 +127,6 @@ BUILT_IN = (
         caveat="rust-analyzer finds only some of the compiler's errors. Run cargo check for all.",
     ),
 )
-
-_LANGUAGES = {
-    "python": ".py .pyi",
-    "typescript": ".ts .mts .cts",
-    "typescriptreact": ".tsx",
-    "javascript": ".js .mjs .cjs",
-    "javascriptreact": ".jsx",
-    "shellscript": ".sh .bash .zsh",
-    "rust": ".rs",
-    "c": ".h",
-    "cpp": ".cc .cxx .hh .hpp",
-    "csharp": ".cs",
-    "ruby": ".rb",
-    "kotlin": ".kt .kts",
-    "elixir": ".ex .exs",
-    "haskell": ".hs",
-    "markdown": ".md",
-    "yaml": ".yml",
-}
 
 
 class Status(NamedTuple):
@@ -196,6 +176,5 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def language(server: Server, path: str) -> str:
-    extension = os.path.splitext(path)[1]
-    known = (name for name, extensions in _LANGUAGES.items() if extension in extensions.split())
-    return server.language or next(known, extension[1:])
+    """Return the language id that a server is told for a file."""
+    return server.language or languages.lsp_id(path)

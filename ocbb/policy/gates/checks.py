@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from ocbb import dirs, invocation, redaction
+from ocbb import dirs, invocation, languages, redaction
 from ocbb.policy.gates import runners
 from ocbb.policy.shell import parser, wrappers
 from ocbb.workspace import contains
@@ -31,7 +31,6 @@ _DOTTED = {"unittest", "manage.py test", "django test", "django-admin test", "ru
 # Options that pick some tests by name: the run without them covers the run with them.
 _FILTERS = {"-k", "-t", "-g", "--grep", "-run", "--filter", "--tests", "--testNamePattern", "--test-name-pattern"}
 _FILTERS |= {"-Dtest"}
-SOURCE = re.compile(r".*\.(?:pyi?|[cm]?[jt]sx?|go|rs|rb|php|exs?|sh|bats|dart|lua)")
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -134,7 +133,8 @@ def _needs(check: Check) -> tuple[str, ...]:
     files = list(map(_file, check.targets))
     if check.runner in _DOTTED:  # a name's module is known only by finding its file
         files = [next((f"{it}.py" for it in dirs.ancestors(name) if os.path.isfile(f"{it}.py")), "") for name in files]
-    return tuple(files) if files and all(map(SOURCE.fullmatch, files)) else (check.directory,)
+    all_sources = all(file.endswith(languages.RUNNER_SUFFIXES) for file in files)
+    return tuple(files) if files and all_sources else (check.directory,)
 
 
 def _file(target: str) -> str:

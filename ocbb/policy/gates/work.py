@@ -11,7 +11,7 @@ import msgspec
 from ocbb import dirs
 from ocbb.core.context import Project
 from ocbb.errors import OcbbError
-from ocbb.policy.gates.checks import SOURCE
+from ocbb.languages import RUNNER_SUFFIXES
 from ocbb.policy.gates.repository import Repository
 from ocbb.policy.gates.snapshot import Change, Contents, Snapshot, fingerprint
 from ocbb.process import Cancel
@@ -45,7 +45,9 @@ class Progress(NamedTuple):
         return {
             name: blob
             for name, (committed, blob) in self.snapshot.files.items()
-            if not committed and earlier.get(name) != ("", blob) and not (name in earlier and SOURCE.fullmatch(name))
+            if not committed
+            and earlier.get(name) != ("", blob)
+            and not (name in earlier and name.endswith(RUNNER_SUFFIXES))
         }
 
     def without(self, by_products: Mapping[str, str]) -> "Progress":
