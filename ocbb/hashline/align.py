@@ -19,14 +19,14 @@ class Hunk(NamedTuple):
 
 
 def hunks(old: Sequence[Hashable], new: Sequence[Hashable], within: Hunk | None = None) -> list[Hunk]:
-    """The differences, in order. `within` limits the comparison to a part of each list."""
+    """Return the differences, in order. `within` limits the comparison to a part of each list."""
     found: list[Hunk] = []
     _compare(old, new, within or Hunk(0, len(old), 0, len(new)), found, _DEPTH)
     return found
 
 
 def follow(changes: Sequence[Sequence[int]], start: int, stop: int) -> int | None:
-    """Where lines `start:stop` are after the changes; None if one touches or splits them."""
+    """Return where lines `start:stop` start after the changes, or None if a change touches or splits them."""
     shift = 0
     for old_start, old_stop, _, new_stop in changes:
         if old_start >= stop:
@@ -38,6 +38,7 @@ def follow(changes: Sequence[Sequence[int]], start: int, stop: int) -> int | Non
 
 
 def _compare(old: Sequence[Hashable], new: Sequence[Hashable], part: Hunk, found: list[Hunk], depth: int) -> None:
+    """Add the differences within `part` to `found`, splitting it at equal lines and comparing each piece."""
     a, a_stop, b, b_stop = part
     while a < a_stop and b < b_stop and old[a] == new[b]:
         a, b = a + 1, b + 1
@@ -63,27 +64,29 @@ def _pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, 
     for j in reversed(range(len(new))):
         if new[j] in old_counts:
             places.setdefault(new[j], []).append(j)
-    links = [(i, places[line][0]) for i, line in enumerate(old) if old_counts[line] == 1 == new_counts[line]]
-    if links:
-        return _rising(links)
-    if sum(old_counts[line] * len(js) for line, js in places.items()) <= _SMALL:
-        return _rising([(i, j) for i, line in enumerate(old) for j in places.get(line, ())])
-    # Too many twins to weigh every pairing: pair the first with the first, and so on.
-    return _rising([(i, places[line].pop()) for i, line in enumerate(old) if places.get(line)])
+    pairs = [(i, places[line][0]) for i, line in enumerate(old) if old_counts[line] == 1 == new_counts[line]]
+    if pairs:
+        return _longest_rising(pairs)
+    if sum(old_counts[line] * len(indexes) for line, indexes in places.items()) <= _SMALL:
+        return _longest_rising([(i, j) for i, line in enumerate(old) for j in places.get(line, ())])
+    # Too many equal lines to weigh every pairing: pair the first with the first, and so on.
+    return _longest_rising([(i, places[line].pop()) for i, line in enumerate(old) if places.get(line)])
 
 
-def _rising(links: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The longest run of links whose second members rise."""
+def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Return the longest subsequence of pairs whose second members rise, by patience sorting."""
     tops: list[int] = []
     ends: list[int] = []
     before = []
-    for index, (_, j) in enumerate(links):
+    for index, (_, j) in enumerate(pairs):
         pile = bisect.bisect_left(tops, j)
         before.append(ends[pile - 1] if pile else -1)
-        tops[pile : pile + 1], ends[pile : pile + 1] = [j], [index]
+        # This replaces the top of a pile, or starts a new pile at the end.
+        tops[pile : pile + 1] = [j]
+        ends[pile : pile + 1] = [index]
     run = []
     index = ends[-1] if ends else -1
     while index >= 0:
-        run.append(links[index])
+        run.append(pairs[index])
         index = before[index]
     return run[::-1]

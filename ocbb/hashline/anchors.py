@@ -21,10 +21,12 @@ _ANCHOR = re.compile(
     """,
     re.VERBOSE,
 )
-WIDTH = array("I").itemsize
+WIDTH = array("I").itemsize  # the bytes in one line's hash
 
 
 class Anchor(NamedTuple):
+    """A line number, from 1, and the ID that the line had when it was shown."""
+
     line: int
     id: str
 
@@ -40,7 +42,7 @@ def parse(text: str) -> Anchor:
 
 
 def hash_lines(lines: Iterable[bytes]) -> bytes:
-    """One packed hash per line, blind to trailing whitespace."""
+    """Return one packed hash for each line. Trailing whitespace does not count."""
     return array("I", map(crc32, map(bytes.rstrip, lines))).tobytes()
 
 
@@ -60,16 +62,20 @@ class Version:
 
     @functools.cached_property
     def key(self) -> bytes:
+        """A digest of the whole version, by which the record stores it."""
         return blake2b(self.hashes, digest_size=12).digest()
 
     def part(self, start: int, stop: int) -> bytes:
+        """Return the packed hashes of lines `start:stop`, counted from 0."""
         return self.hashes[start * WIDTH : stop * WIDTH]
 
     def ids(self, lines: Iterable[int]) -> Iterator[str]:
-        """The IDs of ascending line numbers, in one pass."""
+        """Yield the IDs of ascending line numbers, in one pass."""
         chain, done, hashes = blake2b(digest_size=8), 0, self.hashes
         for line in lines:
-            chain.update(hashes[done : (done := line * WIDTH)])
+            stop = line * WIDTH
+            chain.update(hashes[done:stop])
+            done = stop
             value = int.from_bytes(chain.digest())
             yield _PAIRS[value % 400] + _PAIRS[value // 400 % 400]
 
@@ -79,6 +85,7 @@ class Version:
         self._known.update(zip(wanted, self.ids(wanted), strict=True))
 
     def has(self, anchor: Anchor) -> bool:
+        """Return whether this version gives the anchor's line the anchor's ID."""
         if anchor.line not in self._known:
             self.learn([anchor.line])
         return self._known.get(anchor.line) == anchor.id

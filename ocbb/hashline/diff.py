@@ -1,5 +1,6 @@
 """Writing a revision as a unified diff: plain for people and hosts, anchored for models."""
 
+import itertools
 from collections.abc import Iterator
 
 from ocbb.hashline import rows
@@ -11,20 +12,22 @@ _WIDTH = 500
 
 
 def counts(revision: Revision) -> tuple[int, int]:
-    """Lines added and removed."""
-    return sum(h.new_stop - h.new_start for h in revision.hunks), sum(h.stop - h.start for h in revision.hunks)
+    """Return the numbers of lines added and removed."""
+    added = sum(hunk.new_stop - hunk.new_start for hunk in revision.hunks)
+    removed = sum(hunk.stop - hunk.start for hunk in revision.hunks)
+    return added, removed
 
 
 def unified(revision: Revision) -> Iterator[str]:
-    """The hunks of a standard patch."""
+    """Yield the lines of a standard patch, without its file header."""
     for mark, index, text in _walk(revision, 3):
         document = revision.before if mark == "-" else revision.after
         yield mark + document.decode(document.lines[index].removesuffix(b"\n")) if mark else text
 
 
 def display(revision: Revision, limit: int, *, anchored: bool) -> tuple[list[str], bool]:
-    """At most `limit` lines of diff, and whether that is all of it."""
-    steps = [step for _, step in zip(range(limit + 1), _walk(revision, 1 if anchored else 0), strict=False)]
+    """Return at most `limit` lines of diff, and whether that is all of it."""
+    steps = list(itertools.islice(_walk(revision, 1 if anchored else 0), limit + 1))
     whole, steps = len(steps) <= limit, steps[:limit]
     kept = [index + 1 for mark, index, _ in steps if mark in ("+", " ")]
     new_rows = rows.rows(revision.after, kept, _WIDTH)
@@ -63,6 +66,7 @@ def _walk(revision: Revision, context: int) -> Iterator[tuple[str, int, str]]:
 
 
 def _groups(hunks: list[Hunk], context: int) -> list[list[Hunk]]:
+    """Group the hunks whose lines of context would touch."""
     groups: list[list[Hunk]] = []
     for hunk in hunks:
         if groups and hunk.start - groups[-1][-1].stop <= 2 * context:
@@ -73,4 +77,8 @@ def _groups(hunks: list[Hunk], context: int) -> list[list[Hunk]]:
 
 
 def _range(start: int, stop: int) -> str:
-    return str(stop) if stop - start == 1 else f"{start + (stop > start)},{stop - start}"
+    """Write lines `start:stop` for a hunk header. An empty range is named by the line before it."""
+    count = stop - start
+    if count == 1:
+        return str(stop)
+    return f"{start + 1},{count}" if count else f"{start},0"

@@ -9,13 +9,13 @@ import stat
 from ocbb import charsets, wording
 from ocbb.errors import OcbbError
 from ocbb.hashline.anchors import Version, hash_lines
-from ocbb.hashline.recent import Recent
+from ocbb.hashline.lru_cache import LruCache
 
 MAX_BYTES = 128 << 20
 MAX_LINES = 4_000_000
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 # An agent searches, reads and edits the same few files. Each is read anew, but not split and hashed again.
-_recent: "Recent[Document]" = Recent(12 << 20)
+_recent: "LruCache[Document]" = LruCache(12 << 20)
 
 
 class NotTextError(OcbbError):
@@ -23,7 +23,10 @@ class NotTextError(OcbbError):
 
 
 class Document:
-    """`lines` keep their endings. They are the file's own bytes, except that UTF-16 is held as UTF-8."""
+    """The content of a text file, split into lines.
+
+    `lines` keep their endings. They are the file's own bytes, except that UTF-16 is held as UTF-8.
+    """
 
     def __init__(
         self, data: bytes, label: str, lines: list[bytes] | None = None, *, path: str = "", given: str = ""
@@ -33,7 +36,7 @@ class Document:
         self.label = label
         self.path = path
         self.given = given
-        self.bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else data[:2] if is_utf16(data) else b""
+        self.bom = _bom(data)
         self.lines = self._split() if lines is None else lines
 
     def _split(self) -> list[bytes]:
@@ -51,6 +54,7 @@ class Document:
 
     @functools.cached_property
     def version(self) -> Version:
+        """The hashes of the lines, from which anchors are made."""
         inner_returns = b"\r" in self.data and self.data.count(b"\r") != self.data.count(b"\r\n")
         return Version(line_hashes(self.lines) if inner_returns else hash_lines(self.lines))
 
@@ -77,9 +81,11 @@ class Document:
         return data.decode() if data.isascii() else data.decode(self.charset.name, "replace")
 
     def text(self, index: int) -> str:
+        """Return the text of a line, counted from 0, without its ending."""
         return self.decode(bare(self.lines[index]))
 
     def encode(self, text: str) -> bytes:
+        """Encode new text for this file, or raise if it cannot be written with certainty."""
         if "\0" in text and not any(b"\0" in line for line in self.lines):
             raise OcbbError("The new text holds a NUL character, which would make the file binary.")
         if text.isascii():
@@ -104,6 +110,7 @@ class Document:
         return b"\n"
 
     def with_lines(self, lines: list[bytes]) -> "Document":
+        """Return a document with other lines, and this one's BOM and encoding."""
         body = b"".join(lines)
         if self.bom in _UTF16:
             body = body.decode().encode(_UTF16[self.bom])
@@ -115,6 +122,7 @@ class Document:
 
 
 def line_hashes(lines: list[bytes]) -> bytes:
+    """Return the packed hashes of lines, in which carriage returns do not count."""
     return hash_lines(line.replace(b"\r", b"") for line in lines)
 
 
@@ -123,11 +131,18 @@ def bare(line: bytes) -> bytes:
     return line[:-2] if line.endswith(b"\r\n") else line.removesuffix(b"\n")
 
 
+def _bom(data: bytes) -> bytes:
+    if data.startswith(codecs.BOM_UTF8):
+        return codecs.BOM_UTF8
+    return data[:2] if is_utf16(data) else b""
+
+
 def is_utf16(data: bytes) -> bool:
     return data[:2] in _UTF16
 
 
 def load(path: str, label: str, encoding: str = "") -> Document:
+    """Read a text file. `label` is its name in messages, and `encoding` one that the caller named."""
     try:
         info = os.stat(path)
         if not stat.S_ISREG(info.st_mode):
@@ -143,7 +158,8 @@ def load(path: str, label: str, encoding: str = "") -> Document:
         raise OcbbError(f"{label} cannot be read: {error.strerror}.") from error
     document = _recent.get((path, label))
     if document is None or document.data != data or (document.path, document.given) != (path, encoding):
-        (document := Document(data, label, path=path, given=encoding)).remember(path)
+        document = Document(data, label, path=path, given=encoding)
+        document.remember(path)
     elif document.is_legacy or data.isascii():
         vars(document).pop("charset", None)  # the project's settings may have declared another since
     if encoding:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ocbb.errors import OcbbError
-from ocbb.hashline import anchors, resend, rows
+from ocbb.hashline import anchors, rows
 from ocbb.hashline.anchors import Anchor
 from ocbb.hashline.document import Document, line_hashes
-from ocbb.hashline.history import History
+from ocbb.hashline.history import History, already_applied
 from ocbb.hashline.record import Record, digest
 from ocbb.hashline.splice import Revision, Splice, splice
 
@@ -23,6 +23,8 @@ class AlreadyAppliedError(OcbbError):
 
 
 class Edit(NamedTuple):
+    """One edit. `first` is None for the start or end of the file, and `last` is None unless it is a range."""
+
     op: Operation
     first: Anchor | None
     last: Anchor | None
@@ -38,11 +40,15 @@ def split_text(text: str | Sequence[str] | None) -> tuple[str, ...]:
 
 
 def fingerprint(edits: Sequence[Edit]) -> bytes:
+    """Return the digest by which the record knows a list of edits again."""
     return digest([tuple(edit) for edit in edits])
 
 
 def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) -> Revision:
-    """All anchors refer to the file as it was shown, never to the result of another edit in the list."""
+    """Apply edits to a document in memory, or raise with fresh anchors if any cannot be placed with certainty.
+
+    All anchors refer to the file as it was shown, never to the result of another edit in the list.
+    """
     lines = [anchor.line for edit in edits for anchor in (edit.first, edit.last) if anchor]
     history = History(record, path, document, lines)
 
@@ -57,14 +63,14 @@ def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) 
         return OcbbError("\n".join([reason, *map(str, fresh)]))
 
     text = [line for edit in edits for line in edit.lines]
-    if resend.already_applied(record, path, document, fingerprint(edits), text):
+    if already_applied(record, path, document, fingerprint(edits), text):
         raise AlreadyAppliedError(
             f"This same edit was already applied to {document.label}. To repeat it on purpose, "
             "read the file again and anchor on the lines it added."
         )
     splices, stale = [], []
     for edit in edits:
-        _check_text(edit, history)
+        _check_no_pasted_anchors(edit, history)
         if change := _locate(edit, document, history):
             splices.append((change, edit))
         else:
@@ -72,7 +78,7 @@ def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) 
     if stale:
         ends = [anchor for edit in stale[:10] for anchor in (edit.first, edit.last) if anchor]
         near = [*map(history.guess, ends), *(anchor.line for anchor in ends if document.version.has(anchor))]
-        names = ", ".join(map(_target, stale[:10]))
+        names = ", ".join(map(_label, stale[:10]))
         raise refusal(
             f"Stale or wrong anchor in {document.label}: {names}. Those lines changed, or their place is "
             f"no longer certain. The file has {len(document.lines)} lines; check these fresh anchors and resend:",
@@ -83,7 +89,7 @@ def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) 
     for (one, edit), (two, other) in itertools.pairwise(splices):
         if two.start < one.stop:
             raise OcbbError(
-                f"Edits at {_target(edit)} and {_target(other)} overlap in {document.label}. Merge them into one."
+                f"Edits at {_label(edit)} and {_label(other)} overlap in {document.label}. Merge them into one."
             )
     for change, edit in splices:
         _check_cut_lines(change, edit, document)
@@ -97,6 +103,7 @@ def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) 
 
 
 def _locate(edit: Edit, document: Document, history: History) -> Splice | None:
+    """Return the splice for an edit, or None if its anchors are stale."""
     lines = [document.encode(line) for line in edit.lines]
     if not edit.first:
         at = len(document.lines) if edit.op == "append" else 0
@@ -104,7 +111,7 @@ def _locate(edit: Edit, document: Document, history: History) -> Splice | None:
     place = history.place(edit.first, edit.last or edit.first)
     if not place:
         if edit.last and edit.last.line < edit.first.line:
-            raise OcbbError(f"The range {_target(edit)} is reversed: pos is its first line and end its last.")
+            raise OcbbError(f"The range {_label(edit)} is reversed: pos is its first line and end its last.")
         return None
     start, stop = place
     if edit.op == "append":
@@ -112,11 +119,11 @@ def _locate(edit: Edit, document: Document, history: History) -> Splice | None:
     return Splice(start, stop if edit.op == "replace" else start, lines, start)
 
 
-def _target(edit: Edit) -> str:
+def _label(edit: Edit) -> str:
     return f"{edit.first}..{edit.last}" if edit.last else str(edit.first)
 
 
-def _check_text(edit: Edit, history: History) -> None:
+def _check_no_pasted_anchors(edit: Edit, history: History) -> None:
     # Text with pasted anchors has them from its first such line on, so a few are enough to ask about.
     for found in itertools.islice(filter(None, map(_PREFIX.match, edit.lines)), 20):
         if history.knows(anchors.parse(found[1])):
@@ -124,6 +131,7 @@ def _check_text(edit: Edit, history: History) -> None:
 
 
 def _check_cut_lines(change: Splice, edit: Edit, document: Document) -> None:
+    """Refuse new text that copies the shortened form in which a long line was shown."""
     marked = next(filter(None, map(rows.CUT_MARK.search, edit.lines)), None)
     if marked and change.stop > change.start:
         old = document.decode(b"".join(document.lines[change.start : change.stop]))
@@ -132,7 +140,10 @@ def _check_cut_lines(change: Splice, edit: Edit, document: Document) -> None:
 
 
 def _already_there(change: Splice, edit: Edit, document: Document) -> bool:
-    """With no record, this is the only sign that an insertion is being sent a second time."""
+    """Return whether the lines to add stand at that place already.
+
+    With no record, this is the only sign that an insertion is being sent a second time.
+    """
     size = len(change.lines)
     start = change.start - size if edit.op == "append" and not edit.first else change.start
     same = start >= 0 and document.version.part(start, start + size) == line_hashes(list(change.lines))

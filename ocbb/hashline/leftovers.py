@@ -22,7 +22,9 @@ def listed(temporary: Mapping[str, str]) -> Iterator[None]:
     with contextlib.suppress(OSError):  # without a writable cache, each file's next edit clears its own
         listing = os.path.join(dirs.private("staged"), f"{os.getpid()}-{threading.get_ident()}")
         with open(listing, "wb") as file:
-            file.write(b"".join(os.fsencode(f"{path}\0{aside}\0") for path, aside in temporary.items()))
+            file.write(
+                b"".join(os.fsencode(f"{path}\0{temporary_path}\0") for path, temporary_path in temporary.items())
+            )
     try:
         yield
     finally:
@@ -46,16 +48,18 @@ def _has_ended(pid: str) -> bool:
 
 
 def _clear(listing: str, cancel: Cancel) -> None:
+    """Remove the temporary files in one list, and then the list."""
     with open(listing, "rb") as file:
         names = os.fsdecode(file.read()).split("\0")
     # A newer edit of the same files uses the same temporary names, so wait until none is at work.
     with locks.lock_files(names[::2], cancel):
-        for aside in names[1::2]:
-            if fnmatchcase(os.path.basename(aside), STAGED):
-                remove(aside)
+        for temporary_path in names[1::2]:
+            if fnmatchcase(os.path.basename(temporary_path), STAGED):
+                remove(temporary_path)
         remove(listing)
 
 
 def remove(path: str) -> None:
+    """Remove a file if that is possible."""
     with contextlib.suppress(OSError):
         os.unlink(path)

@@ -1,4 +1,4 @@
-"""Locks that let edits from any number of threads and processes take turns.
+"""Locks that keep edits from any number of threads and processes off each other's files.
 
 A path maps to one of a few lock files, called stripes, which unrelated paths share. So stripes are held only for
 quick work. Slow work, such as formatting, exchanges them for a reservation, which names exactly its own paths.
@@ -18,8 +18,8 @@ from ocbb.errors import OcbbError
 from ocbb.process import Cancel
 
 _STRIPES = 64  # bounds the lock files on disk, and the descriptors that a large rewrite holds
-_PATIENCE = 120
-_POLL = 0.002
+_WAIT_SECONDS = 120
+_POLL_SECONDS = 0.002
 _RESERVATIONS = os.path.join("locks", "reserved")
 
 
@@ -32,25 +32,26 @@ class FileLocks:
         self._reservation = contextlib.ExitStack()
 
     def acquire(self, cancel: Cancel) -> None:
-        deadline = time.monotonic() + _PATIENCE
+        """Take the stripes of the paths, once no other call has reserved any of the paths."""
+        deadline = time.monotonic() + _WAIT_SECONDS
         directory = dirs.private("locks")
         while True:
             for stripe in sorted({crc32(path) % _STRIPES for path in self._paths}):
-                self._stripes.enter_context(_held(os.path.join(directory, str(stripe)), _PATIENCE))
+                self._stripes.enter_context(_lock_file(os.path.join(directory, str(stripe)), _WAIT_SECONDS))
             if not self._reserved_by_another():
                 return
             self._stripes.close()
             cancel.check()
             if time.monotonic() > deadline:
                 raise TimeoutError
-            time.sleep(10 * _POLL)
+            time.sleep(10 * _POLL_SECONDS)
 
     def narrow(self) -> None:
         """Keep these paths locked, and let edits of all other paths go ahead. Call it before slow work."""
         with contextlib.suppress(OSError):  # without a reservation, the stripes stay held
             name = os.path.join(dirs.private(_RESERVATIONS), os.urandom(8).hex())
             self._reservation.callback(_remove_reservation, name)
-            self._reservation.enter_context(_held(f"{name}.lock", 0))
+            self._reservation.enter_context(_lock_file(f"{name}.lock", 0))
             with open(f"{name}.paths", "wb") as file:
                 file.write(b"\n".join(self._digests()))
             self._stripes.close()
@@ -73,7 +74,7 @@ class FileLocks:
                 with open(f"{name}.paths", "rb") as file:
                     if self._digests().isdisjoint(file.read().split()):
                         continue
-                with _held(f"{name}.lock", 0):
+                with _lock_file(f"{name}.lock", 0):
                     pass
             except FileNotFoundError:
                 continue
@@ -85,13 +86,13 @@ class FileLocks:
 
 @contextlib.contextmanager
 def lock_files(paths: Iterable[str], cancel: Cancel | None = None) -> Iterator[FileLocks]:
-    """Keep this user's other ocbb calls off these files."""
+    """Lock files against this user's other ocbb calls, for as long as the block runs."""
     held = FileLocks(paths)
     try:
         try:
             held.acquire(cancel or Cancel())
         except TimeoutError as error:
-            raise OcbbError(f"Another edit has held the file for {_PATIENCE} s. Try again.") from error
+            raise OcbbError(f"Another edit has held the file for {_WAIT_SECONDS} s. Try again.") from error
         except OSError:
             pass  # no writable cache: `inode` still keeps updates from being lost
         yield held
@@ -120,12 +121,15 @@ def inode(path: str) -> Iterator[int]:
 
 
 @contextlib.contextmanager
-def _held(path: str, seconds: float) -> Iterator[None]:
-    """filelock would take a fifth of an edit's time, so it serves only where there is no flock."""
+def _lock_file(path: str, seconds: float) -> Iterator[None]:
+    """Hold one lock file, waiting at most `seconds` for it.
+
+    filelock would take a fifth of an edit's time, so it serves only where there is no flock.
+    """
     if sys.platform == "win32":
         import filelock
 
-        with filelock.FileLock(path).acquire(timeout=seconds, poll_interval=_POLL):
+        with filelock.FileLock(path).acquire(timeout=seconds, poll_interval=_POLL_SECONDS):
             yield
         return
     with open(path, "ab", buffering=0) as file:
@@ -134,7 +138,7 @@ def _held(path: str, seconds: float) -> Iterator[None]:
 
 
 def _flock(descriptor: int, seconds: float) -> None:
-    """The lock lasts until the descriptor is closed."""
+    """Lock an open file until it is closed, or raise TimeoutError after `seconds`."""
     import fcntl
 
     deadline = time.monotonic() + seconds
@@ -144,4 +148,4 @@ def _flock(descriptor: int, seconds: float) -> None:
         except BlockingIOError:
             if time.monotonic() >= deadline:
                 raise TimeoutError from None
-            time.sleep(_POLL)
+            time.sleep(_POLL_SECONDS)

@@ -17,7 +17,7 @@ import msgspec
 
 from ocbb import dirs, log
 from ocbb.hashline.anchors import Version
-from ocbb.hashline.recent import Recent
+from ocbb.hashline.lru_cache import LruCache
 
 VERSIONS_PER_FILE = 32
 STEPS_PER_FILE = 128
@@ -43,7 +43,9 @@ END;
 Span = tuple[int, int]
 
 
-class Seen(NamedTuple):
+class ShownVersion(NamedTuple):
+    """One version of a file, and when it was last shown."""
+
     key: bytes
     time: int
     # The spans of line numbers that a read or search showed. Empty for an edit's reply; None for a version
@@ -51,33 +53,35 @@ class Seen(NamedTuple):
     views: list[Span] | None
 
 
-class Step(NamedTuple):
+class RecordedEdit(NamedTuple):
     """One of ocbb's own edits. Unlike other people's, its effect on line numbers is known exactly."""
 
     time: int
-    request: bytes
-    before: bytes
+    request: bytes  # a digest of the edits
+    before: bytes  # the keys of the two versions
     after: bytes
-    hunks: bytes
-    added: bytes
+    hunks: bytes  # in MessagePack
+    added: bytes  # in MessagePack: the hashes of the first new lines of each hunk
 
 
-_STEP = ", ".join(Step._fields)
+_STEP = ", ".join(RecordedEdit._fields)
 
 
 def digest(value: object) -> bytes:
-    """What the record keeps in place of a request or its matches."""
+    """Return the digest that the record keeps in place of a request or its matches."""
     return blake2b(ascii(value).encode(), digest_size=12).digest()
 
 
 class Record:
+    """The versions and edits of all files. It is thread-safe, and opens its database on first use."""
+
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._db: sqlite3.Connection | None = None
         # While the record is kept in memory, the time at which the file is tried again.
         self._retry_at: float | None = None
-        self._contents: Recent[Version] = Recent(4 << 20)
-        self._own_views: Recent[list[Span]] = Recent(4 << 20)
+        self._contents: LruCache[Version] = LruCache(4 << 20)
+        self._own_views: LruCache[list[Span]] = LruCache(4 << 20)
 
     def show(self, path: str, version: Version, views: Iterable[Span] | None) -> None:
         """Note a version, and which of its lines were shown."""
@@ -103,18 +107,21 @@ class Record:
         """The lines of a version that this process showed, as opposed to any other."""
         return self._own_views.get((path, key)) or []
 
-    def seen(self, path: str) -> list[Seen]:
+    def seen(self, path: str) -> list[ShownVersion]:
         """The file's versions, last shown first."""
         rows = self._run("SELECT key, time, views FROM versions WHERE path = ? ORDER BY time DESC", os.fsencode(path))
-        return [Seen(key, at, msgspec.msgpack.decode(views)) for key, at, views in rows]
+        return [ShownVersion(key, at, msgspec.msgpack.decode(views)) for key, at, views in rows]
 
     def version(self, key: bytes) -> Version | None:
+        """Return the version with this key, or None if it has been dropped."""
         version = self._contents.get(key)
         if version is None and (rows := self._run("SELECT hashes FROM contents WHERE key = ?", key)):
-            self._contents.put(key, version := Version(rows[0][0]), 1000 + len(version.hashes))
+            version = Version(rows[0][0])
+            self._contents.put(key, version, 1000 + len(version.hashes))
         return version
 
-    def add_step(self, path: str, step: Step) -> None:
+    def add_step(self, path: str, step: RecordedEdit) -> None:
+        """Record an edit, and drop the file's oldest ones past the limit."""
         name = os.fsencode(path)
         self._run("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)", name, *step)
         old = "SELECT rowid FROM steps WHERE path = ? ORDER BY time DESC LIMIT -1 OFFSET ?"
@@ -123,10 +130,10 @@ class Record:
     def drop_step(self, path: str, request: bytes, before: bytes) -> None:
         self._run("DELETE FROM steps WHERE path = ? AND request = ? AND before = ?", os.fsencode(path), request, before)
 
-    def steps(self, path: str, request: bytes | None = None) -> list[Step]:
+    def steps(self, path: str, request: bytes | None = None) -> list[RecordedEdit]:
         """The edits made to the file, or those of one request, oldest first."""
         query = f"SELECT {_STEP} FROM steps WHERE path = ? AND request = ifnull(?, request) ORDER BY time"
-        return [Step(*row) for row in self._run(query, os.fsencode(path), request)]
+        return [RecordedEdit(*row) for row in self._run(query, os.fsencode(path), request)]
 
     def move(self, path: str, target: str | None) -> None:
         """Follow a rename, or forget a deleted file."""
@@ -143,6 +150,7 @@ class Record:
         return rows[0][0] if rows else None
 
     def set_preview(self, request: bytes, matches: bytes | None) -> None:
+        """Record the digest of a dry run's matches, or forget it if `matches` is None."""
         self._run("DELETE FROM previews WHERE time < ?", time.time_ns() - _PREVIEW_NS)
         self._run("REPLACE INTO previews VALUES (?, ?, ?)", request, time.time_ns(), matches)
 
@@ -161,12 +169,15 @@ class Record:
                     self._run("COMMIT")
 
     def _trim(self, name: bytes) -> None:
+        """Drop a file's oldest versions past the limit, and the older half of everything if the record is too large."""
         # Versions that were read outlast the replies in between: anchors of a first read stay in use longest.
         rows = self._run("SELECT key, length(views) > 1 FROM versions WHERE path = ? ORDER BY time DESC", name)
         for viewed in (0, 1):
             for key, _ in [row for row in rows if row[1] == viewed][VERSIONS_PER_FILE // 2 :]:
                 self._run("DELETE FROM versions WHERE path = ? AND key = ?", name, key)
-        pages, free, size = (self._run(f"PRAGMA {it}")[0][0] for it in ("page_count", "freelist_count", "page_size"))
+        pages, free, size = (
+            self._run(f"PRAGMA {pragma}")[0][0] for pragma in ("page_count", "freelist_count", "page_size")
+        )
         if (pages - free) * size > MAX_BYTES:
             middle = "SELECT time FROM versions ORDER BY time LIMIT 1 OFFSET (SELECT count(*) / 2 FROM versions)"
             cut = self._run(middle)[0][0]
@@ -240,6 +251,7 @@ def _open(location: str, busy_seconds: float, attempts: int = 50) -> sqlite3.Con
 
 
 def _merge(spans: Sequence[Span]) -> list[Span]:
+    """Sort spans of line numbers, and join those that overlap or touch."""
     merged: list[Span] = []
     for first, last in sorted(spans):
         if merged and first <= merged[-1][1] + 1:

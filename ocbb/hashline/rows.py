@@ -12,6 +12,8 @@ CUT_MARK = re.compile(r"\[…\d+ chars\]")
 
 
 class Row(NamedTuple):
+    """One line as it is shown."""
+
     line: int
     anchor: str
     text: str
@@ -33,17 +35,24 @@ def rows(
 
 
 def window(text: str, width: int, focus: int = 0) -> str:
+    """Cut a long text to `width` characters around the offset `focus`, and mark how much is left out."""
     if len(text) <= width:
         return text
     start = 0 if focus < width // 2 else min(focus - width // 4, len(text) - width)
     rest = len(text) - start - width
-    return (f"[…{start} chars]" if start else "") + text[start : start + width] + (f"[…{rest} chars]" if rest else "")
+    before = f"[…{start} chars]" if start else ""
+    after = f"[…{rest} chars]" if rest else ""
+    return before + text[start : start + width] + after
 
 
 def around(lines: Iterable[int], context: int, total: int) -> list[int]:
     """The line numbers within `context` of any of `lines`, ascending."""
-    return sorted({n for line in lines for n in range(max(1, line - context), min(total, line + context) + 1)})
+    near: set[int] = set()
+    for line in lines:
+        near.update(range(max(1, line - context), min(total, line + context) + 1))
+    return sorted(near)
 
 
 def spans(lines: Iterable[int]) -> list[Span]:
+    """Return line numbers as the spans that the record takes."""
     return [(line, line) for line in lines]

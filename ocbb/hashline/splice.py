@@ -18,6 +18,8 @@ class Splice(NamedTuple):
 
 
 class Revision(NamedTuple):
+    """A document before and after a change, and the lines that differ."""
+
     before: Document
     after: Document
     hunks: list[align.Hunk]
@@ -25,7 +27,7 @@ class Revision(NamedTuple):
 
 def splice(document: Document, splices: Sequence[Splice]) -> Revision:
     """Apply splices that are in order and do not overlap."""
-    return revise(document, [(s.start, s.stop, _ended(document, s)) for s in splices])
+    return revise(document, [(part.start, part.stop, _with_endings(document, part)) for part in splices])
 
 
 def revise(document: Document, parts: Sequence[tuple[int, int, list[bytes]]]) -> Revision:
@@ -44,17 +46,18 @@ def revise(document: Document, parts: Sequence[tuple[int, int, list[bytes]]]) ->
     lines += old[done:]
     hashes.append(document.version.part(done, len(old)))
     if old and done == len(old) and not old[-1].endswith(b"\n"):
-        _keep_open_end(document, lines, changed)
+        _keep_missing_final_newline(document, lines, changed)
     after = document.with_lines(lines)
     after.version = Version(Version(b"".join(hashes)).part(0, len(lines)))
     return Revision(document, after, [hunk for part in changed for hunk in align.hunks(old, lines, part)])
 
 
 def compare(before: Document, after: Document) -> Revision:
+    """Return the revision between two documents, found by comparing them."""
     return Revision(before, after, align.hunks(before.lines, after.lines))
 
 
-def _ended(document: Document, change: Splice) -> list[bytes]:
+def _with_endings(document: Document, change: Splice) -> list[bytes]:
     """The new lines, each with the ending of the line that it repeats or stands in for."""
     old = [bare(line) for line in document.lines[change.start : change.stop]]
     models: list[int] = []
@@ -73,7 +76,7 @@ def _ended(document: Document, change: Splice) -> list[bytes]:
     return [(line.removesuffix(b"\r") if ending == b"\r\n" else line) + ending for line, ending in pairs]
 
 
-def _keep_open_end(document: Document, lines: list[bytes], changed: list[align.Hunk]) -> None:
+def _keep_missing_final_newline(document: Document, lines: list[bytes], changed: list[align.Hunk]) -> None:
     """Move the missing newline from the old last line to the new one, and widen the last change to cover both."""
     start, stop, new_start, _ = changed.pop()
     while changed and changed[-1].stop >= start - 1:

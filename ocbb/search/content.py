@@ -1,4 +1,4 @@
-"""A file's content as ripgrep sees it."""
+"""Reading a file's content as ripgrep sees it, and telling text from binary."""
 
 import codecs
 import os
@@ -22,12 +22,12 @@ _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 
 
 
 def may_be_text(name: str) -> bool:
-    """Whether an entry's name leaves it open that it holds text that someone would search for."""
+    """Return false if an entry's name shows that it holds no text that anyone would search for."""
     return not name.lower().endswith(_NEVER_TEXT) and name.rpartition("/")[2] not in CACHES
 
 
 def examine(path: str) -> tuple[int, Iterable[bytes]]:
-    """A file's kind, and its chunks."""
+    """Return a file's kind, such as `TEXT`, and its chunks. `HUGE` and `MEDIA` files give no chunks."""
     kind, seen_nul, count, piece = TEXT, False, 0, b""
     decoder = None
     for count, piece in enumerate(chunks(path), 1):
@@ -49,7 +49,7 @@ def examine(path: str) -> tuple[int, Iterable[bytes]]:
 
 
 def chunks(path: str) -> Iterator[bytes]:
-    """The content in pieces that overlap by a few bytes. UTF-16 with a BOM comes as UTF-8."""
+    """Yield the content in pieces that overlap by a few bytes. UTF-16 with a BOM comes as UTF-8."""
     descriptor = os.open(path, _FLAGS)
     try:
         data = os.read(descriptor, _CHUNK)

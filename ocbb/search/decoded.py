@@ -11,7 +11,7 @@ MAX_BYTES = 128 << 20
 
 
 def hits(ripgrep: Ripgrep, query: Query, names: list[str]) -> tuple[list[str], dict[str, Hits]]:
-    """The files that could be decoded, and the matching lines in their text."""
+    """Search the files' decoded text. Return the files that could be decoded, and their matching lines."""
     originals = {}
     with tempfile.TemporaryDirectory(prefix="ocbb-") as directory:
         for number, name in enumerate(names):

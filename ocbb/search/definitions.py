@@ -51,11 +51,14 @@ def _holds_definition(node: SgNode) -> bool:
 
 
 class _Builder:
+    """Builds a rule from the syntax tree of one pattern."""
+
     def __init__(self, text: str, language: Language) -> None:
         self._text = text
         self._language = language
 
     def call_with_type_arguments(self, node: SgNode) -> Rule:
+        """Return a rule for the same call with type arguments added."""
         field = _CALLEES[node.kind()]
         callee, arguments = node.field(field), node.field("arguments")
         if not callee or not arguments or node.field("type_arguments") or node.find(kind="optional_chain"):
@@ -69,6 +72,7 @@ class _Builder:
         return {"kind": node.kind(), "all": [{"has": part} for part in parts]}
 
     def definition(self, node: SgNode) -> Rule:
+        """Return a rule for a definition that has each of the node's parts, and perhaps more."""
         children = node.children()
         # Swift has no node for a list of parameters, so only "any parameters" can be asked for there.
         if any(child.kind() == "(" for child in children) and not re.search(r"\(\s*\$\$\$\s*\)", self._source(node)):
@@ -97,6 +101,7 @@ class _Builder:
         return field | {"pattern": {"context": self._context_for(parent, child), "selector": child.kind()}}
 
     def _field(self, parent: SgNode, child: SgNode) -> Rule:
+        """Return the rule's `field` key for a child, or nothing if the child is in no known field."""
         for name in _FIELDS:
             held = parent.field(name)
             is_csharp_result = name == "type" and parent.kind() == "local_function_statement"  # `returns` in a method

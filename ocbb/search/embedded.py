@@ -1,4 +1,4 @@
-"""Scripts and styles inside HTML, Vue, Svelte and Astro files."""
+"""Finding the scripts and styles inside HTML, Vue, Svelte and Astro files."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,14 @@ from ocbb.languages import LANGUAGES, Language
 
 SUFFIXES = (".html", ".htm", ".xhtml", ".vue", ".svelte", ".astro")
 LANGUAGE_NAMES = ("javascript", "typescript", "tsx", "css")
-_TAG = re.compile(r"""<!--|<(script|style)(?=[\s>])((?:[^>"']|"[^"]*"|'[^']*')*+)(?<!/)>""", re.IGNORECASE)
+_TAG = re.compile(
+    r"""<!--
+    | <(?P<name>script|style) (?=[\s>])
+      (?P<attributes> (?: [^>"'] | "[^"]*" | '[^']*' )*+ )
+      (?<!/)>  # a tag that closes itself has no contents
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 _ATTRIBUTE = re.compile(r"""\s(?:lang|type)\s*=\s*["']?(?:(?:text|application)/)?([\w+-]+)""", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\s*---\r?\n(.*?\n)---", re.DOTALL)
 _DECLARED = {
@@ -20,32 +27,34 @@ _DECLARED = {
 
 
 class Block(NamedTuple):
+    """The contents of one tag, as offsets in the file's text."""
+
     language: Language | None  # None for one that is not code, such as a script tag that holds JSON
     start: int
     stop: int
 
 
 def blocks(text: str, name: str) -> Iterator[Block]:
-    """The contents of a file's script and style tags, in order."""
+    """Yield the contents of a file's script and style tags, in order."""
     position = 0
     is_astro = name.endswith(".astro")
     if is_astro and (front_matter := _FRONT_MATTER.match(text)):
         yield Block(LANGUAGES["typescript"], *front_matter.span(1))
         position = front_matter.end()
     while tag := _TAG.search(text, position):
-        closing = re.compile(f"</{tag[1]}" if tag[1] else "-->", re.IGNORECASE).search(text, tag.end())
+        closing = re.compile(f"</{tag['name']}" if tag["name"] else "-->", re.IGNORECASE).search(text, tag.end())
         if not closing:
             return
-        if tag[1]:
-            attribute = _ATTRIBUTE.search(tag[2])
-            language = _DECLARED.get((attribute[1] if attribute else tag[1]).lower(), "")
+        if tag["name"]:
+            attribute = _ATTRIBUTE.search(tag["attributes"])
+            language = _DECLARED.get((attribute[1] if attribute else tag["name"]).lower(), "")
             language = "typescript" if is_astro and language == "javascript" else language
             yield Block(LANGUAGES.get(language), tag.end(), closing.start())
         position = closing.end()
 
 
 def only(text: str, kept: list[Block]) -> str:
-    """The text with all but the kept blocks blanked, so that every position stays the same."""
+    """Return the text with all but the kept blocks blanked, so that every position stays the same."""
     pieces, done = [], 0
     for block in [*kept, Block(None, len(text), len(text))]:
         blank = re.sub(r"[^\r\n]", " ", text[done : block.start])
@@ -57,6 +66,6 @@ def only(text: str, kept: list[Block]) -> str:
 
 
 def markup(text: str, found: list[Block]) -> str:
-    """The text outside the blocks."""
+    """Return the text outside the blocks."""
     edges = [0, *(edge for block in found for edge in (block.start, block.stop)), len(text)]
     return "\n".join(text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))

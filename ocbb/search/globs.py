@@ -20,7 +20,7 @@ class Glob(NamedTuple):
     match: Callable[[str], object]
     suffix: str  # every match ends with this
     infix: str  # and holds this
-    suffix_suffices: bool
+    suffix_suffices: bool  # whether every name with that ending matches
     names_directories: bool = False  # false for patterns like `*` and `*.py`, which are meant for files
     steps: tuple[str, ...] = ("**",)  # the pattern, split at its slashes
 
@@ -35,7 +35,7 @@ class Glob(NamedTuple):
 
 
 def listed(pattern: str) -> list[str]:
-    """The pattern and, if it reads as a list like `*.ts,*.tsx` or `*.ts *.md`, its items."""
+    """Return the pattern and, if it reads as a list like `*.ts,*.tsx` or `*.ts *.md`, its items."""
     items, depth, start = [], 0, 0
     for found in re.finditer(r"\\.|[{(\[]|[})\]]|\s*[,;|]\s*", pattern):
         if found[0] in "{([":
@@ -58,7 +58,10 @@ def listed(pattern: str) -> list[str]:
 
 
 def alternatives(pattern: str) -> list[str]:
-    """The pattern's brace expansions. Brackets are also tried as themselves, for names like `[id]`."""
+    """Return the pattern's brace expansions and other spellings.
+
+    Brackets are also tried as themselves, for names like `[id]`, and so are Unicode's normal forms and spaces.
+    """
     expanded = [pattern]
     if "{" in pattern:
         import bracex
@@ -83,7 +86,8 @@ def compiled(pattern: str) -> Glob:
     """Compile a pattern without braces that must match the whole of a relative path."""
     if found := re.fullmatch(r"\*\*(?:/\*([^*?\[\\/]*))?", pattern):
         suffix = found[1] or ""
-        return Glob(lambda path: path.endswith(suffix), suffix, "", True, bool(suffix) and "." not in suffix)
+        names_directories = bool(suffix) and "." not in suffix
+        return Glob(lambda path: path.endswith(suffix), suffix, "", True, names_directories)
     if len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS:
         raise OcbbError(f"The glob has over {_MOST_WILDCARDS} wildcards. Simplify it.")
     from wcmatch import glob
@@ -96,4 +100,5 @@ def compiled(pattern: str) -> Glob:
     pieces = [""] if re.search(r"[\[\\]", pattern) else re.split(r"[*?/]", pattern)
     steps = tuple(pattern.split("/"))
     for_files = steps[-1] == "**" or steps[-2:] == ("**", "*") or "*." in steps[-1]
-    return Glob(regex.fullmatch, pieces[-1], max(pieces[:-1], key=len, default=""), False, not for_files, steps)
+    infix = max(pieces[:-1], key=len, default="")
+    return Glob(regex.fullmatch, pieces[-1], infix, suffix_suffices=False, names_directories=not for_files, steps=steps)

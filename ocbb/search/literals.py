@@ -1,11 +1,11 @@
-"""The text that every match of a regex must hold. Syntax that is not understood here yields nothing."""
+"""Finding the text that every match of a regex must hold. Syntax that is not understood here yields nothing."""
 
 import re
 from typing import NamedTuple
 
 
 class Need(NamedTuple):
-    """A file must hold all of `texts`, and meet at least one need of each entry in `choices`."""
+    """What a file must hold to have a match: all of `texts`, and at least one need of each entry in `choices`."""
 
     texts: tuple[str, ...] = ()
     choices: tuple[tuple["Need", ...], ...] = ()
@@ -15,7 +15,7 @@ class Need(NamedTuple):
         return not self.texts and not self.choices
 
     def in_ascii(self) -> "Need":
-        """The part that holds in any encoding: runs of four or more printable ASCII characters."""
+        """Return the part that holds in any encoding: runs of four or more printable ASCII characters."""
         texts = tuple(run for text in self.texts for run in re.findall(r"[ -~]{4,}", text))
         choices = (tuple(option.in_ascii() for option in options) for options in self.choices)
         return Need(texts, tuple(options for options in choices if not any(option.empty for option in options)))
@@ -28,10 +28,17 @@ class Need(NamedTuple):
 
 
 class _UnknownSyntaxError(Exception):
-    pass
+    """The regex uses syntax that this module does not read, so nothing is known of its matches."""
 
 
-_GROUP = re.compile(r"\((?:\?P?<[A-Za-z_]\w*>|\?([imsU-]*)([:)])|(?!\?))")
+_GROUP = re.compile(
+    r"""\( (?:
+        \?P?<[A-Za-z_]\w*>                  # a named group
+        | \? [imsU-]* (?P<after_flags>[:)])  # flags, for a group of their own or for the rest of this one
+        | (?!\?)                            # a plain group
+    )""",
+    re.VERBOSE,
+)
 _LOOK_AROUND = re.compile(r"\(\?<?[=!]")
 _CLASS = re.compile(r"\[\^?\]?(?:\\[^pPxuU]|[^\[\]\\])*\]")
 _NO_TEXT = re.compile(r"\\[wWdDsSbBAztnrfv<>]|[.^$]")
@@ -40,7 +47,10 @@ _REPEAT = re.compile(r"(?:[*?+]|\{(\d{1,9})(?:,\d*)?\})\??")
 
 
 def required(regex: str, *, ignore_case: bool) -> Need:
-    """Texts of three bytes or more. The index folds ASCII case, so other letters count only if case matters."""
+    """Return the texts of three bytes or more that every match holds.
+
+    The index folds only ASCII case, so other letters count only if case matters.
+    """
     folded = ignore_case or bool(re.search(r"\(\?[a-zA-Z-]*i", regex))
     try:
         need, end = _alternation(regex, 0, folded)
@@ -50,6 +60,7 @@ def required(regex: str, *, ignore_case: bool) -> Need:
 
 
 def _alternation(regex: str, at: int, folded: bool) -> tuple[Need, int]:
+    """Parse `a|b|c` from offset `at`. Return what it needs, and the offset after it."""
     options = []
     while True:
         option, at = _sequence(regex, at, folded)
@@ -63,6 +74,7 @@ def _alternation(regex: str, at: int, folded: bool) -> tuple[Need, int]:
 
 
 def _sequence(regex: str, at: int, folded: bool) -> tuple[Need, int]:
+    """Parse atoms up to the next `|` or `)`, joining neighbouring characters into texts."""
     texts = [""]
     choices: list[tuple[Need, ...]] = []
     while at < len(regex) and regex[at] not in "|)":
@@ -82,6 +94,7 @@ def _sequence(regex: str, at: int, folded: bool) -> tuple[Need, int]:
 
 
 def _atom(regex: str, at: int, folded: bool) -> tuple[str | Need, int]:
+    """Parse one character, class or group. A character that must occur as it is comes back as a string."""
     if found := _NO_TEXT.match(regex, at) or _CLASS.match(regex, at):
         return Need(), found.end()
     if found := _CHARACTER.match(regex, at):
@@ -93,7 +106,7 @@ def _atom(regex: str, at: int, folded: bool) -> tuple[str | Need, int]:
         if regex.startswith(")", end):
             return Need(), end + 1
     if found := _GROUP.match(regex, at):
-        if found[2] == ")":
+        if found["after_flags"] == ")":
             return Need(), found.end()
         inner, end = _alternation(regex, found.end(), folded)
         if regex.startswith(")", end):

@@ -9,12 +9,21 @@ from ocbb.errors import OcbbError
 MAX_LENGTH = 20_000
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _TOKEN = re.compile(r"\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|\n", re.DOTALL)
-_PLAIN_ASCII = re.compile(r"(?:\\[!-/:-;=?@\[-`{-~]|\((?:\?:|(?!\?))|(?![\\.\[(])[ -~])*")
+_PLAIN_ASCII = re.compile(
+    r"""(?:
+        \\[!-/:-;=?@\[-`{-~]       # escaped punctuation, but for the word edges \< and \>
+        | \( (?: \?: | (?!\?) )    # the start of a group that sets no flags
+        | (?![\\.\[(]) [ -~]       # any other printable character that stands for no class
+    )*""",
+    re.VERBOSE,
+)
 _PERL_SYNTAX = re.compile(r"\(\?(?:<?[=!]|>|P=)|\\[1-9Kk]")
-_RETURN = re.compile(r"\\r|\r|\\x0[dD]|\\x\{0*[dD]\}")
+_CARRIAGE_RETURN = re.compile(r"\\r|\r|\\x0[dD]|\\x\{0*[dD]\}")
 
 
 class Query(NamedTuple):
+    """What to search for, as the caller gave it."""
+
     pattern: str
     ignore_case: bool = False
     literal: bool = False
@@ -22,7 +31,7 @@ class Query(NamedTuple):
 
     @classmethod
     def any_of(cls, patterns: Sequence[str], *, ignore_case: bool, literal: bool, multiline: bool) -> "Query":
-        """The query that matches wherever one of the patterns does."""
+        """Return the query that matches wherever one of the patterns does."""
         if len(patterns) == 1:
             return cls(patterns[0], ignore_case, literal, multiline)
         options = (_escaped(pattern) if literal else pattern for pattern in patterns)
@@ -30,6 +39,7 @@ class Query(NamedTuple):
 
     @property
     def regex(self) -> str:
+        """The regex to give ripgrep. Raises if the pattern cannot be passed to it."""
         if "\0" in self.pattern:
             raise OcbbError("A pattern cannot hold a NUL character. Write it as \\x00.")
         if len(self.pattern) > MAX_LENGTH:
@@ -42,7 +52,8 @@ class Query(NamedTuple):
 
     @property
     def names_return(self) -> bool:
-        return "\r" in self.pattern if self.literal else bool(_RETURN.search(self.pattern.replace("\\\\", "")))
+        """Whether the pattern asks for a carriage return, which then cannot be treated as part of a line's end."""
+        return "\r" in self.pattern if self.literal else bool(_CARRIAGE_RETURN.search(self.pattern.replace("\\\\", "")))
 
     @property
     def is_plain_ascii(self) -> bool:
@@ -56,6 +67,7 @@ class Query(NamedTuple):
 
     @property
     def surely_valid(self) -> bool:
+        """Whether the pattern is so plain that ripgrep need not be run just to check it."""
         return self.pattern.isascii() and self.pattern.isprintable() and not _SPECIAL.search(self.pattern)
 
 

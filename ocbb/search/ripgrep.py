@@ -20,7 +20,7 @@ SECONDS = 60
 _COUNT = re.compile(r"([^\0]+)\0(\d+)\r?\n")
 _BLOCK = re.compile(r"([^\0]+)\0((?:\d[^\n]*+\n)++)(?:\r?\n)?")
 _LINE = re.compile(r"^(\d+):(?:(\d+):)?", re.MULTILINE)
-_PASSING = re.compile(r"\(os error \d+\)|error parsing glob|: line \d+: ")
+_NOT_FATAL = re.compile(r"\(os error \d+\)|error parsing glob|: line \d+: ")
 _IGNORED = re.compile(r"^(?:rg: )?DEBUG\|ignore::walk\|[^\n]*?: ignoring (.*?): Ignore\((.*)", re.MULTILINE)
 _LARGE = re.compile(r"^(?:rg: )?DEBUG\|ignore::walk\|[^\n]*?: ignoring (.*): \d+ bytes\r?$", re.MULTILINE)
 _SEARCH_RULE = re.compile(r'from: Some\("[^"]*\.(?:rg)?ignore"\)')
@@ -28,6 +28,8 @@ _DEBUG = re.compile(r"^(?:rg: )?DEBUG\|.*\n?", re.MULTILINE)
 
 
 class Walk(NamedTuple):
+    """What ripgrep found below some directories, and what it left out."""
+
     files: list[str]
     large: list[str]  # the files over `LARGE_BYTES`, which are not among `files`
     ignored: list[str]  # the files and directories that ignore rules left out
@@ -44,9 +46,9 @@ class Hits:
         return self._printed.count("\n")
 
     def take(self, part: slice) -> list[tuple[int, int]]:
-        """Each line's number, and the byte offset of its first match."""
+        """Return the number of each line in `part`, and the byte offset of its first match."""
         found = itertools.islice(_LINE.finditer(self._printed), part.start, part.stop)
-        return [(int(it[1]), int(it[2] or 1) - 1) for it in found]
+        return [(int(line[1]), int(line[2] or 1) - 1) for line in found]
 
 
 class Ripgrep:
@@ -62,7 +64,7 @@ class Ripgrep:
         return locate.require(catalog.RG)
 
     def walk(self, roots: Sequence[str], *, no_ignore: bool) -> Walk:
-        """What is below the roots. Outside a repository, no ignore rule from above the workspace holds."""
+        """List what is below the roots. Outside a repository, no ignore rule from above the workspace holds."""
         if no_ignore or in_repository(self.root):
             return self._walk(roots, ["--no-ignore"] if no_ignore else [])
         flags = ["--no-require-git", "--no-ignore-global"]
@@ -76,35 +78,41 @@ class Ripgrep:
         return Walk(*(first + second for first, second in zip(whole, rest, strict=True)))
 
     def matching(self, query: Query, files: Sequence[str]) -> list[str]:
-        """Those of `files` that match."""
-        return [name for out in self._each(["--files-with-matches"], query, files, False) for name in _names(out)]
+        """Return those of `files` that match."""
+        return [
+            name for out in self._run_in_batches(["--files-with-matches"], query, files, False) for name in _names(out)
+        ]
 
     def counts(self, query: Query, files: Sequence[str], *, light: bool = False) -> dict[str, int]:
-        """The count for each of `files` that matches."""
-        outputs = self._each(["--count"], query, files, light)
+        """Return the number of matching lines for each of `files` that has any."""
+        outputs = self._run_in_batches(["--count"], query, files, light)
         return {name: count for out in outputs for name, count in _counts(out).items()}
 
     def hits(
         self, query: Query, files: Sequence[str], most: int | None = None, *, light: bool = False
     ) -> dict[str, Hits]:
-        """The matching lines of each of `files`. Their text is left out: it is read along with the anchors."""
-        flags = [
-            "--line-number",
-            "--column",
-            "--heading",
-            "--max-columns=1",
-            *([f"--max-count={most}"] if most else []),
-        ]
-        outputs = self._each(flags, query, files, light)
+        """Return the matching lines of each of `files`. Their text is left out: it is read along with the anchors."""
+        flags = ["--line-number", "--column", "--heading", "--max-columns=1"]
+        if most:
+            flags.append(f"--max-count={most}")
+        outputs = self._run_in_batches(flags, query, files, light)
         return {_name(name): Hits(lines) for out in outputs for name, lines in _BLOCK.findall(out)}
 
-    def _each(self, flags: list[str], query: Query, files: Sequence[str], light: bool) -> Iterator[str]:
-        """With no files, this still checks the pattern. For a `light` job, threads would cost more than they save."""
-        flags = [*flags, "--text", "--no-ignore", *_matching(query), *(["--threads=1"] if light else [])]
-        for batch in process.batches(files or ([] if query.surely_valid else [os.devnull])):
+    def _run_in_batches(self, flags: list[str], query: Query, files: Sequence[str], light: bool) -> Iterator[str]:
+        """Search the files, as many at a time as a command line takes, and yield each run's output.
+
+        With no files, this still checks the pattern. For a `light` job, threads would cost more than they save.
+        """
+        flags = [*flags, "--text", "--no-ignore", *_query_flags(query)]
+        if light:
+            flags.append("--threads=1")
+        if not files and not query.surely_valid:
+            files = [os.devnull]
+        for batch in process.batches(files):
             yield self._run(flags, batch)[0]
 
     def _walk(self, roots: Sequence[str], flags: list[str]) -> Walk:
+        """List files. Only ripgrep's debug output tells which entries it left out, and why."""
         if not roots:
             return Walk([], [], [], [])
         choice = ["--hidden", "--glob=!.git", f"--glob=!{STAGED}", f"--max-filesize={LARGE_BYTES}", *flags]
@@ -117,16 +125,17 @@ class Ripgrep:
         return Walk(_names(out), large, [name for name, _ in ignored], by_git)
 
     def _run(self, flags: list[str], names: Sequence[str]) -> tuple[str, str]:
+        """Run ripgrep and return its output and its error output. Raises unless only single files failed."""
         # With memory maps, ripgrep would look for NUL bytes only near a file's start.
         argv = [self.binary.path, "--no-config", "--no-mmap", "--null", *flags, "--"]
         argv += [name if name not in ("", "-") else f"./{name}" for name in names]
         done = process.run(argv, seconds=SECONDS, cwd=self.root, cancel=self.cancel)
         complaints = _DEBUG.sub("", done.err).strip()
-        passing = [line.removeprefix("rg: ") for line in complaints.split("\n") if _PASSING.search(line)]
-        fatal = complaints.removeprefix("rg: ").startswith("regex parse error") or not passing
+        minor = [line.removeprefix("rg: ") for line in complaints.split("\n") if _NOT_FATAL.search(line)]
+        fatal = complaints.removeprefix("rg: ").startswith("regex parse error") or not minor
         if done.code not in (0, 1, 2) or (done.code == 2 and fatal):
             raise OcbbError(_explain(complaints, done.code))
-        self.warnings.update(_name(re.sub(r" \(os error \d+\)", "", line)) for line in passing)
+        self.warnings.update(_name(re.sub(r" \(os error \d+\)", "", line)) for line in minor)
         return os.fsdecode(done.out), done.err
 
 
@@ -135,12 +144,17 @@ def in_repository(root: str) -> bool:
     return os.path.exists(os.path.join(git.top(root), ".git"))
 
 
-def _matching(query: Query) -> list[str]:
+def _query_flags(query: Query) -> list[str]:
     flags = ["--with-filename", f"--regexp={query.regex}"]
-    flags += [] if query.names_return else ["--crlf"]
-    flags += ["--engine=auto"] if query.may_need_pcre2 else []
-    flags += ["--ignore-case"] if query.ignore_case else []
-    return flags + (["--multiline"] if query.multiline else [])
+    if not query.names_return:
+        flags.append("--crlf")
+    if query.may_need_pcre2:
+        flags.append("--engine=auto")
+    if query.ignore_case:
+        flags.append("--ignore-case")
+    if query.multiline:
+        flags.append("--multiline")
+    return flags
 
 
 def _name(printed: str) -> str:
@@ -156,7 +170,7 @@ def _counts(out: str) -> dict[str, int]:
 
 
 def _explain(complaint: str, code: int) -> str:
-    """ripgrep's own advice names flags that the tool does not have."""
+    """Turn ripgrep's complaint into a message for the caller. Its own advice names flags that the tool lacks."""
     cause = complaint.removeprefix("rg: ").split("\n\nConsider")[0]
     if "--multiline" in complaint:
         return f"The pattern holds a newline. Set {wording.argument('multiline')} to match across lines."
@@ -168,4 +182,4 @@ def _explain(complaint: str, code: int) -> str:
         return (
             f"Invalid pattern: {cause}\nEscape special characters, or set {wording.argument('literal')} for plain text."
         )
-    return f"ripgrep failed (exit code {code}): {cause or 'it gave no reason'}"
+    return f"ripgrep failed (exit code {code}): {cause or 'line gave no reason'}"

@@ -26,6 +26,7 @@ class Branch(NamedTuple):
         return self.root.rstrip("/") + "/" if self.root else ""
 
     def holds(self, name: str) -> bool:
+        """Return whether a file lies below the root and matches the glob."""
         if self.glob.infix not in name:
             return False
         prefix = self.prefix
@@ -39,6 +40,8 @@ class Branch(NamedTuple):
 
 
 class Scope(NamedTuple):
+    """The files that one search covers: those that its branches hold, less exclusions, and those named outright."""
+
     branches: tuple[Branch, ...] = ()
     named: tuple[str, ...] = ()  # files named outright
     excluded: tuple[Branch, ...] = ()
@@ -71,6 +74,7 @@ class Scope(NamedTuple):
         return fits and any(branch.holds(name) for branch in self.branches) and not self._excludes(name)
 
     def wants_directory(self, name: str) -> bool:
+        """Return whether a search for names should list a directory."""
         asked = any(branch.glob.names_directories and branch.holds(name) for branch in self.branches)
         return bool(name) and asked and not self._excludes(name)
 
@@ -88,6 +92,7 @@ class Scope(NamedTuple):
         return any(branch.holds(name) for branch in self.excluded)
 
     def covers(self, name: str) -> bool:
+        """Return whether a file is searched: it is named outright, or a branch holds it and it is admitted."""
         return name in self.named or (any(branch.holds(name) for branch in self.branches) and self.admits(name))
 
 
@@ -114,21 +119,21 @@ def build(workspace: Workspace, paths: Sequence[str], patterns: Sequence[str], c
             named.append(workspace.name(base))
             continue
         for pattern in wanted or ["**"]:
-            for one in dict.fromkeys([pattern, *globs.alternatives(pattern)]):
-                start, rest = _split(workspace, base, one)
+            for spelling in dict.fromkeys([pattern, *globs.alternatives(pattern)]):
+                start, rest = _split(workspace, base, spelling)
                 check(start)
                 # The pattern as it is may be a file's name, brackets, braces and all.
-                literal = os.path.realpath(os.path.join(start, one if "/" not in one else rest))
+                literal = os.path.realpath(os.path.join(start, spelling if "/" not in spelling else rest))
                 if os.path.isfile(literal):
                     check(literal)
                     named.append(workspace.name(literal))
                 if os.path.isdir(start):
                     branches.append(Branch(workspace.name(start), globs.compiled(rest or "**")))
         for pattern in patterns:
-            for one in globs.alternatives(pattern[1:]) if pattern.startswith("!") and pattern[1:] else ():
-                start, rest = _split(workspace, base, one)
+            for spelling in globs.alternatives(pattern[1:]) if pattern.startswith("!") and pattern[1:] else ():
+                start, rest = _split(workspace, base, spelling)
                 rests = [rest, f"{rest}/**"] if rest else ["**"]
-                excluded += [Branch(workspace.name(start), globs.compiled(it)) for it in rests]
+                excluded += [Branch(workspace.name(start), globs.compiled(below)) for below in rests]
     if len(problems) == len(paths or ["."]):
         raise OcbbError(" ".join(problems))
     named = [name for name in sorted(set(named)) if not any(branch.holds(name) for branch in excluded)]
@@ -136,7 +141,7 @@ def build(workspace: Workspace, paths: Sequence[str], patterns: Sequence[str], c
 
 
 def spelled(workspace: Workspace, paths: Sequence[str]) -> list[str]:
-    """The paths as they are spelled on disk. One that is a list of paths, like `src,lib`, gives its items."""
+    """Return the paths as they are spelled on disk. One that is a list of paths, like `src,lib`, gives its items."""
     found = []
     for path in map(workspace.spelled, filter(None, paths)):
         if not os.path.lexists(workspace.absolute(path)):
@@ -150,11 +155,13 @@ def spelled(workspace: Workspace, paths: Sequence[str]) -> list[str]:
 
 
 def _from_home(pattern: str) -> str:
+    """Write out the `~` or `$HOME` at the start of a pattern, after any `!`."""
     sign, rest = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
     return sign + expand_home(rest).replace(os.sep, "/") if "/" in rest else pattern
 
 
 def _problem(path: str, label: str) -> str | None:
+    """Say why a path cannot be searched, or return None if it can."""
     if not os.path.exists(path):
         hint = "Put wildcards in the glob, not in the path." if "*" in label else "Check the path with glob."
         return f"{label} does not exist. {hint}"
@@ -164,7 +171,7 @@ def _problem(path: str, label: str) -> str | None:
 
 
 def _split(workspace: Workspace, base: str, pattern: str) -> tuple[str, str]:
-    """The real directory that a pattern names outright, and the pattern that remains below it."""
+    """Split a pattern into the real directory that it names outright, and the pattern that remains below it."""
     if "\0" in pattern:
         raise OcbbError("A glob cannot hold a NUL character.")
     if mention := re.match(r"@([^/]+)/", pattern):

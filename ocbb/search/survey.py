@@ -20,12 +20,16 @@ RULE_FILES = (".gitignore", ".ignore", ".rgignore")
 
 
 class Link(NamedTuple):
+    """A symbolic link, which a search does not follow."""
+
     name: str
     target: str  # named like any file: absolute if it is outside the workspace
     is_directory: bool
 
 
 class Layout(NamedTuple):
+    """The entries of a tree other than the files that are searched."""
+
     directories: set[str]  # all that a search enters, empty ones too
     ignored: dict[str, bool]  # the entries that ignore rules leave out, and whether each is a directory
     links: list[Link]  # those that lead to a file or a directory
@@ -33,7 +37,10 @@ class Layout(NamedTuple):
 
 
 class Survey:
-    """Its lists never change, so a query can keep using it while the index moves on."""
+    """The files below some roots at one moment, and what was left out.
+
+    Its lists never change, so a query can keep using it while the index moves on.
+    """
 
     def __init__(self, ripgrep: Ripgrep, roots: Sequence[str], *, no_ignore: bool = False) -> None:
         self.root = ripgrep.root
@@ -67,12 +74,13 @@ class Survey:
         return {name: is_directory for name, is_directory in self.layout.ignored.items() if may_be_text(name)}
 
     def has(self, name: str) -> bool:
+        """Return whether a name is among the files."""
         place = bisect.bisect_left(self.files, name)
         return self.files[place : place + 1] == [name]
 
     @functools.cached_property
     def layout(self) -> Layout:
-        """What ripgrep does not tell: directories and links."""
+        """The directories, links and ignored entries, which ripgrep's list of files does not give."""
         workspace, listed = Workspace(self.root), set(self.files)
         occupied = {name.rpartition("/")[0] for name in self.files}
         layout = Layout(set(), {}, [], [])
@@ -113,7 +121,8 @@ class Survey:
             place = bisect.bisect_left(tracked, name)
             if tracked[place : place + 1] == [name] and not os.path.isdir(path):
                 self._ignored.discard(name)
-                found += [name] if os.path.isfile(path) and not os.path.islink(path) else []
+                if os.path.isfile(path) and not os.path.islink(path):
+                    found.append(name)
             elif _any_below(tracked, name) and os.path.isdir(path) and not os.path.islink(path):
                 children = [f"{name}/{entry.name}" for entry in entries(self.root, name)]
                 self.reopened.add(name)
@@ -140,6 +149,7 @@ def entries(root: str, directory: str) -> Iterable[os.DirEntry[str]]:
 
 
 def _tracked(ripgrep: Ripgrep, repository: str) -> list[str]:
+    """Return the sorted names of the files that a repository tracks."""
     try:
         done = git.run(os.path.join(ripgrep.root, repository), ["ls-files", "-z"], cancel=ripgrep.cancel)
     except CancelledError:
@@ -151,4 +161,5 @@ def _tracked(ripgrep: Ripgrep, repository: str) -> list[str]:
 
 
 def _any_below(names: list[str], directory: str) -> bool:
+    """Return whether a sorted list has a name below a directory. "0" is the character after "/"."""
     return bisect.bisect_left(names, f"{directory}/") < bisect.bisect_left(names, f"{directory}0")

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from ocbb.hashline import align, document
-from ocbb.hashline.recent import Recent
+from ocbb.hashline.lru_cache import LruCache
 from tests.support.diffs import apply_reply
 from tests.support.tools import anchors
 
@@ -67,7 +67,7 @@ def test_a_change_that_keeps_size_and_time_is_seen(box):
 
 
 def test_the_cache_keeps_what_was_used_last_within_its_room():
-    cache = Recent(10)
+    cache = LruCache(10)
     for key, size in (("a", 4), ("b", 4), ("a", 5), ("huge", 11)):
         cache.put(key, size, size)
     assert list(map(cache.get, ("huge", "a", "b"))) == [None, 5, 4]

@@ -1,4 +1,4 @@
-"""Which files and directories a search covers, and which files that answer depends on."""
+"""Listing the files and directories that a search covers, and the files of ignore rules that the list depends on."""
 
 import errno
 import os
@@ -15,12 +15,15 @@ Stamp = tuple[int, ...]
 
 
 class Listing(NamedTuple):
+    """A survey of the whole tree, which holds until one of `rule_files` or a directory changes."""
+
     survey: Survey
     rule_files: list[str]
     warnings: list[str]
 
 
-def take(root: str, cancel: process.Cancel, most_files: int) -> Listing:
+def list_tree(root: str, cancel: process.Cancel, most_files: int) -> Listing:
+    """List a tree, or raise if it has more than `most_files` files or directories."""
     ripgrep = Ripgrep(root, cancel)
     survey = Survey(ripgrep, [""])
     if len(survey.files) > most_files:
@@ -31,11 +34,12 @@ def take(root: str, cancel: process.Cancel, most_files: int) -> Listing:
     for path in survey.layout.rule_sources:
         rule_files += _repository_rules(path) if os.path.basename(path) == ".git" else [path]
     # Warnings last until the next listing, and what vanished during this one may never call for another.
-    warnings = sorted(it for it in ripgrep.warnings if not it.endswith(os.strerror(errno.ENOENT)))
+    warnings = sorted(warning for warning in ripgrep.warnings if not warning.endswith(os.strerror(errno.ENOENT)))
     return Listing(survey, sorted(set(rule_files)), warnings)
 
 
 def stamps(paths: Iterable[str]) -> dict[str, Stamp]:
+    """Return a value for each path that changes when its file does."""
     return {path: _stamp(path) for path in paths}
 
 
@@ -49,7 +53,7 @@ def _stamp(path: str) -> Stamp:
 
 
 def rules_above(root: str) -> list[str]:
-    """The ignore rules that no watch on the tree sees: those of its parents, and the user's global ones."""
+    """Return the files of ignore rules that no watch on the tree sees: its parents', and the user's global ones."""
     settings = [os.path.expanduser("~/.gitconfig"), os.path.join(dirs.xdg_config(), "git", "config")]
     settings += filter(None, map(os.environ.get, ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")))
     found = [*settings, os.path.join(dirs.xdg_config(), "git", "ignore")]
@@ -63,7 +67,7 @@ def rules_above(root: str) -> list[str]:
 
 
 def _repository_rules(git: str) -> list[str]:
-    """The files of a repository that bear on the choice of files. Its index says which are tracked."""
+    """Return the files of a repository that bear on the choice of files. Its index says which are tracked."""
     own = common = git
     if os.path.isfile(git):  # a linked worktree
         own = os.path.join(os.path.dirname(git), _text(git).removeprefix("gitdir:").strip())

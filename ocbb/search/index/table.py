@@ -1,8 +1,10 @@
-"""What the index knows of each file, and the files that it nominates for a query."""
+"""The index's table of files, and the selection of the files that may match a query."""
 
 import bisect
+import functools
 import itertools
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -12,15 +14,72 @@ from numpy.typing import NDArray
 
 from ocbb.search import content
 from ocbb.search.index.grams import Arena, Rows
-from ocbb.search.index.names import Names
 from ocbb.search.literals import Need
-from ocbb.search.scope import Scope
+from ocbb.search.scope import Branch, Scope
 from ocbb.search.survey import Survey
 
-# The table's columns. The first five come from stat.
+# The table's columns. The first five come from stat. SLOT and SIZE locate the file's bitmap in the arena, KIND is
+# one of the kinds in `content`, and STALE is 1 for a file that has to be read again.
 LENGTH, MODIFIED, CHANGED, INODE, LINKS, READ_AT, SLOT, SIZE, KIND, STALE = range(10)
-_OPENING = 4096  # opening a file costs about as much as scanning this many bytes
+_OPEN_COST = 4096  # opening a file costs about as much as scanning this many bytes
 _BLOCK = 4096
+
+
+class Names:
+    """A sorted list of file names that globs can be matched against in bulk. A name's position is its row.
+
+    It never changes once made, so a query can keep using it while the index moves on.
+    """
+
+    def __init__(self, names: list[str]) -> None:
+        self.all = names
+        # All names in one buffer, each ended by NUL. The padding lets `_tails` read before the first name.
+        self._joined = os.fsencode("\0" * 8 + "\0".join([*names, ""]))
+        self._ends = np.flatnonzero(np.frombuffer(self._joined, np.uint8) == 0)[8:]
+
+    @functools.cached_property
+    def _tails(self) -> NDArray[np.uint64]:
+        """The last eight bytes of each name."""
+        windows: NDArray[np.uint64] = np.ndarray(len(self._joined) - 7, ">u8", self._joined, strides=(1,))
+        return windows[self._ends - 8].astype(np.uint64)
+
+    def row(self, name: str) -> int | None:
+        """Return the row of a name, or None if it is not listed."""
+        row = bisect.bisect_left(self.all, name)
+        return row if row < len(self.all) and self.all[row] == name else None
+
+    def rows(self, directory: str = "") -> Rows:
+        """Return the rows of the files below a directory."""
+        if not directory:
+            return np.arange(len(self.all))
+        # "0" is the character after "/".
+        return np.arange(bisect.bisect_left(self.all, f"{directory}/"), bisect.bisect_left(self.all, f"{directory}0"))
+
+    def ending(self, rows: Rows, suffixes: tuple[str, ...]) -> Rows:
+        """Return those of `rows` whose last eight bytes fit one of the suffixes."""
+        tails, keep = self._tails[rows], np.zeros(len(rows), np.bool_)
+        for suffix in suffixes:
+            tail = os.fsencode(suffix)[-8:]
+            keep |= tails & np.uint64((1 << 8 * len(tail)) - 1) == np.uint64(int.from_bytes(tail))
+        return rows[keep]
+
+    def matching(self, branch: Branch) -> Rows:
+        """Return the rows that a branch holds.
+
+        Its glob's suffix and infix rule out most of them before the glob is tried.
+        """
+        rows, glob = self.rows(branch.root), branch.glob
+        if glob.suffix:
+            rows = self.ending(rows, (glob.suffix,))
+        if glob.suffix_suffices and len(os.fsencode(glob.suffix)) <= 8:
+            return rows
+        if len(glob.infix) > 1 and len(rows) > 2000:
+            places = [found.start() for found in re.finditer(re.escape(os.fsencode(glob.infix)), self._joined)]
+            holders = np.zeros(len(self.all), np.bool_)
+            holders[np.searchsorted(self._ends, places)] = True
+            rows = rows[holders[rows]]
+        names, match, skip = self.all, glob.match, len(branch.prefix)
+        return np.array([row for row in rows.tolist() if match(names[row][skip:])], np.intp)
 
 
 class Selection(NamedTuple):
@@ -35,19 +94,21 @@ class Selection(NamedTuple):
     warnings: Sequence[str]
 
     def cost(self, batch: Sequence[str] | None = None) -> int:
-        """The bytes to scan for all the files, or at most for a sorted batch of them."""
+        """Return the bytes to scan for all the files, or an upper bound for a sorted batch of them."""
         if not batch:
             return int(self.costs.sum())
         ends = bisect.bisect_left(self.all_names, batch[0]), bisect.bisect_right(self.all_names, batch[-1])
         return int(self.costs[slice(*np.searchsorted(self.rows, ends))].sum())
 
     def names(self, scope: Scope) -> Iterator[str]:
+        """Yield the selected names that the scope admits, and those that it names outright, in order."""
         rows = self.rows
         blocks = (rows[start : start + _BLOCK].tolist() for start in range(0, len(rows), _BLOCK))
         found = filter(scope.admits, map(self.all_names.__getitem__, itertools.chain.from_iterable(blocks)))
         return iter(sorted({*found, *scope.named})) if scope.named else found
 
     def newest(self, scope: Scope, stop: int) -> tuple[list[str], int]:
+        """Return the `stop` most recently modified names, and how many names there are in all."""
         rows, ages = self.rows, -self.modified
         if scope.excluded or scope.withheld:
             keep = np.array([scope.admits(self.all_names[row]) for row in rows.tolist()], np.bool_)
@@ -60,13 +121,15 @@ class Selection(NamedTuple):
 
 
 class Table:
+    """The facts that the index keeps: `facts[COLUMN, row]` belongs to the file `names.all[row]`."""
+
     def __init__(self, root: str) -> None:
         self._root = root
         self._arena = Arena()
         self.names = Names([])
         self.facts = np.zeros((STALE + 1, 0), np.int64)
 
-    def rename_rows(self, names: list[str]) -> None:
+    def set_names(self, names: list[str]) -> None:
         """Take a new sorted list of names. Known files keep their facts; new ones start out stale."""
         if names == self.names.all:
             return
@@ -81,10 +144,11 @@ class Table:
         self.names, self.facts = Names(names), facts
 
     def stale(self) -> Rows:
+        """Return the rows of the files that have to be read again."""
         return np.flatnonzero(self.facts[STALE])
 
     def stat(self, names: Names, rows: Rows) -> NDArray[np.int64]:
-        """The first five columns as they are on disk now; zeros for a file that is gone."""
+        """Return the first five columns as they are on disk now, with zeros for a file that is gone."""
         found = np.zeros((len(rows), LINKS + 1), np.int64)
         for start in range(0, len(rows), _BLOCK):
             block = rows[start : start + _BLOCK].tolist()
@@ -118,6 +182,7 @@ class Table:
             self.facts[READ_AT:, block] = np.array(entries).T
 
     def select(self, scope: Scope, need: Need | None, survey: Survey, warnings: Sequence[str]) -> Selection:
+        """Select the files in a scope that may meet `need`, which is None in a search for names."""
         parts = [self.names.matching(branch) for branch in scope.branches]
         rows = parts[0] if len(parts) == 1 else self._union(parts)
         if scope.suffixes:
@@ -125,31 +190,35 @@ class Table:
         kinds: dict[str, int] = {}
         if need is not None:
             rows, kinds = self._candidates(need, rows, scope.named)
-        costs = self.facts[LENGTH].take(rows) + _OPENING
+        costs = self.facts[LENGTH].take(rows) + _OPEN_COST
         return Selection(self.names.all, rows, kinds, self.facts[MODIFIED].take(rows), costs, survey, warnings)
 
     def _candidates(self, need: Need, rows: Rows, named: Sequence[str]) -> tuple[Rows, dict[str, int]]:
-        """The rows to search, and the kinds of the unusual files: those among them, the huge and the named."""
+        """Return the rows to search, and the kinds of the files among them that are not UTF-8 text.
+
+        The kinds also cover huge binary files and files named outright.
+        """
         kind, ascii_need = self.facts[KIND], need.in_ascii()
         unusual = rows[np.flatnonzero(kind if len(rows) == len(kind) else kind.take(rows))]
-        found = self._meeting(need, rows)
+        found = self._may_meet(need, rows)
         if not len(unusual):
             return found, {}
         # Only the ASCII in a pattern can rule out a file that is not UTF-8.
         searchable = unusual[kind[unusual] <= (content.LEGACY if ascii_need.empty else content.BINARY)]
         if ascii_need != need or need.empty:
-            others = self._meeting(ascii_need, searchable)
+            others = self._may_meet(ascii_need, searchable)
             found = self._union([found[kind[found] == content.TEXT], others])
         else:
             others = found[kind[found] != content.TEXT]
-        told = [*others.tolist(), *unusual[kind[unusual] == content.HUGE].tolist(), *map(self.names.row, named)]
-        return found, {self.names.all[row]: int(kind[row]) for row in told if row is not None}
+        reported = [*others.tolist(), *unusual[kind[unusual] == content.HUGE].tolist(), *map(self.names.row, named)]
+        return found, {self.names.all[row]: int(kind[row]) for row in reported if row is not None}
 
-    def _meeting(self, need: Need, rows: Rows) -> Rows:
+    def _may_meet(self, need: Need, rows: Rows) -> Rows:
+        """Return those of `rows` whose bitmaps do not rule out the need."""
         for text in sorted(need.texts, key=len, reverse=True):
             rows = self._arena.filter(text.encode(), rows, self.facts[SLOT], self.facts[SIZE])
         for options in need.choices:
-            rows = self._union([self._meeting(option, rows) for option in options])
+            rows = self._union([self._may_meet(option, rows) for option in options])
         return rows
 
     def _union(self, parts: Sequence[Rows]) -> Rows:

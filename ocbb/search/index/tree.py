@@ -1,4 +1,4 @@
-"""Keeping the table true to the disk. Nothing here is thread-safe: `Index` sees to that."""
+"""Keeping the index's table true to the disk, by file events where there are any and by stat otherwise."""
 
 import os
 import stat
@@ -28,6 +28,8 @@ _WRITE_BACK, _MAPPED_FILES = 60.0, 32
 
 
 class Tree:
+    """The indexed files of one directory tree. Nothing here is thread-safe: `Index` holds a lock around it."""
+
     def __init__(self, root: str, cancel: process.Cancel) -> None:
         self._root = root
         self._cancel = cancel
@@ -43,6 +45,7 @@ class Tree:
 
     @property
     def watched(self) -> bool:
+        """Whether file events tell of changes. If not, every refresh checks every file's stat."""
         return self._cursor is not None
 
     def close(self) -> None:
@@ -95,17 +98,19 @@ class Tree:
         return True
 
     def mark_unsettled(self) -> None:
+        """Mark the files that may have changed again without their stat showing it."""
         self.table.mark_unsettled(_WRITE_BACK, _MAPPED_FILES)
         if not self._cursor:
             self.table.mark_unsettled(_CLOCK_STEP)
 
     def select(self, scope: Scope, need: Need | None) -> Selection | None:
-        """None if the scope reaches past what is indexed: outside the tree, or into ignored files."""
+        """Select the files that may match, or return None if the scope reaches past what is indexed."""
         names, survey = self.table.names, self._listing.survey
         if not survey.layout.directories.issuperset(scope.roots) or not survey.reopened.isdisjoint(scope.roots):
             return None
-        if not all(names.row(name) is not None and any(b.holds(name) for b in scope.branches) for name in scope.named):
-            return None
+        for name in scope.named:
+            if names.row(name) is None or not any(branch.holds(name) for branch in scope.branches):
+                return None
         prefixes = tuple(branch.prefix for branch in scope.branches)
         warnings = [warning for warning in self._listing.warnings if warning.startswith(prefixes)]
         return self.table.select(scope, need, survey, warnings)
@@ -142,7 +147,7 @@ class Tree:
             self._list_due |= base in RULE_FILES
 
     def _follow_root(self) -> bool:
-        """Start over if another directory has taken the workspace's place. False if there is none."""
+        """Start over if another directory has taken the workspace's place. Return false if there is no directory."""
         try:
             info = os.stat(self._root)
         except FileNotFoundError:
@@ -165,11 +170,12 @@ class Tree:
             return None
 
     def _list(self) -> None:
+        """List the tree's files and directories anew, and watch the directories."""
         self._list_due = True
         for _ in range(4):
             started = time.time_ns()
             rules = listing.stamps(self._listing.rule_files)
-            found = listing.take(self._root, self._cancel, MAX_FILES)
+            found = listing.list_tree(self._root, self._cancel, MAX_FILES)
             settled = found.rule_files == self._listing.rule_files
             self._listing, self._rules = found, rules
             # A directory may have changed between being listed and being watched, so list it once more.
@@ -177,13 +183,14 @@ class Tree:
                 self._list_due = False
                 break
         self._silent_rules = {path: stamp for path, stamp in rules.items() if not self._sends_events(path)}
-        self.table.rename_rows(found.survey.files)
+        self.table.set_names(found.survey.files)
         directories = found.survey.layout.directories if not self._cursor else ()
         self._directories = listing.stamps(f"{self._root}/{directory}/" for directory in directories)
         if any(stamp[-1] > started - _CLOCK_STEP * 1e9 for stamp in self._directories.values() if stamp):
             self._list_due = True
 
     def _sends_events(self, path: str) -> bool:
+        """Return whether a change to a file of ignore rules would reach the watcher."""
         try:
             info = os.lstat(path)
         except OSError:
@@ -192,6 +199,7 @@ class Tree:
         return inside and stat.S_ISREG(info.st_mode) and info.st_nlink == 1
 
     def _cover(self, directories: set[str]) -> bool:
+        """Watch the directories, and return whether any is newly watched."""
         try:
             return bool(self._cursor and self._cursor.cover(directories))
         except OSError as error:
