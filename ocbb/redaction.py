@@ -33,6 +33,7 @@ _KNOWN_SHAPE = re.compile(
 # How the name of a secret ends, as in `API_KEY`, `DB_PASSWORD_PROD` and `client-key-data`.
 _NAME_ENDING = r"""
     (?: key (?<!sort.key) (?<!sortkey) (?<!partition.key) (?<!foreign.key) (?<!cache.key) (?<!public.key)
+        (?<!primary.key)
       | token | secret | passw(?:or)?d | passphrase | credentials? | authorization | cookie
       | (?:sql_|db_|;) pwd | dockerconfigjson
       | (?<![a-z]) (?:auth|pat|pass|sig) )
@@ -85,10 +86,42 @@ _RULES = {
     "assignment": _rule(
         _NAME_HINTS,
         rf"""
-        {_NAME_ENDING} \\?["']? [ \t]{{0,8}} {_ASSIGNS} [ \t]{{0,8}}
+        {_NAME_ENDING}
+        (?: \\?["'] | \*\* | ["']\] (?= [ ]?=[ ]?["'] ) )?      # a quote, bold text, or `a["name"] = "value"`
+        [ \t]{{0,8}} {_ASSIGNS} (?: \*\*(?=[ ]) )?+ [ \t]{{0,8}}
         (?: \\?" {_SCHEME} {_NOT_A_REFERENCE} (?P<double_quoted> (?: [^"\\\n] | \\[^"] )+ )
           | ' {_SCHEME} {_NOT_A_REFERENCE} (?P<single_quoted> [^'\n]+ )
           | {_SCHEME} {_NOT_A_REFERENCE} (?P<bare> [^\s"'\\&,;=] [^\s"'\\&,;]{{3,}} ) )
+        """,
+    ),
+    "name and value in a call": _rule(
+        ("define", "setenv", "putenv", "setdefault", "setproperty"),
+        rf"""
+        (?: define | setenv | putenv | environ\.setdefault | setproperty )
+        \( [ ]? ["'] [\w.-]{{0,60}}? {_NAME_ENDING} ["'] , [ ]? (?=["']) {_SHELL_WORD}
+        """,
+    ),
+    # Kubernetes, Helm and ECS list variables this way. Their names are in capitals, unlike those of other lists.
+    "name and value as two fields": _rule(
+        ("value",),
+        rf"""
+        \b name "? : [ ] ["']? (?-i: [A-Z0-9_]{{0,60}}? (?=[A-Z]) ) {_NAME_ENDING} ["']? ,? \s{{1,80}}+
+        "? value "? : [ ] (?![|>]) {_SHELL_WORD}
+        """,
+    ),
+    "YAML block": _rule(
+        (": |", ": >"),
+        rf"""
+        ^ (?P<indent> [ ]{{0,80}}+ ) [\w.-]{{0,60}}? {_NAME_ENDING} : [ ] [|>] [+-]? \r?\n (?P=indent) [ ]++
+        {_NOT_A_REFERENCE} (?P<block> [^\r\n]++ (?: \r?\n (?P=indent) [ ] [^\r\n]*+ )*+ )
+        """,
+    ),
+    # Without a digit it is more likely a table that describes a field.
+    "table row": _rule(
+        ("| pass",),
+        r"""
+        \| [ ] password [ ]{1,80}+ \| [ ]{1,80}+ `?
+        (?= [a-z_-]{0,60}+ \d ) (?P<value> [^\s|`]{6,200}+ ) (?= `? [ ] )
         """,
     ),
     "long option": _rule(
@@ -134,11 +167,34 @@ _RULES = {
     "sqlcmd -P PASSWORD": _rule(
         ("sqlcmd", "zip "), rf"\b (?:sqlcmd|zip|unzip) [ ] {_ARGUMENTS} (?-i:-P) [ ]?+ {_SHELL_WORD}"
     ),
+    "a word that the password follows": _rule(
+        ("pass", "masterauth"),
+        rf"""
+        (?: (?<![\w-]) - (?:src|dest)? (?:store|key) pass           # keytool
+          | (?: ^ | (?<=--) | (?<=[:|]) ) (?:requirepass|masterauth) )  # Redis
+        [ ] {_SHELL_WORD}
+        """,
+    ),
+    "htpasswd -b FILE USER PASSWORD": _rule(
+        ("htpasswd",),
+        rf"""
+        \b htpasswd (?= (?: [ ] -\w{{1,8}}+ ){{0,4}}? [ ] (?-i: -\w{{0,8}}b ) )
+        (?: [ ] [^\s|;&<>]{{1,200}}+ ){{2,8}} [ ] (?! [|;&>] | \d> | \S* \] ) {_SHELL_WORD}
+        (?= [ ]? (?: \r?$ | [|;&>"'`] | \d> ) )
+        """,
+    ),
+    "kubectl create secret --from-literal=NAME=VALUE": _rule(
+        ("--from-literal",), rf"""--from-literal [ =] ["']? [\w.-]{{1,100}}+ = {_SHELL_WORD}"""
+    ),
+    "gh secret set --body VALUE": _rule(
+        ("gh secret set",), rf"\b gh [ ] secret [ ] set [ ] {_ARGUMENTS} (?:-b|--body) [ =] {_SHELL_WORD}"
+    ),
     "echo PASSWORD | login --password-stdin": _rule(
-        ("--password-stdin", "--with-token"),
+        ("--password-stdin", "--with-token", "sudo -s", "chpasswd", "gh secret set"),
         rf"""
         \b (?:echo|printf) [ ] (?:-n[ ])? ["']? {_NOT_A_REFERENCE} (?P<password> [^\s"'|]{{1,500}}+ )
-        (?= ["']? [ ]? \| [^\n]{{0,400}}? --(?:password-stdin|with-token) )
+        (?= ["']? [ ]? \| [^\n]{{0,400}}?
+            (?: --(?:password-stdin|with-token) | sudo[ ](?-i:-S) | chpasswd | gh[ ]secret[ ]set ) )
         """,
     ),
     "config set NAME VALUE": _rule(

@@ -9,7 +9,9 @@ import re
 _FLAGS = re.VERBOSE | re.DOTALL
 
 # A quick test that every secret file passes and most others fail, since a search asks about each file of a tree.
-_CANDIDATE = re.compile(r"(?:^|/)[._#]|\.[ejkpt][nkepf18]|\.kdbx|id_|_key|secret|credential|account|kube|pgpass|auth")
+_CANDIDATE = re.compile(
+    r"(?:^|/)[._#]|\.[ejkpt][nkepf18]|\.kdbx|env\.|id_|[_-]key|secret|credential|account|kube|pgpass|auth|adminsdk"
+)
 
 # What editors and people add to the name of a copy: `.env~`, `#.env#`, `id_rsa.bak`, `.npmrc.2`.
 _COPY_SUFFIX = re.compile(r"(?: [~\#] | [.-] (?:bak|backup|old|orig|save|copy|sw[op]|tmp|\d{1,14}) ){1,4} \Z", _FLAGS)
@@ -41,9 +43,10 @@ _SECRET_NAME = re.compile(
     r"""
     # Environment files. The two exceptions are JavaScript, which turns up among the words of commands.
       (?! process\.env | import\.meta\.env ) .* \.env (?: \. .* )?
+    | env \. (?: local | dev | development | staging | prod | production )
     # Private keys and key stores.
     | id_ (?:rsa|dsa|ecdsa|ed25519) (?: [._-] .* )?
-    | ssh_host_ \w+ _key
+    | ssh_host_ \w+ _key | (?: .*[_-] )? (?:deploy|private|ssh) [_-] key
     | .+ \. (?: pem | key | ppk | p8 | p12 | pfx | jks | keystore | keytab | kdbx )
     # Logins of package managers, databases and other programs.
     | [._]netrc | pgpass\.conf
@@ -52,6 +55,7 @@ _SECRET_NAME = re.compile(
     # Cloud credentials.
     | (?: .*[._] )? credentials (?:\.tfrc)? \.json
     | (?: client_secret | service[_-]?account[_-]?key ) .* \.json | service[_-]account\.json
+    | .* firebase-adminsdk .* \.json
     | (?: .*\. )? kubeconfig
     | .+ \.tfstate | secrets? (?:\.auto)? \.tfvars
     """,

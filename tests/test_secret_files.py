@@ -9,13 +9,15 @@ SECRET = """
     a.pfx a.ppk a.p8 a.jks a.keystore a.keytab a.kdbx .npmrc .npmrc.bak .netrc _netrc .pgpass pgpass.conf .pypirc
     .git-credentials .htpasswd /home/a/.aws/credentials .docker/config.json .kube/config kubeconfig credentials.json
     client_secret_1.json service-account.json terraform.tfstate terraform.tfstate.backup .streamlit/secrets.toml
-    .local/share/opencode/auth.json .my.cnf
+    .local/share/opencode/auth.json .my.cnf env.production deploy_key ci/github-deploy-key private_key
+    shop-firebase-adminsdk-a1b2.json
 """.split()  # noqa: SIM905
 PLAIN = """
     .env.example .env.sample .env.local.template .env.dist example.env .envrc.example .dev.vars.example .npmrc.example
     config/prod.env.ts vite.env.d.ts env.py environment.yml .environment .envoy/a .env/lib/site.py process.env.HOME
     id_rsa.pub id_rsa_test.go .ssh/known_hosts cacert.pem public.pem pem.go key.py keys.json credentials.py secrets.py
     docs/.env.md .gitignore .github/workflows/a.yml package.json serviceaccount.yaml
+    env.production.ts env.example deploy_key.pub private_key.go ssh_key/main.tf
 """.split()  # noqa: SIM905
 
 

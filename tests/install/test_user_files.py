@@ -78,6 +78,8 @@ def test_the_host_reads_the_users_rules_as_before_and_ours_too(version, home, re
                 "SSH_PRIVATE_KEY=~/.ssh/id_rsa",
                 "DB_PASSWORD=/run/secrets/db",
                 r"B_CREDENTIALS=C:\keys\sa.json",
+                "SSH_KEY=/root/.ssh/id_rsa",
+                "PRIMARY_KEY=id",
                 "SORT_KEY=name",
                 "PARTITION_KEY=user_id",
                 "MAX_TOKENS=4096",

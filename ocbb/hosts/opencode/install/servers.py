@@ -17,6 +17,7 @@ _FILE = re.compile(
     (?: \.\.? | ~ | \$HOME | [A-Za-z]: ) [/\\] .+
     | /(?: run | var | etc | home | Users )/ .+
     | / .+ \. \w{1,8}
+    | [\w./-]* (?<![^/]) \. \w+ / .+  # inside a hidden directory, such as .ssh
     | [\w./\\-]+ \. (?: json | pem | key | p8 | p12 | pfx | ya?ml | toml | ini | txt )
     """,
     re.VERBOSE,
