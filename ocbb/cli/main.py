@@ -81,6 +81,9 @@ def main() -> None:
         _fail("The working directory no longer exists. Change to one that does.")
     # As an exception, a termination stops child programs and rolls back a half-made edit.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # So does a closed terminal, unless `nohup` has said to ignore that.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
     # Imports make objects by the thousand and no garbage. Collecting among them would cost a tenth of a search.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

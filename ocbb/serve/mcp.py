@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import threading
+from concurrent.futures import Future
 
 import anyio
 import anyio.to_thread
@@ -31,8 +32,21 @@ _ROOTS_SECONDS = 10
 
 
 def serve(directory: str | None = None) -> None:
+    """Serve until the client closes standard input, or a signal arrives.
+
+    The event loop cannot end while it waits for a line of input. So it runs on a thread that a signal leaves behind.
+    """
+    ended: Future[None] = Future()
+
+    def run(handlers: _Handlers) -> None:
+        try:
+            ended.set_result(anyio.run(_serve, handlers))
+        except BaseException as error:
+            ended.set_exception(error)
+
     with contextlib.closing(_Handlers(directory)) as handlers:
-        anyio.run(_serve, handlers)
+        threading.Thread(target=run, args=(handlers,), daemon=True).start()
+        ended.result()
 
 
 async def _serve(handlers: "_Handlers") -> None:

@@ -108,7 +108,7 @@ def test_a_closed_pipe_is_quiet(box):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_is_quiet_and_stops_the_search(box, slow_search, number):
     child = subprocess.Popen([*OCBB, "tool", "grep", "x"], cwd=box.root, stderr=subprocess.PIPE)
     search = slow_search(child.pid)

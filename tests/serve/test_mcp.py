@@ -1,7 +1,10 @@
 """`ocbb mcp`, through the official client."""
 
 import contextlib
+import json
 import os
+import signal
+import subprocess
 
 import anyio
 import pytest
@@ -74,3 +77,21 @@ async def test_calls_run_side_by_side_and_a_cancelled_one_stops(box, slow_search
             assert not (await session.call_tool("read", {"filePath": "a"})).is_error
             group.cancel_scope.cancel()
         await anyio.to_thread.run_sync(wait_for, lambda: not search.is_running())
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_server_and_its_search_while_its_input_is_open(box, slow_search, number):
+    greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": greeting},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "grep", "arguments": {"pattern": "x"}}},
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*OCBB, "mcp"], cwd=box.root, text=True, **pipes) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
+        search = slow_search(server.pid)
+        server.send_signal(number)
+        assert (server.wait(30), server.stderr.read()) == (128 + number, "")
+    wait_for(lambda: not search.is_running())
