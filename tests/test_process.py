@@ -61,6 +61,21 @@ def test_children_end_with_ocbb(number):
     wait_for(lambda: not tree.alive(sleep))
 
 
+def test_a_signal_that_comes_while_a_program_starts_ends_it(monkeypatch):
+    started, spawn = [], running.spawn
+
+    def interrupted(*arguments, **options):
+        started.append(spawn(*arguments, **options))
+        wait_for(lambda: psutil.Process(started[0].pid).environ())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(running, "spawn", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        process.run(["sleep", "60"], seconds=60)
+    with started[0] as child:
+        assert child.poll() == -signal.SIGTERM
+
+
 def test_a_daemon_outlives_a_program_that_succeeds():
     done = process.run(["sh", "-c", "sleep 1000 >&- 2>&- & sleep 0.05; echo $!"], seconds=60)
     daemon = psutil.Process(int(done.out))

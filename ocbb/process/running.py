@@ -60,11 +60,12 @@ def run(
     # Every descendant inherits this variable, by which it is found even after it has left the process group.
     marker = f"OCBB_CHILD_{os.urandom(8).hex().upper()}"
     variables = {**(invocation.environ() if env is None else env), marker: "1"}
-    with _feeding(input) as stdin:
-        child = spawn(argv, cwd=cwd, env=variables, stdin=stdin, stdout=PIPE, stderr=PIPE, own_session=True)
-    started, watched = time.monotonic(), False
+    child = None
     with contextlib.ExitStack() as stack:
         try:
+            with _feeding(input) as stdin:
+                child = spawn(argv, cwd=cwd, env=variables, stdin=stdin, stdout=PIPE, stderr=PIPE, own_session=True)
+            started, watched = time.monotonic(), False
             for out, err in stack.enter_context(contextlib.closing(_until_exit(child))):
                 output.add(out, err)
                 cancel.check()
@@ -74,10 +75,13 @@ def run(
                 if elapsed >= _TICK and not watched:
                     stack.enter_context(watchdog(child))
                     watched = True
-        except BaseException:
+        except BaseException as error:
             from ocbb.process import tree
 
-            tree.abort(child, marker)
+            if child:
+                tree.abort(child, marker)
+            elif not isinstance(error, Exception):  # a signal came while the program was being started
+                tree.abort_marked(marker)
             raise
     cancel.check()
     return output.finish(child.returncode)

@@ -79,6 +79,11 @@ def abort(child: Child, marker: str) -> None:
     child.wait()
 
 
+def abort_marked(marker: str) -> None:
+    """Quickly stop every process that has the variable `marker` in its environment."""
+    stop(_marked(marker), _ABORT_SECONDS)
+
+
 def _marked(marker: str) -> list[psutil.Process]:
     """List the processes that have this variable in their environment."""
     found = []
