@@ -28,6 +28,7 @@ class Change(NamedTuple):
     target: str | None = None
     request: bytes = b""  # a digest of the edits, by which a repeat is known
     formatted: bool = False
+    mode: int | None = None  # the file's permissions before the change
 
     @property
     def writes(self) -> Revision | None:

@@ -51,15 +51,16 @@ def _change(request: FileRequest, context: Context) -> Change:
         if writer.occupied(target, entry):
             raise OcbbError(f"{context.workspace.label(target)} already exists. Delete it first, or pick another name.")
         _check_parents(target, context)
+    mode = None if os.path.islink(entry) else os.stat(entry).st_mode & 0o777
     if request.delete:
-        return Change(path, entry, _removal(path, label), delete=True)
+        return Change(path, entry, _removal(path, label), delete=True, mode=mode)
     if not request.edits:
-        return Change(path, entry, target=target)
+        return Change(path, entry, target=target, mode=mode)
     document = documents.load(path, label, request.encoding)
     writer.check_writable(path, label)
     wanted = _anchored_edits(request, document, context)
     revision = edits.apply(document, path, wanted, context.project.record)
-    return Change(path, entry, revision, target=target, request=edits.fingerprint(wanted))
+    return Change(path, entry, revision, target=target, request=edits.fingerprint(wanted), mode=mode)
 
 
 def _anchored_edits(request: FileRequest, document: Document, context: Context) -> list[edits.Edit]:

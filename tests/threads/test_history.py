@@ -28,6 +28,7 @@ def test_a_threads_life_from_the_shell(served):
 
     (rewound,) = served.lines("rewind", thread, "--to", "1")
     assert rewound.pop("saved_in")
+    assert rewound.pop("deleted") == ["new 2.txt", "new 3.txt"]
     assert rewound == {"turns": 2, "restored": ["a.txt", "new 2.txt", "new 3.txt"], "not_restored": []}
     assert sorted(path.name for path in served.project.glob("*.txt")) == ["a.txt", "new 1.txt"]
     assert (served.project / "a.txt").read_text() == "1\n"

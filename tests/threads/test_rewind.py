@@ -41,6 +41,7 @@ def test_files_that_the_tools_did_not_write_are_left_or_saved(served, repo):
     preview = served.run("thread", "rewind", thread, "--to", "0", "--dry-run")
     assert "Would restore .gitignore" in preview
     assert "Would leave .env as it is" in preview
+    forced = served.run("thread", "rewind", thread, "--to", "0", "--dry-run", "--force").splitlines()
     assert contents(served.project) == after_turn
 
     done = threads.rewind(thread, 0)
@@ -49,7 +50,11 @@ def test_files_that_the_tools_did_not_write_are_left_or_saved(served, repo):
     assert contents(served.project) == kept
     assert contents(done.saved_in) == {".gitignore": b"dist/\n"}
 
-    saved_in = served.run("thread", "rewind", fork, "--to", "0", "--force").rpartition(" are in ")[2].strip()
+    report = served.run("thread", "rewind", fork, "--to", "0", "--force")
+    doomed = [".env", "dev.db.bak", "notes/plan.md", "saved.txt"]
+    assert forced[1:] == ["Would restore .gitignore", "Would restore a.txt", *(f"Would delete {n}" for n in doomed)]
+    assert [line for line in report.splitlines() if line.startswith("Deleted")] == [f"Deleted {n}" for n in doomed]
+    saved_in = report.rpartition(" are in ")[2].strip()
     assert (served.project / "a.txt").read_text() == "one\n"
     assert contents(saved_in) == kept
     assert pathlib.Path(saved_in).stat().st_mode & 0o077 == 0
@@ -59,7 +64,8 @@ def test_the_edits_of_ocbbs_tools_and_of_subagents_are_undone(served, repo):
     repo.fill(
         {".gitignore": "*.db\n", "x.db": "rows\n", "p.py": "f(1)\r\ng(2)", "sub/q.py": "f(2)\n", "old.txt": "o\n"}
     )
-    repo.write("run.sh", "true\n").chmod(0o755)
+    repo.write("run.sh", "true\n").chmod(0o750)
+    (served.project / "old.txt").chmod(0o600)
     before = contents(served.project)
     steps = [
         replace("f($A)", "h($A)"),
@@ -77,7 +83,8 @@ def test_the_edits_of_ocbbs_tools_and_of_subagents_are_undone(served, repo):
     assert done.not_restored == ["x.bak", "x.db"]
     before["x.bak"] = before.pop("x.db")
     assert contents(served.project) == before
-    assert (served.project / "run.sh").stat().st_mode & 0o100
+    assert done.deleted == ("made.txt", "moved.txt")
+    assert [(served.project / name).stat().st_mode & 0o777 for name in ("run.sh", "old.txt")] == [0o750, 0o600]
 
 
 def test_changes_between_and_after_the_turns_are_kept(served, repo, monkeypatch):
@@ -86,12 +93,12 @@ def test_changes_between_and_after_the_turns_are_kept(served, repo, monkeypatch)
     thread = threads.new(served.script("first", write("b.txt", "agent\n"), write("ignored.txt", "x"))).thread
     file.write_text("mine, between the turns\n")
     threads.send(thread, served.script("second", write("b.txt", "agent again\n")))
-    assert threads.rewind(threads.fork(thread), 0) == (2, [], ["sub/b.txt", "sub/ignored.txt"], None)
+    assert threads.rewind(threads.fork(thread), 0) == (2, [], ["sub/b.txt", "sub/ignored.txt"], None, ())
     assert threads.rewind(thread, 1, dry_run=True).restored == ["sub/b.txt"]
 
     file.write_text("mine, afterwards\n")
-    assert threads.rewind(threads.fork(thread), 1) == (1, [], ["sub/b.txt"], None)
-    assert threads.rewind(threads.fork(thread), 0, files=False) == (2, [], [], None)
+    assert threads.rewind(threads.fork(thread), 1) == (1, [], ["sub/b.txt"], None, ())
+    assert threads.rewind(threads.fork(thread), 0, files=False) == (2, [], [], None, ())
     with monkeypatch.context() as patched, pytest.raises(OcbbError, match="Nothing was rewound"):
         patched.setattr(rewind, "saved_files", lambda: str(file / "not a directory"))
         threads.rewind(thread, 1, force=True)

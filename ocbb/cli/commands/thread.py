@@ -1,7 +1,6 @@
 """`ocbb thread`: driving OpenCode v2 threads from a shell."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -77,9 +76,6 @@ def _client() -> "Threads":
     from ocbb.hosts.opencode.threads import terminal
     from ocbb.threads.client import Threads
 
-    # A closed terminal must interrupt the turn too, or its next question would wait for ever.
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
     asker = terminal.Terminal() if terminal.present() else None
     threads = Threads(
         _shared("directory"), server=_shared("server"), private=_shared("private"), on_entry=_sink(), asker=asker
@@ -199,10 +195,14 @@ def rewind(thread: str, to: int, keep_files: bool, force: bool, dry_run: bool) -
     A copy is kept of every file that is overwritten or deleted.
     """
     done = _client().rewind(thread, to, files=not keep_files, force=force, dry_run=dry_run)
-    dropped, restored, left = (
-        ("Would drop", "Would restore", "Would leave") if dry_run else ("Dropped", "Restored", "Left")
+    dropped, restored, deleted, left = (
+        ("Would drop", "Would restore", "Would delete", "Would leave")
+        if dry_run
+        else ("Dropped", "Restored", "Deleted", "Left")
     )
-    lines = [f"{dropped} {plural(done.turns, 'turn')}.", *(f"{restored} {printable(file)}" for file in done.restored)]
+    lines = [f"{dropped} {plural(done.turns, 'turn')}."]
+    lines += [f"{restored} {printable(file)}" for file in sorted(set(done.restored) - set(done.deleted))]
+    lines += [f"{deleted} {printable(file)}" for file in done.deleted]
     lines += [f"{left} {printable(file)} as it is" for file in done.not_restored]
     if done.saved_in:
         lines.append(f"Copies of what was overwritten or deleted are in {done.saved_in}")

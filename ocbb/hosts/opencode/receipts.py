@@ -19,6 +19,7 @@ class Receipt(msgspec.Struct, frozen=True):
     before: str | None
     after: str | None
     moved_from: str | None = None
+    mode: int | None = None  # the permissions of a file that was moved away or deleted
 
 
 def blob_id(data: bytes) -> str:
@@ -39,7 +40,7 @@ def _receipts(change: Change) -> Iterator[Receipt]:
             before = after = blob_id(file.read())
     if change.delete or change.target:
         # An empty id is a file of unknown content.
-        yield Receipt(change.entry, before or "", None)
+        yield Receipt(change.entry, before or "", None, mode=change.mode)
     if change.target:
         yield Receipt(change.target, None, after or "", change.entry)
     if change.writes and change.final_path == change.path:

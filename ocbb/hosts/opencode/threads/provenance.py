@@ -67,6 +67,11 @@ class ToolWrites:
     def written(self) -> set[str]:
         return set(self._evidence)
 
+    def lost_mode(self, file: str) -> int | None:
+        """Return the permissions that the file had when a tool first moved or deleted it, if one did."""
+        calls = (call for step in self._evidence[file].values() for call in step)
+        return next((call.mode for call in calls if isinstance(call, Receipt) and call.mode is not None), None)
+
     def reversals(self, original_blobs: dict[str, str | None]) -> dict[str, files.Write]:
         """Plan the write that restores each file which only the tools changed.
 
@@ -101,6 +106,8 @@ class ToolWrites:
                 raise _UnprovenError  # it may have been there all along
             content = _before_step(patch, evidence, content)
             mode = "executable" if now is None and "\ndeleted file mode 100755\n" in patch.patch else mode
+        if self.lost_mode(file) is not None:
+            mode = "private"  # until the rewind gives it its own
         files.check([write := files.Write(path, now, content, mode)])
         return write
 

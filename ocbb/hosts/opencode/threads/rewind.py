@@ -1,10 +1,11 @@
 """Taking back a thread's last turns, and the changes that they made to files."""
 
+import contextlib
 import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ocbb import dirs
@@ -19,12 +20,16 @@ from ocbb.workspace import Workspace
 
 
 class Rewound(NamedTuple):
-    """Paths are relative to the repository. `saved_in` holds a copy of each file that was overwritten or deleted."""
+    """Paths are relative to the repository. `saved_in` holds a copy of each file that was overwritten or deleted.
+
+    `deleted` names those of `restored` that were not there before the dropped turns, as far as the snapshots show.
+    """
 
     turns: int
     restored: list[str]
     not_restored: list[str]
     saved_in: str | None = None
+    deleted: Sequence[str] = ()
 
 
 def saved_files() -> str:
@@ -51,8 +56,11 @@ def rewind(
         )
     root = Workspace(api.call("GET", "/location", at=session.location.directory)["project"]["directory"])
     original_blobs: dict[str, str | None] = {}
+    added = set()
     for turn in dropped:
         for patch in history.diff(api, session.id, turn) or ():
+            if patch.status == "added" and patch.file not in original_blobs:
+                added.add(patch.file)
             original_blobs.setdefault(patch.file, patches.old_blob(patch.patch))
     since = messages[0].time.created
     delegated = [step for child in api.descendants(session.id, since) for step in api.recent(child.id, since, None)]
@@ -62,12 +70,17 @@ def rewind(
     writes = {file: write for file, write in proven.items() if file not in forced and write.before != write.after}
     left = (tools.written | original_blobs.keys()) - proven.keys() - forced
     if dry_run:
-        return Rewound(len(dropped), sorted({*writes, *forced}), sorted(left))
+        # A file that came and went within a turn is in no diff, and stays away.
+        gone = {file for file in forced if _is_absent(root, file) and (file in added or file not in original_blobs)}
+        changed = {*writes, *forced} - gone
+        return Rewound(len(dropped), sorted(changed), sorted(left), deleted=tuple(sorted(changed & added)))
 
     with locks.lock_files(os.path.join(root.root, file) for file in (*writes, *forced)):
+        present = {file for file in (*writes, *forced) if not _is_absent(root, file)}
         saved_in = _save_copies(root, [*writes, *forced], session.id)
         try:
             user_files.commit(list(writes.values()))
+            _restore_modes(writes, tools)
             reverted = _revert(api, session.id, messages[0].id, files=force)
         except OcbbError as error:
             if not saved_in:
@@ -75,8 +88,22 @@ def rewind(
             raise OcbbError(f"{error} Copies of the files as they were before the rewind are in {saved_in}.") from error
     # The server goes back to the first of the thread's own steps that changed a file. A subagent may have been earlier.
     partly = {patch.file for patch in reverted if _stops_short(patch, original_blobs.get(patch.file))}
-    restored = {*writes, *(patch.file for patch in reverted)} - partly
-    return Rewound(len(dropped), sorted(restored), sorted(left | partly), saved_in)
+    # The server does not list a file that it deleted if git ignores that file by now.
+    deleted = {file for file in present if _is_absent(root, file)}
+    restored = {*writes, *(patch.file for patch in reverted), *deleted} - partly
+    return Rewound(len(dropped), sorted(restored), sorted(left | partly), saved_in, tuple(sorted(deleted)))
+
+
+def _is_absent(root: Workspace, file: str) -> bool:
+    return not os.path.lexists(os.path.join(root.root, file))
+
+
+def _restore_modes(writes: Mapping[str, user_files.Write], tools: ToolWrites) -> None:
+    """Give each file that a tool moved or deleted the permissions that it had. Snapshots know only of execution."""
+    for file, write in writes.items():
+        if write.after is not None and (mode := tools.lost_mode(file)) is not None:
+            with contextlib.suppress(OSError):  # some file systems have no modes
+                os.chmod(write.path, mode)
 
 
 def _revert(api: Api, thread: str, message: str, *, files: bool) -> list[wire.Patch]:
