@@ -1,14 +1,14 @@
-"""What tools and listeners may ask of the OpenCode that they run in. It is the same for v1 and v2.
-
-Each method raises OcbbError if the host fails or refuses.
-"""
+"""What tools and listeners may ask of the host, which is the coding agent that ocbb runs in."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from ocbb.core.events import ToolCall, ToolOutcome
 
 
 class Caller(NamedTuple):
-    """Who is at work in a session."""
+    """The agent that is at work in a session."""
 
     session: str
     agent: str
@@ -18,6 +18,8 @@ class Caller(NamedTuple):
 
 
 class SessionInfo(NamedTuple):
+    """What the host has stored about a session, apart from its messages."""
+
     id: str
     parent: str | None
     title: str
@@ -29,10 +31,12 @@ class SessionInfo(NamedTuple):
     directory: str
     project: str
     cost: float = 0
-    tokens: tuple[int, int] = (0, 0)  # in, out
+    tokens: tuple[int, int] = (0, 0)  # input, output
 
 
 class ToolUse(NamedTuple):
+    """A past tool call, as the host's transcript records it."""
+
     tool: str
     arguments: Mapping[str, Any]
     output: str
@@ -40,6 +44,8 @@ class ToolUse(NamedTuple):
 
 
 class Message(NamedTuple):
+    """One message of a session's transcript."""
+
     id: str
     role: str  # `user`, `assistant`, `synthetic` (said by the host or a plugin) or `summary` (of a compaction)
     text: str
@@ -48,28 +54,60 @@ class Message(NamedTuple):
     tools: Sequence[ToolUse] = ()
 
 
-class HostApi(Protocol):
-    version: str  # `v1` or `v2`
+class HostCapabilities(NamedTuple):
+    """The ways in which hosts differ that matter outside their adapters. The defaults describe a host with no gaps."""
 
-    def call(self, path: str, argument: object = None) -> Any:
-        """The way to anything else: a method of v1's `client` or of v2's plugin context, such as `session.get`."""
+    resumes_silent_stops: bool = True  # an unattended run goes on when an agent that stopped with no text is sent back
+    always_reports_idle: bool = True  # the `idle` event comes before an unattended run exits
+    keeps_compacted_messages: bool = True  # `messages` also returns what came before the last compaction
+
+
+class HostApi(Protocol):
+    """A host, as seen from outside its adapter. A method raises OcbbError if the host fails or refuses."""
+
+    name: str  # the product's name, for messages
+    history_id: str  # tells this host's stored sessions from those of other hosts; the memory store records it
+    capabilities: HostCapabilities
+
+    @property
+    def process_id(self) -> int:
+        """The id of the process that runs the agents."""
 
     def withheld(self, caller: Caller) -> Callable[[str], bool]:
-        """The test for names of files that the caller may not read unasked."""
+        """Return a function that says, for a file's name, whether the caller may not read it without asking."""
 
-    def session(self, session: str) -> SessionInfo: ...
+    def session(self, session: str) -> SessionInfo:
+        """Look up a session by its id."""
+
+    def root(self, session: str) -> str:
+        """Return the session that the user sees: this one, or the one at the top of its chain of delegations."""
 
     def sessions(self, limit: int) -> list[SessionInfo]:
-        """This project's sessions, children included, the most recently updated first."""
+        """List this project's sessions, those of subagents included, with the most recently updated first."""
 
     def messages(self, session: str) -> list[Message]:
-        """Oldest first. v2 shows a plugin only the last compaction's summary and what follows it."""
+        """Return a session's messages, oldest first. See also `HostCapabilities.keeps_compacted_messages`."""
+
+    def unreported_calls(self, caller: Caller) -> "list[tuple[ToolCall, ToolOutcome]]":
+        """Return the calls in the model's last answer, for use when that answer led to no event at all.
+
+        The list is always empty in a host that reports every call, even one whose arguments it cannot decode.
+        """
 
     def start(self, title: str, text: str, *, agent: str | None = None, parent: str | None = None) -> str:
         """Open a session, give it a prompt, and return its id without waiting for the answer."""
 
     def abort(self, session: str, reason: str = "") -> None:
-        """Stop the session, and tell the user the reason. It returns at once, so it can be called from any hook."""
+        """Stop the session, and tell the user the reason. This returns at once, so any listener may call it."""
 
     def notify(self, session: str | None, text: str) -> None:
-        """Tell the user. It costs no model request. v2 shows it once the session rests, but not under `run`."""
+        """Tell the user something, without a model request. A host may hold it back until the turn ends."""
+
+    def alert(self, session: str, text: str) -> None:
+        """Tell the user at once that the running turn cannot be trusted."""
+
+    def record_unverified(self, session: str, reasons: Sequence[str], notice: str = "") -> None:
+        """Record why the session's work is not verified, for programs that drive the host. This never fails.
+
+        An empty list of reasons clears the record. A host that has no place for such a record does nothing.
+        """

@@ -1,159 +1,185 @@
-"""The circuit breaker: it warns a session that goes in circles, and then stops it."""
+"""The circuit breaker warns a session that goes in circles, and stops it if it carries on."""
 
 import hashlib
 import json
 import re
 import threading
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from ocbb.config.types import CircuitBreaker
 from ocbb.core.context import Project
-from ocbb.core.events import Ending, Listener, Outcome, ToolCall
+from ocbb.core.events import Ending, Listener, ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
-from ocbb.policy.gates import unmet
 from ocbb.policy.gates.store import Store
 from ocbb.process import Cancel
 
 _LONGEST_CYCLE = 5
-_WARNING = "ocbb: you have "
-# What differs between two runs that found the same thing: durations, times of day and a subagent's session.
-_NOISE = re.compile(r"(?<![\w.])\d+(?:\.\d+)? ?(?:[mnuµ]?s|sec|seconds?)\b|\b\d\d:\d\d:\d\d(?:\.\d+)?|\bses_\w+")
+_WARNING_START = "ocbb: you have "
+# The parts of an output that differ between two runs that found the same thing.
+_NOISE = re.compile(
+    r"""
+      (?P<duration> (?<![\w.]) \d+ (?:\.\d+)? [ ]? (?:[mnuµ]?s|sec|seconds?) \b )
+    | (?P<time_of_day> \b \d\d:\d\d:\d\d (?:\.\d+)? )
+    | (?P<session_id> \b ses_\w+ )
+    """,
+    re.VERBOSE,
+)
 
 
 class Tally(msgspec.Struct, frozen=True):
-    total: int = 0
-    last: str = ""
-    identical: int = 0
-    recent: tuple[str, ...] = ()  # the last few calls, each with its result
-    streaks: tuple[int, ...] = (0,) * _LONGEST_CYCLE  # by period: how many calls in a row repeated an earlier one
-    warned: dict[str, str] = {}  # by kind of fault: the step whose results carried the warning
-    stopped: str = ""
+    """The counts of a session's tool calls since its last request. Calls and results are kept as hashes."""
 
-    def called(self, call: str) -> "Tally":
+    total: int = 0
+    last: str = ""  # the last call
+    identical: int = 0  # how many times in a row it was made
+    recent: tuple[str, ...] = ()  # the last few calls, each together with its result
+    # Item N counts the calls in a row that were the same, result included, as the call N + 1 places before them.
+    streaks: tuple[int, ...] = (0,) * _LONGEST_CYCLE
+    warned: dict[str, str] = {}  # for each kind of fault, the step whose results carried the warning
+    stopped: str = ""  # the reason, once the session has been stopped
+
+    def with_call(self, call: str) -> "Tally":
         identical = self.identical + 1 if call == self.last else 1
         return replace(self, total=self.total + 1, last=call, identical=identical)
 
-    def answered(self, result: str) -> "Tally":
-        earlier = dict(enumerate(reversed(self.recent)))
-        streaks = [count + 1 if earlier.get(back) == result else 0 for back, count in enumerate(self.streaks)]
+    def with_result(self, result: str) -> "Tally":
+        streaks = []
+        for distance, count in enumerate(self.streaks, 1):
+            repeats = distance <= len(self.recent) and self.recent[-distance] == result
+            streaks.append(count + 1 if repeats else 0)
         return replace(self, recent=(*self.recent, result)[-_LONGEST_CYCLE:], streaks=tuple(streaks))
+
+    def most_repeated_cycle(self) -> tuple[int, int]:
+        """Return how many times the most repeated sequence of calls has run, and its length."""
+        most = (0, 0)
+        for length in range(2, _LONGEST_CYCLE + 1):
+            # One call over and over is counted by `identical`, which has a higher limit.
+            if len(set(self.recent[-length:])) > 1:
+                most = max(most, (self.streaks[length - 1] // length + 1, length))
+        return most
 
 
 class Fault(NamedTuple):
-    kind: str
-    what: str
-    limit: str
-    reached: bool
+    """A count that is high enough for a warning."""
+
+    kind: Literal["identical", "cycle", "total"]
+    what: str  # completes "you have ..."
+    limit: str  # completes "at ... the session is stopped"
+    reached: bool  # whether the count is at the limit
 
 
 def faults(tally: Tally, limits: CircuitBreaker) -> list[Fault]:
-    """What is past the point of a warning."""
+    """Return the counts that deserve a warning: repeats from half of their limit, and the total from 95%."""
     found = []
-    most = limits.identical_calls
-    if tally.identical >= max(most // 2, 2):
+    limit = limits.identical_calls
+    if tally.identical >= max(limit // 2, 2):
         what = f"made the same call {tally.identical} times in a row"
-        found.append(Fault("identical", what, f"{most} times", tally.identical >= most))
-    # One call over and over is the case above, which has the higher limit.
-    periods = [it for it in range(2, _LONGEST_CYCLE + 1) if len(set(tally.recent[-it:])) > 1]
-    rounds, period = max(((tally.streaks[it - 1] // it + 1, it) for it in periods), default=(0, 0))
-    most = max(most // 2, 3)
-    if rounds >= max(most // 2, 2):
-        what = f"repeated the same {period} calls {rounds} times with the same results"
-        found.append(Fault("cycle", what, f"{most} times", rounds >= most))
-    most = limits.total_calls
-    if tally.total >= most - max(most // 20, 2):
+        found.append(Fault("identical", what, f"{limit} times", tally.identical >= limit))
+
+    rounds, length = tally.most_repeated_cycle()
+    limit = max(limits.identical_calls // 2, 3)
+    if rounds >= max(limit // 2, 2):
+        what = f"repeated the same {length} calls {rounds} times with the same results"
+        found.append(Fault("cycle", what, f"{limit} times", rounds >= limit))
+
+    limit = limits.total_calls
+    if tally.total >= limit - max(limit // 20, 2):
         what = f"made {tally.total:,} tool calls for one request"
-        found.append(Fault("total", what, f"{most:,} calls", tally.total >= most))
+        found.append(Fault("total", what, f"{limit:,} calls", tally.total >= limit))
     return found
 
 
 class Breaker(Listener):
+    """Counts each session's calls. A session is stopped only after the model has had the chance to read a warning."""
+
     def __init__(self, project: Project, host: HostApi) -> None:
         super().__init__(project, host)
-        self._on = project.config.hook_on("circuit-breaker")
         self._limits = project.config.circuit_breaker
         self._tallies = Store(project, "tally", Tally)
         self._lock = threading.Lock()
-        self._awaited: set[str] = set()  # the sessions whose last request has led to no call and no stop so far
+        # The sessions whose last model request has led to no call and no stop so far.
+        self._unanswered: set[str] = set()
 
     def user_message(self, caller: Caller, text: str) -> None:
-        self._awaited.discard(caller.session)
+        self._unanswered.discard(caller.session)
         self._tallies.put(caller.session, None)
 
-    def deleted(self, session: str) -> None:
-        self._tallies.put(session, None)
-
     def instructions(self, caller: Caller) -> str | None:
-        """v2 tells no hook of a call whose JSON it cannot read, so such calls are counted from the transcript."""
-        unheard = self._on and self.host.version == "v2" and caller.session in self._awaited
-        said = []
-        for message in self.host.messages(caller.session)[-1:] if unheard else ():
-            for use in message.tools:
-                call = ToolCall(caller, "", use.tool, use.arguments, message.id)
-                said.append(self.before_tool(call) or self.after_tool(call, Outcome(use.output, use.failed)))
-        self._awaited.add(caller.session)
-        return "\n".join(filter(None, said)) or None
+        """Count the calls that the host did not report, such as those whose arguments it could not decode.
 
-    def stopping(self, caller: Caller, text: str, cancel: Cancel) -> None:
-        self._awaited.discard(caller.session)
+        Two model requests with no event between them show that there were such calls.
+        """
+        warnings = []
+        if caller.session in self._unanswered:
+            for call, outcome in self.host.unreported_calls(caller):
+                if warning := self.before_tool(call) or self.after_tool(call, outcome):
+                    warnings.append(warning)
+        self._unanswered.add(caller.session)
+        return "\n".join(warnings) or None
 
     def before_tool(self, call: ToolCall) -> str | None:
-        self._awaited.discard(call.caller.session)
-        if not self._on:
-            return None
         session = call.caller.session
+        self._unanswered.discard(session)
         with self._lock:
-            tally = self._tallies.update(session, lambda it: it.called(_key(call)))
-            fault = next((it for it in faults(tally, self._limits) if it.reached), None)
-            if tally.stopped or not fault:
-                return tally.stopped or None
-            # One response can hold enough calls to reach a limit before any result is read.
+            tally = self._tallies.update(session, lambda before: before.with_call(_call_hash(call)))
+            if tally.stopped:
+                return tally.stopped
+            fault = next((fault for fault in faults(tally, self._limits) if fault.reached), None)
+            if not fault:
+                return None
+            # One answer of the model can hold enough calls to reach a limit before it has read any result.
             if tally.warned.get(fault.kind, call.step) == call.step:
                 self._tallies.put(session, replace(tally, warned=tally.warned | {fault.kind: call.step}))
                 return _warning(fault)
             who = f"the `{call.caller.agent}` subagent" if call.caller.parent else "the session"
             reason = f"The circuit breaker stopped {who}: it {fault.what}. The last tool was {call.tool}."
             self._tallies.put(session, replace(tally, stopped=reason))
-        unmet.publish(self.host, session, [reason], reason)
+        self.host.record_unverified(session, [reason], reason)
         self.host.abort(session, reason)
         return reason
 
+    def after_tool(self, call: ToolCall, outcome: ToolOutcome) -> str | None:
+        """Return any new warnings, and the reason why a subagent that did this call's task was stopped."""
+        result = _hash(_call_hash(call) + _NOISE.sub("", outcome.text))
+        refused_here = outcome.failed and _WARNING_START in outcome.text
+        with self._lock:
+            tally = self._tallies.get(call.caller.session) or Tally()
+            if tally.stopped or refused_here:
+                return None
+            tally = tally.with_result(result)
+            found = faults(tally, self._limits)
+            warned: dict[str, str] = {fault.kind: tally.warned.get(fault.kind, call.step) for fault in found}
+            self._tallies.put(call.caller.session, replace(tally, warned=warned))
+        notes = [_warning(fault) for fault in found if fault.kind not in tally.warned]
+        child = self._tallies.get(outcome.child) if outcome.child else None
+        if child and child.stopped:
+            notes.append(child.stopped)
+        return "\n".join(notes) or None
+
+    def stopping(self, caller: Caller, text: str, cancel: Cancel) -> None:
+        self._unanswered.discard(caller.session)
+
     def idle(self, caller: Caller, ending: Ending) -> None:
-        self._awaited.discard(caller.session)
-        # A subagent's reason is kept for its parent. Any other session may be woken with no new request.
+        self._unanswered.discard(caller.session)
+        # The host may wake a stopped session with no new request. A subagent's tally is kept, for its parent to read.
         if not caller.parent and (self._tallies.get(caller.session) or Tally()).stopped:
             self._tallies.put(caller.session, None)
 
-    def after_tool(self, call: ToolCall, outcome: Outcome) -> str | None:
-        if not self._on:
-            return None
-        result = _digest(_key(call) + _NOISE.sub("", outcome.text))
-        with self._lock:
-            tally = self._tallies.get(call.caller.session) or Tally()
-            if tally.stopped or (outcome.failed and _WARNING in outcome.text):
-                return None
-            tally = tally.answered(result)
-            found = faults(tally, self._limits)
-            warned = {it.kind: tally.warned.get(it.kind, call.step) for it in found}
-            self._tallies.put(call.caller.session, replace(tally, warned=warned))
-        notes = [_warning(it) for it in found if it.kind not in tally.warned]
-        child = self._tallies.get(outcome.child) if outcome.child else None
-        return "\n".join([*notes, *([child.stopped] if child and child.stopped else [])]) or None
+    def deleted(self, session: str) -> None:
+        self._tallies.put(session, None)
 
 
 def _warning(fault: Fault) -> str:
     advice = "Finish now, and report what is left." if fault.kind == "total" else "Try another way, or ask the user."
-    return f"{_WARNING}{fault.what}. At {fault.limit} the session is stopped. {advice}"
+    return f"{_WARNING_START}{fault.what}. At {fault.limit} the session is stopped. {advice}"
 
 
-def _key(call: ToolCall) -> str:
-    # A shell call's description is only a caption, which a looping model still varies.
-    arguments = {k: v for k, v in call.arguments.items() if k != "description" or call.command is None}
-    return _digest(json.dumps([call.tool, arguments], sort_keys=True))
+def _call_hash(call: ToolCall) -> str:
+    return _hash(json.dumps([call.tool, call.arguments], sort_keys=True))
 
 
-def _digest(text: str) -> str:
+def _hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]

@@ -1,7 +1,38 @@
-"""What this package adds to a host."""
+"""Lists the policy's listeners. Each module is imported only when its listener is created."""
 
-from ocbb.config.types import Hook
+from ocbb.config.types import Config, Hook
+from ocbb.core.context import Project
+from ocbb.core.events import Listener, ListenerSpec
+from ocbb.core.host import HostApi
 
 GATES: tuple[Hook, ...] = ("quality", "diagnostics", "review", "todos")
-GUARD = "policy.guard.listener:Guard"
-LISTENERS = ("policy.breaker:Breaker", GUARD, "policy.gates.listener:Gates", "hosts.opencode.hints:Hints")
+
+
+def listeners(config: Config) -> list[ListenerSpec]:
+    """Return the listeners that the config leaves on, in the order in which they are asked."""
+    specs = []
+    if config.hook_on("circuit-breaker"):
+        specs.append(ListenerSpec("breaker", _breaker))
+    if config.hook_on("hang-guard") or config.hook_on("destructive-guard"):
+        specs.append(ListenerSpec("guard", _guard, guards_commands=True))
+    if any(config.hook_on(gate) for gate in GATES):
+        specs.append(ListenerSpec("gates", _gates))
+    return specs
+
+
+def _breaker(project: Project, host: HostApi) -> Listener:
+    from ocbb.policy.breaker import Breaker
+
+    return Breaker(project, host)
+
+
+def _guard(project: Project, host: HostApi) -> Listener:
+    from ocbb.policy.guard.listener import Guard
+
+    return Guard(project, host)
+
+
+def _gates(project: Project, host: HostApi) -> Listener:
+    from ocbb.policy.gates.listener import Gates
+
+    return Gates(project, host)

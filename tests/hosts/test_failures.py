@@ -37,7 +37,7 @@ def logged(home):
 
 def test_a_guard_that_cannot_load_refuses_the_command_and_fails_the_run(host, repo, package):
     def script():
-        (package / "gates/dangers.py").write_text("import a_module_that_was_moved\n")
+        (package / "policy/guard/dangers.py").write_text("import a_module_that_was_moved\n")
         assert "could not be checked" in (yield host.sh(DANGEROUS))
 
     host.play(script)
@@ -47,7 +47,7 @@ def test_a_guard_that_cannot_load_refuses_the_command_and_fails_the_run(host, re
 
 
 def test_the_terminal_shows_a_subagents_failed_listener_before_the_turn_ends(host, package, tmp_path):
-    with (package / "gates/hints.py").open("a") as file:
+    with (package / "hosts/opencode/hints.py").open("a") as file:
         file.write("Hints.after_tool = lambda *arguments: {}['broken']\n")
 
     def script():
@@ -76,8 +76,8 @@ def test_no_tool_runs_while_no_worker_can_start(host, repo, package):
 
 
 def test_a_hook_that_raises_at_the_stop_fails_the_run(host, package):
-    with (package / "opencode/events.py").open("a") as file:
-        file.write("Events.stopping = lambda *arguments: {}['broken']\n")
+    with (package / "core/dispatcher.py").open("a") as file:
+        file.write("Dispatcher.stopping = lambda *arguments: {}['broken']\n")
 
     def script():
         yield "Finished."

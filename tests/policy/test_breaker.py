@@ -4,7 +4,7 @@ import random
 import pytest
 
 from ocbb.config.types import CircuitBreaker
-from ocbb.core.events import Outcome
+from ocbb.core.events import ToolOutcome
 from ocbb.policy.breaker import Tally, faults
 
 
@@ -12,7 +12,7 @@ def loop(desk, calls, caller=None):
     """The number of the call that was warned and of the one that was stopped; None for what did not happen."""
     warned = None
     for number, (name, result) in enumerate(calls, 1):
-        said = desk.use("read", {"filePath": name}, Outcome(result), caller)
+        said = desk.use("read", {"filePath": name}, ToolOutcome(result), caller)
         if desk.aborted:
             assert said == desk.aborted[0][1]
             return warned, number
@@ -66,7 +66,7 @@ def test_a_subagent_is_stopped_alone_and_its_parent_learns_why(desk):
     child = desk.child("explore")
     loop(desk, [("a", "")] * 20, child)
     assert [session for session, _ in desk.aborted] == [child.session]
-    said = desk.use("task", {"subagent_type": "explore"}, Outcome("", child=child.session))
+    said = desk.use("task", {"subagent_type": "explore"}, ToolOutcome("", child=child.session))
     assert "stopped the `explore` subagent" in said
 
 

@@ -1,4 +1,4 @@
-"""The pure parts: the decision, the critic's block, and last words that hand the turn over."""
+"""The pure parts: the decision, the critic's block, and last words that hand the state over."""
 
 import json
 import random
@@ -10,13 +10,13 @@ from ocbb.errors import OcbbError
 from ocbb.policy.gates import verdict as closure
 from ocbb.policy.gates.checks import Check
 from ocbb.policy.gates.decision import Facts, Rules, decide
-from ocbb.policy.gates.state import Owed, Review, Turn
+from ocbb.policy.gates.state import PendingCheck, RequestState, Review
 from tests.support.gates import verdict
 
 GATES = ("quality", "diagnostics", "todos", "review")
 ALL = Rules(frozenset(GATES), 5)
-FAILED = Owed(Check("pytest", "/p", (), (), ()), "pytest -q", 1)
-OPEN = Turn(owed=(FAILED,), todos=("write the docs",))
+FAILED = PendingCheck(Check("pytest", "/p", (), (), ()), "pytest -q", 1)
+OPEN = RequestState(pending_checks=(FAILED,), todos=("write the docs",))
 FACTS = Facts(["a.py"], "now", ["a.py:1:1 error: no such name"])
 
 
@@ -25,7 +25,7 @@ def test_one_continuation_names_every_open_gate_but_leaves_the_review_for_last()
     assert decision.action == "continue"
     assert all(it in decision.text for it in ("`pytest -q` failed with exit code 1", "no such name", "write the docs"))
     assert "critic" not in decision.text
-    assert "`critic`" in decide(Turn(), FACTS._replace(errors=()), ALL).text
+    assert "`critic`" in decide(RequestState(), FACTS._replace(errors=()), ALL).text
 
 
 @pytest.mark.parametrize("gate", GATES)
@@ -40,7 +40,7 @@ def test_a_notice_lists_all_that_is_open():
 
 
 def test_a_long_list_is_cut():
-    text = decide(Turn(), FACTS._replace(errors=["x" * 10**4] * 500), ALL).text
+    text = decide(RequestState(), FACTS._replace(errors=["x" * 10**4] * 500), ALL).text
     assert "and 490 more" in text
     assert len(text) < 6000
 
@@ -48,24 +48,24 @@ def test_a_long_list_is_cut():
 def test_whatever_the_agent_does_the_gates_end_and_never_hide_an_open_one():
     rng, words = random.Random(3), ["Done."] * 18 + ["Which one?", "BLOCKED: no key"]
     for _ in range(500):
-        turn, sent_back = Turn(halted=rng.random() < 0.1), 0
+        state, sent_back = RequestState(interrupted=rng.random() < 0.1), 0
         while True:
             now = rng.choice("abc")
-            owed = [replace(FAILED, passed_on=rng.choice([None, *"abc"]))][: rng.randint(0, 1)]
+            pending = [replace(FAILED, passed_on=rng.choice([None, *"abc"]))][: rng.randint(0, 1)]
             review = rng.choice([None, Review(rng.choice("abc"), rng.choice(["accept", "reject", "invalid"]), ("r",))])
-            turn = replace(turn, owed=tuple(owed), review=review)
+            state = replace(state, pending_checks=tuple(pending), review=review)
             facts = Facts(["a.py"] * (rng.random() < 0.95), now, ["e"] * rng.randint(0, 1), rng.choice(words))
-            decision = decide(turn, facts, ALL)
+            decision = decide(state, facts, ALL)
             verified = not facts.errors and review == Review(now, "accept", ("r",))
-            verified = verified and all(it.passed_on == now for it in owed)
-            assert (decision.action == "stop") == (verified or turn.halted or not facts.changed)
+            verified = verified and all(it.passed_on == now for it in pending)
+            assert (decision.action == "stop") == (verified or state.interrupted or not facts.changed)
             if decision.action != "continue":
                 assert ("Still open" in decision.text) == (decision.action != "stop")
                 break
             assert facts.last_words == "Done."
             sent_back += 1
-            turn = replace(turn, continuations=sent_back, last_hold=decision.hold)
-            assert decide(turn, facts, ALL).action == "give up"
+            state = replace(state, continuations=sent_back, last_state_hash=decision.state_hash)
+            assert decide(state, facts, ALL).action == "give up"
         assert sent_back <= ALL.max_continuations
 
 

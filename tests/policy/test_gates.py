@@ -142,13 +142,13 @@ def test_a_session_woken_with_no_request_is_not_held_for_the_users_edits(desk):
 
 def test_nothing_is_continued_after_an_interrupt(desk):
     desk.sh(f"{BREAK}; {TEST}")
-    desk.tell("idle", desk.user, "interrupted")
+    desk.dispatcher.idle(desk.user, "interrupted")
     assert desk.passes()
 
 
 def test_an_interrupt_during_a_decision_voids_it(desk, monkeypatch):
     desk.sh(f"{BREAK}; {TEST}")
-    monkeypatch.setattr(work.Work, "errors", lambda *_, **_options: desk.tell("idle", desk.user, "interrupted"))
+    monkeypatch.setattr(work.Work, "errors", lambda *_, **_options: desk.dispatcher.idle(desk.user, "interrupted"))
     assert desk.judge("Done.") == Verdict()
 
 
@@ -156,14 +156,14 @@ def test_state_survives_a_restart_and_reaches_the_summary(desk, home):
     desk.sh(f"{BREAK}; {TEST}")
     git(desk.box.root, "commit", "-qam", "moves HEAD")
     desk.restart()
-    assert "`./run_tests.sh` failed" in desk.tell("compacting", desk.user)[0]
+    assert "`./run_tests.sh` failed" in desk.dispatcher.compacting(desk.user)[0]
     assert desk.stop().resume
     desk.restart()
     assert "nothing moved" in desk.stop().notice
 
     saved = list((home / "cache/gates/sessions").iterdir())
     assert {stat.S_IMODE(path.stat().st_mode) for path in saved} == {0o600}
-    desk.tell("deleted", desk.user.session)
+    desk.dispatcher.deleted(desk.user.session)
     assert not any(path.exists() for path in saved)
 
 
@@ -257,7 +257,7 @@ def test_gates_are_switched_off_by_name(open_desk):
     desk = open_desk(disabled_hooks=["quality", "compaction-notes"])
     desk.sh(f"{BREAK}; {TEST}")
     desk.use("todowrite", {"todos": [{"content": "the rest", "status": "pending"}]})
-    assert not desk.tell("compacting", desk.user)
+    assert not desk.dispatcher.compacting(desk.user)
     assert "run_tests" not in desk.stop().resume
 
 

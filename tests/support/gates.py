@@ -5,15 +5,16 @@ import itertools
 import json
 import os
 import subprocess
-import types
 from pathlib import Path
 
-from ocbb import dirs, registry
+from ocbb import dirs
 from ocbb.core.context import Project
-from ocbb.core.events import Outcome, ToolCall, Verdict
-from ocbb.core.host import Caller
+from ocbb.core.dispatcher import Dispatcher
+from ocbb.core.events import ListenerSpec, ToolOutcome, Verdict
+from ocbb.core.host import Caller, HostCapabilities
+from ocbb.hosts.opencode import tool_calls
+from ocbb.hosts.opencode.hints import Hints
 from ocbb.policy import catalog
-from ocbb.process import Cancel
 from tests.support.tools import git
 
 # A check that passes while app.txt says `good`.
@@ -33,15 +34,18 @@ def verdict(readiness, **fields):
 
 
 class Desk:
-    """The gates' listeners on a real project, with the host's part played by the test and commands run by bash."""
+    """The dispatcher and the policy's listeners on a real project. The test plays the host, and bash runs commands."""
 
-    version = "v1"
+    name = "the test"
+    capabilities = HostCapabilities(resumes_silent_stops=False)
+    process_id = 1
 
     def __init__(self, box, agent="bytes", **settings):
         os.makedirs(dirs.opencode_config(), exist_ok=True)
         Path(dirs.opencode_config(), "ocbb.json").write_text(json.dumps(settings))
         self.box, self.user = box, Caller("top", agent)
         self.parents, self.aborted, self._ids, self.project = {}, [], itertools.count(), None
+        self.notices, self.unverified = [], {}
         self.restart()
         self.ask()
 
@@ -50,10 +54,11 @@ class Desk:
         if self.project:
             self.project.close()
         self.project = Project(str(self.box.root))
-        self.listeners = [registry.load(name)(self.project, self) for name in catalog.LISTENERS]
+        hints = ListenerSpec("hints", lambda project, host: Hints(project, host, "filePath"))
+        self.dispatcher = Dispatcher(self.project, self, lambda: [*catalog.listeners(self.project.config), hints])
 
-    def session(self, session):
-        return types.SimpleNamespace(parent=self.parents.get(session))
+    def root(self, session):
+        return self.root(self.parents[session]) if session in self.parents else session
 
     def withheld(self, caller):
         return self.box.access.search()
@@ -61,31 +66,40 @@ class Desk:
     def abort(self, session, reason):
         self.aborted.append((session, reason))
 
-    def tell(self, event, *arguments):
-        return [answer for it in self.listeners if (answer := getattr(it, event)(*arguments))]
+    def notify(self, session, text):
+        self.notices.append(text)
+
+    def alert(self, session, text):
+        raise AssertionError(text)
+
+    def record_unverified(self, session, reasons, notice=""):
+        self.unverified[session] = list(reasons)
 
     def ask(self):
-        self.tell("user_message", self.user, "go")
+        self.dispatcher.user_message(self.user, "go")
 
     def child(self, agent, parent=None):
         caller = Caller(f"child{next(self._ids)}", agent, parent=(parent or self.user).session)
         self.parents[caller.session] = caller.parent
-        self.tell("user_message", caller, "your part")
+        self.dispatcher.user_message(caller, "your part")
         return caller
 
     @contextlib.contextmanager
     def calling(self, tool, arguments, caller=None, outcome=None, step=None):
         """Gives the call, and a list that ends up with the refusal or with what was added to the output."""
         number = str(next(self._ids))
-        call = ToolCall(caller or self.user, number, tool, arguments, step or number)
-        said = self.tell("before_tool", call)
-        refusal = said and Outcome(said[0], failed=True)
+        call = tool_calls.translate(caller or self.user, number, tool, arguments, step or number)
+        refusal = self.dispatcher.before_tool(call)
+        said = [refusal] if refusal else []
         yield call, said
-        said += self.tell("after_tool", call, refusal or (outcome or (lambda: Outcome("")))())
+        if refusal:
+            said += self.dispatcher.after_tool(call, ToolOutcome(refusal, failed=True))
+        else:
+            said += self.dispatcher.after_tool(call, outcome() if outcome else ToolOutcome(""))
 
     def use(self, tool, arguments, outcome=None, caller=None):
         """One model request that makes one call."""
-        with self.calling(tool, arguments, caller, lambda: outcome or Outcome("")) as (_, said):
+        with self.calling(tool, arguments, caller, lambda: outcome or ToolOutcome("")) as (_, said):
             pass
         return "\n".join(said)
 
@@ -93,29 +107,26 @@ class Desk:
         """`beside` is a command that the same step runs at the same time."""
 
         def outcome():
-            return Outcome(done.stdout, exit_code=done.returncode)
+            return ToolOutcome(done.stdout, exit_code=done.returncode)
 
         with self.calling("bash", {"command": command}, caller, outcome, step) as (call, refused):
             assert not refused
-            env = dict(os.environ)
-            for added in self.tell("shell_environment", call):
-                env |= added
+            env = os.environ | self.dispatcher.command_environment(call)
             done = subprocess.run(["bash", "-c", command], cwd=self.box.root, env=env, capture_output=True, text=True)
             if beside:
                 self.sh(beside, caller, step=call.step)
 
     def judge(self, text, caller=None):
-        [found] = self.tell("stopping", caller or self.user, text, Cancel()) or [Verdict()]
+        [found] = self.dispatcher.stopping(caller or self.user, text) or [Verdict()]
         return found
 
     def stop(self, text="Done.", caller=None):
         """The verdict, carried out."""
         caller = caller or self.user
         found = self.judge(text, caller)
-        if found.commit:
-            found.commit()
+        self.dispatcher.commit(caller.session, [found])
         if not found.resume:
-            self.tell("idle", caller, "finished")
+            self.dispatcher.idle(caller, "finished")
         return found
 
     def passes(self):

@@ -7,6 +7,8 @@ from ocbb import registry
 from ocbb.core.context import Context
 from ocbb.core.host import Caller, Message, SessionInfo
 from ocbb.errors import OcbbError
+from ocbb.hosts.opencode.v1.api import V1Api
+from ocbb.hosts.opencode.v2.api import V2Api
 from ocbb.process import Cancel
 
 LONG_AGO = time.time() - 30 * 86_400
@@ -14,10 +16,15 @@ LONG_AGO = time.time() - 30 * 86_400
 
 class History:
     def __init__(self, box, version="v1"):
-        self.box, self.version = box, version
+        self.box = box
+        self.play_host(version)
         self.infos, self.transcripts = {}, {}
         self.fetched, self.started, self.notices = [], [], []
         self._clock = itertools.count(LONG_AGO)
+
+    def play_host(self, version):
+        self.history_id = version
+        self.capabilities = {"v1": V1Api, "v2": V2Api}[version].capabilities
 
     def say(self, session, text, role="assistant", tools=(), directory=None, parent=None, now=None):
         now = now or next(self._clock)

@@ -7,9 +7,9 @@ import sys
 from ocbb import registry
 from ocbb.cli.main import main
 from ocbb.core.context import Image, Result
-from ocbb.core.events import Listener, Verdict
+from ocbb.core.events import Listener, ListenerSpec, Verdict
 from ocbb.core.tool import Arguments, Tool
-from ocbb.hosts.opencode import events
+from ocbb.hosts.opencode import hooks
 from tests.support.model import PNG
 
 
@@ -28,7 +28,7 @@ class Probe(Listener):
     def after_tool(self, call, outcome):
         return f"[failed={outcome.failed} exit={outcome.exit_code} child={bool(outcome.child)}]"
 
-    def shell_environment(self, call):
+    def command_environment(self, call):
         return {"PROBE": "probed"}
 
     def instructions(self, caller):
@@ -59,5 +59,5 @@ class ProbeTool(Tool):
 
 if __name__ == "__main__":
     registry.CORE["probe"] = lambda: ProbeTool("probe", "Look around.", Arguments, "read", None)
-    events.Events._loaded = lambda self: [Probe(self._project, self._api)]
+    hooks.Hooks._listeners = lambda self: [ListenerSpec("probe", Probe)]
     sys.exit(main())

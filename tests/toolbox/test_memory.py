@@ -152,7 +152,7 @@ def test_a_long_backlog_is_owned_up_to(past, monkeypatch):
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_undone_messages_go_but_compacted_ones_stay(past, version):
-    past.version = version
+    past.play_host(version)
     past.say("ses_1", "zebra")
     assert past.call_tool("memory_search", query="zebra").found
     past.transcripts["ses_1"].clear()

@@ -56,7 +56,7 @@ def test_secrets_and_protected_files_are_neither_shown_nor_searchable(past):
 
 
 def test_a_search_says_what_it_could_not_see(past):
-    past.version = "v2"
+    past.play_host("v2")
     past.say("ses_1", "in short", "summary")
     past.say("ses_2", "x")
     past.say("ses_now", "needle")

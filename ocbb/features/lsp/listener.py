@@ -2,20 +2,16 @@
 
 import contextlib
 import os
-import re
 
 from ocbb.core import trust
 from ocbb.core.context import Project
-from ocbb.core.events import Ending, Listener, Outcome, ToolCall
+from ocbb.core.events import Ending, Listener, ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
 from ocbb.errors import OcbbError
 from ocbb.features.lsp.servers import Servers
 from ocbb.hashline import document as documents
 from ocbb.process import Cancel
 from ocbb.workspace import contains
-
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.MULTILINE)
-_OWN_REPLY = re.compile(r"(?:Updated|Created|Unchanged|Renamed|Deleted) `")
 
 
 class Checking(Listener):
@@ -28,7 +24,7 @@ class Checking(Listener):
 
     def before_tool(self, call: ToolCall) -> None:
         servers = self.project.part(Servers)
-        if call.tool != "read" and servers.any_running:
+        if call.may_write and servers.any_running:
             earlier: dict[str, bytes | None] = {}
             for path in self._paths(call):
                 with contextlib.suppress(OcbbError):
@@ -36,15 +32,14 @@ class Checking(Listener):
                         earlier[path] = documents.load(path, path).data if os.path.exists(path) else None
             self._earlier.setdefault(call.caller.session, {})[call.id] = earlier
 
-    def after_tool(self, call: ToolCall, outcome: Outcome) -> str | None:
+    def after_tool(self, call: ToolCall, outcome: ToolOutcome) -> str | None:
         session = call.caller.session
         earlier = self._earlier.get(session, {}).pop(call.id, None)
         if outcome.failed:
             return None
         known = self._known.setdefault(session, set())
-        known.update(self._paths(call) if call.tool in ("read", "write") else ())
-        # v1 reports for itself, if the user has turned its language servers on. So does ocbb's tool as `edit`.
-        if not earlier or "<diagnostics file=" in outcome.text or _OWN_REPLY.match(outcome.text):
+        known.update(self._paths(call) if call.kind in ("read_file", "write_file") else ())
+        if not earlier or outcome.has_diagnostics:
             return None
         from ocbb.features.lsp import post_edit
 
@@ -59,11 +54,7 @@ class Checking(Listener):
         self._known.pop(session, None)
 
     def _paths(self, call: ToolCall) -> list[str]:
-        arguments, workspace = call.arguments, self.project.workspace
-        names = []
-        if call.tool in ("apply_patch", "patch"):
-            names = _PATCHED.findall(str(arguments.get("patchText", "")))
-        elif call.tool in ("read", "write") or (call.tool == "edit" and "oldString" in arguments):
-            names = [str(arguments.get("filePath") or arguments.get("path") or "")]
-        paths = (workspace.resolve(name) for name in names if "\0" not in name)
+        """Return the real paths of the files that the call names, as far as they are in the workspace."""
+        workspace = self.project.workspace
+        paths = (workspace.resolve(name) for name in call.paths if "\0" not in name)
         return [path for path in paths if contains(workspace.root, path)]

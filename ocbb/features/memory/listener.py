@@ -26,11 +26,11 @@ class Remembering(Listener):
                     return
 
     def stopping(self, caller: Caller, text: str, cancel: Cancel) -> None:
-        if self.host.version == "v2":  # whose `opencode run` can exit before it announces the rest
+        if not self.host.capabilities.always_reports_idle:
             self._index(caller)
 
     def compacting(self, caller: Caller) -> None:
-        """This is the last moment at which v2 shows these messages."""
+        """Index the session now, because some hosts no longer show these messages after a compaction."""
         self._index(caller)
 
     def deleted(self, session: str) -> None:

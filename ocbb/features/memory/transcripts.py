@@ -37,7 +37,7 @@ def index(store: Store, host: HostApi, session: SessionInfo, *, at_rest: bool = 
     # A message that is no longer there was undone by the user, unless the host hides it behind a compaction.
     gone = set() if history.is_partial(host, messages) else {part for part, _ in known} - {it.id for it in messages}
     stamp = str(session.updated) if at_rest or history.is_settled(session, messages) else ""
-    store.update(session.id, host.version, stamp, parts, gone)
+    store.update(session.id, host.history_id, stamp, parts, gone)
     return messages
 
 
@@ -78,7 +78,7 @@ class Backlog:
 
     def _catch_up(self, store: Store, context: Context) -> list[str]:
         host, own = history.host_of(context), context.caller and context.caller.session
-        stamps = store.stamps(host.version)
+        stamps = store.stamps(host.history_id)
 
         def is_stale(session: SessionInfo) -> bool:
             stamp = stamps.get(session.id)

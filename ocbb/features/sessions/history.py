@@ -57,7 +57,9 @@ def look_up(host: HostApi, name: str) -> SessionInfo | None:
 
 
 def is_partial(host: HostApi, messages: Sequence[Message]) -> bool:
-    return host.version == "v2" and any(message.role == "summary" and message.text for message in messages)
+    if host.capabilities.keeps_compacted_messages:
+        return False
+    return any(message.role == "summary" and message.text for message in messages)
 
 
 def is_settled(session: SessionInfo, messages: Sequence[Message]) -> bool:

@@ -1,11 +1,11 @@
-"""What the two hosts' APIs have in common."""
+"""The requests that ocbb makes of OpenCode, as far as v1 and v2 have them in common."""
 
 import abc
 import contextlib
-import threading
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from ocbb import invocation
 from ocbb.core.host import Caller, HostApi, SessionInfo
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.access import HostAccess
@@ -13,24 +13,50 @@ from ocbb.hosts.opencode.hosts import Host, Rule
 from ocbb.hosts.opencode.models.model import Model
 from ocbb.hosts.opencode.permissions import denies
 
-_MODEL = "ocbb.model"
+_MODEL_PERMISSION = "ocbb.model"
 T = TypeVar("T")
-Fields = Mapping[str, Any]
-Call = Callable[[str, object], Any]
-# Sets the field at a path in the host's own object. None removes it.
+Fields = Mapping[str, Any]  # a JSON object from the host
+Call = Callable[[str, object], Any]  # has the plugin call a method of the host, given its path and its argument
+# An answer to a hook, which sets the field at a path in the host's own object. The value None removes the field.
 Edit = tuple[list[str | int], object]
 
 
 class Api(HostApi):
+    """Calls OpenCode through the plugin, and keeps track of the agent that is at work in each session."""
+
+    name = "OpenCode"
+
     def __init__(self, host: Host, call: Call) -> None:
         self.version = host.version
+        self.history_id = host.version
         self.host = host
         self._call = call
-        self._known: dict[str, dict[str, Any]] = {}
-        self.unsaid: dict[str, list[str]] = {}
+        self._callers: dict[str, Caller] = {}
+        self._cache: dict[str, dict[str, Any]] = {}  # by session, or by "" for what holds in every session
+        self._pending_notices: dict[str, list[str]] = {}  # by the session that the user sees
+
+    @property
+    def process_id(self) -> int:
+        return invocation.parent_pid()
 
     def call(self, path: str, argument: object = None) -> Any:
+        """Call a method of v1's `client` or of v2's plugin context, such as `session.get`."""
         return self._call(path, argument)
+
+    def caller(self, session: str) -> Caller:
+        """Return who was last seen at work in the session. A worker that was started in mid-session asks the host."""
+        if session not in self._callers:
+            info = self.session(session)
+            self._callers.setdefault(session, Caller(session, info.agent, info.model, info.variant, info.parent))
+        return self._callers[session]
+
+    def set_caller(self, session: str, agent: str, model: str, variant: str | None) -> Caller:
+        caller = Caller(session, agent, model, variant, self.caller(session).parent)
+        self._callers[session] = caller
+        return caller
+
+    def forget_caller(self, session: str) -> None:
+        self._callers.pop(session, None)
 
     def withheld(self, caller: Caller) -> Callable[[str], bool]:
         rules = self.rules(caller)
@@ -46,7 +72,7 @@ class Api(HostApi):
             return lambda _name: True
 
     def rules(self, caller: Caller) -> list[Fields]:
-        """The agent's permission rules, then the session's."""
+        """Return the agent's permission rules, followed by the session's."""
         return [*self._agent_rules(caller.agent), *self._session_rules(caller.session)]
 
     @abc.abstractmethod
@@ -56,52 +82,57 @@ class Api(HostApi):
     def _session_rules(self, session: str) -> list[Fields]: ...
 
     @abc.abstractmethod
-    def rest(self, session: str) -> None:
-        """Put the notices that are still unsaid into the transcript of a session that has come to rest."""
+    def flush_notices(self, session: str) -> None:
+        """Put the pending notices into the transcript of a session whose turn has ended."""
 
     @abc.abstractmethod
-    def agents(self) -> Mapping[str, Fields]: ...
+    def agents(self) -> Mapping[str, Fields]:
+        """Return the host's definition of each agent, by name."""
 
     @abc.abstractmethod
     def models(self) -> Mapping[str, Model]:
-        """Those of the connected providers, by name. The host cannot be asked before it has started."""
+        """Return the models of the connected providers, by name. The host cannot be asked before it has started."""
 
-    def remember(self, key: str, fetch: Callable[[], T], session: str = "") -> T:
-        """What is remembered for a session lasts one turn."""
-        known = self._known.setdefault(session, {})
-        if key not in known:
-            known[key] = fetch()
-        found: T = known[key]
-        return found
+    def cached(self, key: str, fetch: Callable[[], T], session: str = "") -> T:
+        """Return the value of `fetch`, which is called only once. A value that is cached for a session lasts a turn."""
+        values = self._cache.setdefault(session, {})
+        if key not in values:
+            values[key] = fetch()
+        value: T = values[key]
+        return value
 
-    def forget(self, session: str | None = None) -> None:
+    def clear_cache(self, session: str | None = None) -> None:
+        """Drop what is cached for one session, or everything."""
         if session is None:
-            self._known = {}
+            self._cache = {}
         else:
-            self._known.pop(session, None)
+            self._cache.pop(session, None)
 
     def permits(self, caller: Caller, model: str) -> bool:
-        """`ocbb thread` puts its allowlist of models into a session's rules, which subagents inherit."""
+        """Whether the session may use the model.
+
+        `ocbb thread` puts its allowlist of models into a session's permission rules, which subagents inherit.
+        """
 
         def fetch() -> list[Rule]:
-            return [it for it in map(self.host.rule, self._session_rules(caller.session)) if it.permission == _MODEL]
+            rules = map(self.host.rule, self._session_rules(caller.session))
+            return [rule for rule in rules if rule.permission == _MODEL_PERMISSION]
 
-        return not denies(self.remember("limits", fetch, caller.session), _MODEL, model)
+        return not denies(self.cached("limits", fetch, caller.session), _MODEL_PERMISSION, model)
 
     def root(self, session: str) -> str:
-        """The session that the user sees."""
         while parent := self.session(session).parent:
             session = parent
         return session
 
-    def _detach(self, path: str, argument: object) -> None:
-        """For a call that waits on a hook, which may itself be waiting on this thread."""
+    def _call_without_waiting(self, path: str, argument: object) -> None:
+        """Make a call on another thread. This is for a call that waits for a hook, which may wait for this thread."""
 
         def run() -> None:
             with contextlib.suppress(OcbbError):
                 self.call(path, argument)
 
-        threading.Thread(target=run, daemon=True).start()
+        invocation.Thread(target=run, daemon=True).start()
 
 
 def model_name(model: Fields | None) -> str:

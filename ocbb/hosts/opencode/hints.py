@@ -1,50 +1,59 @@
-"""A next step for a model whose edit found no place, or whose tool call was malformed."""
+"""Suggests a next step to a model whose edit found no place in the file, or whose tool call was malformed.
+
+The failures are recognised by OpenCode's own error messages.
+"""
 
 import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from ocbb.core.events import Listener, Outcome, ToolCall
+from ocbb.core.context import Project
+from ocbb.core.events import Listener, ToolCall, ToolOutcome
+from ocbb.core.host import HostApi
 from ocbb.errors import OcbbError
 
 _NOT_FOUND = re.compile(r"Could not find oldString")
 _AMBIGUOUS = re.compile(r"Found \w+ (?:exact )?matches for oldString")
 _BAD_PATCH = re.compile(r"patch verification failed")
 _BAD_ARGUMENTS = re.compile(r"was called with invalid arguments|Invalid arguments for tool")
-_PREFIX = re.compile(r"(?m)^[-+ ]?\d+#[a-z]{4}\|")
-_LARGEST = 2 << 20
+_ANCHOR = re.compile(r"(?m)^[-+ ]?\d+#[a-z]{4}\|")
+_LARGEST_FILE = 2 << 20
 
 
 class Hints(Listener):
-    def after_tool(self, call: ToolCall, outcome: Outcome) -> str | None:
+    """Adds a hint to a failed call's error. `path_argument` is the name under which the host's tools take a file."""
+
+    def __init__(self, project: Project, host: HostApi, path_argument: str) -> None:
+        super().__init__(project, host)
+        self._path_argument = path_argument
+
+    def after_tool(self, call: ToolCall, outcome: ToolOutcome) -> str | None:
         if not outcome.failed:
             return None
-        config, hint = self.project.config, None
+        config = self.project.config
+        hint = None
         if config.hook_on("argument-hints"):
-            hint = for_arguments(call.tool, call.arguments, outcome.text, self._path_name)
+            hint = for_arguments(call.tool, call.arguments, outcome.text, self._path_argument)
         if not hint and config.hook_on("edit-hints") and call.tool in ("edit", "patch", "apply_patch"):
             hint = for_edit(call.arguments, outcome.text, self._contents(call))
-        return hint and f"Hint: {hint}"
-
-    @property
-    def _path_name(self) -> str:
-        return "filePath" if self.host.version == "v1" else "path"
+        return f"Hint: {hint}" if hint else None
 
     def _contents(self, call: ToolCall) -> str:
-        """Empty if the agent may not read the file: even a line's number tells something of it."""
+        """Return the file's text, or "" if the agent may not read it: even a line number tells something about it."""
         workspace = self.project.workspace
         try:
-            path = workspace.resolve(str(call.arguments.get(self._path_name, "")))
+            path = workspace.resolve(str(call.arguments.get(self._path_argument, "")))
             if not os.path.isfile(path) or self.host.withheld(call.caller)(workspace.name(path)):
                 return ""
             with open(path, encoding="utf-8-sig", errors="replace") as file:
-                return file.read() if os.path.getsize(path) <= _LARGEST else ""
+                return file.read() if os.path.getsize(path) <= _LARGEST_FILE else ""
         except (OcbbError, OSError):
             return ""
 
 
 def for_arguments(tool: str, arguments: Mapping[str, Any], error: str, path_name: str) -> str | None:
+    """Return a hint if the error says that the arguments were malformed."""
     if _BAD_ARGUMENTS.search(error):
         if tool in ("read", "write", "edit") and path_name not in arguments:
             return f"Nothing ran. This tool takes the file as `{path_name}`, and under no other name."
@@ -62,14 +71,15 @@ def for_arguments(tool: str, arguments: Mapping[str, Any], error: str, path_name
 
 
 def for_edit(arguments: Mapping[str, Any], error: str, contents: str) -> str | None:
-    old, new = (str(arguments.get(it, "")).replace("\r\n", "\n") for it in ("oldString", "newString"))
+    """Return a hint if the error says that an edit or a patch did not fit `contents`, the text of its file."""
+    old, new = (str(arguments.get(key, "")).replace("\r\n", "\n") for key in ("oldString", "newString"))
     if _AMBIGUOUS.search(error):
         lines = _lines_of(old, contents)
         where = f"oldString starts at lines {', '.join(map(str, lines))}. " if len(lines) > 1 else ""
         return f"{where}Add the lines around the place that you mean, or set replaceAll to change each."
     if not _NOT_FOUND.search(error) and not _BAD_PATCH.search(error):
         return None
-    if _PREFIX.search(old or str(arguments.get("patchText", ""))):
+    if _ANCHOR.search(old or str(arguments.get("patchText", ""))):
         return "Your text holds `LINE#ID|` anchors, which are not in the file. Send it again without them."
     if len(new.strip()) >= 8 and new not in old and (lines := _lines_of(new, contents)):
         return f"newString is already at line {lines[0]}, so this edit may have been made. Read the file there."
@@ -81,7 +91,7 @@ def for_edit(arguments: Mapping[str, Any], error: str, contents: str) -> str | N
 
 
 def _lines_of(text: str, contents: str) -> list[int]:
-    """Where the first ten occurrences start."""
+    """Return the numbers of the lines on which the first ten occurrences of `text` start."""
     lines: list[int] = []
     at = contents.find(text) if text.strip() else -1
     while at >= 0 and len(lines) < 10:

@@ -1,19 +1,20 @@
-"""What the two hosts' hooks have in common."""
+"""Answers the hooks that the plugin relays from OpenCode, as far as v1 and v2 have them in common."""
 
 import abc
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from ocbb import registry
 from ocbb.core.context import Project
-from ocbb.core.events import ToolCall
+from ocbb.core.dispatcher import Dispatcher
+from ocbb.core.events import Ending, ListenerSpec, ToolCall, ToolOutcome
 from ocbb.core.host import Caller
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import builtins, equivalents, settings, web_rules
 from ocbb.hosts.opencode.api import Api, Edit, Fields
-from ocbb.hosts.opencode.events import Events
 from ocbb.hosts.opencode.failover import Failover, Trouble
+from ocbb.hosts.opencode.hints import Hints
 from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.models import parameters
 from ocbb.hosts.opencode.models.model import Model
@@ -21,52 +22,104 @@ from ocbb.hosts.opencode.permissions import denies
 from ocbb.hosts.opencode.settings import Settings
 from ocbb.hosts.opencode.team import capabilities, commands
 from ocbb.hosts.opencode.workflow import Workflow
+from ocbb.policy import catalog as policy
 
 A = TypeVar("A", bound=Api)
+Handler = Callable[[Fields], object]
 
 
 class Hooks(abc.ABC, Generic[A]):
-    """Each `on_` method takes what the plugin relays. Most answer with edits to the host's object, or a refusal."""
+    """Translates between OpenCode's hooks and the dispatcher, and applies the team's and the models' settings.
+
+    A handler takes the event that the plugin relays. Most answer with edits to the host's object, or with a refusal.
+    """
 
     def __init__(self, project: Project, api: A) -> None:
         self.project = project
         self.api = api
-        self.events = Events(project, api)
+        self.dispatcher = Dispatcher(project, api, self._listeners)
         self._user: Settings | None = None
         # The sessions whose next request follows from the agent's own doing, and not from a person's message.
-        self.driven: set[str] = set()
+        self.agent_initiated: set[str] = set()
+        self._waiting_commands: dict[str, ToolCall] = {}  # by id: the allowed commands whose shell has not started
 
     def recall(self, config: Fields) -> None:
-        """Take the host's own word on its config, in place of reading its files."""
+        """Use the config that the host has reported, in place of reading its files."""
         self._user = settings.parse(config)
         for name in ("workflow", "failover"):
             vars(self).pop(name, None)
 
     @functools.cached_property
     def workflow(self) -> Workflow:
-        workflow = Workflow(self.project, self._user or settings.read(self.api.host.directory))
-        self.project.config = workflow.config  # listeners go by the mended names too
-        return workflow
+        return Workflow(self.project, self._user or settings.read(self.api.host.directory))
 
     @functools.cached_property
     def failover(self) -> Failover:
         return Failover(self.workflow, self.api)
 
+    @property
+    @abc.abstractmethod
+    def handlers(self) -> Mapping[str, Handler]:
+        """The handler for each hook, by the name under which the plugin relays it."""
+
     @abc.abstractmethod
     def hello(self) -> Fields:
-        """What the plugin needs before it registers anything."""
+        """Return what the plugin needs to know before it registers anything."""
 
     @abc.abstractmethod
     def result(self, title: str, text: str, metadata: Fields, images: list[tuple[str, str]]) -> Fields:
-        """A tool's result. Each image is a media type and a data URL."""
+        """Return a tool's result in the host's shape. Each image is a media type and a data URL."""
 
-    def refusal(self, call: ToolCall) -> list[Edit] | str:
-        self.driven.add(call.caller.session)
-        return self.workflow.refusal(call) or self.events.before_tool(call) or self._web_refusal(call) or []
+    def _listeners(self) -> list[ListenerSpec]:
+        config = self.project.config
+        hints = ListenerSpec("hints", lambda project, host: Hints(project, host, self.api.host.path_argument))
+        features = [ListenerSpec(spec.name, spec.create) for spec in registry.listeners(config)]
+        return [*policy.listeners(config), hints, *features]
+
+    def before_tool(self, call: ToolCall) -> list[Edit] | str:
+        """Return the reason to refuse the call, or else an empty list of edits."""
+        self.agent_initiated.add(call.caller.session)
+        reason = (
+            self.workflow.refusal(call)
+            or self.dispatcher.before_tool(call)
+            or builtins.before(self.api.host, self.project, call.tool, call.arguments)
+            or self._web_refusal(call)
+        )
+        if not reason and call.command is not None:
+            self._waiting_commands[call.id] = call
+        return reason or []
+
+    def after_tool(self, call: ToolCall, outcome: ToolOutcome) -> str:
+        """Return the text to append to the tool's output."""
+        self._waiting_commands.pop(call.id, None)
+        return "".join(f"\n\n{text}" for text in self.dispatcher.after_tool(call, outcome))
+
+    def shell_environment(self, matches: Callable[[ToolCall], bool]) -> list[Edit]:
+        """Return the variables for a shell that is starting. It runs the first waiting command that matches."""
+        for call in list(self._waiting_commands.values()):
+            # Two shells can start at once for equal commands. The thread that removes a call gets it.
+            if matches(call) and self._waiting_commands.pop(call.id, None) is not None:
+                return [(["env", name], value) for name, value in self.dispatcher.command_environment(call).items()]
+        return []
+
+    def end_turn(self, session: str, ending: Ending) -> None:
+        caller = self.api.caller(session)
+        self.api.clear_cache(session)
+        for call in list(self._waiting_commands.values()):
+            if call.caller.session == session:
+                self._waiting_commands.pop(call.id, None)
+        # The host may exit before the listeners are done, so the notices so far do not wait for theirs.
+        self.api.flush_notices(session)
+        self.dispatcher.idle(caller, ending)
+        self.api.flush_notices(session)
+
+    def delete_session(self, session: str) -> None:
+        self.api.forget_caller(session)
+        self.dispatcher.deleted(session)
 
     def _web_refusal(self, call: ToolCall) -> str | None:
-        """Why the user's web rules stop this call to a built-in remote server, if they do."""
-        server = self._remote(web_rules.server_reached(call.tool, call.arguments, self.workflow.server_names))
+        """Return why the user's web rules stop this call to a built-in remote server, if they do."""
+        server = self._built_in_remote(web_rules.server_reached(call.tool, call.arguments, self.workflow.server_names))
         if not server:
             return None
         rules = list(map(self.api.host.rule, self.api.rules(call.caller)))
@@ -78,54 +131,59 @@ class Hooks(abc.ABC, Generic[A]):
             return self.ask_about_web(call, decision)
         return None
 
-    def _remote(self, server: str | None) -> str | None:
-        """The name, if it is that of a built-in remote server and not of the user's own."""
+    def _built_in_remote(self, server: str | None) -> str | None:
+        """Return the name, if it is that of a built-in remote server and not of the user's own."""
         return server if server in web_rules.SERVERS and server in self.workflow.servers else None
 
     def ask_about_web(self, call: ToolCall, decision: web_rules.Decision) -> str | None:
-        """Put the question to the user, and return a refusal unless they agree. A hook of v1's cannot ask."""
+        """Put the question to the user, and return a refusal unless they agree. In v1 a hook cannot ask."""
         return f"The user wants to be asked about {decision.permission}, and {call.tool} cannot ask here."
 
     def usable(self, caller: Caller, tools: Iterable[str], rules: Sequence[Rule], model: str) -> list[str]:
+        """Return those of the host's tools that the caller is to be offered."""
         tools = [tool for tool in tools if not denies(rules, equivalents.permission(tool, rules, self.api.version))]
-        twin = builtins.hidden(self.project, model)
-        denied = [name for name in web_rules.SERVERS if self._remote(name) and web_rules.shut_out(rules, name)]
-        allowed = [tool for tool in self.workflow.usable(caller.agent, tools, rules) if tool not in twin]
+        second_names = builtins.hidden(self.project, model)
+        denied = [name for name in web_rules.SERVERS if self._built_in_remote(name) and web_rules.shut_out(rules, name)]
+        allowed = [tool for tool in self.workflow.usable(caller.agent, tools, rules) if tool not in second_names]
         return [tool for tool in allowed if capabilities.server_of(tool, self.workflow.server_names) not in denied]
 
     def peers(self, rules: Sequence[Rule], permission: str) -> list[str]:
+        """Return the subagents to which the rules allow delegating. `permission` is the host's name for that."""
         agents = self.api.agents().items()
-        subagents = (name for name, it in agents if it["mode"] != "primary" and not it.get("hidden"))
+        subagents = (name for name, agent in agents if agent["mode"] != "primary" and not agent.get("hidden"))
         return [name for name in subagents if not denies(rules, permission, name)]
 
     def depth(self, caller: Caller) -> int:
-        return 1 + self.depth(self.events.caller(caller.parent)) if caller.parent else 0
+        """Count the delegations between the user's session and the caller."""
+        return 1 + self.depth(self.api.caller(caller.parent)) if caller.parent else 0
 
     def inherited(self, caller: Caller) -> str:
-        return self.events.caller(caller.parent).model if caller.parent else ""
+        """Return the model of the caller's parent, which a subagent gets if it has none of its own."""
+        return self.api.caller(caller.parent).model if caller.parent else ""
 
     def replace_model(self, caller: Caller, fault: Trouble) -> str | None:
-        """The model that takes over after a failure, if there is one."""
+        """Return the model that takes over after a failure, if there is one."""
         other = self.failover.after_failure(caller, fault, self.inherited(caller))
         # Copilot has seen the user's request only if it was Copilot that failed.
         if other and caller.model.partition("/")[0] in parameters.COPILOT:
-            self.driven.add(caller.session)
+            self.agent_initiated.add(caller.session)
         return other
 
     def headers(self, caller: Caller, model: Model, *, auxiliary: bool) -> list[Edit]:
+        """Return the headers for a model request. An auxiliary request is one for a title or a summary."""
         if self.project.tools_only:
             return []
-        started = auxiliary or bool(caller.parent) or caller.session in self.driven
+        started = auxiliary or bool(caller.parent) or caller.session in self.agent_initiated
         added = parameters.headers(model.provider, agent_started=started)
         return [(["headers", name], value) for name, value in added.items()]
 
     def prompt(self, name: str, arguments: str, session: str) -> str:
-        """What a command of ours says to the model."""
+        """Return what one of ocbb's slash commands says to the model."""
         command = self.workflow.commands[name]
-        if command is commands.SETUP_MODELS:
+        if command.function is None:  # only /setup-models, whose prompt needs the host's list of models
             main = self.api.session(session).model or self.workflow.main_model
             return commands.setup_models(arguments, self.workflow.agents, self.api.models(), self.workflow.config, main)
         try:
-            return str(registry.load(command.function)(arguments, self.project))
+            return command.function(arguments, self.project)
         except OcbbError as error:
             return f"/{name} failed. Do nothing but tell the user why: {error}"

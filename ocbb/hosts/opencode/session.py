@@ -13,6 +13,7 @@ from ocbb.hosts.opencode.access import HostAccess, Relay, subject_of
 from ocbb.hosts.opencode.api import Call
 from ocbb.hosts.opencode.hosts import Host
 from ocbb.hosts.opencode.v1.hooks import V1Hooks
+from ocbb.hosts.opencode.v2.api import UNSENT
 from ocbb.hosts.opencode.v2.hooks import V2Hooks
 from ocbb.process import Cancel
 
@@ -39,7 +40,7 @@ class Session:
                 return self._call(params, relay, cancel)
             case "delegate" if isinstance(self._hooks, V2Hooks):
                 return self._hooks.delegate(params["session"], params["args"], relay, cancel)
-            case "hook" if hook := getattr(self._hooks, f"on_{params['name'].replace('.', '_')}", None):
+            case "hook" if hook := self._hooks.handlers.get(params["name"]):
                 answer = hook(params["event"])
                 if params["name"] == "before" and isinstance(answer, str):
                     log.logger().info("refused {}: {}", params["event"].get("tool"), redaction.scrub(answer))
@@ -50,7 +51,7 @@ class Session:
         self._hooks.recall(config)
 
     def close(self) -> None:
-        self._hooks.events.close()
+        self._hooks.dispatcher.close()
 
     def _hello(self) -> object:
         tools = [
@@ -66,7 +67,7 @@ class Session:
         if isinstance(self._hooks, V2Hooks):  # v1's follow its config
             self._problems = [*self._problems, *self._hooks.workflow.problems]
             self._hooks.unreported = self._problems
-        about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": transcript.UNSENT}
+        about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": UNSENT}
         return {**about, **self._hooks.hello()}
 
     def _call(self, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
@@ -85,7 +86,7 @@ class Session:
 
         context = Context(self._project, access, cancel, format_file)
         if session := params.get("session"):
-            context = context._replace(host=self._hooks.api, caller=self._hooks.events.caller(session))
+            context = context._replace(host=self._hooks.api, caller=self._hooks.api.caller(session))
         result = tool.call(values, context)
         # Under v2's `opencode run` a plugin cannot reach the user, so the model is told as well, once.
         problems, self._problems = self._problems, []

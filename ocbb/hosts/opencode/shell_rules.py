@@ -15,4 +15,4 @@ def runs_commands_unasked(api: Api, workflow: Workflow, caller: Caller) -> bool:
         effects = [rule.effect for rule in rules if rule.pattern == "*" and wildcard(rule.permission).fullmatch(shell)]
         return effects[-1:] == ["allow"]
 
-    return workflow.allows(caller.agent, shell) and api.remember(f"shell {caller.agent}", by_host_rules, caller.session)
+    return workflow.allows(caller.agent, shell) and api.cached(f"shell {caller.agent}", by_host_rules, caller.session)

@@ -12,11 +12,8 @@ from ocbb.hashline.writer import Change
 from ocbb.hosts.opencode import display
 from ocbb.hosts.opencode.api import Api, Fields
 from ocbb.hosts.opencode.v1.api import V1Api
-from ocbb.hosts.opencode.v2.api import V2Api
+from ocbb.hosts.opencode.v2.api import UNSENT, V2Api
 from ocbb.workspace import printable
-
-# In v2, the text of a message whose description is for the user alone. The plugin keeps such messages from the model.
-UNSENT = "ocbb showed the user a diff or a notice."
 
 
 def show(api: Api, session: str, message: str, changes: Sequence[Change]) -> None:

@@ -1,19 +1,23 @@
-"""Whether an agent may stop: one pure function of the turn's state and the facts of the moment."""
+"""Decides whether an agent may stop. `decide` is a pure function of the request's state and the current facts."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ocbb.errors import plural
 from ocbb.policy.gates import verdict
-from ocbb.policy.gates.state import Owed, Turn
+from ocbb.policy.gates.state import PendingCheck, RequestState, Review
 
-_SHOWN = 10
+_DETAILS_FOR_AGENT = 10
+_DETAILS_FOR_USER = 3
+_LONGEST_DETAIL = 500
 _UNCHECKED = "The changed files were not checked for new errors: the language server did not answer in time."
 _WAY_OUT = "If you cannot or should not, ask the user, or end with a line that starts with BLOCKED: and says why."
 
 
 class Facts(NamedTuple):
+    """What is true at the moment of a stop."""
+
     changed: Sequence[str]  # the files that differ from what they were at the user's request
     contents: str  # a fingerprint of those differences
     errors: Sequence[str] | None = ()  # those that language servers see now and did not see then; None if too slow
@@ -21,87 +25,111 @@ class Facts(NamedTuple):
 
 
 class Rules(NamedTuple):
+    """The settings that apply to one agent."""
+
     gates: frozenset[str]
     max_continuations: int
 
 
 class Finding(NamedTuple):
+    """One reason why the work is not finished."""
+
     gate: str
-    summary: str  # one line, for the user too
+    summary: str  # one line, which the user is shown too
     remedy: str
     details: Sequence[str] = ()
 
 
 class Decision(NamedTuple):
+    """What to do at a stop. Only `continue` sends the agent back, and only `stop` has no findings."""
+
     action: Literal["stop", "continue", "give up", "blocked", "asks"]
     findings: Sequence[Finding] = ()
     text: str = ""  # for the agent if it continues, else for the user
-    hold: str = ""
+    state_hash: str = ""  # shows at the next stop whether anything has changed
 
 
-def decide(turn: Turn, facts: Facts, rules: Rules) -> Decision:
-    findings = open_gates(turn, facts, rules)
-    if turn.halted or not findings:
+def decide(state: RequestState, facts: Facts, rules: Rules) -> Decision:
+    findings = open_gates(state, facts, rules)
+    if state.interrupted or not findings:
         return Decision("stop", text=_UNCHECKED if facts.errors is None else "")
-    hold = hashlib.sha256(repr((facts.contents, findings)).encode()).hexdigest()
+    state_hash = hashlib.sha256(repr((facts.contents, findings)).encode()).hexdigest()
     if verdict.is_blocked(facts.last_words):
         return Decision("blocked", findings, notice("The agent says that it is blocked.", findings))
     if verdict.asks(facts.last_words):
         return Decision("asks", findings, notice("The agent stopped to ask.", findings))
-    if hold == turn.last_hold:
+    if state_hash == state.last_state_hash:
         return Decision("give up", findings, notice("The agent was sent back, and nothing moved.", findings))
-    if turn.continuations >= rules.max_continuations:
-        reason = f"The agent was sent back {plural(turn.continuations, 'time')}, which is the limit."
+    if state.continuations >= rules.max_continuations:
+        reason = f"The agent was sent back {plural(state.continuations, 'time')}, which is the limit."
         return Decision("give up", findings, notice(reason, findings))
-    # A review of work that is still going to change would be void.
-    due = [it for it in findings if it.gate != "review"] or findings
-    steps = ["\n".join([f"- {it.summary} {it.remedy}", *(f"    {line}" for line in _few(it.details))]) for it in due]
-    heading = f"ocbb: this work is not finished ({', '.join(dict.fromkeys(it.gate for it in due))})."
-    return Decision("continue", findings, "\n".join([heading, *steps, _WAY_OUT]), hold)
+    return Decision("continue", findings, _continuation(findings), state_hash)
 
 
-def open_gates(turn: Turn, facts: Facts, rules: Rules) -> list[Finding]:
+def open_gates(state: RequestState, facts: Facts, rules: Rules) -> list[Finding]:
+    """Return the reasons why the work is not finished. A request that changed no file has none."""
     if not facts.changed:
         return []
-    found = [_unpassed(it) for it in turn.owed if it.passed_on != facts.contents]
+    findings = [_check_finding(pending) for pending in state.pending_checks if pending.passed_on != facts.contents]
     if facts.errors:
         summary = f"The changed files have {plural(len(facts.errors), 'new error')}."
-        found.append(Finding("diagnostics", summary, "Fix each:", facts.errors))
-    if turn.todos:
-        remedy = "Do each and mark it completed, or mark it cancelled:"
-        found.append(Finding("todos", f"The todo list has {plural(len(turn.todos), 'open item')}.", remedy, turn.todos))
-    return [it for it in (*found, *_unreviewed(turn, facts)) if it.gate in rules.gates]
+        findings.append(Finding("diagnostics", summary, "Fix each:", facts.errors))
+    if state.todos:
+        summary = f"The todo list has {plural(len(state.todos), 'open item')}."
+        findings.append(Finding("todos", summary, "Do each and mark it completed, or mark it cancelled:", state.todos))
+    if unreviewed := _review_finding(state.review, facts):
+        findings.append(unreviewed)
+    return [finding for finding in findings if finding.gate in rules.gates]
 
 
 def notice(reason: str, findings: Sequence[Finding]) -> str:
-    lines = [line for it in findings for line in (f"- {it.summary}", *(f"    {more}" for more in _few(it.details, 3)))]
-    return "\n".join([f"This work is not verified. {reason} Still open:", *lines])
+    """Write the message that tells the user why the work is not verified."""
+    lines = [f"This work is not verified. {reason} Still open:"]
+    for finding in findings:
+        lines.append(f"- {finding.summary}")
+        lines += _detail_lines(finding, _DETAILS_FOR_USER)
+    return "\n".join(lines)
 
 
-def _unpassed(owed: Owed) -> Finding:
-    if owed.passed_on:
-        summary = f"`{owed.label}` has not been run since the files last changed."
+def _continuation(findings: Sequence[Finding]) -> str:
+    """Write the message that sends the agent back to work."""
+    # The review is asked for last, because any later change would make it void.
+    due = [finding for finding in findings if finding.gate != "review"] or findings
+    gates = dict.fromkeys(finding.gate for finding in due)
+    lines = [f"ocbb: this work is not finished ({', '.join(gates)})."]
+    for finding in due:
+        lines.append(f"- {finding.summary} {finding.remedy}")
+        lines += _detail_lines(finding, _DETAILS_FOR_AGENT)
+    return "\n".join([*lines, _WAY_OUT])
+
+
+def _detail_lines(finding: Finding, limit: int) -> list[str]:
+    lines = [" ".join(detail.split())[:_LONGEST_DETAIL] for detail in finding.details[:limit]]
+    if len(finding.details) > limit:
+        lines.append(f"and {len(finding.details) - limit} more")
+    return [f"    {line}" for line in lines]
+
+
+def _check_finding(pending: PendingCheck) -> Finding:
+    if pending.passed_on:
+        summary = f"`{pending.label}` has not been run since the files last changed."
         return Finding("quality", summary, "Run it again, on its own.")
-    if owed.code is None:
-        summary = f"The exit code of `{owed.label}` was hidden by the commands around it."
+    if pending.code is None:
+        summary = f"The exit code of `{pending.label}` was hidden by the commands around it."
         return Finding("quality", summary, "Run it on its own.")
-    summary = f"`{owed.label}` failed with exit code {owed.code} and has not passed since."
+    summary = f"`{pending.label}` failed with exit code {pending.code} and has not passed since."
     return Finding("quality", summary, "Fix the cause, then run it again.")
 
 
-def _unreviewed(turn: Turn, facts: Facts) -> Iterator[Finding]:
-    review = turn.review
+def _review_finding(review: Review | None, facts: Facts) -> Finding | None:
     ask = "Delegate a review to the `critic` subagent, and give it the user's request and the changed files:"
-    if not review or review.contents != facts.contents:
-        late = "The files changed after the critic's verdict." if review else "The critic has not reviewed the changes."
-        yield Finding("review", late, ask, facts.changed)
-    elif review.verdict == "invalid":
-        yield Finding("review", f"The critic's answer is no verdict: {review.reasons[0]}.", ask, facts.changed)
-    elif review.verdict == "reject":
+    if not review:
+        return Finding("review", "The critic has not reviewed the changes.", ask, facts.changed)
+    if review.contents != facts.contents:
+        return Finding("review", "The files changed after the critic's verdict.", ask, facts.changed)
+    if review.verdict == "invalid":
+        return Finding("review", f"The critic's answer is no verdict: {review.reasons[0]}.", ask, facts.changed)
+    if review.verdict == "reject":
         remedy = "Deal with each point, then have `critic` review them again:"
-        yield Finding("review", "The critic rejected the changes.", remedy, review.reasons)
-
-
-def _few(lines: Sequence[str], most: int = _SHOWN) -> list[str]:
-    shown = [" ".join(line.split())[:500] for line in lines[:most]]
-    return shown + [f"and {len(lines) - most} more"] * (len(lines) > most)
+        return Finding("review", "The critic rejected the changes.", remedy, review.reasons)
+    return None

@@ -41,7 +41,7 @@ _PYTEST_USAGE = re.compile(r"error: unrecognized arguments:|ERROR: (?:file or di
 Status = Literal["passed", "failed", "hidden"]
 
 
-class Outcome(NamedTuple):
+class CheckResult(NamedTuple):
     check: Check
     label: str
     status: Status
@@ -95,11 +95,11 @@ class Script:
 
     def outcomes(
         self, code: int | None, output: str, exits: Sequence[exit_codes.Exit] | None, root: str
-    ) -> list[Outcome]:
+    ) -> list[CheckResult]:
         """`code` is the whole script's, None if it did not end by itself; `exits` is what the probe saw."""
         return [it for it in self._judged(code, exits, root) if it.status == "passed" or _started(it, output)]
 
-    def _judged(self, code: int | None, exits: Sequence[exit_codes.Exit] | None, root: str) -> Iterator[Outcome]:
+    def _judged(self, code: int | None, exits: Sequence[exit_codes.Exit] | None, root: str) -> Iterator[CheckResult]:
         for ran in exits or ():
             command = Command(ran.words, ran.directory, {})
             for check in checks.find(command, self._extra):
@@ -113,7 +113,7 @@ class Script:
                 if command.decisive and (code == 0 or len(fallible) == 1):
                     yield _by_code(check, checks.label(command, root), code)
                 else:
-                    yield Outcome(check, checks.label(command, root), "hidden")
+                    yield CheckResult(check, checks.label(command, root), "hidden")
 
     def _is_passive(self, index: int) -> bool:
         command = self._commands[index]
@@ -131,11 +131,11 @@ def _is_setup(command: Command) -> bool:
     return program(unwrapped(command).words) in _SETUP
 
 
-def _by_code(check: Check, label: str, code: int) -> Outcome:
-    return Outcome(check, label, "failed" if code else "passed", code)
+def _by_code(check: Check, label: str, code: int) -> CheckResult:
+    return CheckResult(check, label, "failed" if code else "passed", code)
 
 
-def _started(outcome: Outcome, output: str) -> bool:
+def _started(outcome: CheckResult, output: str) -> bool:
     runner = outcome.check.runner
     if outcome.code in _NOT_RUN or (runner, outcome.code) in _NO_TESTS:
         return False

@@ -1,4 +1,7 @@
-"""What the gates remember of one request. It is immutable: each event gives a new value."""
+"""What the gates remember of one request of the user's. The values are immutable: each event gives a new one.
+
+They are saved as JSON, in which some fields have another name than here.
+"""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -7,47 +10,64 @@ import msgspec
 from msgspec.structs import replace
 
 from ocbb.policy.gates.checks import Check
-from ocbb.policy.gates.quality import Outcome
+from ocbb.policy.gates.quality import CheckResult
 
 
-class Owed(msgspec.Struct, frozen=True):
-    """A check that has to pass on the final contents, because it once did not."""
+class PendingCheck(msgspec.Struct, frozen=True):
+    """A check that has to pass on the final state of the files, because it once did not pass."""
 
     check: Check
     label: str
     code: int | None  # None if its exit code was hidden
-    passed_on: str | None = None  # a fingerprint of the contents
+    passed_on: str | None = None  # the fingerprint of the changes on which it has passed since
 
 
 class Review(msgspec.Struct, frozen=True):
-    contents: str
+    """The critic's latest answer."""
+
+    contents: str  # the fingerprint of the changes that it reviewed
     verdict: Literal["accept", "reject", "invalid"]
     reasons: tuple[str, ...] = ()
 
 
-class Turn(msgspec.Struct, frozen=True):
-    host: int = 0  # the process that runs it; 0 once it has come to rest
-    paused: bool = False  # it ended on a question or a block, and the user's answer goes on with the same work
-    halted: bool = False
-    blind: str = ""  # why changes to files cannot be followed
-    owed: tuple[Owed, ...] = ()
+class ReviewInProgress(msgspec.Struct, frozen=True):
+    """The state of one session of the critic."""
+
+    contents: str = ""  # the fingerprint of the changes when the critic was asked
+    corrected: bool = False  # whether the critic has been sent back once for an answer in the wrong format
+
+
+class RequestState(msgspec.Struct, frozen=True):
+    """The state of one request, which can last several turns if the agent stops to ask something."""
+
+    host: int = 0  # the id of the process that runs the turn; 0 between turns
+    paused: bool = False  # the turn ended on a question or a block, so the user's answer continues the same work
+    interrupted: bool = msgspec.field(default=False, name="halted")
+    tracking_error: str = msgspec.field(default="", name="blind")  # why changes to files cannot be followed
+    pending_checks: tuple[PendingCheck, ...] = msgspec.field(default=(), name="owed")
     todos: tuple[str, ...] = ()
     review: Review | None = None
-    by_products: dict[str, str] = {}  # files that a check made, with the blob that it left
-    continuations: int = 0
-    last_hold: str = ""  # a digest of the contents and the open gates at the last continuation
+    by_products: dict[str, str] = {}  # the files that a check made, each with the id of the git blob that it left
+    continuations: int = 0  # how many times the agent has been sent back
+    # A hash of the changes and the open gates when the agent was last sent back.
+    last_state_hash: str = msgspec.field(default="", name="last_hold")
 
-    def followed(self, host: int) -> "Turn | None":
-        """What carries over a new message from the user; None if that starts a new request."""
-        if not self.paused and (self.halted or self.host != host):
+    def after_user_message(self, host: int) -> "RequestState | None":
+        """Return the state that carries over a new message from the user, or None if that starts a new request."""
+        if not self.paused and (self.interrupted or self.host != host):
             return None
-        return replace(self, host=host, paused=False, halted=False, continuations=0, last_hold="")
+        return replace(self, host=host, paused=False, interrupted=False, continuations=0, last_state_hash="")
 
-    def after_checks(self, outcomes: Iterable[Outcome], contents: str) -> "Turn":
-        owed = list(self.owed)
-        for check, label, status, code in outcomes:
+    def after_checks(self, results: Iterable[CheckResult], contents: str) -> "RequestState":
+        """Return the state after some checks have run on the changes whose fingerprint is `contents`."""
+        pending = list(self.pending_checks)
+        for check, label, status, code in results:
             if status == "passed":
-                owed = [replace(it, passed_on=contents) if check.covers(it.check) else it for it in owed]
-            elif status == "failed" or not any(it.check == check and it.passed_on in (None, contents) for it in owed):
-                owed = [*(it for it in owed if it.check != check), Owed(check, label, code)]
-        return replace(self, owed=tuple(owed))
+                pending = [replace(old, passed_on=contents) if check.covers(old.check) else old for old in pending]
+                continue
+            # A hidden exit code adds nothing to a known failure, or to a pass on these same changes.
+            is_known = any(old.check == check and old.passed_on in (None, contents) for old in pending)
+            if status == "failed" or not is_known:
+                pending = [old for old in pending if old.check != check]
+                pending.append(PendingCheck(check, label, code))
+        return replace(self, pending_checks=tuple(pending))

@@ -1,33 +1,24 @@
-"""The guard: it refuses a shell call before the host asks anybody about it."""
+"""The guard refuses a dangerous command before the host asks anybody for permission to run it."""
 
-import os
-from typing import TYPE_CHECKING
-
-from ocbb.core.context import Project
+from ocbb import invocation
 from ocbb.core.events import Listener, ToolCall
-
-if TYPE_CHECKING:
-    from ocbb.policy.shell.parser import Command
 
 
 class Guard(Listener):
+    """Refuses commands that would destroy something of value, or wait for a person."""
+
     def before_tool(self, call: ToolCall) -> str | None:
-        config = self.project.config
-        if call.command is None or not (config.hook_on("hang-guard") or config.hook_on("destructive-guard")):
+        if call.command is None:
             return None
+        # The parser takes a while to load, so that waits for the first command.
         from ocbb.policy.guard import dangers
+        from ocbb.policy.shell import parser
 
-        found, reason = commands(call, self.project), None
+        config = self.project.config
+        commands = parser.parse_call(call, self.project)
+        reason = None
         if config.hook_on("destructive-guard"):
-            reason = dangers.destruction(found, self.project.workspace.root, os.path.expanduser("~"))
-        return reason or (dangers.hang(found) if config.hook_on("hang-guard") else None)
-
-
-def commands(call: ToolCall, project: Project) -> "list[Command]":
-    """The parser is loaded by the first shell call, not at start-up."""
-    from ocbb.policy.shell import parser
-
-    directory = project.workspace.resolve(str(call.arguments.get("workdir") or ""))
-    # Other variables stay unexpanded, so that no secret's value can reach a message.
-    known = {name: os.environ[name] for name in parser.INHERITED if name in os.environ}
-    return parser.parse(call.command or "", directory, known)
+            reason = dangers.destruction(commands, self.project.workspace.root, invocation.home())
+        if not reason and config.hook_on("hang-guard"):
+            reason = dangers.hang(commands)
+        return reason

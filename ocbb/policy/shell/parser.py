@@ -10,6 +10,9 @@ import tree_sitter
 import tree_sitter_bash
 from tree_sitter import Node
 
+from ocbb import invocation
+from ocbb.core.context import Project
+from ocbb.core.events import ToolCall
 from ocbb.policy.shell import wrappers
 
 INHERITED = ("HOME", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "KUBE_EDITOR", "MANPAGER", "PAGER")
@@ -59,6 +62,14 @@ def parse(script: str, directory: str, variables: Mapping[str, str]) -> list[Com
     with contextlib.suppress(RecursionError):  # hundreds of levels deep: the outer ones are still judged
         _Shell(found, directory, variables).script(script, Command((), None, {}))
     return found
+
+
+def parse_call(call: ToolCall, project: Project) -> list[Command]:
+    """Return the simple commands that a tool call would run."""
+    environment = invocation.environ()
+    # Other variables stay unexpanded, so that no secret's value can reach a message.
+    known = {name: environment[name] for name in INHERITED if name in environment}
+    return parse(call.command or "", project.workspace.resolve(call.directory), known)
 
 
 class _Shell:

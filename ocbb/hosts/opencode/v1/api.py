@@ -1,10 +1,11 @@
-"""v1's client."""
+"""The requests that ocbb makes of OpenCode v1, through the `client` that it gives to plugins."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ocbb.core.host import Caller, Message, SessionInfo, ToolUse
+from ocbb.core.events import ToolCall, ToolOutcome
+from ocbb.core.host import Caller, HostCapabilities, Message, SessionInfo, ToolUse
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import catalog
 from ocbb.hosts.opencode.api import Api, Fields, session_info
@@ -12,10 +13,16 @@ from ocbb.hosts.opencode.models.model import Model
 
 
 def is_ours(part: Fields) -> bool:
+    """Whether ocbb added this part to a message."""
     return "ocbb" in (part.get("metadata") or {})
 
 
 class V1Api(Api):
+    """OpenCode v1, as tools, listeners and hooks see it."""
+
+    # v1 can be held only at a text. Without one it is prompted anew, and `opencode run` does not wait for that.
+    capabilities = HostCapabilities(resumes_silent_stops=False)
+
     def session(self, session: str) -> SessionInfo:
         info = self._about(session, "get")
         return session_info(info, info["directory"])
@@ -25,7 +32,11 @@ class V1Api(Api):
         return [session_info(info, info["directory"]) for info in found]
 
     def messages(self, session: str) -> list[Message]:
-        return [_message(it["info"], it["parts"]) for it in self._about(session, "messages")]
+        return [_message(message["info"], message["parts"]) for message in self._about(session, "messages")]
+
+    def unreported_calls(self, caller: Caller) -> list[tuple[ToolCall, ToolOutcome]]:
+        """Return no calls: v1 reports a call that it cannot decode as one of the tool `invalid`."""
+        return []
 
     def start(self, title: str, text: str, *, agent: str | None = None, parent: str | None = None) -> str:
         body = {"title": title} | ({"parentID": parent} if parent else {})
@@ -35,7 +46,7 @@ class V1Api(Api):
         return session
 
     def say(self, caller: Caller, text: str, *, reply: bool) -> None:
-        """A message in the user's place. Unless it names them, v1 would go back to its default agent and model."""
+        """Send a message in the user's place. It names the agent and the model, or v1 would use its defaults."""
         provider, _, model = caller.model.partition("/")
         body = {
             "agent": caller.agent,
@@ -48,7 +59,7 @@ class V1Api(Api):
     def abort(self, session: str, reason: str = "") -> None:
         if reason:
             self.notify(session, reason)
-        self._detach("session.abort", {"path": {"id": session}})
+        self._call_without_waiting("session.abort", {"path": {"id": session}})
 
     def notify(self, session: str | None, text: str) -> None:
         self.call("print", f"ocbb: {text}")
@@ -56,25 +67,34 @@ class V1Api(Api):
         with contextlib.suppress(OcbbError):
             self.call("tui.showToast", {"body": toast})
         if session:
-            self.unsaid.setdefault(self.root(session), []).append(text)
+            self._pending_notices.setdefault(self.root(session), []).append(text)
+
+    def alert(self, session: str, text: str) -> None:
+        self.notify(None, text)
+        self.fail()
+
+    def record_unverified(self, session: str, reasons: Sequence[str], notice: str = "") -> None:
+        """Do nothing: the programs that read this record drive only v2."""
 
     def fail(self) -> None:
-        """v1 lets no plugin fail a turn, but its `opencode run` is this process."""
+        """Make `opencode run` exit with an error. A plugin cannot fail a turn, but it runs in that same process."""
         self.call("fail")
 
-    def rest(self, session: str) -> None:
-        """A toast fades, so notices also join the last answer. The plugin keeps them from the model."""
-        notices = self.unsaid.pop(session, [])
+    def flush_notices(self, session: str) -> None:
+        """Add the notices to the last answer, since their toasts fade. The plugin keeps them from the model."""
+        notices = self._pending_notices.pop(session, [])
         last = self.last_message(session) if notices else None
         if last and last["info"]["role"] == "assistant":
             after = max((part["id"] for part in last["parts"]), default="prt_" + last["info"]["id"][4:])
             part = {"id": f"{after}n", "sessionID": session, "messageID": last["info"]["id"], "type": "text"}
-            self.put_part(part | {"text": "\n\n".join(f"ocbb: {it}" for it in notices), "metadata": {"ocbb": {}}})
+            text = "\n\n".join(f"ocbb: {notice}" for notice in notices)
+            self.put_part(part | {"text": text, "metadata": {"ocbb": {}}})
 
     def last_message(self, session: str) -> Fields | None:
         return next(iter(self._about(session, "messages", query={"limit": 1})), None)
 
     def put_part(self, part: Fields) -> None:
+        """Add a part to a message, or replace the part that has its id."""
         self.call("_client.patch", {"url": _address(part), "body": part})
 
     def remove_part(self, part: Fields) -> None:
@@ -87,17 +107,18 @@ class V1Api(Api):
         return self._about(session, "get").get("permission") or []
 
     def agents(self) -> Mapping[str, Fields]:
-        return self.remember("agents", lambda: {agent["name"]: agent for agent in self.call("app.agents")})
+        return self.cached("agents", lambda: {agent["name"]: agent for agent in self.call("app.agents")})
 
     def models(self) -> Mapping[str, Model]:
-        return self.remember("models", lambda: catalog.from_v1(self.call("config.providers")["providers"]))
+        return self.cached("models", lambda: catalog.from_v1(self.call("config.providers")["providers"]))
 
     def tools(self, model: Fields) -> list[str]:
-        """What the host and its plugins offer this model. MCP servers' tools are not among them."""
+        """List the tools that the host and its plugins offer this model. Those of MCP servers are left out."""
         query = {"provider": model["providerID"], "model": model["api"]["id"]}
-        return self.remember(f"tools {query}", lambda: [it["id"] for it in self.call("tool.list", {"query": query})])
+        return self.cached(f"tools {query}", lambda: [tool["id"] for tool in self.call("tool.list", {"query": query})])
 
     def _about(self, session: str, method: str, **more: object) -> Any:
+        """Call one of the methods that act on a session."""
         return self.call(f"session.{method}", {"path": {"id": session}, **more})
 
 
@@ -112,7 +133,8 @@ def _message(info: Fields, parts: list[Fields]) -> Message:
         typed += [{"text": part["prompt"]} for part in parts if part["type"] == "subtask"]
         role, texts = ("user", typed) if typed else ("synthetic", texts)
     else:
-        role, texts = "summary" if info.get("summary") else "assistant", [it for it in texts if not is_ours(it)]
+        role = "summary" if info.get("summary") else "assistant"
+        texts = [part for part in texts if not is_ours(part)]
     states = [(part["tool"], part["state"]) for part in parts if part["type"] == "tool" and not is_ours(part)]
     tools = [
         ToolUse(tool, state.get("input") or {}, state.get("output") or state.get("error") or "", "error" in state)

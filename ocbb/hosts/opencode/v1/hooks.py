@@ -1,11 +1,13 @@
 """v1's hooks."""
 
+from collections.abc import Mapping
+
 from ocbb.core.context import Project
-from ocbb.core.events import Ending, Outcome, ToolCall
+from ocbb.core.events import Ending, ToolCall
 from ocbb.core.host import Caller
-from ocbb.hosts.opencode import builtins, catalog, failover
+from ocbb.hosts.opencode import builtins, catalog, failover, tool_calls
 from ocbb.hosts.opencode.api import Call, Edit, Fields, model_name, variant_name
-from ocbb.hosts.opencode.hooks import Hooks
+from ocbb.hosts.opencode.hooks import Handler, Hooks
 from ocbb.hosts.opencode.hosts import Host
 from ocbb.hosts.opencode.permissions import denies
 from ocbb.hosts.opencode.team import capabilities
@@ -21,6 +23,23 @@ class V1Hooks(Hooks[V1Api]):
         self._stops: dict[str, Stops] = {}
         # The sessions that are at work, and how each would end now.
         self._endings: dict[str, Ending] = {}
+
+    @property
+    def handlers(self) -> Mapping[str, Handler]:
+        return {
+            "config": self.on_config,
+            "command": self.on_command,
+            "message": self.on_message,
+            "request": self.on_request,
+            "response": self.on_response,
+            "before": self.on_before,
+            "after": self.on_after,
+            "failure": self.on_failure,
+            "shell": self.on_shell,
+            "text": self.on_text,
+            "compacting": self.on_compacting,
+            "event": self.on_event,
+        }
 
     def hello(self) -> Fields:
         events = ["session.idle", "session.error", "session.deleted"]
@@ -49,7 +68,7 @@ class V1Hooks(Hooks[V1Api]):
     def on_message(self, event: Fields) -> list[Edit]:
         message, parts = event["message"], event["parts"]
         session, model = message["sessionID"], message["model"]
-        parent = self.events.caller(session).parent
+        parent = self.api.caller(session).parent
         caller = Caller(session, message["agent"], model_name(model), variant_name(model), parent)
         typed = [part for part in parts if not part.get("synthetic") and not is_ours(part)]
         edits: list[Edit] = []
@@ -57,10 +76,10 @@ class V1Hooks(Hooks[V1Api]):
             caller = caller._replace(model=other, variant=None)
             edits.append((["message", "model"], dict(zip(("providerID", "modelID"), other.split("/", 1), strict=True))))
         if session not in self._endings:  # a session at work finishes its step as who it was
-            self.events.see(*caller[:4])
+            self.api.set_caller(*caller[:4])
         if typed:
-            self.driven.discard(session)
-            self.events.user_message(caller, "\n".join(it.get("text") or it.get("prompt") or "" for it in typed))
+            self.agent_initiated.discard(session)
+            self.dispatcher.user_message(caller, "\n".join(it.get("text") or it.get("prompt") or "" for it in typed))
         return edits + self._mentions(parts)
 
     def _mentions(self, parts: list[Fields]) -> list[Edit]:
@@ -79,14 +98,14 @@ class V1Hooks(Hooks[V1Api]):
         helpers = (agents.get(name, {}).get("prompt") for name in ("title", "summary", "compaction"))
         openings = tuple(filter(None, helpers))
         if any(text.startswith(openings) for text in system) or not (asker := event.get("asker")):
-            return {"auxiliary": True, "headers": self.headers(self.events.caller(session), model, auxiliary=True)}
-        caller = self.events.see(session, asker["agent"], model.name, variant_name(asker["model"]))
+            return {"auxiliary": True, "headers": self.headers(self.api.caller(session), model, auxiliary=True)}
+        caller = self.api.set_caller(session, asker["agent"], model.name, variant_name(asker["model"]))
         self._endings[session] = "finished"
         if self._stop(session).step():
-            self.driven.add(session)
+            self.agent_initiated.add(session)
         hidden, block = self._offer(caller, event["model"])
         shown = dict(with_resources(system, agents[caller.agent].get("prompt") or "", block))
-        if added := self.events.instructions(caller):
+        if added := self.dispatcher.instructions(caller):
             shown[len(system) - 1] = "\n\n".join([shown.get(len(system) - 1, system[-1]), *added])
         options, temperature = self.workflow.request(caller, model, self.failover.entry(caller))
         params: list[Edit] = [(["message", "tools", name], False) for name in hidden]
@@ -116,11 +135,11 @@ class V1Hooks(Hooks[V1Api]):
             hidden = [it for it in offered if it not in tools and it != "invalid"]
             return [*hidden, *off], workflow.resources(agent, tools, servers, self.peers(rules, "task"))
 
-        return self.api.remember(f"offer {agent} {model_name(model)}", work_out, caller.session)
+        return self.api.cached(f"offer {agent} {model_name(model)}", work_out, caller.session)
 
     def on_response(self, event: Fields) -> bool:
         """A step's request failed; with no status, in mid-answer. Returns whether another model now has the turn."""
-        caller = self.events.caller(event["sessionID"])
+        caller = self.api.caller(event["sessionID"])
         fault = failover.trouble(event["status"], event.get("text", "")) if "status" in event else failover.BROKE_OFF
         other = self.replace_model(caller, fault) if fault else None
         if other:
@@ -129,26 +148,29 @@ class V1Hooks(Hooks[V1Api]):
 
     def on_before(self, event: Fields) -> list[Edit] | str:
         self._stop(event["sessionID"]).no_stop()
-        return self.refusal(self._tool_call(event, event["args"]))
+        return self.before_tool(self._tool_call(event, event["args"]))
 
     def on_after(self, event: Fields) -> list[Edit]:
         call = self._tool_call(event, event["args"])
         if (texts := event.get("texts")) is not None:  # an MCP server's
-            added = self.events.after_tool(call, Outcome("\n".join(filter(None, texts))))
+            added = self.after_tool(call, tool_calls.outcome("\n".join(filter(None, texts))))
             return [(["content", len(texts)], {"type": "text", "text": added.lstrip()})] if added else []
         text = event["output"]
-        outcome = Outcome(text, event["tool"] == "invalid", event.get("exit"), event.get("sessionId"))
+        outcome = tool_calls.outcome(
+            text, failed=event["tool"] == "invalid", exit_code=event.get("exit"), child=event.get("sessionId")
+        )
         shown = builtins.after(self.api.host, self.project, event["tool"], call.arguments, text) or text
-        shown += self.events.after_tool(call, outcome)
+        shown += self.after_tool(call, outcome)
         return [] if shown == text else [(["output"], shown)]
 
     def on_failure(self, part: Fields) -> str:
         state = part["state"]
         child = (state.get("metadata") or {}).get("sessionId")
-        return self.events.after_tool(self._tool_call(part, state["input"]), Outcome(state["error"], True, None, child))
+        outcome = tool_calls.outcome(state["error"], failed=True, child=child)
+        return self.after_tool(self._tool_call(part, state["input"]), outcome)
 
     def on_shell(self, event: Fields) -> list[Edit]:
-        return self.events.shell_environment(lambda call: call.id == event.get("callID"))
+        return self.shell_environment(lambda call: call.id == event.get("callID"))
 
     def on_text(self, event: Fields) -> None:
         self._stop(event["sessionID"]).text(event)
@@ -156,15 +178,15 @@ class V1Hooks(Hooks[V1Api]):
     def on_compacting(self, event: Fields) -> list[Edit]:
         session = event["sessionID"]
         self._stop(session).step(judged=False)
-        self.driven.add(session)
-        return [(["context"], event["context"] + self.events.compacting(self.events.caller(session)))]
+        self.agent_initiated.add(session)
+        return [(["context"], event["context"] + self.dispatcher.compacting(self.api.caller(session)))]
 
     def on_event(self, event: Fields) -> None:
         about = event["properties"]
         session = about.get("sessionID") or about.get("info", {}).get("id")
         if event["type"] == "session.deleted":
             self._stops.pop(session, None)
-            self.events.deleted(session)
+            self.delete_session(session)
         elif session not in self._endings:
             return  # v1 says "idle" twice after an error
         elif event["type"] == "session.error":
@@ -174,26 +196,27 @@ class V1Hooks(Hooks[V1Api]):
             self._idle(session, self._endings.pop(session))
 
     def _idle(self, session: str, ending: Ending) -> None:
-        stop, caller = self._stop(session), self.events.caller(session)
+        stop, caller = self._stop(session), self.api.caller(session)
         info = (self.api.last_message(session) or {}).get("info", {})
         # An abort between two steps raises no error, and a rejected permission ends the turn on a tool call.
         if ending == "finished" and (info.get("error") or info.get("finish") in (None, "tool-calls")):
             ending = "interrupted"
         if ending != "finished":
             stop.no_stop()
-        verdicts = self.events.stopping(caller, "") if stop.wordless and not caller.parent else []
+        verdicts = self.dispatcher.stopping(caller, "") if stop.wordless and not caller.parent else []
         stop.step()
         stop.commit(verdicts)
         if verdicts and (words := verdicts[-1].resume):
-            self.driven.add(session)
+            self.agent_initiated.add(session)
             self.api.say(caller, words, reply=True)
         else:
-            self.events.idle(session, ending)
+            self.end_turn(session, ending)
 
     def _stop(self, session: str) -> Stops:
-        return self._stops.get(session) or self._stops.setdefault(session, Stops(session, self.api, self.events))
+        return self._stops.get(session) or self._stops.setdefault(session, Stops(session, self.api, self.dispatcher))
 
     def _tool_call(self, event: Fields, arguments: object) -> ToolCall:
-        values = arguments if isinstance(arguments, dict) else {}
         session = event["sessionID"]
-        return ToolCall(self.events.caller(session), event["callID"], event["tool"], values, self._stop(session).id)
+        return tool_calls.translate(
+            self.api.caller(session), event["callID"], event["tool"], arguments, self._stop(session).id
+        )

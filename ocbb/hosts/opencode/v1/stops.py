@@ -10,9 +10,9 @@ import threading
 import time
 from typing import Any
 
+from ocbb.core.dispatcher import Dispatcher
 from ocbb.core.events import Verdict
 from ocbb.hosts.opencode.api import Fields
-from ocbb.hosts.opencode.events import Events
 from ocbb.hosts.opencode.v1.api import V1Api
 from ocbb.process import Cancel
 
@@ -20,10 +20,10 @@ from ocbb.process import Cancel
 class Stops:
     """One session's."""
 
-    def __init__(self, session: str, api: V1Api, events: Events) -> None:
+    def __init__(self, session: str, api: V1Api, dispatcher: Dispatcher) -> None:
         self._session = session
         self._api = api
-        self._events = events
+        self._dispatcher = dispatcher
         self._lock = threading.Lock()
         self._texts: list[str] = []
         self._goes_on = Cancel()
@@ -40,7 +40,7 @@ class Stops:
         if self._goes_on.is_set:
             return
         self._texts.append(event["text"])
-        verdicts = self._events.stopping(self._events.caller(self._session), "\n".join(self._texts), self._goes_on)
+        verdicts = self._dispatcher.stopping(self._api.caller(self._session), "\n".join(self._texts), self._goes_on)
         with self._lock:
             self._withdraw()
             if self._goes_on.is_set:
@@ -72,7 +72,7 @@ class Stops:
         return part is not None
 
     def commit(self, verdicts: list[Verdict]) -> None:
-        self._events.commit(self._session, verdicts)
+        self._dispatcher.commit(self._session, verdicts)
         if any(it.fails for it in verdicts):
             self._api.fail()
 

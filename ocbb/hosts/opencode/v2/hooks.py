@@ -1,13 +1,15 @@
 """v2's hooks."""
 
+from collections.abc import Mapping
+
 from ocbb.core.context import Project
-from ocbb.core.events import Ending, Outcome, ToolCall
+from ocbb.core.events import Ending, ToolCall
 from ocbb.core.host import Caller
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode import builtins, failover, settings, web_rules
+from ocbb.hosts.opencode import builtins, failover, settings, tool_calls, web_rules
 from ocbb.hosts.opencode.access import Relay
 from ocbb.hosts.opencode.api import Call, Edit, Fields, model_name, variant_name
-from ocbb.hosts.opencode.hooks import Hooks
+from ocbb.hosts.opencode.hooks import Handler, Hooks
 from ocbb.hosts.opencode.hosts import Host
 from ocbb.hosts.opencode.models.model import Model
 from ocbb.hosts.opencode.models.parameters import COPILOT
@@ -36,6 +38,23 @@ class V2Hooks(Hooks[V2Api]):
         self.unreported: list[str] = []  # the config's problems, until there is a session to tell them in
         self._working: set[str] = set()
         self._stop_hook = MissingStopHook(self.api, project.config)
+
+    @property
+    def handlers(self) -> Mapping[str, Handler]:
+        return {
+            "command": self.on_command,
+            "bindings": self.on_bindings,
+            "prompt": self.on_prompt,
+            "context": self.on_context,
+            "model.request": self.on_model_request,
+            "retry": self.on_retry,
+            "compaction": self.on_compaction,
+            "before": self.on_before,
+            "after": self.on_after,
+            "shell": self.on_shell,
+            "experimental.idle": self.on_experimental_idle,
+            "event": self.on_event,
+        }
 
     def hello(self) -> Fields:
         workflow = self.workflow
@@ -66,7 +85,7 @@ class V2Hooks(Hooks[V2Api]):
             child, answer = self.api.subtask(session, command.agent, command.description, text, Cancel())
         except OcbbError as error:
             self.api.notify(session, str(error))
-            self.api.rest(session)
+            self.api.flush_notices(session)
             return
         about = {"source": "subagent", "childID": child, "agent": command.agent, "state": "completed"}
         said = f"The user ran /{command.name} {prompt['text']}. Pass on {command.agent}'s answer, and change nothing:"
@@ -75,7 +94,7 @@ class V2Hooks(Hooks[V2Api]):
         )
 
     def delegate(self, session: str, task: Fields, ask: Relay, cancel: Cancel) -> Fields:
-        agent, caller = task["agent"], self.events.caller(session)
+        agent, caller = task["agent"], self.api.caller(session)
         if self.depth(caller) > 1 or self.api.agents().get(agent, {"mode": "primary"})["mode"] == "primary":
             raise OcbbError(f"{agent} cannot be started as a subagent from here.")
         if task.get("sessionID") or task.get("model"):
@@ -111,15 +130,15 @@ class V2Hooks(Hooks[V2Api]):
             return _unlisted(caller.model)
         for message in event["latest"]:
             if message in self._prompts:
-                self.driven.discard(caller.session)
-                self.events.user_message(caller, self._prompts.pop(message))
-        return self._shaped(caller, event) + _added(event, self.events.instructions(caller))
+                self.agent_initiated.discard(caller.session)
+                self.dispatcher.user_message(caller, self._prompts.pop(message))
+        return self._shaped(caller, event) + _added(event, self.dispatcher.instructions(caller))
 
     def _shaped(self, caller: Caller, event: Fields) -> list[Edit]:
         """The agent's tools, prompt and parameters."""
         model = self._model(event)
         key = f"offer {caller.agent} {caller.model} {event['tools']}"
-        tools, block = self.api.remember(key, lambda: self._offer(caller, event["tools"], model), caller.session)
+        tools, block = self.api.cached(key, lambda: self._offer(caller, event["tools"], model), caller.session)
         edits: list[Edit] = [(["tools", name], None) for name in event["tools"] if name not in tools]
         prompt = self.api.agents().get(caller.agent, {}).get("system") or ""
         shown = with_resources(event["system"], prompt, block)
@@ -152,11 +171,11 @@ class V2Hooks(Hooks[V2Api]):
         return model._replace(reasons=self.workflow.user.reasoning.get(name, model.reasons and not unknown))
 
     def on_model_request(self, event: Fields) -> list[Edit]:
-        caller, model = self.events.caller(event["sessionID"]), self._model(event)
+        caller, model = self.api.caller(event["sessionID"]), self._model(event)
         return self.headers(caller, model, auxiliary=event["kind"] != "primary")
 
     def on_retry(self, event: Fields) -> list[Edit]:
-        caller, error = self.events.caller(event["sessionID"]), event["error"]
+        caller, error = self.api.caller(event["sessionID"]), event["error"]
         kind = error["type"].removeprefix("provider.")
         status = _STATUSES.get(kind, 402 if kind.endswith("-limit") else 400)
         if kind in ("auth", "invalid-request"):
@@ -171,14 +190,14 @@ class V2Hooks(Hooks[V2Api]):
 
     def on_compaction(self, event: Fields) -> list[Edit] | str:
         """The summary is asked of the same request as a step, so that the provider's cache serves it."""
-        caller, model = self.events.caller(event["sessionID"]), model_name(event["model"])
+        caller, model = self.api.caller(event["sessionID"]), model_name(event["model"])
         if not self.api.permits(caller, model):
             return _unlisted(model)
         shaped = self._shaped(caller, event) if model == caller.model else []
-        return shaped + _added(event, self.events.compacting(caller))
+        return shaped + _added(event, self.dispatcher.compacting(caller))
 
     def on_before(self, event: Fields) -> list[Edit] | str:
-        return self.refusal(self._tool_call(event))
+        return self.before_tool(self._tool_call(event))
 
     def ask_about_web(self, call: ToolCall, decision: web_rules.Decision) -> str | None:
         shown = web_rules.describe(call.tool, call.arguments)
@@ -201,7 +220,7 @@ class V2Hooks(Hooks[V2Api]):
     def on_after(self, event: Fields) -> list[Edit]:
         call = self._tool_call(event)
         if event["status"] == "error":
-            added = self.events.after_tool(call, Outcome(event["error"], failed=True))
+            added = self.after_tool(call, tool_calls.outcome(event["error"], failed=True))
             # The model is shown the cause's message, if the error has one.
             places: dict[str, list[str | int]] = {"error": ["error", "message"], "cause": ["error", "error", "message"]}
             return [(path, event[key] + added) for key, path in places.items() if added and event.get(key)]
@@ -213,13 +232,15 @@ class V2Hooks(Hooks[V2Api]):
             and (shown := builtins.after(self.api.host, self.project, call.tool, call.arguments, texts[0]))
         ):
             edits.append((["result", "content", 0, "text"], shown))
-        outcome = Outcome("\n".join(filter(None, texts)), False, event.get("exit"), event.get("child"))
-        if added := self.events.after_tool(call, outcome):
+        outcome = tool_calls.outcome(
+            "\n".join(filter(None, texts)), exit_code=event.get("exit"), child=event.get("child")
+        )
+        if added := self.after_tool(call, outcome):
             edits.append((["result", "content", len(texts)], {"type": "text", "text": added}))
         return edits
 
     def on_shell(self, shell: Fields) -> list[Edit]:
-        return self.events.shell_environment(lambda call: call.command == shell["command"])
+        return self.shell_environment(lambda call: call.command == shell["command"])
 
     def on_experimental_idle(self, event: Fields) -> str | None:
         session = event["sessionID"]
@@ -230,13 +251,13 @@ class V2Hooks(Hooks[V2Api]):
         if any(job["kind"] == "subagent" and job["sessionID"] == session for job in event.get("background") or ()):
             return None  # its answer wakes the session, and this hook runs again
         last = next((it.text for it in reversed(self.api.messages(session)) if it.role == "assistant"), "")
-        caller = self.events.caller(session)
-        verdicts = self.events.stopping(caller, last)
+        caller = self.api.caller(session)
+        verdicts = self.dispatcher.stopping(caller, last)
         words = verdicts[-1].resume if verdicts else None
         fatal = [it.notice for it in verdicts if it.notice and it.fails and not words and not caller.parent]
-        self.events.commit(session, [it._replace(notice=None) if it.notice in fatal else it for it in verdicts])
+        self.dispatcher.commit(session, [it._replace(notice=None) if it.notice in fatal else it for it in verdicts])
         if words:
-            self.driven.add(session)
+            self.agent_initiated.add(session)
             self.api.resume(session, words)
         return "\n".join(f"ocbb: {notice}" for notice in fatal) or None
 
@@ -244,9 +265,9 @@ class V2Hooks(Hooks[V2Api]):
         """Other versions of the host send events that were not asked for, and some of those carry no data."""
         session = (event.get("data") or {}).get("sessionID", "")
         if event["type"] in _CHANGES:
-            self.api.forget()
+            self.api.clear_cache()
         elif event["type"] == "session.deleted":
-            self.events.deleted(session)
+            self.delete_session(session)
         elif event["type"] in _ENDINGS and session in self._working:
             # Not another directory's session, nor a wake-up that found nothing to do.
             self._working.remove(session)
@@ -254,17 +275,16 @@ class V2Hooks(Hooks[V2Api]):
                 self._stop_hook.finished(session)
             if reason := self.api.failures.pop(session, None):
                 self.api.notify(session, reason.removeprefix("ocbb: "))
-            self.events.idle(session, _ENDINGS[event["type"]])
+            self.end_turn(session, _ENDINGS[event["type"]])
 
     def _see(self, event: Fields) -> Caller:
         model = event["model"]
         self._working.add(event["sessionID"])
-        return self.events.see(event["sessionID"], event["agent"], model_name(model), variant_name(model))
+        return self.api.set_caller(event["sessionID"], event["agent"], model_name(model), variant_name(model))
 
     def _tool_call(self, event: Fields) -> ToolCall:
-        caller = self.events.caller(event["sessionID"])._replace(agent=event["agent"])
-        values = event["input"] if isinstance(event["input"], dict) else {}
-        return ToolCall(caller, event["id"], event["tool"], values, event["messageID"])
+        caller = self.api.caller(event["sessionID"])._replace(agent=event["agent"])
+        return tool_calls.translate(caller, event["id"], event["tool"], event["input"], event["messageID"])
 
 
 def _unlisted(model: str) -> str:
