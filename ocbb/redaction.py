@@ -3,11 +3,10 @@
 Every pattern takes time in proportion to the text: a repeat is either bounded, possessive, or part of the match.
 """
 
-import os
 import re
 from typing import NamedTuple
 
-from ocbb import secret_files
+from ocbb import invocation, secret_files
 
 MASK = "[redacted]"
 
@@ -318,7 +317,7 @@ def redact(text: str, mask: str = MASK) -> str:
 
 def scrub(text: str) -> str:
     """Like `redact`, and also mask the values of this process's secret variables, and quoted lines of secret files."""
-    values = {value for name, value in os.environ.items() if len(value) >= 8 and secret_name(name)}
+    values = {value for name, value in invocation.environ().items() if len(value) >= 8 and secret_name(name)}
     for value in sorted(values, key=len, reverse=True):
         text = text.replace(value, MASK)
     return redact(_mask_secret_files(text))

@@ -14,7 +14,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from ocbb import __version__, config, registry
+from ocbb import __version__, config, invocation, registry
 from ocbb.core import schema
 from ocbb.core.access import Unattended
 from ocbb.core.context import Context, Result
@@ -45,7 +45,7 @@ def serve(directory: str | None = None) -> None:
             ended.set_exception(error)
 
     with contextlib.closing(_Handlers(directory)) as handlers:
-        threading.Thread(target=run, args=(handlers,), daemon=True).start()
+        invocation.Thread(target=run, args=(handlers,), daemon=True).start()
         ended.result()
 
 
@@ -66,7 +66,7 @@ class _Handlers:
             settings = self._service_for(self._directories([]).workspace).project.config
         except OcbbError as error:  # the client may yet name its roots
             print(error, file=sys.stderr)
-            settings = config.load(os.getcwd())[0]
+            settings = config.load(invocation.cwd())[0]
         self._tools = registry.offered(settings, in_host=False)
 
     def close(self) -> None:
@@ -111,7 +111,7 @@ class _Handlers:
             cancel.set()  # stops the work if the client cancelled
 
     def _directories(self, root_uris: list[str]) -> roots.Directories:
-        return self._given or roots.choose(os.getcwd(), root_uris)
+        return self._given or roots.choose(invocation.cwd(), root_uris)
 
     def _service_for(self, workspace: str) -> Service:
         """The service for that directory. The one for a workspace that the client has left is closed."""

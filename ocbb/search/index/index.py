@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from ocbb import log, process
+from ocbb import invocation, log, process
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.search.literals import Need
 from ocbb.search.scope import Scope
@@ -46,7 +46,7 @@ class Index:
         self._lock = threading.Lock()
         self._wake = threading.Event()
         self._cancel = process.Cancel()
-        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread = invocation.Thread(target=self._run, daemon=True)
         self._invalidated = False
         self._changed: list[str] = []
         self._last_use = time.monotonic()
@@ -184,7 +184,7 @@ class Index:
 def _why_no_index(root: str) -> str | None:
     from ocbb import watch
 
-    if contains(root, os.path.realpath(os.path.expanduser("~"))):
+    if contains(root, os.path.realpath(invocation.home())):
         return "the workspace is, or holds, the home directory"
     if not watch.is_supported(root):
         return "changes on this file system cannot be followed"

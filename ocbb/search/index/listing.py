@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ocbb import dirs, process
+from ocbb import dirs, invocation, process
 from ocbb.errors import OcbbError
 from ocbb.search.ripgrep import Ripgrep
 from ocbb.search.survey import RULE_FILES, Survey
@@ -54,12 +54,12 @@ def _stamp(path: str) -> Stamp:
 
 def rules_above(root: str) -> list[str]:
     """Return the files of ignore rules that no watch on the tree sees: its parents', and the user's global ones."""
-    settings = [os.path.expanduser("~/.gitconfig"), os.path.join(dirs.xdg_config(), "git", "config")]
-    settings += filter(None, map(os.environ.get, ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")))
+    settings = [invocation.expanduser("~/.gitconfig"), os.path.join(dirs.xdg_config(), "git", "config")]
+    settings += filter(None, map(invocation.environ().get, ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")))
     found = [*settings, os.path.join(dirs.xdg_config(), "git", "ignore")]
     for path in settings:
         named = re.findall(r'(?im)^\s*excludesfile\s*=\s*"?(.+?)"?\s*$', _text(path))
-        found += map(os.path.expanduser, named)
+        found += map(invocation.expanduser, named)
     for directory in dirs.ancestors(root):
         found += (os.path.join(directory, name) for name in RULE_FILES)
         found += _repository_rules(os.path.join(directory, ".git"))

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import receipts
 from ocbb.hosts.opencode.receipts import Receipt, blob_id
@@ -90,7 +91,7 @@ class ToolWrites:
 
     def _reversal(self, file: str) -> files.Write:
         path = os.path.join(self._root.root, file)
-        if os.path.realpath(path) != os.path.abspath(path):
+        if os.path.realpath(path) != invocation.abspath(path):
             raise _UnprovenError
         content = now = files.read(path)
         mode = ""
