@@ -32,15 +32,24 @@ class Change(NamedTuple):
 
     @property
     def writes(self) -> Revision | None:
+        """The revision to write, or None if the file's content stays as it is."""
         return self.revision if self.revision and not self.delete and (self.create or self.revision.hunks) else None
 
     @property
     def touched(self) -> list[str]:
-        names = [self.entry] if self.delete or self.target else []
-        return list(dict.fromkeys([*([self.path] if self.writes else []), *names, *filter(None, [self.target])]))
+        """The paths that the change writes, removes or creates."""
+        paths = []
+        if self.writes:
+            paths.append(self.path)
+        if self.delete or self.target:
+            paths.append(self.entry)
+        if self.target:
+            paths.append(self.target)
+        return list(dict.fromkeys(paths))
 
     @property
     def final_path(self) -> str:
+        """Where the real file is after the change."""
         return self.target if self.target and self.entry == self.path else self.path
 
 
@@ -49,6 +58,7 @@ class ChangedError(OcbbError):
 
 
 def check_writable(path: str, label: str) -> None:
+    """Raise, with the fix, if this user may not write a file."""
     if not os.stat(path).st_mode & 0o222:
         raise OcbbError(f"{label} is read-only. Make it writable first, if it is meant to change.")
     if not os.access(path, os.W_OK):
@@ -64,14 +74,14 @@ def occupied(target: str, entry: str) -> bool:
 def commit(changes: Sequence[Change]) -> None:
     """Write every new content aside, then swap each in. Any failure undoes what was done."""
     paths = [change.entry if change.delete else change.path for change in changes]
-    with leftovers.listed({path: _aside(path) for path in paths}):
+    with leftovers.listed({path: _temporary_name(path) for path in paths}):
         _commit(changes)
 
 
 def _commit(changes: Sequence[Change]) -> None:
     undo: list[Callable[[], object]] = []
     staged: dict[str, str | None] = {}
-    doomed = []
+    deleted = []
     try:
         for change in changes:
             _verify(change)
@@ -85,11 +95,12 @@ def _commit(changes: Sequence[Change]) -> None:
                 _write(change, change.writes, staged[change.path], undo)
         for change in changes:
             if change.delete or change.target:
-                destination = change.target or _aside(change.entry)
+                destination = change.target or _temporary_name(change.entry)
                 _verify(change._replace(revision=change.revision if change.delete else None))
                 os.rename(change.entry, destination)
                 undo.append(functools.partial(os.rename, destination, change.entry))
-                doomed += [destination] if change.delete else []
+                if change.delete:
+                    deleted.append(destination)
     except BaseException as error:
         for leftover in filter(None, staged.values()):
             leftovers.remove(leftover)
@@ -97,7 +108,7 @@ def _commit(changes: Sequence[Change]) -> None:
         if isinstance(error, OSError):
             raise OcbbError(f"Could not write {change.entry}: {error.strerror}.") from error
         raise
-    for path in doomed:
+    for path in deleted:
         leftovers.remove(path)
 
 
@@ -119,6 +130,7 @@ def _roll_back(undo: list[Callable[[], object]], cause: BaseException) -> None:
 
 
 def _verify(change: Change) -> None:
+    """Raise unless the disk is still as it was when the change was planned."""
     parent = os.path.dirname(change.entry)
     same = os.path.realpath(parent) == parent and os.path.lexists(change.entry) != change.create
     if change.target:
@@ -131,6 +143,7 @@ def _verify(change: Change) -> None:
 
 
 def holds(path: str, data: bytes) -> bool:
+    """Return whether a file has exactly these bytes."""
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
@@ -138,6 +151,7 @@ def holds(path: str, data: bytes) -> bool:
 
 
 def _write(change: Change, revision: Revision, staged: str | None, undo: list[Callable[[], object]]) -> None:
+    """Put a file's new content in place, and add the way back to `undo`."""
     path = change.path
     if change.create:
         _verify(change)
@@ -152,6 +166,7 @@ def _write(change: Change, revision: Revision, staged: str | None, undo: list[Ca
 
 
 def _restore(path: str, revision: Revision) -> None:
+    """Undo a write, unless someone else has changed the file since."""
     if holds(path, revision.after.data):
         _swap(path, revision.before.data, _stage(path, revision.before.data))
     elif not holds(path, revision.before.data):
@@ -159,11 +174,14 @@ def _restore(path: str, revision: Revision) -> None:
 
 
 def _stage(path: str, data: bytes) -> str | None:
-    """A synced sibling with the new content and the file's metadata; None if it must be written in place."""
+    """Write the new content to a synced sibling with the file's metadata, and return the sibling's path.
+
+    Return None if the file must be written in place.
+    """
     info = os.stat(path) if os.path.lexists(path) else None
     if info and info.st_nlink > 1:
         return None
-    staged = _aside(path)
+    staged = _temporary_name(path)
     leftovers.remove(staged)
     try:
         with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if info else 0o666)) as file:
@@ -190,6 +208,7 @@ def _copy_metadata(path: str, staged: str, info: os.stat_result) -> None:
 
 
 def _swap(path: str, data: bytes, staged: str | None) -> None:
+    """Rename the staged file over the real one, or else overwrite the real one in place."""
     if staged:
         try:
             os.replace(staged, path)
@@ -216,8 +235,11 @@ def _make_parents(path: str, undo: list[Callable[[], object]]) -> None:
         undo.append(functools.partial(os.rmdir, directory))
 
 
-def _aside(path: str) -> str:
-    """The same name each time for one lock holder, so the next edit clears what a killed one left."""
+def _temporary_name(path: str) -> str:
+    """Return the path of a file's temporary sibling.
+
+    It is the same each time for one lock holder, so the next edit clears what a killed one left.
+    """
     machine = "" if sys.platform == "win32" else os.uname().nodename
     owner = blake2b(os.fsencode(f"{machine}\0{dirs.cache()}\0{path}"), digest_size=6).hexdigest()
     return os.path.join(os.path.dirname(path), STAGED.replace("*", owner))

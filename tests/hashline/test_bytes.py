@@ -47,7 +47,7 @@ def test_bytes(box, before, edit, after):
         (b"caf\xe9\n", "caf\ufffd", "does not declare its encoding"),
         (b"a\n", "\ud800", "cannot hold"),
         (b"a\n", "a\0b", "NUL"),
-        (b"a\0b\n", "x", "binary"),
+        (b"a\0\1b\n", "x", "binary"),
         ("a\n".encode("utf-16-le"), "x", "UTF-16 without a BOM"),
         ("a\n".encode("utf-32"), "x", "binary"),
         (b"\xff\xfea", "x", "damaged"),
