@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Part(Protocol):
     """Something that a feature keeps running between calls, such as language servers."""
 
-    def __init__(self, workspace: Workspace) -> None: ...
+    def __init__(self, project: "Project") -> None: ...
     def close(self) -> None: ...
 
 
@@ -51,10 +51,13 @@ class Project:
         self._lock = threading.Lock()
 
     def part(self, kind: type[P]) -> P:
-        """Return this project's one instance of `kind`, made on first use and closed with the project."""
+        """Return this project's one instance of `kind`, made on first use and closed with the project.
+
+        A part must not ask for another one while it is being made.
+        """
         with self._lock:
             if kind not in self._parts:
-                self._parts[kind] = kind(self.workspace)
+                self._parts[kind] = kind(self)
             found: P = self._parts[kind]
         return found
 
@@ -76,8 +79,9 @@ class Project:
         loaded, problems = config.load(self.workspace.root)
         return narrow(loaded) if self.tools_only else loaded, problems
 
-    @functools.cached_property
+    @property
     def config(self) -> "Config":
+        """The settings, which are read once and cannot be replaced."""
         return self.settings[0]
 
     @functools.cached_property

@@ -8,13 +8,12 @@ from collections.abc import Callable
 from ocbb.core.access import Shell
 from ocbb.core.context import Context, Project
 from ocbb.core.host import Caller
-from ocbb.workspace import Workspace
 
 
 class Trust:
     """A part of the project, through which the host's session says which agents have a shell."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, project: Project) -> None:
         self.runs_commands_unasked: Callable[[Caller], bool] = lambda _caller: False
 
     def close(self) -> None:

@@ -27,7 +27,7 @@ def binaries() -> Iterator[Finding]:
 
 def language_servers(directory: str, settings: Config) -> Iterator[Finding]:
     """Report which language servers for the project's files are installed."""
-    found = table.survey(directory)
+    found = table.survey(directory, settings)
     if present := [server.name for server in found if server.program]:
         yield Finding("ok", f"Found {', '.join(present)}")
     for server in found:
@@ -38,9 +38,9 @@ def language_servers(directory: str, settings: Config) -> Iterator[Finding]:
             yield Finding(level, f"{server.name} is not installed, for {' '.join(server.extensions[:3])} files.", fix)
 
 
-def optional_parts(directory: str) -> Iterator[Finding]:
+def optional_parts(directory: str, settings: Config) -> Iterator[Finding]:
     """Report whether what the optional tools need is present."""
-    for part in optional.survey(directory):
+    for part in optional.survey(directory, settings):
         if part.available:
             yield Finding("ok", f"{part.name}: {part.detail}" if part.detail else part.name)
         else:

@@ -5,9 +5,10 @@ import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ocbb import config, git, invocation
+from ocbb import git, invocation
 from ocbb.binaries import locate
 from ocbb.binaries.catalog import AGENT_BROWSER
+from ocbb.config import Config
 from ocbb.errors import OcbbError
 from ocbb.features import firecrawl
 from ocbb.features.browser import chrome
@@ -24,9 +25,8 @@ class Optional(NamedTuple):
     remedy: str
 
 
-def survey(directory: str) -> list[Optional]:
+def survey(directory: str, settings: Config) -> list[Optional]:
     """It uses no network and starts no browser."""
-    settings, _ = config.load(directory)
 
     def part(name: str, family: str, look: Callable[[], str], remedy: str) -> Optional:
         try:

@@ -18,7 +18,7 @@ def examine(installation: Installation, skipped: Collection[str] = ()) -> Iterat
         table: dict[str, Check] = {
             "binaries": checks.binaries,
             "lsp": lambda: checks.language_servers(directory, installation.settings),
-            "optional": lambda: checks.optional_parts(directory),
+            "optional": lambda: checks.optional_parts(directory, installation.settings),
             **opencode_checks.table(installation, stack),
         }
         for name in findings.CHECKS:

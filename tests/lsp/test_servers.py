@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from ocbb.core.context import Project
 from ocbb.errors import CancelledError
 from ocbb.features.lsp import post_edit
 from ocbb.features.lsp import servers as pool
@@ -66,7 +67,7 @@ def test_idle_servers_stop_and_few_run_at_once(box, home, monkeypatch):
     assert len(running()) == 2
     box.project.close()
     monkeypatch.setattr(pool, "IDLE_SECONDS", 0.2)
-    brief = Servers(box.project.workspace)
+    brief = Servers(box.project)
     for _ in range(2):
         assert new_errors(brief, {str(box.root / "0/a.odd"): None}, Cancel())
         wait_for(lambda: not running())
@@ -131,7 +132,7 @@ def test_only_the_global_config_names_programs(box, home, monkeypatch):
     configure(home, lsp={"bash": {"disabled": True}, "near": own | {"command": ["./node_modules/.bin/gopls"]}})
     assert "gopls is not installed" in box.refused("lsp_diagnostics", filePath="a.go")
     assert not (box.root / "ran").exists()
-    found = {it.name: it.program for it in survey(str(box.root))}
+    found = {it.name: it.program for it in survey(str(box.root), Project(str(box.root)).config)}
     assert list(found) == ["near", "pyright", "typescript", "svelte", "eslint", "gopls", "rust-analyzer"]
     assert found["pyright"].endswith("pyright-langserver") and found["near"] is found["gopls"] is None
 

@@ -13,7 +13,7 @@ import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from ocbb import registry
-from ocbb.core.context import Context
+from ocbb.core.context import Context, Project
 from ocbb.core.host import Caller
 from ocbb.doctor import optional
 from ocbb.errors import CancelledError, OcbbError
@@ -255,7 +255,7 @@ def test_missing_parts_name_their_remedy(box, home, monkeypatch, url):
     monkeypatch.setattr("ocbb.features.browser.chrome._PLACES", ())
     monkeypatch.setenv("PATH", str(box.root))
     assert "apt install chromium" in box.refused("web_browser", steps=[step("navigate", value=url)])
-    parts = {it.name: it for it in optional.survey(str(box.root))}
+    parts = {it.name: it for it in optional.survey(str(box.root), Project(str(box.root)).config)}
     assert [name for name, it in parts.items() if it.wanted] == ["Chrome or Chromium", "agent-browser"]
     assert [name for name, it in parts.items() if it.available] == ["SQLite FTS5"]
     assert "ocbb bin install agent-browser" in parts["agent-browser"].remedy

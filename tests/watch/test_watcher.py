@@ -16,7 +16,6 @@ from ocbb.features.lsp import changes, table
 from ocbb.policy.gates.snapshot import Contents
 from ocbb.process import Cancel
 from ocbb.watch import cursor as cursor_module
-from ocbb.workspace import Workspace
 from tests.support.indexed import IndexedBox
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
@@ -51,7 +50,7 @@ def look(files):
 def test_three_readers_put_one_watch_on_a_directory(repo):
     repo.write("src/a.py", "hay\n")
     source = repo.root / "src"
-    with contextlib.closing(Contents(Workspace(str(repo.root)))) as gates, server_files(repo.root) as files:
+    with contextlib.closing(Contents(repo.project)) as gates, server_files(repo.root) as files:
         before = gates.snapshot()
         assert watches_on(source) == 1
         with IndexedBox(repo.root) as box:

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Iterator
 
 from ocbb import invocation
+from ocbb.core.context import Project
 from ocbb.errors import OcbbError
 from ocbb.features.browser.driver import Driver
-from ocbb.workspace import Workspace
 
 IDLE_SECONDS = 600
 MOST = 6
@@ -30,7 +30,7 @@ class Seat:
 
 
 class Pool:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, project: Project) -> None:
         self._seats: dict[str, Seat] = {}
         self._lock = threading.Lock()
 

@@ -13,10 +13,10 @@ import msgspec
 import tenacity
 
 from ocbb import invocation, network
+from ocbb.core.context import Project
 from ocbb.errors import OcbbError
 from ocbb.features.firecrawl import KEY
 from ocbb.process import Cancel
-from ocbb.workspace import Workspace
 
 T = TypeVar("T")
 ADDRESS = "FIRECRAWL_API_URL"
@@ -50,7 +50,7 @@ class _PassingError(OcbbError):
 
 
 class Client:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, project: Project) -> None:
         self._http = network.client(httpx.Timeout(_SERVICE_SECONDS + 10, connect=10))
         self._kept: list[tuple[bytes, float, bytes]] = []
 

@@ -11,9 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ocbb import invocation
-from ocbb.core.context import AfterWriteHook, Context, Result
+from ocbb.core.context import AfterWriteHook, Context, Project, Result
 from ocbb.errors import OcbbError
-from ocbb.workspace import Workspace
 
 if TYPE_CHECKING:
     from ocbb.features.lsp.client import Client
@@ -37,8 +36,9 @@ class Share(NamedTuple):
 
 
 class Servers(AfterWriteHook):
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.workspace = project.workspace
         self._clients: dict[tuple[str, str, bool], Client] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -48,7 +48,7 @@ class Servers(AfterWriteHook):
     def table(self) -> "list[Server]":
         from ocbb.features.lsp import table
 
-        return table.configured(self.workspace.root)
+        return table.configured(self._project.config)
 
     @property
     def any_running(self) -> bool:

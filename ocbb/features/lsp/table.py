@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ocbb import config, languages
-from ocbb.config.types import LanguageServer
+from ocbb import languages
+from ocbb.config.types import Config, LanguageServer
 from ocbb.features.lsp import programs
 
 
@@ -136,15 +136,14 @@ class Status(NamedTuple):
     install: str
 
 
-def survey(directory: str) -> list[Status]:
+def survey(directory: str, settings: Config) -> list[Status]:
     """Each server that is turned on, with its program if that is installed. Nothing is started."""
-    found = [(server, programs.command(server.commands, directory, trusted=True)) for server in configured(directory)]
+    found = [(server, programs.command(server.commands, directory, trusted=True)) for server in configured(settings)]
     return [Status(it.name, it.extensions, argv[0] if argv else None, it.install) for it, argv in found]
 
 
-def configured(directory: str) -> list[Server]:
+def configured(settings: Config) -> list[Server]:
     """The servers that are turned on. The user's own come first, and so answer first."""
-    settings = config.load(directory)[0]
     known = {server.name: server for server in BUILT_IN}
     own = {name: Server(name, (), (), pushed_settings=True) for name in settings.lsp if name not in known}
     servers = []

@@ -6,14 +6,13 @@ import zlib
 from collections.abc import Iterator
 
 from ocbb import redaction
-from ocbb.core.context import Context
+from ocbb.core.context import Context, Project
 from ocbb.core.host import HostApi, Message, SessionInfo, ToolUse
 from ocbb.errors import OcbbError, plural
 from ocbb.features.memory.entries import Entry, Kind, passages
 from ocbb.features.memory.store import Store
 from ocbb.features.sessions import history
 from ocbb.tools import searching
-from ocbb.workspace import Workspace
 
 _SECONDS = 10
 _RECENT = 16
@@ -59,7 +58,7 @@ def _is_kept(use: ToolUse) -> bool:
 class Backlog:
     """Reads the sessions that changed while no listener saw them."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, project: Project) -> None:
         self._caught_up = False
         self._read: dict[str, float] = {}
         self._lock = threading.Lock()

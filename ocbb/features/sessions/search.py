@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ocbb import redaction
-from ocbb.core.context import Context, Result
+from ocbb.core.context import Context, Project, Result
 from ocbb.core.host import HostApi, Message, SessionInfo
 from ocbb.errors import OcbbError, plural
 from ocbb.features.sessions import SessionSearchArguments, history, show
 from ocbb.tools import paging, searching
-from ocbb.workspace import Workspace
 
 _AROUND = 100
 _LONGEST_QUERY = 1000
@@ -21,7 +20,7 @@ _CACHED_CHARACTERS = 64 << 20
 class Transcripts:
     """Sessions that were fetched before: the host takes far longer to send one than it takes to search it."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, project: Project) -> None:
         self._kept: dict[str, tuple[float, list[Message]]] = {}
         self._room = _CACHED_CHARACTERS
         self._lock = threading.Lock()

@@ -16,11 +16,12 @@ from typing import NamedTuple
 import msgspec
 
 from ocbb import invocation, watch
+from ocbb.core.context import Project
 from ocbb.errors import OcbbError
 from ocbb.policy.gates import repository
 from ocbb.policy.gates.repository import Repository
 from ocbb.search.index import listing
-from ocbb.workspace import Workspace, contains
+from ocbb.workspace import contains
 
 MAX_UNTRACKED = 20_000
 MAX_UNTRACKED_BYTES = 1 << 30  # of those that are hashed
@@ -53,8 +54,8 @@ def fingerprint(changes: Mapping[str, Change]) -> str:
 
 
 class Contents:
-    def __init__(self, workspace: Workspace) -> None:
-        self._directory = workspace.root
+    def __init__(self, project: Project) -> None:
+        self._directory = project.workspace.root
         self._root = ""
         self._lock = threading.Lock()
         self._repositories: dict[str, Repository] = {}
