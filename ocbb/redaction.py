@@ -298,7 +298,7 @@ def secret_name(name: str) -> bool:
 
 
 def find(text: str, *, named: bool = True) -> int | None:
-    """Where a secret starts. Without `named`, only unmistakable shapes count, which suits prose."""
+    """Find where a secret starts. Without `named`, only unmistakable shapes count, which suits prose."""
     matches = (pattern.search(text) for pattern in (_patterns_for(text) if named else [_KNOWN_SHAPE]))
     return next((match.start() for match in matches if match), None)
 
@@ -316,7 +316,7 @@ def redact(text: str, mask: str = MASK) -> str:
 
 
 def scrub(text: str) -> str:
-    """Like `redact`, and also mask the values of this process's secret variables, and quoted lines of secret files."""
+    """Like `redact`, and also mask the values of the caller's secret variables, and quoted lines of secret files."""
     values = {value for name, value in invocation.environ().items() if len(value) >= 8 and secret_name(name)}
     for value in sorted(values, key=len, reverse=True):
         text = text.replace(value, MASK)
@@ -329,6 +329,7 @@ def mask_variables(output: str) -> str:
 
 
 def _patterns_for(text: str) -> list[re.Pattern[str]]:
+    """List the patterns that could match, since looking for a rule's hint words is much cheaper than running it."""
     lowered = text.lower()
     return [_KNOWN_SHAPE, *(rule.pattern for rule in _RULES.values() if any(hint in lowered for hint in rule.hints))]
 
@@ -352,7 +353,7 @@ def _mask_secret_files(text: str) -> str:
 
 
 def _secret_prefix(line: str) -> str | None:
-    """The start of a line of search output, if it says that the rest comes from a secret file."""
+    """Return the start of a line of search output, if it says that the rest comes from a secret file."""
     for pattern in _SEARCH_PREFIXES:
         if (prefix := pattern.match(line)) and line[prefix.end() :].strip() and _names_secret_file(prefix):
             return prefix[0]

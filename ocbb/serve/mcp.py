@@ -15,13 +15,13 @@ from mcp.server.stdio import stdio_server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ocbb import __version__, config, invocation, registry
+from ocbb.config.check import suggestion
 from ocbb.core import schema
 from ocbb.core.access import Unattended
-from ocbb.core.context import Context, Result
+from ocbb.core.context import Context, Project, Result
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import mcp_client
-from ocbb.hosts.opencode.workflow import from_files
 from ocbb.process import Cancel
 from ocbb.serve import roots
 from ocbb.serve.service import Failure, Service
@@ -29,6 +29,7 @@ from ocbb.serve.service import Failure, Service
 Request = ServerRequestContext[object]
 _ROOTS = "roots"  # the key of the question for them, in the protocol's newer form
 _ROOTS_SECONDS = 10
+_NEAR_MISS = 0.8  # how alike an unknown tool's name must be to one of ocbb's to count as a slip
 
 
 def serve(directory: str | None = None) -> None:
@@ -44,7 +45,7 @@ def serve(directory: str | None = None) -> None:
         except BaseException as error:
             ended.set_exception(error)
 
-    with contextlib.closing(_Handlers(directory)) as handlers:
+    with invocation.acting_for(invocation.current()), contextlib.closing(_Handlers(directory)) as handlers:
         invocation.Thread(target=run, args=(handlers,), daemon=True).start()
         ended.result()
 
@@ -58,6 +59,8 @@ async def _serve(handlers: "_Handlers") -> None:
 
 
 class _Handlers:
+    """Answers a client's requests, in the workspace that it has open at the time."""
+
     def __init__(self, directory: str | None) -> None:
         self._given = roots.Directories(os.path.realpath(directory)) if directory else None
         self._service: Service | None = None
@@ -114,18 +117,29 @@ class _Handlers:
         return self._given or roots.choose(invocation.cwd(), root_uris)
 
     def _service_for(self, workspace: str) -> Service:
-        """The service for that directory. The one for a workspace that the client has left is closed."""
+        """Return the service for that directory. The one for a workspace that the client has left is closed."""
         with self._switching:
             if self._service is None or self._service.project.workspace.root != workspace:
                 self.close()
                 self._service = Service(workspace, "MCP server")
-                for problem in from_files(self._service.project)[1]:
+                for problem in _problems(self._service.project):
                     print(problem, file=sys.stderr)
             return self._service
 
 
+def _problems(project: Project) -> list[str]:
+    """List the mistakes in the config, with each misspelt tool in `disabled_tools`, which would stay on offer."""
+    settings, problems = project.settings
+    known = list(registry.everything()) if settings.disabled_tools else []
+    misspelt = []
+    for name in settings.disabled_tools:
+        if name.lower() not in known and (advice := suggestion(name, known, _NEAR_MISS)):
+            misspelt.append(f"ocbb's config: `disabled_tools` has `{name}`, which ocbb does not know.{advice}")
+    return [*problems, *misspelt]
+
+
 async def _root_uris(request: Request, params: types.CallToolRequestParams) -> list[str] | None:
-    """The client's roots, or None if it must be asked to repeat the call with them.
+    """Return the client's roots, or None if it must be asked to repeat the call with them.
 
     They are asked for on every call, because not every client announces a change.
     """
@@ -143,7 +157,7 @@ async def _root_uris(request: Request, params: types.CallToolRequestParams) -> l
 
 
 def _opencode_version(request: Request) -> str | None:
-    """OpenCode's version, if it is the client."""
+    """Return OpenCode's version, if it is the client."""
     client = request.session.client_params
     return client.client_info.version if client and client.client_info.name == mcp_client.CLIENT_NAME else None
 

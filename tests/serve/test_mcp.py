@@ -95,3 +95,13 @@ def test_a_signal_ends_the_server_and_its_search_while_its_input_is_open(box, sl
         server.send_signal(number)
         assert (server.wait(30), server.stderr.read()) == (128 + number, "")
     wait_for(lambda: not search.is_running())
+
+
+def test_the_server_reports_a_misspelt_tool_and_loads_neither_the_team_nor_the_models(box, home):
+    (home / ".config/ocbb").mkdir(parents=True)
+    (home / ".config/ocbb/ocbb.jsonc").write_text('{"disabled_tools": ["hashline_edt", "bash", "edit"]}')
+    command = [OCBB[0], "-X", "importtime", *OCBB[1:], "mcp"]
+    report = subprocess.run(command, cwd=box.root, input="", capture_output=True, text=True, check=True).stderr
+    assert report.count("Did you mean") == 1 and "Did you mean `hashline_edit`?" in report
+    assert "ocbb.serve.mcp" in report
+    assert "ocbb.hosts.opencode.team" not in report and "ocbb.hosts.opencode.models" not in report

@@ -15,8 +15,7 @@ from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import settings
 from ocbb.hosts.opencode.access import HostAccess
 from ocbb.hosts.opencode.hosts import HOSTS, Host, Rule
-from ocbb.hosts.opencode.permissions import denies, wildcard
-from ocbb.hosts.opencode.team import capabilities
+from ocbb.hosts.opencode.permissions import denies, server_prefix, wildcard
 from ocbb.workspace import Workspace
 
 CLIENT_NAME = "opencode"
@@ -85,7 +84,7 @@ def _callers(directory: str, tool: str) -> dict[str, list[Rule]]:
     from_environment = parse_jsonc(invocation.environ().get("OPENCODE_PERMISSION", ""), "OPENCODE_PERMISSION")
     shared = [*_DEFAULTS, *user.rules, *settings.parse({"permission": from_environment}).rules]
     callers = {"OpenCode's rules": shared}
-    names = [capabilities.prefix(server) + tool for server in user.servers]
+    names = [server_prefix(server) + tool for server in user.servers]
     for name, agent in user.agents.items():
         rules = [*shared, *agent.rules]
         is_barred = bool(names) and all(denies(rules, tool_name) for tool_name in names)

@@ -10,6 +10,11 @@ from ocbb.hosts.opencode.hosts import Rule
 STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
 
 
+def server_prefix(server: str) -> str:
+    """Return what OpenCode puts before the name of each tool of an MCP server, in its rules too."""
+    return re.sub(r"[^A-Za-z0-9-]", "_", server) + "_"
+
+
 def deciding(rules: Sequence[Rule], permission: str, resource: str) -> Rule:
     """The rule that decides a request. With none, everything is allowed."""
     about = (rule for rule in reversed(rules) if wildcard(rule.permission).fullmatch(permission))

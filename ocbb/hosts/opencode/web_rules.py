@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ocbb.hosts.opencode.hosts import Rule
-from ocbb.hosts.opencode.permissions import STRICTNESS, denies, wildcard
+from ocbb.hosts.opencode.permissions import STRICTNESS, denies, server_prefix, wildcard
 from ocbb.hosts.opencode.team import capabilities
 
 PERMISSIONS = ("websearch", "codesearch", "webfetch")
@@ -42,14 +42,14 @@ def decide(rules: Sequence[Rule], server: str, texts: Iterable[str] = ()) -> Dec
 
 def shut_out(rules: Sequence[Rule], server: str) -> bool:
     """Whether an agent with these rules can use none of a server's tools."""
-    prefix = capabilities.prefix(server)
+    prefix = server_prefix(server)
     opened = any(rule.effect != "deny" and rule.permission.startswith(prefix) for rule in rules)
     return decide(rules, server).effect == "deny" or (denies(rules, f"{prefix}*") and not opened)
 
 
 def tool_rules(rules: Sequence[Rule], server: str) -> list[Rule]:
     """The rules to put after an agent's own, so that the host itself denies or asks about a server's tools."""
-    prefix, effect = capabilities.prefix(server), decide(rules, server).effect
+    prefix, effect = server_prefix(server), decide(rules, server).effect
     if effect == "allow":
         return []
     if effect == "deny" or denies(rules, f"{prefix}*"):

@@ -3,14 +3,13 @@
 import contextlib
 import os
 import re
-import shutil
 from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
 
-from ocbb import invocation, redaction
+from ocbb import invocation, process, redaction
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.doctor.config_layers import Layer
 from ocbb.hosts.opencode.install.servers import PLACEHOLDER
@@ -164,6 +163,12 @@ def _status(server: Server, directory: str) -> Status:
         state, detail = "failed" if server.malformed else "off", server.remark
     elif isinstance(local := server.settings, Local) and not PLACEHOLDER.search(program := local.command[0]):
         path = os.path.join(directory, local.cwd, program) if os.path.dirname(program) else program
-        if "PATH" not in local.environment and not shutil.which(path):
+        if "PATH" not in local.environment and not _is_runnable(path):
             state, detail = "failed", "there is no such program"
     return Status(server.name, state, redaction.redact(server.target), server.source, detail)
+
+
+def _is_runnable(program: str) -> bool:
+    """Whether there is a program at this path or, for a bare name, in any directory on PATH."""
+    folders = [""] if os.path.dirname(program) else invocation.exec_path()
+    return any(process.executable(os.path.join(folder, program)) for folder in folders)

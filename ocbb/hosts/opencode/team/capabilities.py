@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterable
 
 from ocbb import registry
+from ocbb.hosts.opencode.permissions import server_prefix
 
 # Whatever ocbb does not know: other plugins' tools, the user's MCP servers, and v2's `execute`, which runs any of them.
 OTHER = "other"
@@ -34,11 +35,7 @@ def server_of(tool: str, servers: Iterable[str]) -> str | None:
     """Both hosts name an MCP server's tool `server_tool`."""
     if tool in _BY_TOOL or tool in _ours():
         return None
-    return max((name for name in servers if tool.startswith(prefix(name))), key=len, default=None)
-
-
-def prefix(server: str) -> str:
-    return "".join(it if it.isascii() and (it.isalnum() or it == "-") else "_" for it in server) + "_"
+    return max((name for name in servers if tool.startswith(server_prefix(name))), key=len, default=None)
 
 
 def of(tool: str, servers: Iterable[str] = ()) -> str:

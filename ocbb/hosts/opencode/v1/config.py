@@ -8,7 +8,7 @@ from ocbb.hosts.opencode import settings, web_rules
 from ocbb.hosts.opencode.api import Edit, Fields
 from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.inheritance import ENV_FILES
-from ocbb.hosts.opencode.permissions import wildcard
+from ocbb.hosts.opencode.permissions import server_prefix, wildcard
 from ocbb.hosts.opencode.team import bundled, capabilities
 from ocbb.hosts.opencode.team.roster import Agent
 from ocbb.hosts.opencode.workflow import Workflow
@@ -77,7 +77,7 @@ def _permission(workflow: Workflow, agent: Agent) -> dict[str, object]:
     for server in workflow.server_names:
         if capabilities.of_server(server) not in agent.powers and not _clashes(server, workflow, name):
             # Only the agent's own rules for the server's tools can lift this.
-            prefix = capabilities.prefix(server)
+            prefix = server_prefix(server)
             own = [rule for rule in user.agent(name).rules if rule.permission.startswith(prefix.removesuffix("_"))]
             rules += [Rule(f"{prefix}*", "*", "deny"), *own]
     return as_table([*rules, *workflow.denials(name)])
@@ -118,5 +118,5 @@ def _with_web_rules(workflow: Workflow, permission: Fields) -> dict[str, object]
 
 def _clashes(server: str, workflow: Workflow, agent: str) -> bool:
     """Whether a rule for the server's tools would hit others that the agent may use, as for a server named `lsp`."""
-    others = [*capabilities.known(), *(capabilities.prefix(it) + "x" for it in workflow.server_names if it != server)]
-    return any(it.startswith(capabilities.prefix(server)) and workflow.allows(agent, it) for it in others)
+    others = [*capabilities.known(), *(server_prefix(it) + "x" for it in workflow.server_names if it != server)]
+    return any(it.startswith(server_prefix(server)) and workflow.allows(agent, it) for it in others)

@@ -9,8 +9,7 @@ from ocbb.hosts.opencode import builtins, catalog, failover, tool_calls
 from ocbb.hosts.opencode.api import Call, Edit, Fields, model_name, variant_name
 from ocbb.hosts.opencode.hooks import Handler, Hooks
 from ocbb.hosts.opencode.hosts import Host
-from ocbb.hosts.opencode.permissions import denies
-from ocbb.hosts.opencode.team import capabilities
+from ocbb.hosts.opencode.permissions import denies, server_prefix
 from ocbb.hosts.opencode.v1 import config
 from ocbb.hosts.opencode.v1.api import V1Api, is_ours
 from ocbb.hosts.opencode.v1.stops import Stops
@@ -127,9 +126,7 @@ class V1Hooks(Hooks[V1Api]):
             if depth >= (workflow.user.subagent_depth or (2 if "manager" in workflow.agents else 1)):
                 tools = [it for it in tools if it != "task"]
             states = self.api.call("mcp.status") if workflow.server_names else {}
-            samples = {
-                name: capabilities.prefix(name) + "*" for name, it in states.items() if it["status"] == "connected"
-            }
+            samples = {name: server_prefix(name) + "*" for name, it in states.items() if it["status"] == "connected"}
             servers = [name for name, it in samples.items() if workflow.allows(agent, it) and not denies(rules, it)]
             off = [name for it in workflow.config.disabled_tools for name in (it, it.lower())]
             hidden = [it for it in offered if it not in tools and it != "invalid"]

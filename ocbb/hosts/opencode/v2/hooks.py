@@ -13,7 +13,7 @@ from ocbb.hosts.opencode.hooks import Handler, Hooks
 from ocbb.hosts.opencode.hosts import Host
 from ocbb.hosts.opencode.models.model import Model
 from ocbb.hosts.opencode.models.parameters import COPILOT
-from ocbb.hosts.opencode.permissions import denies
+from ocbb.hosts.opencode.permissions import denies, server_prefix
 from ocbb.hosts.opencode.team import capabilities
 from ocbb.hosts.opencode.v2 import config
 from ocbb.hosts.opencode.v2.api import V2Api
@@ -160,7 +160,7 @@ class V2Hooks(Hooks[V2Api]):
         if "execute" in tools and workflow.user.servers:  # the way to the servers that keep v2's default
             states = {it["name"]: it["status"]["status"] for it in self.api.call("mcp.list")["data"]}
             live = (name for name in workflow.user.servers if states.get(name) == "connected")
-            servers |= {name for name in live if not denies(rules, capabilities.prefix(name) + "*")}
+            servers |= {name for name in live if not denies(rules, server_prefix(name) + "*")}
         return tools, workflow.resources(caller.agent, tools, servers, self.peers(rules, "subagent"))
 
     def _model(self, event: Fields) -> Model:
