@@ -4,16 +4,16 @@ Each entry is a small function that imports one declaration. So a cold `ocbb too
 is switched off is never loaded, and mypy and "find references" still see every link.
 """
 
-import importlib
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
 
 if TYPE_CHECKING:
     from ocbb.config import Config
-    from ocbb.core.feature import Feature, ListenerSpec, SlashCommand
+    from ocbb.core.events import ListenerSpec
+    from ocbb.core.feature import Feature, SlashCommand
 
 
 def _grep() -> AnyTool:
@@ -147,20 +147,6 @@ def slash_commands(config: "Config") -> "list[SlashCommand]":
 def listeners(config: "Config") -> "list[ListenerSpec]":
     """Return the listeners of the features that are switched on."""
     return [listener for name in _switched_on(config) for listener in FEATURES[name]().listeners]
-
-
-def contributed(config: "Config", _kind: str) -> list[str]:
-    """Return the listeners as `module:Class`, for the dispatcher that does not take a ListenerSpec yet."""
-    classes = {"browser": "Closing", "lsp": "Checking", "memory": "Remembering"}
-    return [f"features.{spec.name}.listener:{classes[spec.name]}" for spec in listeners(config)]
-
-
-def load(reference: object) -> Any:
-    """Return what `module:name` names under ocbb, or a function as it is."""
-    if not isinstance(reference, str):
-        return reference
-    module, name = reference.split(":")
-    return getattr(importlib.import_module(f"ocbb.{module}"), name)
 
 
 def find(name: str) -> AnyTool | None:

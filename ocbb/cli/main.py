@@ -2,41 +2,42 @@
 
 import atexit
 import gc
-import importlib
 import os
 import signal
 import sys
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import click
 
 from ocbb import __version__
-from ocbb.cli import commands
-from ocbb.cli.repeats import refuse_repeated_options
+from ocbb.cli.commands import COMMANDS
 from ocbb.errors import OcbbError, explain
 
 
 class _Commands(click.Group):
+    """The top-level group, which loads its subcommands from the table on demand."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        names = (name.removesuffix(".py") for name in os.listdir(commands.__path__[0]) if name.endswith(".py"))
-        return sorted(name.replace("_", "-") for name in names if name != "__init__")
+        return sorted(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
-        return command
+        return COMMANDS[cmd_name]() if cmd_name in COMMANDS else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, words = super().resolve_command(ctx, args)
         if command and not ctx.resilient_parsing:
-            refuse_repeated_options(command, words, ctx)
+            _refuse_repeated_options(command, words, ctx)
         return name, command, words
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Click would turn both a closed pipe and Ctrl-C into exit code 1, which here means "no match"."""
+        """Run the command, and turn its failure into a message and an exit code.
+
+        Click would turn both a closed pipe and Ctrl-C into exit code 1, which here means that nothing matched.
+        """
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -54,6 +55,23 @@ class _Commands(click.Group):
             from ocbb import log
 
             _fail(log.bug(error))
+
+
+def _refuse_repeated_options(command: click.Command, words: Sequence[str], parent: click.Context) -> None:
+    """Refuse an option that a command or its subcommands get twice, where Click would silently keep the last value."""
+    context = command.context_class(command, parent=parent, resilient_parsing=True, **command.context_settings)
+    _, rest, order = command.make_parser(context).parse_args(list(words))
+    for option, times in Counter(order).items():
+        if times > 1 and isinstance(option, click.Option) and _keeps_one_value(option):
+            names = "/".join([max(option.opts, key=len), *option.secondary_opts[:1]])
+            raise click.UsageError(f"{names} is given {times} times, and takes one value. Give it once.")
+    if isinstance(command, click.Group) and rest and (subcommand := command.get_command(context, rest[0])):
+        _refuse_repeated_options(subcommand, rest[1:], context)
+
+
+def _keeps_one_value(option: click.Option) -> bool:
+    is_plain_switch = option.is_flag and not option.secondary_opts
+    return not (option.multiple or option.count or is_plain_switch)
 
 
 def _fail(message: str) -> NoReturn:

@@ -7,8 +7,7 @@ from ocbb.core.context import Project
 from ocbb.core.tool import AnyTool
 
 if TYPE_CHECKING:
-    from ocbb.core.events import Listener
-    from ocbb.core.host import HostApi
+    from ocbb.core.events import ListenerSpec
 
 
 class SlashCommand(NamedTuple):
@@ -17,15 +16,8 @@ class SlashCommand(NamedTuple):
     name: str
     description: str
     # Builds the prompt from what the user typed after the name. None if that takes the host's own state.
-    function: Callable[[str, Project], str] | None
+    prompt: Callable[[str, Project], str] | None
     agent: str | None = None  # runs as a subtask of this agent; otherwise the session's own agent answers
-
-
-class ListenerSpec(NamedTuple):
-    """A listener that is not loaded yet. `create` imports it, so that a host's start does not wait for that."""
-
-    name: str  # what the user is told if the listener fails
-    create: "Callable[[Project, HostApi], Listener]"
 
 
 class Feature(NamedTuple):
@@ -33,5 +25,5 @@ class Feature(NamedTuple):
 
     tools: tuple[AnyTool, ...]
     commands: tuple[SlashCommand, ...] = ()
-    listeners: tuple[ListenerSpec, ...] = ()
+    listeners: "tuple[ListenerSpec, ...]" = ()
     is_available: Callable[[], bool] = lambda: True  # false if it cannot work here, as without its API key

@@ -3,17 +3,15 @@
 It is one tool with a list of steps, which costs a fraction of the tokens of one tool for each action.
 """
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from ocbb.core.context import Context, Project, Result
-from ocbb.core.feature import Feature, ListenerSpec
+from ocbb.core.events import Listener, ListenerSpec
+from ocbb.core.feature import Feature
+from ocbb.core.host import HostApi
 from ocbb.core.tool import Arguments, Count, Tool
-
-if TYPE_CHECKING:
-    from ocbb.core.events import Listener
-    from ocbb.core.host import HostApi
 
 Action = Literal[
     "navigate",
@@ -53,7 +51,7 @@ def _web_browser(arguments: BrowserArguments, context: Context) -> Result:
     return run(arguments, context)
 
 
-def _listener(project: Project, host: "HostApi") -> "Listener":
+def _listener(project: Project, host: HostApi) -> Listener:
     from ocbb.features.browser.listener import Closing
 
     return Closing(project, host)
@@ -64,9 +62,8 @@ FEATURE = Feature(
         Tool(
             name="web_browser",  # OpenCode v2 keeps `browser` for its desktop app, and denies it to every agent
             description="Drive a headless browser; steps run in order and the page stays open. value is "
-            "navigate's URL, "
-            "the text to "
-            "fill, type or wait for, select's option, press's key (Control+a), evaluate's JavaScript, a viewport "
+            "navigate's URL, the text to fill, type or wait for, select's option, press's key (Control+a), "
+            "evaluate's JavaScript, a viewport "
             "(390x844), a device (iPhone 15), a dialog's accept or dismiss, or `full` for a screenshot. "
             "wait takes a target, a text or ms.",
             arguments=BrowserArguments,

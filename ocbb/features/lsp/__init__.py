@@ -1,16 +1,14 @@
 """The language server feature: diagnostics, navigation and renaming, and new errors in the reply to an edit."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from ocbb.core.context import Context, Project, Result
-from ocbb.core.feature import Feature, ListenerSpec
+from ocbb.core.events import Listener, ListenerSpec
+from ocbb.core.feature import Feature
+from ocbb.core.host import HostApi
 from ocbb.core.tool import Arguments, Count, Tool
-
-if TYPE_CHECKING:
-    from ocbb.core.events import Listener
-    from ocbb.core.host import HostApi
 
 
 class DiagnosticsArguments(Arguments, frozen=True, rename="camel"):
@@ -80,7 +78,7 @@ def _lsp_rename(arguments: RenameArguments, context: Context) -> Result:
     return run(arguments, context)
 
 
-def _listener(project: Project, host: "HostApi") -> "Listener":
+def _listener(project: Project, host: HostApi) -> Listener:
     from ocbb.features.lsp.listener import Checking
 
     return Checking(project, host)

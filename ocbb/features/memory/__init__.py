@@ -1,16 +1,14 @@
 """The memory feature: a project's notes and past sessions, in a full-text index."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from ocbb.core.context import Context, Project, Result
-from ocbb.core.feature import Feature, ListenerSpec, SlashCommand
+from ocbb.core.events import Listener, ListenerSpec
+from ocbb.core.feature import Feature, SlashCommand
+from ocbb.core.host import HostApi
 from ocbb.core.tool import Arguments, Tool
-
-if TYPE_CHECKING:
-    from ocbb.core.events import Listener
-    from ocbb.core.host import HostApi
 
 
 class MemorySearchArguments(Arguments, frozen=True):
@@ -38,7 +36,7 @@ def _distill(typed: str, project: Project) -> str:
     return distill(typed, project)
 
 
-def _listener(project: Project, host: "HostApi") -> "Listener":
+def _listener(project: Project, host: HostApi) -> Listener:
     from ocbb.features.memory.listener import Remembering
 
     return Remembering(project, host)

@@ -73,8 +73,7 @@ class Hooks(abc.ABC, Generic[A]):
     def _listeners(self) -> list[ListenerSpec]:
         config = self.project.config
         hints = ListenerSpec("hints", lambda project, host: Hints(project, host, self.api.host.path_argument))
-        features = [ListenerSpec(spec.name, spec.create) for spec in registry.listeners(config)]
-        return [*policy.listeners(config), hints, *features]
+        return [*policy.listeners(config), hints, *registry.listeners(config)]
 
     def before_tool(self, call: ToolCall) -> list[Edit] | str:
         """Return the reason to refuse the call, or else an empty list of edits."""
@@ -180,10 +179,10 @@ class Hooks(abc.ABC, Generic[A]):
     def prompt(self, name: str, arguments: str, session: str) -> str:
         """Return what one of ocbb's slash commands says to the model."""
         command = self.workflow.commands[name]
-        if command.function is None:  # only /setup-models, whose prompt needs the host's list of models
+        if command.prompt is None:  # only /setup-models, whose prompt needs the host's list of models
             main = self.api.session(session).model or self.workflow.main_model
             return commands.setup_models(arguments, self.workflow.agents, self.api.models(), self.workflow.config, main)
         try:
-            return command.function(arguments, self.project)
+            return command.prompt(arguments, self.project)
         except OcbbError as error:
             return f"/{name} failed. Do nothing but tell the user why: {error}"
