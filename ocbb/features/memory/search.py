@@ -6,10 +6,10 @@ from typing import Any
 
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
+from ocbb.features import session_history
 from ocbb.features.memory import MemorySearchArguments, notes, ranking, store, words
 from ocbb.features.memory.entries import KINDS, Entry
 from ocbb.features.memory.transcripts import Backlog
-from ocbb.features.sessions import history
 from ocbb.tools import paging, searching
 
 _HITS = 8
@@ -44,9 +44,13 @@ def run(arguments: MemorySearchArguments, context: Context) -> Result:
 
 def _describe(hit: ranking.Hit, context: Context) -> dict[str, Any]:
     entry = hit.entry
-    about = entry.kind._asdict() | {"time": history.when(entry.time), "score": round(hit.score, 3), "text": entry.text}
+    about = entry.kind._asdict() | {
+        "time": session_history.when(entry.time),
+        "score": round(hit.score, 3),
+        "text": entry.text,
+    }
     if hit.part:
-        return about | {"session": hit.source, "message": history.short(hit.part), "by": entry.label}
+        return about | {"session": hit.source, "message": session_history.short(hit.part), "by": entry.label}
     return about | {"path": context.workspace.label(os.path.normpath(hit.source)), "line": entry.line}
 
 

@@ -9,9 +9,9 @@ from ocbb import redaction
 from ocbb.core.context import Context, Project
 from ocbb.core.host import HostApi, Message, SessionInfo, ToolUse
 from ocbb.errors import OcbbError, plural
+from ocbb.features import session_history
 from ocbb.features.memory.entries import Entry, Kind, passages
 from ocbb.features.memory.store import Store
-from ocbb.features.sessions import history
 from ocbb.tools import searching
 
 _SECONDS = 10
@@ -34,8 +34,12 @@ def index(store: Store, host: HostApi, session: SessionInfo, *, at_rest: bool = 
                 for _, passage in passages(redaction.scrub(it.text)[:_LONGEST])
             ]
     # A message that is no longer there was undone by the user, unless the host hides it behind a compaction.
-    gone = set() if history.is_partial(host, messages) else {part for part, _ in known} - {it.id for it in messages}
-    stamp = str(session.updated) if at_rest or history.is_settled(session, messages) else ""
+    gone = (
+        set()
+        if session_history.is_partial(host, messages)
+        else {part for part, _ in known} - {it.id for it in messages}
+    )
+    stamp = str(session.updated) if at_rest or session_history.is_settled(session, messages) else ""
     store.update(session.id, host.history_id, stamp, parts, gone)
     return messages
 
@@ -45,14 +49,14 @@ def _texts(message: Message, directory: str) -> Iterator[Entry]:
         kind = Kind("sessions", "checkpoint" if message.role == "summary" else "message")
         yield Entry(kind, message.text, message.created, message.role)
     for use in (use for use in message.tools if _is_kept(use)):
-        path = history.path_of(use, directory).encode(errors="replace").decode()
-        text = history.call_text(history.without_secrets(use))
+        path = session_history.path_of(use, directory).encode(errors="replace").decode()
+        text = session_history.call_text(session_history.without_secrets(use))
         yield Entry(Kind("sessions", "tool"), text, message.created, use.tool, 0, path)
 
 
 def _is_kept(use: ToolUse) -> bool:
     """Not what quotes other sessions, which would undo forgetting, nor a call that names a secret file."""
-    return not history.quotes_sessions(use) and not history.names_secret_file(use)
+    return not session_history.quotes_sessions(use) and not session_history.names_secret_file(use)
 
 
 class Backlog:
@@ -76,7 +80,7 @@ class Backlog:
                 return [f"recent sessions may be missing: {error}"]
 
     def _catch_up(self, store: Store, context: Context) -> list[str]:
-        host, own = history.host_of(context), context.caller and context.caller.session
+        host, own = session_history.host_of(context), context.caller and context.caller.session
         stamps = store.stamps(host.history_id)
 
         def is_stale(session: SessionInfo) -> bool:
@@ -85,11 +89,11 @@ class Backlog:
             unfinished = stamp == "" and self._read.get(session.id) == session.updated
             return stamp != str(session.updated) and not unfinished and session.id != own
 
-        sessions = history.sessions(host, store.root, _RECENT) if self._caught_up else []
+        sessions = session_history.sessions(host, store.root, _RECENT) if self._caught_up else []
         if not sessions or is_stale(sessions[-1]):
-            sessions = history.sessions(host, store.root)
+            sessions = session_history.sessions(host, store.root)
             unlisted = stamps.keys() - {session.id for session in sessions}  # deleted, or only archived
-            store.remove([name for name in unlisted if not history.look_up(host, name)])
+            store.remove([name for name in unlisted if not session_history.look_up(host, name)])
         self._caught_up = False
         stale, problems = list(filter(is_stale, sessions)), []
         deadline = time.monotonic() + _SECONDS

@@ -9,7 +9,8 @@ from ocbb import redaction
 from ocbb.core.context import Context, Project, Result
 from ocbb.core.host import HostApi, Message, SessionInfo
 from ocbb.errors import OcbbError, plural
-from ocbb.features.sessions import SessionSearchArguments, history, show
+from ocbb.features import session_history
+from ocbb.features.sessions import SessionSearchArguments, show
 from ocbb.tools import paging, searching
 
 _AROUND = 100
@@ -33,9 +34,9 @@ class Transcripts:
         if kept and kept[0] == session.updated:
             return kept[1]
         messages = host.messages(session.id)
-        size = sum(len(it.text) + sum(len(history.call_text(use)) for use in it.tools) for it in messages)
+        size = sum(len(it.text) + sum(len(session_history.call_text(use)) for use in it.tools) for it in messages)
         with self._lock:
-            if size <= self._room and history.is_settled(session, messages):
+            if size <= self._room and session_history.is_settled(session, messages):
                 self._kept[session.id], self._room = (session.updated, messages), self._room - size
         return messages
 
@@ -43,12 +44,12 @@ class Transcripts:
 def run(arguments: SessionSearchArguments, context: Context) -> Result:
     if not arguments.query.strip() or len(arguments.query) > _LONGEST_QUERY:
         raise OcbbError(f"The query must hold some text, and at most {_LONGEST_QUERY} characters.")
-    host = history.host_of(context)
+    host = session_history.host_of(context)
     if arguments.session_id:
-        sessions = [history.session(context, arguments.session_id)]
+        sessions = [session_history.session(context, arguments.session_id)]
     else:  # this session holds the query itself
         own = context.caller and context.caller.session
-        sessions = [it for it in history.sessions(host, context.workspace.root) if it.id != own]
+        sessions = [it for it in session_history.sessions(host, context.workspace.root) if it.id != own]
     end = arguments.offset + min(arguments.limit or show.PER_PAGE, paging.MAX_ROWS)
     hits: list[str] = []
     problems, partial = [], 0
@@ -61,7 +62,7 @@ def run(arguments: SessionSearchArguments, context: Context) -> Result:
         except OcbbError as error:
             problems.append(f"{session.id}: {error}")
             continue
-        partial += history.is_partial(host, messages)
+        partial += session_history.is_partial(host, messages)
         hits += islice(_hits(arguments.query, session, messages, context), end + 1)
     warnings = searching.skipped(problems)
     if partial:
@@ -75,18 +76,20 @@ def run(arguments: SessionSearchArguments, context: Context) -> Result:
 
 def _hits(query: str, session: SessionInfo, messages: list[Message], context: Context) -> Iterator[str]:
     """One line for each message that holds the query."""
-    folded, guarded = query.lower(), history.guard(context, session.directory)
+    folded, guarded = query.lower(), session_history.guard(context, session.directory)
     pattern = re.compile(re.escape(query), re.IGNORECASE)
     for message in messages:
-        uses = [use for use in message.tools if not history.quotes_sessions(use)]
+        uses = [use for use in message.tools if not session_history.quotes_sessions(use)]
         texts = [(message.role, message.text)]
         texts += [
-            (use.tool, history.call_text(guarded(use))) for use in uses if folded in history.call_text(use).lower()
+            (use.tool, session_history.call_text(guarded(use)))
+            for use in uses
+            if folded in session_history.call_text(use).lower()
         ]
         for by, text in texts:
             # Matching again after the secrets are masked keeps a search from spelling one out.
             if folded in text.lower() and (found := pattern.search(text := redaction.scrub(text))):
                 excerpt = " ".join(text[max(found.start() - _AROUND, 0) : found.end() + _AROUND].split())
-                time = history.when(message.created)
-                yield f"{session.id} message {history.short(message.id)}, {by}, {time}: {excerpt}"
+                time = session_history.when(message.created)
+                yield f"{session.id} message {session_history.short(message.id)}, {by}, {time}: {excerpt}"
                 break

@@ -7,7 +7,8 @@ from ocbb import redaction
 from ocbb.core.context import Context, Result
 from ocbb.core.host import Message, SessionInfo
 from ocbb.errors import OcbbError, plural
-from ocbb.features.sessions import SessionInfoArguments, SessionListArguments, SessionReadArguments, history
+from ocbb.features import session_history
+from ocbb.features.sessions import SessionInfoArguments, SessionListArguments, SessionReadArguments
 from ocbb.tools import paging
 
 PER_PAGE = 20
@@ -21,7 +22,7 @@ _PARTIAL = "OpenCode v2 shows a plugin only the last compaction's summary and wh
 
 def listing(arguments: SessionListArguments, context: Context) -> Result:
     end = arguments.offset + min(arguments.limit or PER_PAGE, paging.MAX_ROWS)
-    found = history.sessions(history.host_of(context), context.workspace.root, end + 1)
+    found = session_history.sessions(session_history.host_of(context), context.workspace.root, end + 1)
     if not found:
         return Result("This project has no sessions.", {}, found=False)
     rows = paging.fit(row(session, context) for session in found[arguments.offset : end])
@@ -32,17 +33,19 @@ def listing(arguments: SessionListArguments, context: Context) -> Result:
 def row(session: SessionInfo, context: Context) -> str:
     notes = " (this session)" * bool(context.caller and context.caller.session == session.id)
     notes += f" (child of {session.parent})" if session.parent else ""
-    return f"{session.id} {history.when(session.updated)} {' '.join(_clip(session.title, _CALL).split())}{notes}"
+    return (
+        f"{session.id} {session_history.when(session.updated)} {' '.join(_clip(session.title, _CALL).split())}{notes}"
+    )
 
 
 def info(arguments: SessionInfoArguments, context: Context) -> Result:
-    host, session = history.host_of(context), history.session(context, arguments.session_id)
+    host, session = session_history.host_of(context), session_history.session(context, arguments.session_id)
     messages = host.messages(session.id)
     tools = collections.Counter(use.tool for message in messages for use in message.tools)
-    children = [it.id for it in history.sessions(host, context.workspace.root) if it.parent == session.id]
+    children = [it.id for it in session_history.sessions(host, context.workspace.root) if it.parent == session.id]
     facts = {
         "Directory": context.workspace.label(session.directory),
-        "Created": history.when(session.created),
+        "Created": session_history.when(session.created),
         "Agent": session.agent or next((it.agent for it in reversed(messages) if it.agent), ""),
         "Model": session.model,
         "Messages": str(len(messages)),
@@ -53,16 +56,18 @@ def info(arguments: SessionInfoArguments, context: Context) -> Result:
         + f" and {len(children) - _CHILDREN} more" * bool(children[_CHILDREN:]),
     }
     lines = [row(session, context), *(f"{name}: {value}" for name, value in facts.items() if value)]
-    return Result("\n".join(lines), {}, warnings=[_PARTIAL] * history.is_partial(host, messages))
+    return Result("\n".join(lines), {}, warnings=[_PARTIAL] * session_history.is_partial(host, messages))
 
 
 def read(arguments: SessionReadArguments, context: Context) -> Result:
-    host, session = history.host_of(context), history.session(context, arguments.session_id)
-    messages, guarded = host.messages(session.id), history.guard(context, session.directory)
-    warnings = [_PARTIAL] * history.is_partial(host, messages)
+    host, session = session_history.host_of(context), session_history.session(context, arguments.session_id)
+    messages, guarded = host.messages(session.id), session_history.guard(context, session.directory)
+    warnings = [_PARTIAL] * session_history.is_partial(host, messages)
     if arguments.message:
         number, message = _find(messages, arguments.message, warnings)
-        text = redaction.scrub("\n\n".join([message.text, *(history.call_text(guarded(it)) for it in message.tools)]))
+        text = redaction.scrub(
+            "\n\n".join([message.text, *(session_history.call_text(guarded(it)) for it in message.tools)])
+        )
         text = f"{_heading(message)}, at offset {number} of the session\n{text.strip()}"
         piece = text[arguments.offset : arguments.offset + _FULL]
         return paging.page([piece], {}, arguments.offset, len(piece), len(text), plural(len(text), "character"))
@@ -78,7 +83,7 @@ def read(arguments: SessionReadArguments, context: Context) -> Result:
 
 def _find(messages: Sequence[Message], name: str, causes: list[str]) -> tuple[int, Message]:
     for number, message in enumerate(messages):
-        if name in (message.id, history.short(message.id)):
+        if name in (message.id, session_history.short(message.id)):
             return number, message
     raise OcbbError(
         ". ".join([f"The session has no message {name[:100]!r}", *causes, "Read it with no message to see the ids."])
@@ -86,13 +91,15 @@ def _find(messages: Sequence[Message], name: str, causes: list[str]) -> tuple[in
 
 
 def _heading(message: Message) -> str:
-    return f"## {history.short(message.id)} {message.role}, {history.when(message.created)}"
+    return f"## {session_history.short(message.id)} {message.role}, {session_history.when(message.created)}"
 
 
 def _outline(message: Message) -> str:
     lines = [_heading(message), _clip(message.text, _TEXT)]
     for use in message.tools[:_CALLS]:
-        lines.append("> " + " ".join(f"{_clip(history.call_line(use), _CALL)} -> {_clip(use.output, _CALL)}".split()))
+        lines.append(
+            "> " + " ".join(f"{_clip(session_history.call_line(use), _CALL)} -> {_clip(use.output, _CALL)}".split())
+        )
     lines.append(f"> and {len(message.tools) - _CALLS} more calls" * bool(message.tools[_CALLS:]))
     return "\n".join(filter(None, lines))
 
