@@ -137,7 +137,7 @@ def run(tmp_path, home):
             bare = subprocess.run([program, "-c", text], env=plain, **options)
             assert (done.returncode, done.stdout) == (bare.returncode, bare.stdout)
         output = (done.stdout + done.stderr).decode()
-        outcomes = script.outcomes(done.returncode, output, exit_codes.finish(directory), str(root))
+        outcomes = script.results(done.returncode, output, exit_codes.finish(directory), str(root))
         assert not os.path.exists(directory)
         return [f"{it.label} {it.status}" for it in outcomes]
 

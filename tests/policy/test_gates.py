@@ -297,7 +297,7 @@ def test_errors_in_commits_that_git_brought_in_are_old(desk, repo, monkeypatch):
 
 @pytest.mark.usefixtures("servers")
 def test_a_server_that_is_too_slow_holds_nothing_and_the_user_is_told(desk, monkeypatch):
-    monkeypatch.setattr(work, "PATIENCE", 0)
+    monkeypatch.setattr(work, "DIAGNOSTICS_SECONDS", 0)
     desk.sh("echo new_error > a.py")
     ending = desk.stop()
     assert (ending.resume, ending.fails) == (None, False)

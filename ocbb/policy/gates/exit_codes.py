@@ -1,7 +1,8 @@
-"""Learning each check's own exit code, which a pipe, `;` or `|| true` would hide.
+"""Records each check's own exit code, which a pipe, `;` or `|| true` would hide.
 
 The command is never rewritten, so the host's permission rules and history see what the model wrote. Instead, bash
-and zsh are pointed at a start-up file that wraps the checks' programs in functions, for that one shell.
+and zsh are pointed at a start-up file that wraps the checks' programs in functions, for that one shell. That file and
+the log that it writes are called a probe.
 """
 
 import contextlib
@@ -28,17 +29,20 @@ typeset -f {name} >/dev/null || function {name} {{
 
 
 class Exit(NamedTuple):
+    """One run of a wrapped program."""
+
     code: int
     directory: str
     words: tuple[str, ...]
 
 
 def can_wrap(name: str) -> bool:
+    """Whether a shell function of this name can stand in for the program."""
     return bool(_NAME.fullmatch(name)) and name not in _SHELL_OWN
 
 
 def start(script: str, names: Iterable[str], inherited: Mapping[str, str]) -> tuple[str, dict[str, str]]:
-    """A new probe's directory, and the variables that make a shell load it."""
+    """Make a probe for a script. Return its directory, and the variables that make a shell load it."""
     directory = tempfile.mkdtemp(dir=dirs.private("gates/probes"))
     log = shlex.quote(os.path.join(directory, "exits").replace(os.sep, "/"))
     # The user's own start-up file still runs, and no child of this shell sees the probe.
@@ -63,7 +67,7 @@ def start(script: str, names: Iterable[str], inherited: Mapping[str, str]) -> tu
 
 
 def finish(directory: str) -> list[Exit] | None:
-    """What ran, in order; None if the shell was of a kind that did not load the probe."""
+    """Remove a probe, and return what it recorded, in order. Return None if the shell did not load it."""
     try:
         with open(os.path.join(directory, "exits"), "rb") as file:
             fields = file.read().decode(errors="replace").split("\0")
@@ -71,9 +75,15 @@ def finish(directory: str) -> list[Exit] | None:
         return None
     finally:
         shutil.rmtree(directory, ignore_errors=True)
-    exits, at = [], 0
-    with contextlib.suppress(ValueError, IndexError):  # a record cut short by a kill
-        while (end := at + 4 + int(fields[at + 2])) < len(fields):
-            exits.append(Exit(int(fields[at]), os.path.realpath(fields[at + 1]), tuple(fields[at + 3 : end])))
-            at = end
+    exits = []
+    with contextlib.suppress(ValueError):  # the end of the log, or a record that a kill cut short
+        start = 0
+        while True:
+            # A record has the exit code, the directory, the number of arguments, the program and its arguments.
+            code, ran_in, argument_count = fields[start : start + 3]
+            end = start + 4 + int(argument_count)
+            if end >= len(fields):
+                break
+            exits.append(Exit(int(code), os.path.realpath(ran_in), tuple(fields[start + 3 : end])))
+            start = end
     return exits

@@ -1,4 +1,4 @@
-"""Which commands are tests, linters or type checkers."""
+"""Recognises the commands that are checks: tests, linters and type checkers."""
 
 import re
 from collections.abc import Sequence
@@ -56,6 +56,8 @@ _NO_RUN |= {"--watch", "--watchAll", "--no-run", "--fixtures", "--showConfig", "
 
 
 class Run(NamedTuple):
+    """A command line that was recognised as a check."""
+
     runner: str
     arguments: tuple[str, ...]
     directory: str = "."  # where its own option sends it
@@ -63,7 +65,7 @@ class Run(NamedTuple):
 
 
 def recognise(words: Sequence[str], extra: Sequence[Sequence[str]] = ()) -> list[Run]:
-    """The checks that an unwrapped command runs. `extra` holds the first words of more commands that count."""
+    """Return the checks that an unwrapped command runs. `extra` holds the first words of more commands that count."""
     name, arguments = program(words), tuple(words[1:])
     name = _ALIASES.get(name, name)
     if not name or _NO_RUN.intersection(arguments):
@@ -82,10 +84,11 @@ def recognise(words: Sequence[str], extra: Sequence[Sequence[str]] = ()) -> list
         directory, options, tasks = _split(arguments)
         if name == "make" and {"-n", "-q"} & {*options}:
             return []
-        checks = [it for it in tasks if _is_check(it) or f"{name} {it}" in _TESTING_BUILDS]
+        checks = [task for task in tasks if _is_check(task) or f"{name} {task}" in _TESTING_BUILDS]
         # Other tasks may be what selects the tests, as in `nx test shop`.
-        others = [it for it in tasks if it not in checks and it not in ("run", "task", "clean")]
-        return [Run(f"{name} {task}", (*options, *(f"--with={it}" for it in others)), directory) for task in checks]
+        others = [task for task in tasks if task not in checks and task not in ("run", "task", "clean")]
+        options += [f"--with={task}" for task in others]
+        return [Run(f"{name} {task}", tuple(options), directory) for task in checks]
     if name in ("sh", "bash", "ruby") and arguments and not arguments[0].startswith("-"):
         words, name = arguments, program(arguments)
     elif ("/" not in words[0] and "." not in name) or words[0] in ("/bin/test", "/usr/bin/test"):
@@ -110,7 +113,10 @@ def _package_script(name: str, arguments: Sequence[str], extra: Sequence[Sequenc
 
 
 def _split(arguments: Sequence[str], *, stop: bool = False) -> tuple[str, list[str], list[str]]:
-    """The directory to run in, the other options, and the remaining words. With `stop`, those start at the first."""
+    """Split arguments into the directory to run in, the other options, and the remaining words.
+
+    With `stop`, everything after the first remaining word is taken as it is.
+    """
     directory, options, rest = ".", [], []
     words = iter(arguments)
     for word in words:

@@ -1,4 +1,4 @@
-"""Each session's state on disk, so that it outlasts the worker. A copy in memory serves when the disk does not."""
+"""Keeps each session's state on disk, so that it outlasts the process. A copy in memory serves if the disk fails."""
 
 import contextlib
 import hashlib
@@ -22,7 +22,10 @@ _IN_MEMORY = 256
 
 
 class Store(Generic[T]):
-    """A session can move to another project, where what is known of it here means nothing."""
+    """Holds one value of type `shape` for each session. `kind` tells this store's files from those of others.
+
+    The values are kept by project too, because a session can move to another project, where they would mean nothing.
+    """
 
     def __init__(self, project: Project, kind: str, shape: type[T]) -> None:
         self._root = project.workspace.root
@@ -38,6 +41,7 @@ class Store(Generic[T]):
             return self._known[session]
 
     def put(self, session: str, value: T | None) -> None:
+        """Save the session's value. None deletes it."""
         with self._lock:
             self._remember(session, value)
             try:
@@ -52,7 +56,7 @@ class Store(Generic[T]):
                 log.logger().warning("the gates' state cannot be saved: {}", error.strerror)
 
     def update(self, session: str, change: Callable[[T], T]) -> T:
-        """A session that has no value starts from the default one."""
+        """Apply `change` to the session's value, or to the default value if it has none, and return the result."""
         with self._lock:
             before = self.get(session) or self._shape()
             after = change(before)
@@ -61,7 +65,7 @@ class Store(Generic[T]):
             return after
 
     def reload(self, session: str) -> None:
-        """Between two requests, another host may have had the session."""
+        """Drop the copy in memory, because another process may have worked on the session since."""
         with self._lock:
             self._known.pop(session, None)
 
@@ -85,7 +89,7 @@ class Store(Generic[T]):
 
 
 def prune() -> None:
-    """Drop what no session has touched for two weeks."""
+    """Delete the files that no session has touched for two weeks."""
     for kind in ("sessions", "copies", "probes"):
         with contextlib.suppress(OSError), os.scandir(os.path.join(dirs.cache(), "gates", kind)) as entries:
             for entry in entries:

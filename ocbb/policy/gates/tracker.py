@@ -145,7 +145,7 @@ class Tracker:
             checked = before.contents
         else:
             checked = after.without(by_products).contents
-        results = script.outcomes(outcome.exit_code, outcome.text, exits, self._project.workspace.root)
+        results = script.results(outcome.exit_code, outcome.text, exits, self._project.workspace.root)
         self._states.update(
             session,
             lambda state: replace(state.after_checks(results, checked), by_products=state.by_products | by_products),

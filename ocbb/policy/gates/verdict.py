@@ -1,4 +1,4 @@
-"""The critic's verdict, and the ways in which an agent's last words hand the turn to the user."""
+"""Reads an agent's last words: the critic's verdict, a question to the user, or a statement that it is blocked."""
 
 import re
 from typing import Annotated, Literal
@@ -14,22 +14,29 @@ FORMAT = (
 _Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
 _OPENING = re.compile(r"<CLOSURE>\s*(?:```\w*\s*)?(?=\{)")
 _BLOCKED = re.compile(
-    r"(?im)^[ \t>#*_-]*blocked[*_]*(?::|\.| [-\u2013\u2014]| on\b| by\b|$)"
-    r"|\bI(?: am|['\u2019]m) (?:\w+ly |now |still )?(?:blocked|stuck)\b"
-    r"|\bI (?:cannot|can['\u2019]t|am unable to) (?:proceed|continue|go on)\b"
+    r"""
+      ^[ \t>\#*_-]* blocked [*_]* (?: : | \. | [ ][-\u2013\u2014] | [ ]on\b | [ ]by\b | $ )     # "BLOCKED: why"
+    | \bI (?: [ ]am | ['\u2019]m ) [ ] (?: (?:\w+ly|now|still)[ ] )? (?:blocked|stuck)\b       # "I'm still stuck"
+    | \bI [ ] (?: cannot | can['\u2019]t | am[ ]unable[ ]to ) [ ] (?:proceed|continue|go[ ]on)\b  # "I cannot go on"
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
+# A Latin, Arabic or full-width question mark at the end of a sentence.
 _QUESTION = re.compile(r"[?\uff1f\u061f][*_)\"'\u201d]*(?:\s|$)|\uff1f")
+# An item of a list, or an empty line.
 _OPTION = re.compile(r"\s*(?:[-*+]|\(?\w[.)]|\*\*\w[.)])\s|\s*$")
 
 
 class Closure(msgspec.Struct, frozen=True):
+    """The contents of the <CLOSURE> block in which the critic gives its verdict."""
+
     reasoning: _Text
     evidence: Annotated[tuple[_Text, ...], msgspec.Meta(min_length=1)]
     readiness: Literal["accept", "reject"]
 
 
 def parse(text: str) -> Closure:
-    """The block that ends a critic's answer. An earlier one may be quoted from the files under review."""
+    """Read the block that ends a critic's answer. An earlier one may be quoted from the files under review."""
     body, closing, rest = text.rpartition("</CLOSURE>")
     openings = list(_OPENING.finditer(body))
     if not closing or not openings:
@@ -51,8 +58,11 @@ def asks(text: str) -> bool:
 
 
 def is_blocked(text: str) -> bool:
+    """Whether the agent says that it cannot go on."""
     return bool(_BLOCKED.search(_prose(text)))
 
 
 def _prose(text: str) -> str:
-    return re.sub(r"`[^`\n]*`", "code", re.sub(r"(?s)```.*?```", "code", text))
+    """Replace the code in a Markdown text with a plain word, so that nothing in it is taken for a statement."""
+    without_blocks = re.sub(r"(?s)```.*?```", "code", text)
+    return re.sub(r"`[^`\n]*`", "code", without_blocks)

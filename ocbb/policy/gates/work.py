@@ -1,4 +1,4 @@
-"""What one request has done to the files so far, and the errors that this brought in."""
+"""Finds the changes that one request has made to the files so far, and the errors that they brought in."""
 
 import contextlib
 import os
@@ -19,28 +19,33 @@ from ocbb.process import Cancel
 if TYPE_CHECKING:
     from ocbb.features.lsp.problems import Problem
 
-PATIENCE = 120  # seconds, for all servers together
+DIAGNOSTICS_SECONDS = 120  # the time limit for all language servers together
 _MOST_DIAGNOSED = 200
 _LARGEST_COPY = 2 << 20
 
 
 class Baseline(msgspec.Struct, frozen=True):
+    """The state of the files before a request changed any."""
+
     snapshot: Snapshot
-    head: str  # a snapshot's commit may be an earlier one
-    moment: int
+    head: str  # the commit that was checked out; the snapshot's own commit may be an earlier one
+    moment: int  # seconds since the epoch
 
 
 class Progress(NamedTuple):
+    """The current state of the files, and how it differs from the baseline."""
+
     baseline: Baseline
     snapshot: Snapshot
     changes: Mapping[str, Change]
 
     @property
     def contents(self) -> str:
+        """A fingerprint of the changes."""
         return fingerprint(self.changes)
 
     def left_by_checks(self, before: "Progress") -> dict[str, str]:
-        """The uncommitted files that were written since `before`, but for source files that were there already."""
+        """Return the uncommitted files written since `before`, except source files that were there already."""
         earlier = before.snapshot.files
         return {
             name: blob
@@ -51,17 +56,21 @@ class Progress(NamedTuple):
         }
 
     def without(self, by_products: Mapping[str, str]) -> "Progress":
-        return self._replace(changes={k: it for k, it in self.changes.items() if by_products.get(k) != it.after})
+        """Leave out the files that are still as a check left them."""
+        changes = {name: change for name, change in self.changes.items() if by_products.get(name) != change.after}
+        return self._replace(changes=changes)
 
 
 class Work:
+    """Takes baselines of a project's files, and compares the files with them."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self.contents = project.part(Contents)
         self._clean: tuple[Progress, bool] | None = None
 
     def baseline(self) -> Baseline:
-        """git has the old text of committed files. That of the others is copied, for the language servers."""
+        """Take a baseline. Uncommitted files are copied, since git cannot give language servers their old text."""
         snapshot = self.contents.snapshot()
         if self._project.config.hook_on("diagnostics"):
             blobs = {os.path.join(snapshot.root, name): blob for name, (_, blob) in snapshot.files.items() if blob}
@@ -75,8 +84,11 @@ class Work:
         return Progress(baseline, snapshot, self.contents.changes(baseline.snapshot, snapshot))
 
     def errors(self, progress: Progress, cancel: Cancel, *, trusted: bool) -> "list[Problem] | None":
-        """None if none was found, but the servers ran out of time. Only if `trusted` is the project's code run."""
-        deadline = time.monotonic() + PATIENCE
+        """Return the errors that the changes brought in, or None if time ran out before any was found.
+
+        The language servers run code of the project's only if the caller is `trusted`.
+        """
+        deadline = time.monotonic() + DIAGNOSTICS_SECONDS
         # Only a clean result is kept: an error can go with no change here, as when a package is installed.
         problems = [] if (progress, trusted) == self._clean else self._diagnose(progress, cancel, trusted)
         if not problems and time.monotonic() >= deadline:
@@ -95,19 +107,20 @@ class Work:
         theirs = Repository(root).brought_in(baseline.head, baseline.moment) if served else {}
         blobs = {path: theirs.get(names[path], progress.changes[names[path]].before) for path in served}
         earlier: dict[str, bytes | None] = {}
-        for path in [it for it in served if blobs[it] != progress.changes[names[it]].after][:_MOST_DIAGNOSED]:
+        changed = [path for path in served if blobs[path] != progress.changes[names[path]].after]
+        for path in changed[:_MOST_DIAGNOSED]:
             cancel.check()
             # Without its old text, a file's old errors would pass for new ones.
             with contextlib.suppress(OcbbError):
                 earlier[path] = self._text(names[path], blobs[path]) if blobs[path] else None
         return (
-            new_errors(self._project.part(Servers), earlier, cancel, seconds=PATIENCE, trusted=trusted)
+            new_errors(self._project.part(Servers), earlier, cancel, seconds=DIAGNOSTICS_SECONDS, trusted=trusted)
             if earlier
             else []
         )
 
     def _served(self, paths: Mapping[str, str]) -> list[str]:
-        """Those of the files that an installed language server would read."""
+        """Return those of the files that an installed language server would read."""
         from ocbb.features.lsp.servers import Servers
 
         shares = self._project.part(Servers).share_out(paths, trusted=True)  # this starts nothing

@@ -1,9 +1,9 @@
-"""The simple commands in a shell script, each with what can be known of it without running anything."""
+"""Splits a shell script into its simple commands, with what can be known of each without running anything."""
 
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import tree_sitter
@@ -15,6 +15,7 @@ from ocbb.core.context import Project
 from ocbb.core.events import ToolCall
 from ocbb.policy.shell import wrappers
 
+# The environment variables whose values the parser is given.
 INHERITED = ("HOME", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "KUBE_EDITOR", "MANPAGER", "PAGER")
 _BASH = tree_sitter.Language(tree_sitter_bash.language())
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
@@ -22,14 +23,24 @@ _CHAINS = {"list", "pipeline", "redirected_statement"}
 _PIPES = {"|", "|&"}
 _OPERATORS = {"&&", "||", ";", "&", *_PIPES}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
-_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(?::?\?[^}]*)?\}|\$\((pwd)\)")
+_WRITING_REDIRECTS = {">", ">>", ">|", "&>", "&>>"}
+_VARIABLE = re.compile(
+    r"""
+      \$ (?P<bare>\w+)                          # $NAME
+    | \$\{ (?P<braced>\w+) (?: :?\?[^}]* )? \}  # ${NAME}, ${NAME?message} or ${NAME:?message}
+    | \$\(pwd\)
+    """,
+    re.VERBOSE,
+)
+_ESCAPE_OR_VARIABLE = re.compile(r'\\ (?P<escaped>[$`"\\]) |' + _VARIABLE.pattern, re.VERBOSE)
+_LONGEST_VALUE = 4096  # longer values stay unexpanded, because each `A=$A$A` would double the text
 
 
 class Command(NamedTuple):
-    """An expansion whose value is unknown stays in its word as it was written: see `is_known`."""
+    """One simple command. An expansion whose value is unknown stays in its word as it was written; see `is_known`."""
 
     words: tuple[str, ...]
-    directory: str | None
+    directory: str | None  # None if it cannot be known
     variables: Mapping[str, str]
     writes: tuple[str, ...] = ()  # the targets of its redirections
     captured: bool = False  # its output goes to a pipe, a file or a substitution
@@ -40,26 +51,32 @@ class Command(NamedTuple):
 
 
 class _Item(NamedTuple):
+    """One element of a list of commands: a simple command, a subshell, a loop or the like."""
+
     node: Node
     redirects: list[Node]
-    after: list[str]  # the operator that follows, if any
+    operators: list[str]  # the one that follows it, if any
 
 
 def is_known(word: str) -> bool:
+    """Whether the word has no expansion left in it."""
     return "$" not in word and "`" not in word
 
 
 def located(path: str, directory: str | None) -> str | None:
-    """A word as an absolute path, if that can be known."""
+    """Return a word as an absolute path, if that can be known."""
     if not is_known(path) or not (directory or os.path.isabs(path)):
         return None
     return re.sub("^//", "/", os.path.normpath(os.path.join(directory or "", path)))
 
 
 def parse(script: str, directory: str, variables: Mapping[str, str]) -> list[Command]:
-    """In the order of the text. Quoted text, comments and here-documents are no commands, unless a shell gets them."""
+    """Return the script's simple commands, in the order of the text.
+
+    Quoted text, comments and here-documents are not commands, unless they are given to a shell to run.
+    """
     found: list[Command] = []
-    with contextlib.suppress(RecursionError):  # hundreds of levels deep: the outer ones are still judged
+    with contextlib.suppress(RecursionError):  # in a script nested hundreds deep, the outer commands are still found
         _Shell(found, directory, variables).script(script, Command((), None, {}))
     return found
 
@@ -73,7 +90,11 @@ def parse_call(call: ToolCall, project: Project) -> list[Command]:
 
 
 class _Shell:
-    """One shell process. A `Command` without words carries the surroundings down the tree."""
+    """Walks the syntax tree as one shell process would run it, following its directory and its variables.
+
+    Each method's `around` is a `Command` without words. It holds what the enclosing constructs imply for the commands
+    inside them, such as that their output is captured.
+    """
 
     def __init__(self, found: list[Command], directory: str | None, variables: Mapping[str, str]) -> None:
         self._found = found
@@ -84,90 +105,85 @@ class _Shell:
         self._sequence(tree_sitter.Parser(_BASH).parse(text.encode(errors="replace")).root_node, around)
 
     def _fork(self) -> "_Shell":
+        """Return a subshell, whose changes of directory and variables do not reach this one."""
         return _Shell(self._found, self._directory, self._variables)
 
     def _sequence(self, parent: Node, around: Command) -> None:
         items = _flatten(parent)
-        operators = [item.after[0] if item.after else ";" for item in items]
-        # Past the last `;`, `&` or `||`, every pipeline's last command has to succeed for the whole to.
-        breaks = [
-            index for index, it in enumerate(operators) if it in ("&", "||") or (it == ";" and index < len(items) - 1)
-        ]
-        start = breaks[-1] + 1 if breaks else 0
-        if breaks and operators[breaks[-1]] == "||":
-            start = next((it + 1 for it in range(start, len(items)) if operators[it] not in _PIPES), start)
-        detached, background = False, []
-        for operator in reversed(operators):
-            detached = operator == "&" or (detached and operator != ";")
-            background.append(detached)
+        operators = [item.operators[0] if item.operators else ";" for item in items]
+        first_decisive = _first_decisive(operators)
+        in_background = _in_background(operators)
         for index, item in enumerate(items):
             piped = operators[index] in _PIPES
             here = around._replace(
                 captured=around.captured or piped,
-                decisive=around.decisive and index >= start and not piped,
-                background=around.background or background[-1 - index],
+                decisive=around.decisive and index >= first_decisive and not piped,
+                background=around.background or in_background[index],
             )
-            (self._fork() if piped else self)._item(item, here)
+            shell = self._fork() if piped else self
+            shell._item(item, here)
 
     def _item(self, item: _Item, around: Command) -> None:
         node = item.node
-        redirects = [*item.redirects, *node.children_by_field_name("redirect")]
-        writes, late, given = [], [], None
-        for redirect in redirects:
-            targets = [self._word(it) for it in redirect.children_by_field_name("destination")]
+        writes, late_arguments, standard_input = [], [], None
+        for redirect in [*item.redirects, *node.children_by_field_name("redirect")]:
+            targets = [self._word(target) for target in redirect.children_by_field_name("destination")]
             # The grammar takes arguments that follow a redirection for more targets.
-            late += targets[1:]
-            if any(child.type in (">", ">>", ">|", "&>", "&>>") for child in redirect.children):
+            late_arguments += targets[1:]
+            if any(child.type in _WRITING_REDIRECTS for child in redirect.children):
                 writes += targets[:1]
             for child in redirect.named_children:
                 if child.type == "heredoc_body" or redirect.type == "herestring_redirect":
-                    given = self._word(child)
+                    standard_input = self._word(child)
                 if child.type not in _CHAINS and child.type != "command":
                     self._substitutions(child, around)
         around = around._replace(writes=(*around.writes, *writes), captured=around.captured or bool(writes))
         if node.type == "command":
-            self._command(node, late, given, around)
+            self._command(node, late_arguments, standard_input, around)
         elif node.type in ("variable_assignment", "variable_assignments", "declaration_command"):
             self._substitutions(node, around)
             self._variables = self._assigned([node, *node.children])
-        elif node.type in ("subshell", "compound_statement"):
-            (self._fork() if node.type == "subshell" else self)._sequence(node, around)
+        elif node.type == "subshell":
+            self._fork()._sequence(node, around)
+        elif node.type == "compound_statement":
+            self._sequence(node, around)
         elif node.type == "function_definition":
             name = _text(node.child_by_field_name("name"))
             self._fork()._sequence(node, around._replace(decisive=False, function=name))
         elif node.type in _SUBSTITUTIONS:
             self._fork()._sequence(node, around._replace(decisive=False, captured=True, writes=()))
         else:
+            # This is a loop, a condition or the like. The value of a loop's variable is unknown.
             if variable := node.child_by_field_name("variable"):
-                self._variables = {k: v for k, v in self._variables.items() if k != _text(variable)}
+                self._variables = {name: value for name, value in self._variables.items() if name != _text(variable)}
             self._sequence(node, around._replace(decisive=False))
 
-    def _command(self, node: Node, late: list[str], given: str | None, around: Command) -> None:
+    def _command(self, node: Node, late_arguments: list[str], standard_input: str | None, around: Command) -> None:
         parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
         for part in node.named_children:
             if not part.type.endswith("_redirect"):
                 self._substitutions(part, around)
-        words = (*map(self._word, parts), *late)
+        words = (*map(self._word, parts), *late_arguments)
         command = around._replace(words=words, directory=self._directory, variables=self._assigned(node.children))
         self._found.append(command)
         inner = unwrapped(command)
         name, arguments = wrappers.program(inner.words), inner.words[1:]
         if name in ("cd", "pushd", "popd"):
-            target = next((it for it in arguments if it == "-" or not it.startswith("-")), None)
-            target = self._variables.get("HOME") if name == "cd" and target is None else target
-            self._directory = located(target, self._directory) if target and target != "-" else None
+            self._change_directory(name, arguments)
         elif name == "eval":
             self.script(" ".join(arguments), around)
-        elif name in _SHELLS:
-            flag = next((at for at, it in enumerate(arguments) if re.fullmatch(r"-[a-z]*c[a-z]*", it)), None)
-            if flag is not None:
-                given = next((it for it in arguments[flag + 1 :] if not it.startswith("-")), None)
-            elif not all(it.startswith("-") for it in arguments):
-                given = None
-            if given:
-                _Shell(self._found, inner.directory, inner.variables).script(given, around._replace(nested=True))
+        elif name in _SHELLS and (script := _script_given(arguments, standard_input)):
+            _Shell(self._found, inner.directory, inner.variables).script(script, around._replace(nested=True))
+
+    def _change_directory(self, name: str, arguments: Sequence[str]) -> None:
+        target = next((word for word in arguments if word == "-" or not word.startswith("-")), None)
+        if name == "cd" and target is None:
+            target = self._variables.get("HOME")
+        # Earlier directories are not followed, so after `cd -` or `popd` the directory is unknown.
+        self._directory = located(target, self._directory) if target and target != "-" else None
 
     def _substitutions(self, node: Node, around: Command) -> None:
+        """Collect the commands in each `$(...)` or `<(...)` under a node."""
         if node.type in _SUBSTITUTIONS:
             self._item(_Item(node, [], []), around)
         else:
@@ -175,6 +191,7 @@ class _Shell:
                 self._substitutions(child, around)
 
     def _assigned(self, nodes: list[Node]) -> Mapping[str, str]:
+        """Return this shell's variables, with the assignments among the nodes applied."""
         values = {
             _text(node.child_by_field_name("name")): "".join(map(self._word, node.children_by_field_name("value")))
             for node in nodes
@@ -183,10 +200,11 @@ class _Shell:
         return {**self._variables, **values} if values else self._variables
 
     def _word(self, node: Node, *, first: bool = True) -> str:
+        """Return a word without its quotes, and with known variables expanded. `first` says that it starts here."""
         text = _text(node)
         match node.type:
             case "command_name" | "concatenation":
-                return "".join(self._word(it, first=not at) for at, it in enumerate(node.children))
+                return "".join(self._word(part, first=index == 0) for index, part in enumerate(node.children))
             case "word":
                 if first and (text == "~" or text.startswith("~/")):
                     text = self._variables.get("HOME", "$HOME") + text[1:]
@@ -194,22 +212,21 @@ class _Shell:
             case "raw_string" | "ansi_c_string":
                 return text.removeprefix("$")[1:-1]
             case "string":
-                return re.sub(rf'\\([$`"\\])|{_VARIABLE.pattern}', self._expand, text[1:-1])
+                return _ESCAPE_OR_VARIABLE.sub(self._expand, text[1:-1])
             case "simple_expansion" | "expansion" | "command_substitution":
                 return _VARIABLE.sub(self._expand, text) if _VARIABLE.fullmatch(text) else text
         return text
 
     def _expand(self, found: re.Match[str]) -> str:
-        name = found[found.lastindex or 0]
-        if found[0].startswith("\\"):
-            return name
-        value = self._directory if name == "PWD" or found[0] == "$(pwd)" else self._variables.get(name)
-        # Each `A=$A$A` would double the text.
-        return value if value is not None and len(value) < 4096 else found[0]
+        if found.lastgroup == "escaped":
+            return found["escaped"]
+        name = found["bare"] or found["braced"] or "PWD"  # the remaining case is `$(pwd)`
+        value = self._directory if name == "PWD" else self._variables.get(name)
+        return value if value is not None and len(value) < _LONGEST_VALUE else found[0]
 
 
 def unwrapped(command: Command, table: wrappers.Table = wrappers.PREFIXES) -> Command:
-    """The command that `sudo`, `env`, `timeout` and their like go on to run."""
+    """Return the command that `sudo`, `env`, `timeout` and their like go on to run."""
     while step := wrappers.peel(command.words, table):
         directory = located(step.directory, command.directory) if step.directory else command.directory
         variables = {**command.variables, **step.variables}
@@ -217,8 +234,44 @@ def unwrapped(command: Command, table: wrappers.Table = wrappers.PREFIXES) -> Co
     return command
 
 
+def _first_decisive(operators: Sequence[str]) -> int:
+    """Return the index of the item from which on every pipeline has to succeed for the whole list to succeed.
+
+    `operators` has the operator that follows each item. A failure before the last `;`, `&` or `||` goes unnoticed.
+    """
+    start = 0
+    for index, operator in enumerate(operators):
+        if operator in ("&", "||") or (operator == ";" and index < len(operators) - 1):
+            start = index + 1
+    if start and operators[start - 1] == "||":
+        # The pipeline after `||` may not run at all.
+        for index in range(start, len(operators)):
+            if operators[index] not in _PIPES:
+                return index + 1
+    return start
+
+
+def _in_background(operators: Sequence[str]) -> list[bool]:
+    """Say for each item whether it runs in the background: `&` applies to everything since the last `;`."""
+    flags = []
+    detached = False
+    for operator in reversed(operators):
+        if operator in ("&", ";"):
+            detached = operator == "&"
+        flags.append(detached)
+    return flags[::-1]
+
+
+def _script_given(arguments: Sequence[str], standard_input: str | None) -> str | None:
+    """Return the text that a shell with these arguments runs, or None if it runs a file."""
+    for index, word in enumerate(arguments):
+        if re.fullmatch(r"-[a-z]*c[a-z]*", word):
+            return next((later for later in arguments[index + 1 :] if not later.startswith("-")), None)
+    return standard_input if all(word.startswith("-") for word in arguments) else None
+
+
 def _flatten(parent: Node) -> list[_Item]:
-    """The grammar binds `|` and `>` more loosely than the shell does, so its nesting of chains is dropped."""
+    """List the items under a node, without the grammar's nesting: it binds `|` and `>` more loosely than a shell."""
     items: list[_Item] = []
     pending = list(reversed(parent.children))
     while pending:
@@ -229,16 +282,17 @@ def _flatten(parent: Node) -> list[_Item]:
             items[-1].redirects.append(node)
             pending += reversed(list(_continuation(node)))
         elif node.type in _OPERATORS and items:
-            items[-1].after.append(node.type)
+            items[-1].operators.append(node.type)
         elif node.is_named and node.type != "comment":
             items.append(_Item(node, [], []))
     return items
 
 
 def _continuation(redirect: Node) -> Iterator[Node]:
-    """What follows `<<EOF` on its line, which the grammar files under the redirection."""
+    """Yield what follows `<<EOF` on its line, which the grammar files under the redirection."""
     if redirect.type == "heredoc_redirect":
-        yield from (it for it in redirect.children if it.type in {*_CHAINS, *_OPERATORS, "command", "file_redirect"})
+        kinds = {*_CHAINS, *_OPERATORS, "command", "file_redirect"}
+        yield from (child for child in redirect.children if child.type in kinds)
 
 
 def _text(node: Node | None) -> str:

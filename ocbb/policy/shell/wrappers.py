@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Wrapper(NamedTuple):
+    """The shape of a wrapper's command line. Each string is a list of options, with spaces between them."""
+
     valued: str = ""  # the options that take the next word
     chdir: str = ""  # those that name the directory to run in
     operands: int = 0  # the words between the options and the program
@@ -13,12 +15,14 @@ class Wrapper(NamedTuple):
 
 
 class Peeled(NamedTuple):
+    """The command that a wrapper runs, with the directory and the variables that the wrapper sets for it."""
+
     words: tuple[str, ...]
     directory: str | None
     variables: Mapping[str, str]
 
 
-Table = Mapping[str, Wrapper]
+Table = Mapping[str, Wrapper]  # by the words with which the command line starts
 
 # These run any command on this machine.
 PREFIXES: Table = {
@@ -47,9 +51,15 @@ LAUNCHERS: Table = {
     **dict.fromkeys(("npx", "pnpx", "bunx", "bun x", "npm exec", "npm x"), _NPX),
     **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), _NPX),
     **dict.fromkeys(("uvx", "uv run", "uv tool run"), _UV),
-    **{f"{it} run": Wrapper("-e --environment --spec") for it in ("poetry", "pipenv", "pdm", "rye", "pixi", "pipx")},
-    **{f"{it} run": Wrapper("-n --name -p --prefix", "--cwd") for it in ("conda", "mamba", "micromamba")},
-    **{f"{it} {verb}": _CONTAINER for it in ("docker", "docker compose", "docker-compose") for verb in ("exec", "run")},
+    **{
+        f"{tool} run": Wrapper("-e --environment --spec") for tool in ("poetry", "pipenv", "pdm", "rye", "pixi", "pipx")
+    },
+    **{f"{tool} run": Wrapper("-n --name -p --prefix", "--cwd") for tool in ("conda", "mamba", "micromamba")},
+    **{
+        f"{tool} {verb}": _CONTAINER
+        for tool in ("docker", "docker compose", "docker-compose")
+        for verb in ("exec", "run")
+    },
     **dict.fromkeys(("bundle exec", "composer exec", "cross-env", "corepack", "hatch run", "mise exec"), Wrapper()),
     **dict.fromkeys(("nyc", "c8", "php", "nix develop"), Wrapper()),
     "coverage run": Wrapper("--source --rcfile --include --omit"),
@@ -60,33 +70,35 @@ LAUNCHERS: Table = {
 
 
 def program(words: Sequence[str]) -> str:
-    """A command's name without directory, extension or version: `.venv/bin/python3.12` is `python`."""
+    """Return a command's name without its directory, extension or version: `.venv/bin/python3.12` is `python`."""
     name = re.split(r"[/\\]", words[0])[-1] if words else ""
     name = re.sub(r"(?i)\.(exe|cmd|bat)$|(?<=.)@.*", "", name)
     return "python" if re.fullmatch(r"python[\d.]*|pypy\d*|py|\$\{?PY(THON)?\}?", name) else name
 
 
 def peel(words: Sequence[str], table: Table) -> Peeled | None:
-    """Take off one wrapper; None if there is none."""
+    """Take off one wrapper. Return None if the command has none, or if the wrapper runs nothing."""
     head = [program(words), *words[1:3]]
-    at = next((count for count in (3, 2, 1) if len(head) >= count and " ".join(head[:count]) in table), 0)
-    if not at:
+    # A wrapper's name has up to three words, as in `uv tool run`. The longest name wins.
+    index = next((count for count in (3, 2, 1) if len(head) >= count and " ".join(head[:count]) in table), 0)
+    if not index:
         return None
-    wrapper = table[" ".join(head[:at])]
+    wrapper = table[" ".join(head[:index])]
     directory, variables, operands = None, {}, wrapper.operands
-    while at < len(words):
-        name, equals, value = words[at].partition("=")
+    while index < len(words):
+        name, equals, value = words[index].partition("=")
         if name in wrapper.inert.split():
             return None
         if name in (*wrapper.valued.split(), *wrapper.chdir.split()):
-            at += not equals
+            if not equals:
+                index += 1  # the value is the next word
             if name in wrapper.chdir.split():
-                directory = value if equals else "".join(words[at : at + 1])
+                directory = value if equals else "".join(words[index : index + 1])
         elif equals and name.isidentifier():
             variables[name] = value
         elif not name.startswith("-"):
             if not operands:
-                return Peeled(tuple(words[at:]), directory, variables)
+                return Peeled(tuple(words[index:]), directory, variables)
             operands -= 1
-        at += 1
+        index += 1
     return None
