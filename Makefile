@@ -3,7 +3,7 @@ ENGINE ?= docker
 IMAGE ?= ocbb
 HOSTS := tests/hosts/node_modules/.ready
 PEERS := benchmarks/node_modules/.ready
-QUICK := binaries cli config policy hashline install models search serve team tools test_*.py \
+QUICK := binaries cli config policy hashline install search serve tools watch test_*.py features/test_git.py hosts/opencode \
 	hosts/test_tools.py::test_a_model_greps_and_edits_the_hit_by_its_anchor
 
 .PHONY: help install uninstall dev lint test test-quick test-packaging wheel image bench

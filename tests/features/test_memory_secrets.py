@@ -6,7 +6,7 @@ import sqlite3
 from ocbb import redaction, secret_files
 from ocbb.core.host import ToolUse
 from ocbb.features.memory import store
-from tests.toolbox.test_memory import on_disk
+from tests.features.test_memory import on_disk
 
 LONG = "zebra filler\n" * 100
 
