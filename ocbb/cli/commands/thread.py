@@ -99,7 +99,7 @@ def _say(text: str, **values: object) -> None:
     if _shared("json"):
         display.json_line(values)
     else:
-        display.write(display.harmless(text) + "\n")
+        display.write(display.escape_controls(text) + "\n")
 
 
 def _describe(thread: "Thread", *, where: bool) -> None:
@@ -277,10 +277,13 @@ def diff(thread: str, turn: int | None) -> None:
         if _shared("json"):
             display.json_line(patch)
             continue
-        display.write(display.harmless(patch.patch) if sys.stdout.isatty() else patch.patch)
+        display.write(display.escape_controls(patch.patch) if sys.stdout.isatty() else patch.patch)
         if not patch.patch:
-            click.echo(display.harmless(f"Warning: {patch.file} was {patch.status}, but has no text patch."), err=True)
+            click.echo(
+                display.escape_controls(f"Warning: {patch.file} was {patch.status}, but has no text patch."), err=True
+            )
         elif "\ufffd" in patch.patch:
             click.echo(
-                display.harmless(f"Warning: {patch.file} may not be UTF-8; if so, its patch is inexact."), err=True
+                display.escape_controls(f"Warning: {patch.file} may not be UTF-8; if so, its patch is inexact."),
+                err=True,
             )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from ocbb import invocation
-from ocbb.core.host import Caller, HostApi, SessionInfo
+from ocbb.core.host import Caller, HostApi
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.access import HostAccess
 from ocbb.hosts.opencode.hosts import Host, Rule
@@ -142,21 +142,3 @@ def model_name(model: Fields | None) -> str:
 def variant_name(model: Fields | None) -> str | None:
     variant = (model or {}).get("variant")
     return None if variant == "default" else variant
-
-
-def session_info(info: Fields, directory: str) -> SessionInfo:
-    tokens = info.get("tokens") or {}
-    return SessionInfo(
-        id=info["id"],
-        parent=info.get("parentID"),
-        title=info.get("title") or "",
-        agent=info.get("agent") or "",
-        model=model_name(info.get("model")),
-        variant=variant_name(info.get("model")),
-        created=info["time"]["created"] / 1000,
-        updated=info["time"]["updated"] / 1000,
-        directory=directory,
-        project=info["projectID"],
-        cost=info.get("cost") or 0,
-        tokens=(tokens.get("input", 0), tokens.get("output", 0)),
-    )

@@ -26,6 +26,7 @@ _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 def local(name: str, command: Sequence[str], environment: Mapping[str, str], *, project: bool) -> Item:
+    """Check a local server's command and environment, and build its entry."""
     if isinstance(command, str) or not command or not command[0]:
         raise OcbbError("A local server needs a command, as a list of the program and its arguments.")
     if re.match(r"https?://", command[0]):
@@ -36,11 +37,12 @@ def local(name: str, command: Sequence[str], environment: Mapping[str, str], *, 
     if bad := [key for key in environment if not key or "=" in key]:
         raise OcbbError(f"{bad[0]!r} cannot name an environment variable.")
     config = {"type": "local", "command": list(command)} | ({"environment": dict(environment)} if environment else {})
-    secret = _inline({"the command": " ".join(command)}, environment)
+    secret = _find_secret({"the command": " ".join(command)}, environment)
     return _item(name, config, secret, project)._replace(runs_ocbb=invocations.in_arguments(command))
 
 
 def remote(name: str, url: str, headers: Mapping[str, str], *, project: bool) -> Item:
+    """Check a remote server's URL and headers, and build its entry."""
     try:
         parts = urlsplit(PLACEHOLDER.sub("x", url))
         valid = parts.scheme in ("http", "https") and parts.hostname and not re.search(r"\s", url)
@@ -51,7 +53,7 @@ def remote(name: str, url: str, headers: Mapping[str, str], *, project: bool) ->
     if any(not _HEADER.fullmatch(key) or re.search(r"[\r\n\0]", value) for key, value in headers.items()):
         raise OcbbError("A header is one line, given as NAME=VALUE with no space or colon in NAME.")
     config = {"type": "remote", "url": url} | ({"headers": dict(headers)} if headers else {})
-    return _item(name, config, _inline({"the URL": url}, headers), project)
+    return _item(name, config, _find_secret({"the URL": url}, headers), project)
 
 
 def holds_secret(name: str, value: str) -> bool:
@@ -62,13 +64,14 @@ def holds_secret(name: str, value: str) -> bool:
     return by_name or redaction.find(value) is not None
 
 
-def _inline(texts: Mapping[str, str], named: Mapping[str, str]) -> str | None:
-    """Where the first inline secret is."""
+def _find_secret(texts: Mapping[str, str], named: Mapping[str, str]) -> str | None:
+    """Return the name of the first place that holds a secret itself, or None if none does."""
     places = [place for place, text in texts.items() if redaction.find(text) is not None]
     return next(iter(places + [key for key, value in named.items() if holds_secret(key, value)]), None)
 
 
 def _item(name: str, config: Mapping[str, object], secret: str | None, project: bool) -> Item:
+    """Build the entry. One with a secret is refused in a project, and elsewhere makes a new config file private."""
     advice = "Put it in an environment variable, and write {env:NAME} in its place."
     if secret and project:
         raise OcbbError(f"There is a secret in {secret}, and a project's files get committed. {advice}")

@@ -104,7 +104,7 @@ class Api:
 
     def data(self, kind: type[T], method: str, path: str, body: object = None, **query: Any) -> T:
         """Send a request, and return the reply's `data` as a value of type `kind`."""
-        return convert(self.call(method, path, body, **query)["data"], kind)
+        return wire.convert(self.call(method, path, body, **query)["data"], kind)
 
     def get(self, kind: type[T], path: str, **query: Any) -> T:
         return self.data(kind, "GET", path, **query)
@@ -114,7 +114,7 @@ class Api:
         cursor: dict[str, Any] = {"order": "desc"}
         while True:
             page = self.call("GET", path, limit=size, **query, **cursor)
-            yield from (convert(item, kind) for item in page["data"])
+            yield from (wire.convert(item, kind) for item in page["data"])
             if len(page["data"]) < size or not page["cursor"].get("next"):
                 return
             cursor, size = {"cursor": page["cursor"]["next"]}, min(size * 4, _LARGEST_PAGE)
@@ -166,13 +166,6 @@ class Api:
         for item in waiting:
             self.call("DELETE", f"/session/{thread}/inbox/{item.id}")
         return [item.payload.text for item in waiting]
-
-
-def convert(value: object, kind: type[T]) -> T:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        raise OcbbError(f"OpenCode sent a reply that this ocbb cannot read ({error}). Update ocbb.") from error
 
 
 @contextlib.contextmanager

@@ -21,7 +21,7 @@ _OUTPUT_LINES, _PATCH_LINES, _WIDTH = 10, 40, 240
 _ENDINGS = {"succeeded": "Done", "failed": "Failed", "interrupted": "Interrupted", "unmet": "Gates not met"}
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Replace control characters with visible escapes."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
 
@@ -79,12 +79,12 @@ class Readable:
     def _stream(self, text: str) -> None:
         """Print part of a line as it arrives."""
         if text:
-            write(harmless(text))
+            write(escape_controls(text))
             self._line_open = not text.endswith("\n")
 
     def _print(self, text: str, colour: str | None = None, *, indent: int = 0, bold: bool = False) -> None:
         """Print whole lines, indented to the current subagent's depth."""
-        for line in harmless(text).rstrip("\n").split("\n"):
+        for line in escape_controls(text).rstrip("\n").split("\n"):
             if self._colour and (colour or bold):
                 line = click.style(line, fg=colour, bold=bold or None)
             write(f"{'  | ' * self._depth}{' ' * indent}{line}\n")

@@ -90,6 +90,7 @@ class ToolWrites:
         return planned
 
     def _reversal(self, file: str) -> files.Write:
+        """Plan the write that restores one file, by undoing the steps from the last to the first."""
         path = os.path.join(self._root.root, file)
         if os.path.realpath(path) != invocation.abspath(path):
             raise _UnprovenError
@@ -118,6 +119,7 @@ class ToolWrites:
 
 
 def _evidence_in(step: wire.Message) -> Iterator[tuple[str, Evidence]]:
+    """Yield each file that a step's finished tool calls wrote, with what the call recorded of it."""
     for part in step.content:
         if not (state := part.state) or state.status != "completed":
             continue
@@ -153,7 +155,7 @@ def _before_step(snapshot: wire.Patch, evidence: Sequence[Evidence], content: by
 
 
 def _accounts_for(evidence: Sequence[Evidence], before: bytes | None, after: bytes | None) -> bool:
-    """Whether these calls, undone from the last to the first, lead from `after` back to `before`."""
+    """Tell whether these calls, undone from the last to the first, lead from `after` back to `before`."""
     content, blob = after, _blob(after)
     for call in reversed(evidence):
         if isinstance(call, Overwrite):
@@ -177,6 +179,7 @@ def _blob(data: bytes | None) -> str | None:
 
 
 def _has_blob(data: bytes | None, short_id: str) -> bool:
+    """Tell whether content has this shortened git id, as it is or with LF endings. An id of zeros means no file."""
     if data is None:
         return not short_id.strip("0")
     return any(blob_id(form).startswith(short_id) for form in (data, data.replace(b"\r\n", b"\n")))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ocbb import dirs
 from ocbb.errors import OcbbError, explain
 from ocbb.hashline import locks
-from ocbb.hosts.opencode.server.api import Api, convert
+from ocbb.hosts.opencode.server.api import Api
 from ocbb.hosts.opencode.threads import history, patches
 from ocbb.hosts.opencode.threads.provenance import ToolWrites
 from ocbb.hosts.opencode.v2 import wire
@@ -110,11 +110,11 @@ def _revert(api: Api, thread: str, message: str, *, files: bool) -> list[wire.Pa
     body = {"messageID": message, "files": files}
     staged = api.data(dict[str, Any], "POST", f"/session/{thread}/revert/stage", body)
     api.call("POST", f"/session/{thread}/revert/commit")
-    return convert(staged.get("files") or [], list[wire.Patch])
+    return wire.convert(staged.get("files") or [], list[wire.Patch])
 
 
 def _stops_short(revert: wire.Patch, original: str | None) -> bool:
-    """Whether the revert led to other content than the original. Git shortens ids by varying amounts."""
+    """Tell whether the revert led to other content than the original. Git shortens ids by varying amounts."""
     reached = patches.new_blob(revert.patch)
     return bool(reached and original and not reached.startswith(original) and not original.startswith(reached))
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from ocbb.hosts.opencode.threads.display import harmless
+from ocbb.hosts.opencode.threads.display import escape_controls
 from ocbb.threads.asking import Decision, Field, Form, Permission
 
 
@@ -89,5 +89,5 @@ def _ask(text: str, prompt: str) -> str | None:
         import termios
 
         termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed before the question was shown are no answer to it
-    print(harmless(f"{text}\n{prompt}"), end="", file=sys.stderr, flush=True)
+    print(escape_controls(f"{text}\n{prompt}"), end="", file=sys.stderr, flush=True)
     return sys.stdin.buffer.readline().decode(errors="replace").strip()

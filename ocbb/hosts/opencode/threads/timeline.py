@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ocbb.hosts.opencode.server.api import Api, convert, settled
+from ocbb.hosts.opencode.server.api import Api, settled
 from ocbb.hosts.opencode.v2 import wire
 from ocbb.threads import entries
 
@@ -189,7 +189,7 @@ class Timeline:
             name,
             entries.Result,
             session,
-            output="\n".join(content["text"] for content in state.content if content.get("type") == "text"),
+            output=state.text,
             error=state.error.message if state.error else timed_out,
             exit_code=code if isinstance(code, int) else None,
             patches=patches_of(state),
@@ -205,7 +205,7 @@ def patches_of(state: wire.ToolState) -> list[wire.Patch]:
     """
     files = state.metadata.get("files")
     found = [file for file in files if isinstance(file, dict)] if isinstance(files, list) else []
-    return [convert(file, wire.Patch) for file in found if isinstance(file.get("patch"), str) and "file" in file]
+    return [wire.convert(file, wire.Patch) for file in found if isinstance(file.get("patch"), str) and "file" in file]
 
 
 def _subject(tool: str, arguments: object) -> str:

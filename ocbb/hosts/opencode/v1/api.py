@@ -8,7 +8,7 @@ from ocbb.core.events import ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostCapabilities, Message, SessionInfo, ToolUse
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import catalog
-from ocbb.hosts.opencode.api import Api, Fields, session_info
+from ocbb.hosts.opencode.api import Api, Fields, model_name, variant_name
 from ocbb.hosts.opencode.models.model import Model
 
 
@@ -25,11 +25,11 @@ class V1Api(Api):
 
     def session(self, session: str) -> SessionInfo:
         info = self._about(session, "get")
-        return session_info(info, info["directory"])
+        return _session(info)
 
     def sessions(self, limit: int) -> list[SessionInfo]:
         found = self.call("session.list", {"query": {"scope": "project", "limit": limit}})
-        return [session_info(info, info["directory"]) for info in found]
+        return [_session(info) for info in found]
 
     def messages(self, session: str) -> list[Message]:
         return [_message(message["info"], message["parts"]) for message in self._about(session, "messages")]
@@ -142,3 +142,21 @@ def _message(info: Fields, parts: list[Fields]) -> Message:
     ]
     text = "\n".join(part["text"] for part in texts)
     return Message(info["id"], role, text, info["time"]["created"] / 1000, info.get("agent") or "", tools)
+
+
+def _session(info: Fields) -> SessionInfo:
+    tokens = info.get("tokens") or {}
+    return SessionInfo(
+        id=info["id"],
+        parent=info.get("parentID"),
+        title=info.get("title") or "",
+        agent=info.get("agent") or "",
+        model=model_name(info.get("model")),
+        variant=variant_name(info.get("model")),
+        created=info["time"]["created"] / 1000,
+        updated=info["time"]["updated"] / 1000,
+        directory=info["directory"],
+        project=info["projectID"],
+        cost=info.get("cost") or 0,
+        tokens=(tokens.get("input", 0), tokens.get("output", 0)),
+    )

@@ -8,9 +8,10 @@ from ocbb.core.events import ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostCapabilities, Message, SessionInfo, ToolUse
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import catalog, tool_calls
-from ocbb.hosts.opencode.api import Api, Call, Fields, session_info
+from ocbb.hosts.opencode.api import Api, Call, Fields
 from ocbb.hosts.opencode.hosts import Host
 from ocbb.hosts.opencode.models.model import Model
+from ocbb.hosts.opencode.v2 import wire
 from ocbb.process import Cancel
 
 # The text of a message whose description is for the user alone. The plugin keeps such messages from the model.
@@ -19,7 +20,7 @@ _ROLES = {"user": "user", "assistant": "assistant", "synthetic": "synthetic", "c
 
 
 class V2Api(Api):
-    """OpenCode v2, as tools, listeners and hooks see message."""
+    """OpenCode v2, as tools, listeners and hooks see it."""
 
     capabilities = HostCapabilities(always_reports_idle=False, keeps_compacted_messages=False)
 
@@ -29,14 +30,14 @@ class V2Api(Api):
         self.failures: dict[str, str] = {}
 
     def session(self, session: str) -> SessionInfo:
-        return _session(self.about(session, "get"))
+        return _session(self._record(session))
 
     def sessions(self, limit: int) -> list[SessionInfo]:
         found = self.call("session.list", {"limit": limit, "project": self.call("location.project.id")})
-        return list(map(_session, found["data"]))
+        return [_session(record) for record in wire.convert(found["data"], list[wire.Session])]
 
     def messages(self, session: str) -> list[Message]:
-        return [_message(message) for message in self.about(session, "context") if message["type"] in _ROLES]
+        return [_message(message) for message in self._history(session) if message.type in _ROLES]
 
     def unreported_calls(self, caller: Caller) -> list[tuple[ToolCall, ToolOutcome]]:
         """Read the calls from the transcript, because v2 tells no hook of a call whose JSON it cannot decode."""
@@ -76,7 +77,7 @@ class V2Api(Api):
     def record_unverified(self, session: str, reasons: Sequence[str], notice: str = "") -> None:
         """Keep the record in the session's metadata."""
         with contextlib.suppress(OcbbError):  # the user is told in any case
-            before = self.about(session, "get").get("metadata") or {}
+            before = self._record(session).metadata
             after = {name: value for name, value in before.items() if name != "ocbb"}
             if reasons:
                 after["ocbb"] = {"version": 1, "unmet": list(reasons), "notice": notice}
@@ -111,39 +112,51 @@ class V2Api(Api):
         with cancel.runs(lambda: self.abort(child)):
             self.about(child, "wait")
         cancel.check()
-        history = self.about(child, "context")
-        if (outcome := self.about(child, "get").get("outcome")) != "succeeded":
-            errors = [message["error"]["message"] for message in history if message.get("error")]
+        history = self._history(child)
+        if (outcome := self._record(child).outcome) != "succeeded":
+            errors = [message.error.message for message in history if message.error]
             raise OcbbError(f"The {agent} subagent did not finish: {errors[-1] if errors else outcome}")
-        return child, next(
-            (_message(message).text for message in reversed(history) if message["type"] == "assistant"), ""
-        )
+        replies = [message for message in history if message.type == "assistant"]
+        return child, _message(replies[-1]).text if replies else ""
+
+    def _record(self, session: str) -> wire.Session:
+        return wire.convert(self.about(session, "get"), wire.Session)
+
+    def _history(self, session: str) -> list[wire.Message]:
+        """Return the messages that are in a session's context, oldest first."""
+        return wire.convert(self.about(session, "context"), list[wire.Message])
 
     def about(self, session: str, method: str, **more: object) -> Any:
         """Call one of the methods that act on a session."""
         return self.call(f"session.{method}", {"sessionID": session, **more})
 
 
-def _session(info: Fields) -> SessionInfo:
-    return session_info(info, info["location"]["directory"])
+def _session(record: wire.Session) -> SessionInfo:
+    model = record.model
+    return SessionInfo(
+        id=record.id,
+        parent=record.parent_id,
+        title=record.title,
+        agent=record.agent or "",
+        model=model.name if model else "",
+        variant=model.variant if model and model.variant != "default" else None,
+        created=record.time.created / 1000,
+        updated=record.time.updated / 1000,
+        directory=record.location.directory,
+        project=record.project_id,
+        cost=record.cost,
+        tokens=(record.tokens.input, record.tokens.output),
+    )
 
 
-def _message(message: Fields) -> Message:
-    content = message.get("content") or []
-    tools = [_tool(item["name"], item["state"]) for item in content if item["type"] == "tool"]
-    if message["type"] == "shell":
-        output = (message.get("output") or {}).get("output", "")
-        tools = [ToolUse("shell", {"command": message["command"]}, output, False)]
-    text = message.get("text") or message.get("summary") or _text(content)
-    created = message["time"]["created"] / 1000
-    return Message(message["id"], _ROLES[message["type"]], text, created, message.get("agent") or "", tools)
+def _message(record: wire.Message) -> Message:
+    tools = [_tool(part.name, part.state) for part in record.content if part.type == "tool" and part.state]
+    if record.type == "shell":
+        tools = [ToolUse("shell", {"command": record.command}, record.output.output if record.output else "", False)]
+    text = record.text or record.summary or "\n".join(part.text for part in record.content if part.type == "text")
+    return Message(record.id, _ROLES[record.type], text, record.time.created / 1000, record.agent, tools)
 
 
-def _tool(name: str, state: Fields) -> ToolUse:
-    arguments = state["input"] if isinstance(state.get("input"), dict) else {}
-    output = state["error"]["message"] if "error" in state else _text(state.get("content") or [])
-    return ToolUse(name, arguments, output, "error" in state)
-
-
-def _text(content: list[Fields]) -> str:
-    return "\n".join(item["text"] for item in content if item["type"] == "text")
+def _tool(name: str, state: wire.ToolState) -> ToolUse:
+    arguments = state.input if isinstance(state.input, dict) else {}
+    return ToolUse(name, arguments, state.error.message if state.error else state.text, state.error is not None)

@@ -1,11 +1,22 @@
 """v2's records, as far as ocbb reads them, over HTTP or through the plugin. Unknown fields are ignored."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
+from ocbb.errors import OcbbError
 from ocbb.threads import asking
 from ocbb.threads.entries import Patch as Patch  # v2 sends a file's change in just this form
+
+T = TypeVar("T")
+
+
+def convert(value: object, kind: type[T]) -> T:
+    """Read decoded JSON as a value of type `kind`."""
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise OcbbError(f"OpenCode sent a reply that this ocbb cannot read ({error}). Update ocbb.") from error
 
 
 def _wire_name(field: str) -> str:
@@ -113,7 +124,10 @@ class Session(_Wire, frozen=True):
     id: str
     time: Times
     location: Location
+    project_id: str = ""
     parent_id: str | None = None
+    cost: float = 0
+    tokens: Tokens = Tokens()
     title: str = ""
     agent: str | None = None
     model: ModelRef | None = None
@@ -136,6 +150,11 @@ class ToolState(_Wire, frozen=True):
     content: list[dict[str, Any]] = []
     metadata: dict[str, Any] = {}
     error: Failure | None = None
+
+    @property
+    def text(self) -> str:
+        """The text that the call returned."""
+        return "\n".join(item["text"] for item in self.content if item.get("type") == "text")
 
 
 class Part(_Wire, frozen=True):
@@ -163,6 +182,12 @@ class Snapshot(_Wire, frozen=True):
     files: list[str] = []
 
 
+class ShellOutput(_Wire, frozen=True):
+    """What a command that the user ran in the session printed."""
+
+    output: str = ""
+
+
 class Message(_Wire, frozen=True):
     """One record in a session's history. `type` decides which of the other fields are set."""
 
@@ -171,6 +196,9 @@ class Message(_Wire, frozen=True):
     time: Times
     text: str = ""
     description: str = ""
+    summary: str = ""
+    command: str = ""
+    output: ShellOutput | None = None
     files: list[Attachment] = []
     content: list[Part] = []
     metadata: dict[str, Any] = {}
