@@ -17,6 +17,7 @@ from ocbb.policy.gates.snapshot import Contents
 from ocbb.process import Cancel
 from ocbb.watch import cursor as cursor_module
 from tests.support.indexed import IndexedBox
+from tests.support.opencode import wait_for
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
 KINDS = [pytest.param("inotify", marks=on_linux), "portable"]
@@ -124,6 +125,21 @@ def test_a_language_servers_files_are_not_walked_for_an_edit(repo, monkeypatch, 
         monkeypatch.setattr(changes, "MAX_DIRECTORIES", 0)  # any walk now fails
         repo.write("src/a.py", "changed")
         assert look(files) == {str(repo.root / "src/a.py"): changes.CHANGED}
+
+
+@pytest.mark.parametrize("link", ["project/link.txt", "outside.txt"])
+def test_a_write_through_a_new_hard_link_reaches_a_language_server(tmp_path, monkeypatch, link):
+    source = tmp_path / "project/a.py"
+    source.parent.mkdir()
+    source.write_text("")
+    with server_files(source.parent) as files:
+        wait_for(lambda: look(files) == {} and all(files.sources.values()))
+        look(files)
+        (tmp_path / link).hardlink_to(source)
+        (tmp_path / link).write_text("changed")
+        if link == "outside.txt":  # no event tells of it, so it takes the periodic walk
+            monkeypatch.setattr(changes, "WALK_EVERY_SECONDS", 0)
+        assert look(files) == {str(source): changes.CHANGED}
 
 
 def _change(rng, root, outside):

@@ -157,6 +157,8 @@ class Changes:
                 if path not in self.sources:
                     return None
                 suspects.add(path)
+            elif _is_linked(path):  # it may be a new name for a source
+                return None
         return suspects
 
     def _watch(self, directories: Iterable[str]) -> bool:
