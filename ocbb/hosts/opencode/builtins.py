@@ -1,4 +1,4 @@
-"""What ocbb does around the host's own tools and file mentions."""
+"""Adjusts OpenCode's own tools and file mentions: it adds anchors to their text, and tells the index of writes."""
 
 import base64
 import os
@@ -19,17 +19,21 @@ READ_NOTE = "\n\nCorrection: text lines come as `LINE#ID|text`. The `LINE#ID|` a
 
 
 def anchoring(project: Project) -> bool:
+    """Whether lines are shown with anchors, which is so while the tool that takes them is on."""
     return project.config.tool_on("hashline_edit")
 
 
 def hidden(project: Project, model: str) -> list[str]:
-    """A model gets the edit tool under one name. That is `edit`, except where v1 withholds it from newer GPT models."""
+    """Return the names of the edit tool to hide from a model, so that it gets the tool under one name only.
+
+    That name is `edit`, except where v1 withholds `edit` from newer GPT models.
+    """
     lacks_edit = "gpt-" in model and "gpt-4" not in model and "oss" not in model
     return [editing.ANCHORED] if editing.of(project).replaces_edit and not lacks_edit else []
 
 
 def before(host: Host, project: Project, tool: str, arguments: Mapping[str, Any]) -> str | None:
-    """A reason to stop a read. The host would call a UTF-16 file binary, and no hook can mend its error."""
+    """Return a reason to refuse a read of a UTF-16 file. The host calls it binary, and no hook can mend that error."""
     if tool != "read":
         return None
     path = project.workspace.resolve(str(arguments.get(host.path_argument, "")))
@@ -42,7 +46,7 @@ def before(host: Host, project: Project, tool: str, arguments: Mapping[str, Any]
 
 
 def after(host: Host, project: Project, tool: str, arguments: Mapping[str, Any], text: str) -> str | None:
-    """What a built-in tool's output becomes; None to leave it."""
+    """Handle the end of a call to one of the host's tools. Return its new output, or None to leave it as it is."""
     if tool == "read":
         return _anchored(host, project, arguments, text) if anchoring(project) else None
     if tool not in ("write", "edit", *SHELLS):
@@ -55,19 +59,24 @@ def after(host: Host, project: Project, tool: str, arguments: Mapping[str, Any],
     if tool != "write" or (rest := host.after_write_notice(text)) is None:
         return None
     content = str(arguments["content"])
-    count = content.count("\n") + (not content.endswith("\n") and content != "")
+    count = content.count("\n")
+    if content and not content.endswith("\n"):
+        count += 1
     return f"File written successfully. {count} lines written.{rest}"
 
 
 def mentioned_texts(host: Host, project: Project, texts: list[str | None]) -> list[str | None]:
-    """For v1, which reads a mentioned file into the part after its note: each part's new text, or None."""
+    """Return the anchored text of each part of a v1 message that holds a mentioned file, and None for the others.
+
+    v1 puts a note that names the file in one part, and the file's text in the next.
+    """
     notes = [V1.mention_arguments(text) if text else None for text in [None, *texts[:-1]]]
     pairs = zip(notes, texts, strict=False)
     return [_anchored(host, project, note, text) if note and text else None for note, text in pairs]
 
 
 def mentioned_file(project: Project, file: Mapping[str, Any]) -> Mapping[str, Any]:
-    """For v2, which attaches a mentioned file whole: the same attachment with anchored text."""
+    """Return v2's attachment for a mentioned file, with anchors added to its text."""
     url = urllib.parse.urlsplit(file["uri"])
     if url.scheme != "file":
         return file
@@ -89,7 +98,7 @@ def mentioned_file(project: Project, file: Mapping[str, Any]) -> Mapping[str, An
 
 
 def _anchored(host: Host, project: Project, arguments: Mapping[str, Any], text: str) -> str | None:
-    """The host's text is lossy, so the rows come from the bytes on disk."""
+    """Return the output of the host's read with anchored lines. They come from the disk, as the host's are lossy."""
     output = host.parse_read(text)
     if not output:
         return None

@@ -1,4 +1,4 @@
-"""The shapes that differ between OpenCode v1 and v2. Nothing here decides anything."""
+"""Describes the data formats in which OpenCode v1 and v2 differ. Nothing here decides anything."""
 
 import json
 import os
@@ -12,9 +12,11 @@ from ocbb.workspace import contains
 
 
 class Rule(NamedTuple):
+    """One permission rule, in a form that is the same for v1 and v2."""
+
     permission: str
     pattern: str
-    effect: str
+    effect: str  # `allow`, `ask` or `deny`
 
 
 class ReadOutput(NamedTuple):
@@ -26,20 +28,37 @@ class ReadOutput(NamedTuple):
 
 
 class Host(Protocol):
-    version: str
-    directory: str
-    worktree: str
-    path_argument: str
-    runs_every_formatter: bool
+    """One version of OpenCode, started in one directory."""
 
-    def inside(self, path: str) -> bool: ...
-    def label(self, path: str) -> str: ...
-    def resource(self, path: str) -> str: ...
-    def rule(self, entry: Mapping[str, str]) -> Rule: ...
-    def question(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> object: ...
-    def edit_metadata(self, changes: Sequence[Change], *, titled: bool = True) -> dict[str, Any]: ...
-    def parse_read(self, text: str) -> ReadOutput | None: ...
-    def after_write_notice(self, text: str) -> str | None: ...
+    version: str
+    directory: str  # where the host was started
+    worktree: str  # the top of the repository
+    path_argument: str  # the name under which the host's tools take a file
+    runs_every_formatter: bool  # whether all formatters that match a file run, or only the first
+
+    def inside(self, path: str) -> bool:
+        """Whether the host lets an agent use the path without asking about an external directory."""
+
+    def label(self, path: str) -> str:
+        """Return a path as the user is shown it."""
+
+    def resource(self, path: str) -> str:
+        """Return a path in the form that the host matches against its permission rules."""
+
+    def rule(self, entry: Mapping[str, str]) -> Rule:
+        """Read one of the host's permission rules."""
+
+    def question(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> object:
+        """Build a request for a permission. `always` has the patterns that the answer "always" allows."""
+
+    def edit_metadata(self, changes: Sequence[Change], *, titled: bool = True) -> dict[str, Any]:
+        """Return the metadata from which the host draws an edit's diff."""
+
+    def parse_read(self, text: str) -> ReadOutput | None:
+        """Take apart the output of the host's read, or return None if it is not that of a text file."""
+
+    def after_write_notice(self, text: str) -> str | None:
+        """Return what follows the success message of the host's write, or None if the text is no such message."""
 
 
 class _Common:
@@ -48,19 +67,28 @@ class _Common:
         self.worktree = os.path.realpath(worktree)
 
     def inside(self, path: str) -> bool:
-        """Outside git, the worktree is the file system's root and does not count."""
-        rooted = os.path.dirname(self.worktree) == self.worktree
-        return contains(self.directory, path) or (not rooted and contains(self.worktree, path))
+        # Outside git, the host gives the file system's root as the worktree.
+        outside_git = os.path.dirname(self.worktree) == self.worktree
+        return contains(self.directory, path) or (not outside_git and contains(self.worktree, path))
 
     def label(self, path: str) -> str:
         return _relative(path, self.directory)
 
 
 class V1(_Common):
+    """The formats of OpenCode v1."""
+
     version = "v1"
     path_argument = "filePath"
     runs_every_formatter = True
-    _READ = re.compile(r"(<path>(.*?)</path>\n<type>file</type>\n<content>\n).*?(\n</content>.*)", re.DOTALL)
+    _READ = re.compile(
+        r"""
+        (?P<head> <path>(?P<path>.*?)</path>\n <type>file</type>\n <content>\n )
+        .*?
+        (?P<tail> \n</content>.* )
+        """,
+        re.VERBOSE | re.DOTALL,
+    )
     _MENTION = "Called the Read tool with the following input: "
 
     def resource(self, path: str) -> str:
@@ -81,7 +109,7 @@ class V1(_Common):
     def parse_read(self, text: str) -> ReadOutput | None:
         # A `</content>` in the file has a line number before it, so the first bare one is the host's.
         found = self._READ.fullmatch(text)
-        return ReadOutput(found[2], found[1], found[3]) if found else None
+        return ReadOutput(found["path"], found["head"], found["tail"]) if found else None
 
     def after_write_notice(self, text: str) -> str | None:
         notice = "Wrote file successfully."
@@ -89,11 +117,13 @@ class V1(_Common):
 
     @classmethod
     def mention_arguments(cls, text: str) -> dict[str, Any] | None:
-        """The arguments in the note that v1 puts before a mentioned file's text."""
+        """Return the arguments in the note that v1 puts before a mentioned file's text."""
         return json.loads(text[len(cls._MENTION) :]) if text.startswith(cls._MENTION + "{") else None
 
 
 class V2(_Common):
+    """The formats of OpenCode v2."""
+
     version = "v2"
     path_argument = "path"
     runs_every_formatter = False

@@ -1,4 +1,4 @@
-"""The plugin's other half: one method for each request that it relays."""
+"""Answers the requests that the plugin relays from OpenCode: its greeting, tool calls and hooks."""
 
 import functools
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from typing import Any
 
 from ocbb import log, redaction, registry
 from ocbb.core import schema, trust
-from ocbb.core.context import Context, Project
+from ocbb.core.context import Context, Project, Result
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import builtins, editing, formatters, shell_rules, transcript
 from ocbb.hosts.opencode.access import HostAccess, Relay, subject_of
@@ -19,6 +19,8 @@ from ocbb.process import Cancel
 
 
 class Session:
+    """The connection to the plugin in one OpenCode process. It serves all of that process's conversations."""
+
     def __init__(self, host: Host, project: Project, call: Call) -> None:
         self._host = host
         self._project = project
@@ -54,6 +56,7 @@ class Session:
         self._hooks.dispatcher.close()
 
     def _hello(self) -> object:
+        """Describe the tools and the hooks that the plugin is to register."""
         tools = [
             {
                 "name": name,
@@ -64,13 +67,14 @@ class Session:
             for name, tool in self._tools.items()
         ]
         notes = {"read": builtins.READ_NOTE} if builtins.anchoring(self._project) else {}
-        if isinstance(self._hooks, V2Hooks):  # v1's follow its config
+        if isinstance(self._hooks, V2Hooks):  # v1 gets the team's problems later, from its `config` hook
             self._problems = [*self._problems, *self._hooks.workflow.problems]
             self._hooks.unreported = self._problems
         about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": UNSENT}
         return {**about, **self._hooks.hello()}
 
     def _call(self, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
+        """Run one of ocbb's tools under the host's permission rules, and return its result in the host's shape."""
         host, name, values = self._host, params["tool"], params["args"]
         tool = self._tools.get(name) or registry.named(name)
         arguments = tool.parse(values)
@@ -90,16 +94,22 @@ class Session:
         result = tool.call(values, context)
         # Under v2's `opencode run` a plugin cannot reach the user, so the model is told as well, once.
         problems, self._problems = self._problems, []
-        result = result._replace(warnings=[*result.warnings, *(f"ocbb's config: {it}" for it in problems)])
+        result = result._replace(warnings=[*result.warnings, *(f"ocbb's config: {problem}" for problem in problems)])
+        if result.changes and name != editing.EDIT and session:
+            transcript.show(self._hooks.api, session, params.get("message", ""), result.changes)
+        metadata = self._metadata(result, values)
+        title = ", ".join(self._project.workspace.label(change.entry) for change in result.changes[:5])
+        images = [(image.mime, f"data:{image.mime};base64,{image.base64}") for image in result.images]
+        return self._hooks.result(title or subject_of(arguments), result.full_text, metadata, images)
+
+    def _metadata(self, result: Result, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Return what the host's user interface shows of a result. The model is not sent this."""
+        host = self._host
         # The text is already bounded, and says so itself; this keeps the host from cutting it again.
         metadata: dict[str, Any] = {"truncated": result.data.get("next_offset") is not None}
         if result.changes:
             metadata |= host.edit_metadata(result.changes, titled=host.path_argument in values)
             metadata["paths"] = [path for change in result.changes for path in change.touched]
-            if name != editing.EDIT and session:
-                transcript.show(self._hooks.api, session, params.get("message", ""), result.changes)
         elif "total" in result.data:
             metadata |= {"matches": result.data["total"], "count": result.data["total"]}
-        title = ", ".join(self._project.workspace.label(change.entry) for change in result.changes[:5])
-        images = [(image.mime, f"data:{image.mime};base64,{image.base64}") for image in result.images]
-        return self._hooks.result(title or subject_of(arguments), result.full_text, metadata, images)
+        return metadata

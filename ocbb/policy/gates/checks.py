@@ -1,4 +1,4 @@
-"""What a check covers, so that a pass clears the failures it answers for and no others."""
+"""Works out what a check covers, so that a pass clears the failures that it answers for, and no others."""
 
 import os
 import re
@@ -15,12 +15,19 @@ from ocbb.workspace import contains
 
 # Options that change how a run is reported or paced, but not what has to pass.
 _COSMETIC = re.compile(
-    r"--|-[qvxs]+|-r[fEsxXpPaAN]+|-[jn](\d+|auto)|-count=\d+|--(quiet|silent|verbose|no-header|no-summary|exitfirst|bail"
-    r"|no-colou?r|disable-warnings|showlocals|no-?capture|no-fail-fast|failfast|runInBand|run|ci|pretty|fix|ff|no-cov"
-    r"|no-cache|no-daemon|info|stacktrace|output-on-failure|batch-mode|show-error-codes|keepdb|no-?input|buffer|noEmit"
-    r"|parallel)"
-    r"|--(tb|colou?r|maxfail|durations|reporters?|output-format|capture|pretty|console|watch|watchAll|verbosity"
-    r"|parallel|junit-?xml|cov-report)=.*"
+    r"""
+      (?P<short> -- | -[qvxs]+ | -r[fEsxXpPaAN]+ | -[jn](\d+|auto) | -count=\d+ )
+    | --(?P<flag>
+        quiet|silent|verbose|no-header|no-summary|exitfirst|bail|no-colou?r|disable-warnings|showlocals|no-?capture
+        |no-fail-fast|failfast|runInBand|run|ci|pretty|fix|ff|no-cov|no-cache|no-daemon|info|stacktrace
+        |output-on-failure|batch-mode|show-error-codes|keepdb|no-?input|buffer|noEmit|parallel
+      )
+    | --(?P<with_value>
+        tb|colou?r|maxfail|durations|reporters?|output-format|capture|pretty|console|watch|watchAll|verbosity
+        |parallel|junit-?xml|cov-report
+      )=.*
+    """,
+    re.VERBOSE,
 )
 _COSMETIC_VALUED = {"--tb", "--maxfail", "--durations", "--reporter", "--output-format", "-n", "-j", "-count"}
 _COSMETIC_VALUED |= {"--cov-report", "--junitxml"}
@@ -34,6 +41,8 @@ _FILTERS |= {"-Dtest"}
 
 
 class Check(msgspec.Struct, frozen=True):
+    """A run of a test, a linter or a type checker, reduced to what decides whether it passes."""
+
     runner: str
     directory: str
     targets: tuple[str, ...]  # absolute, with `::` as one more level
@@ -45,14 +54,15 @@ class Check(msgspec.Struct, frozen=True):
     def covers(self, other: "Check") -> bool:
         """Whether this check cannot pass while `other` fails, as far as the command lines tell."""
         if self.runner in ("pytest", "unittest") and other.script and not self.filters:
-            return other.script.removesuffix(".py") in [it.removesuffix(".py") for it in self.targets]
+            return other.script.removesuffix(".py") in [target.removesuffix(".py") for target in self.targets]
         if (self.runner, self.script) != (other.runner, other.script) or self.filters not in ((), other.filters):
             return False
-        if {it for it in self.options if it in other.options or not _STRICTER.fullmatch(it)} != {*other.options}:
+        stricter = {option for option in self.options if option not in other.options and _STRICTER.fullmatch(option)}
+        if set(self.options) - stricter != set(other.options):
             return False
         if self.directory != other.directory and not (self.targets and other.targets):
             return False
-        return all(any(self._reaches(own, it) for own in self._places) for it in other._places)
+        return all(any(self._reaches(own, place) for own in self._places) for place in other._places)
 
     @property
     def _places(self) -> tuple[str, ...]:
@@ -65,11 +75,11 @@ class Check(msgspec.Struct, frozen=True):
 
 
 def find(command: parser.Command, extra: Sequence[Sequence[str]]) -> list[Check]:
-    """The checks that one simple command runs."""
+    """Return the checks that one simple command runs."""
     # A configured check may itself start with a wrapper, as in `uv run verify`.
-    named = [it for it in extra if list(command.words[: len(it)]) == list(it)]
+    named = [start for start in extra if list(command.words[: len(start)]) == list(start)]
     inner = command if named else parser.unwrapped(command, wrappers.LAUNCHERS)
-    around = {wrappers.program([it]) for it in command.words[: -len(inner.words)]}
+    around = {wrappers.program([word]) for word in command.words[: -len(inner.words)]}
     found = []
     for run in runners.recognise(inner.words, extra):
         check = _describe(run, os.path.normpath(os.path.join(inner.directory or "", run.directory)))
@@ -81,8 +91,8 @@ def find(command: parser.Command, extra: Sequence[Sequence[str]]) -> list[Check]
 
 
 def label(command: parser.Command, root: str) -> str:
-    """The command as one would type it again."""
-    typed = " ".join(it if not parser.is_known(it) else shlex.quote(it) for it in command.words)
+    """Return the command as one would type it again."""
+    typed = " ".join(word if not parser.is_known(word) else shlex.quote(word) for word in command.words)
     # The shell has expanded the words, and the model is shown them.
     for name, value in invocation.environ().items():
         if len(value) >= 8 and value in typed and redaction.secret_name(name):
@@ -93,6 +103,7 @@ def label(command: parser.Command, root: str) -> str:
 
 
 def _describe(run: runners.Run, directory: str) -> Check:
+    """Sort a run's arguments into targets, filters and options, and drop those that are cosmetic."""
     targets, filters, options = [], [], []
     words = iter(_as_paths(run.arguments) if run.runner in _DOTTED else run.arguments)
     open_option = ""
@@ -115,26 +126,32 @@ def _describe(run: runners.Run, directory: str) -> Check:
             options[-1] += f"={word}"
         else:
             targets.append(path)
-    targets_, filters_, options_ = (tuple(sorted(set(it))) for it in (targets, filters, options))
+    targets_, filters_, options_ = (tuple(sorted(set(group))) for group in (targets, filters, options))
     script = run.script and os.path.normpath(os.path.join(directory, run.script))
     return Check(run.runner, directory, targets_, filters_, options_, script)
 
 
 def _as_paths(arguments: Sequence[str]) -> list[str]:
-    """`tests/a.py` and `tests.a` are both `tests/a`. A bare number is a verbosity or a count of processes."""
-    words = [it for it in arguments if it not in ("discover", "--verbosity") and not it.isdecimal()]
-    bare = [it if it.startswith("-") else it.removesuffix(".py") for it in words]
-    return [it.replace(".", "/") if re.fullmatch(r"\w+(\.\w+)+", it) else it for it in bare]
+    """Turn both `tests/a.py` and `tests.a` into `tests/a`. Drop bare numbers, which are verbosities or counts."""
+    words = [word for word in arguments if word not in ("discover", "--verbosity") and not word.isdecimal()]
+    bare = [word if word.startswith("-") else word.removesuffix(".py") for word in words]
+    return [word.replace(".", "/") if re.fullmatch(r"\w+(\.\w+)+", word) else word for word in bare]
 
 
 def _needs(check: Check) -> tuple[str, ...]:
+    """Return the paths of which one must exist for the check to pass."""
     if check.script:
         return (check.script,)
     files = list(map(_file, check.targets))
-    if check.runner in _DOTTED:  # a name's module is known only by finding its file
-        files = [next((f"{it}.py" for it in dirs.ancestors(name) if os.path.isfile(f"{it}.py")), "") for name in files]
+    if check.runner in _DOTTED:
+        files = [_module_file(name) for name in files]
     all_sources = all(file.endswith(languages.RUNNER_SUFFIXES) for file in files)
     return tuple(files) if files and all_sources else (check.directory,)
+
+
+def _module_file(name: str) -> str:
+    """Return the Python file that holds a test named like `package/module/Class`, or "" if there is none."""
+    return next((f"{stem}.py" for stem in dirs.ancestors(name) if os.path.isfile(f"{stem}.py")), "")
 
 
 def _file(target: str) -> str:

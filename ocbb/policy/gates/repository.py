@@ -1,4 +1,4 @@
-"""Asking git how one directory tree differs from a commit. Nothing here writes to the user's repository."""
+"""Asks git how one directory tree differs from a commit. Nothing here writes to the user's repository."""
 
 import contextlib
 import os
@@ -30,7 +30,10 @@ def enclosing(directory: str) -> str:
 
 
 class Repository:
-    """A directory outside git is read through an empty repository, so that all of its files are untracked."""
+    """A directory tree and the commit that it is compared with.
+
+    A directory outside git is read through an empty repository, so that all of its files are untracked.
+    """
 
     def __init__(self, root: str, commit: str | None = None) -> None:
         self.root = root
@@ -44,7 +47,7 @@ class Repository:
         self.commit = head or self._run("hash-object", "-t", "tree", "--stdin").strip()
 
     def survey(self, names: Sequence[str] = ()) -> Survey:
-        """Of the whole tree, or only of `names` and what is below them."""
+        """Find the files that may differ from the commit: in the whole tree, or only at and below `names`."""
         paths = [f":(literal){name}" for name in names]
         changed = self._run("diff-index", "-z", "--ignore-submodules", self.commit, "--", *paths)
         excluded = [f"--exclude={name}" for name in _CACHES]
@@ -55,13 +58,13 @@ class Repository:
         return Survey(suspects, [name[:-1] for name in others if name.endswith("/")], untracked)
 
     def committed(self, names: Sequence[str]) -> dict[str, str]:
-        """The blobs of those names that are files in the commit. Unlike a survey, this reads no index."""
+        """Return the blobs of those names that are files in the commit. Unlike a survey, this reads no index."""
         listed = self._run("--literal-pathspecs", "ls-tree", "-z", self.commit, "--", *names) if names else ""
         entries = (entry.partition("\t") for entry in listed.split("\0")[:-1])
         return {name: about.split()[2] for about, _, name in entries if about.split()[1] == "blob"}
 
     def tracked(self) -> tuple[set[str], list[str]]:
-        """The directories that hold tracked files, and the submodules that are checked out."""
+        """Return the directories that hold tracked files, and the submodules that are checked out."""
         entries = self._run("ls-files", "-z", "--stage").split("\0")[:-1]
         holders = {entry.partition("\t")[2].rpartition("/")[0] for entry in entries}
         for holder in list(holders):
@@ -71,43 +74,47 @@ class Repository:
         return holders, [name for name in links if os.path.exists(os.path.join(self.root, name, ".git"))]
 
     def directories(self, starts: Sequence[str], holders: set[str]) -> Iterator[str]:
-        """Those of `starts` and the directories below them in which a file could count."""
+        """Yield those of `starts` and the directories below them in which a file could count."""
         level = list(starts)
         while level:
-            doubtful = [it for it in level if it and it not in holders and os.path.basename(it) not in _CACHES]
-            kept = [*(it for it in level if not it or it in holders), *self._unignored(doubtful)]
+            doubtful = [
+                path for path in level if path and path not in holders and os.path.basename(path) not in _CACHES
+            ]
+            kept = [*(path for path in level if not path or path in holders), *self._unignored(doubtful)]
             level = []
             for directory in kept:
                 with contextlib.suppress(OSError), os.scandir(os.path.join(self.root, directory)) as listing:
-                    inner = [it.name for it in listing if it.is_dir(follow_symlinks=False) or it.name == ".git"]
+                    inner = [
+                        entry.name for entry in listing if entry.is_dir(follow_symlinks=False) or entry.name == ".git"
+                    ]
                     yield directory
                     if not directory or ".git" not in inner or directory in holders:
                         level += (f"{directory}/{name}".lstrip("/") for name in inner)
 
     def identify(self, names: Sequence[str]) -> list[str]:
-        """The blob that each regular file would be if it were added, line endings converted and all."""
-        return [it for batch in process.batches(names) for it in self._run("hash-object", "--", *batch).split()]
+        """Return the blob that each regular file would be if it were added, line endings converted and all."""
+        return [blob for batch in process.batches(names) for blob in self._run("hash-object", "--", *batch).split()]
 
     def since(self, commit: str) -> Iterator[tuple[str, str, str]]:
-        """Each file that differs between an earlier commit and this one, with its old and new blob."""
+        """Yield each file that differs between an earlier commit and this one, with its old and new blob."""
         return _differences(self._run("diff-tree", "-z", "-r", commit, self.commit))
 
     def brought_in(self, commit: str, moment: int) -> dict[str, str]:
-        """The blobs that a pull, merge or checkout since `commit` took from commits that were made before `moment`."""
+        """Return the blobs that a pull, merge or checkout since `commit` took from commits made before `moment`."""
         arguments = ["rev-list", "-1", f"--min-age={moment - 1}", self.commit, f"^{commit}", "--"]
         found = git.run(self.root, arguments).out.decode().strip() if commit != self.commit else ""
         return {name: new for name, _, new in Repository(self.root, found).since(commit)} if found else {}
 
     def blob(self, blob: str, name: str) -> bytes:
-        """As it would be checked out under that name."""
+        """Return a blob's bytes as they would be checked out under that name."""
         return os.fsencode(self._run("cat-file", "--filters", f"--path={name}", blob))
 
     def _unignored(self, directories: Sequence[str]) -> list[str]:
         ignored: set[str] = set()
-        for batch in process.batches([f"./{it}" for it in directories]):
+        for batch in process.batches([f"./{path}" for path in directories]):
             done = git.run(self.root, [*self._options, "check-ignore", "--no-index", "--", *batch])
             ignored.update(os.fsdecode(done.out).split("\n"))
-        return [it for it in directories if f"./{it}" not in ignored]
+        return [path for path in directories if f"./{path}" not in ignored]
 
     def _run(self, *arguments: str) -> str:
         done = git.run(self.root, [*self._options, *arguments])

@@ -1,4 +1,4 @@
-"""Putting the team into v1's config. v1 takes these values as they are, with no normalising."""
+"""Adds the team to v1's config. v1 takes these values as they are, with no normalising."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,12 +20,15 @@ _NO_ARGUMENTS = "$99999"
 _INHERITED = ("temperature", "top_p", "steps", "options")
 
 
-def edits(workflow: Workflow, config: Fields) -> list[Edit]:
+def _agents(workflow: Workflow, config: Fields) -> dict[str, Any]:
+    """Return the config's table of agents with ocbb's added. What the user has set for an agent wins."""
     agents: dict[str, Any] = dict(config.get("agent") or {})
     for name, model in workflow.fixed_models().items():
         agents[name] = {"model": model} | agents.get(name, {})
     for name, agent in workflow.agents.items():
-        given = {key: it for key, it in agents.get(name, {}).items() if it is not None and (key, it) != ("prompt", "")}
+        given = {key: value for key, value in agents.get(name, {}).items() if value is not None}
+        if given.get("prompt") == "":
+            del given["prompt"]
         permission = {"permission": _permission(workflow, agent)}
         source = (config.get("agent") or {}).get(agent.stands_in_for) or {}
         inherited = {key: source[key] for key in _INHERITED if key in source}
@@ -40,7 +43,12 @@ def edits(workflow: Workflow, config: Fields) -> list[Edit]:
         own = agents.get(name, {})
         if table := _with_web_rules(workflow, own.get("permission") or {}):
             agents[name] = own | {"permission": table}
-    found: list[Edit] = [(["agent"], agents | {name: {"disable": True} for name in workflow.removed})]
+    return agents | {name: {"disable": True} for name in workflow.removed}
+
+
+def edits(workflow: Workflow, config: Fields) -> list[Edit]:
+    """Return the edits that add ocbb's agents, servers, commands and skills to the user's config."""
+    found: list[Edit] = [(["agent"], _agents(workflow, config))]
     found.append((["default_agent"], workflow.default_agent))
     for name, server in workflow.servers.items():
         entry = server.entry(with_keys=True)
@@ -62,7 +70,10 @@ def edits(workflow: Workflow, config: Fields) -> list[Edit]:
 
 
 def _permission(workflow: Workflow, agent: Agent) -> dict[str, object]:
-    """An agent's rules outrank the user's global ones. So an allowance is followed by what the user said of it."""
+    """Return an agent's permission rules.
+
+    They outrank the user's global ones, so each rule that allows a tool is followed by the user's rules for that tool.
+    """
     user, name = workflow.user, agent.name
     # The host starts every agent without questions, and its own explore without the tools that it does not know.
     opened = ["question"] if "question" in agent.powers else []
@@ -71,7 +82,7 @@ def _permission(workflow: Workflow, agent: Agent) -> dict[str, object]:
         opened = [tool for tool in known if workflow.allows(name, tool)]
     rules = []
     for tool in opened:
-        said = [it._replace(permission=tool) for it in user.rules if wildcard(it.permission).fullmatch(tool)]
+        said = [rule._replace(permission=tool) for rule in user.rules if wildcard(rule.permission).fullmatch(tool)]
         rules += [Rule(tool, "*", "allow"), *(ENV_FILES if tool == "read" else ()), *said]
     rules += workflow.added_rules(name, "v1")
     for server in workflow.server_names:
@@ -84,7 +95,7 @@ def _permission(workflow: Workflow, agent: Agent) -> dict[str, object]:
 
 
 def as_table(rules: Sequence[Rule]) -> dict[str, object]:
-    """The rules in v1's form, which has one key for each permission.
+    """Return the rules in v1's form, which has one key for each permission.
 
     The widest keys come first, and each key repeats the rules of those that cover it, so that the order still holds.
     """
@@ -106,7 +117,7 @@ def _narrowness(permission: str) -> tuple[bool, int]:
 
 
 def _with_web_rules(workflow: Workflow, permission: Fields) -> dict[str, object]:
-    """An agent's rules, followed by those that make v1 deny or ask about the remote servers' tools."""
+    """Return an agent's rules, followed by those that make v1 deny or ask about the remote servers' tools."""
     rules = [*workflow.user.rules, *settings.parse({"permission": permission}).rules]
     table = dict(permission)
     for server in (name for name in workflow.servers if name in web_rules.SERVERS):
@@ -118,5 +129,7 @@ def _with_web_rules(workflow: Workflow, permission: Fields) -> dict[str, object]
 
 def _clashes(server: str, workflow: Workflow, agent: str) -> bool:
     """Whether a rule for the server's tools would hit others that the agent may use, as for a server named `lsp`."""
-    others = [*capabilities.known(), *(server_prefix(it) + "x" for it in workflow.server_names if it != server)]
-    return any(it.startswith(server_prefix(server)) and workflow.allows(agent, it) for it in others)
+    # A made-up tool stands for all tools of each other server.
+    others = [server_prefix(name) + "x" for name in workflow.server_names if name != server]
+    prefix = server_prefix(server)
+    return any(tool.startswith(prefix) and workflow.allows(agent, tool) for tool in [*capabilities.known(), *others])

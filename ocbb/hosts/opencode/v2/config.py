@@ -1,4 +1,4 @@
-"""The team as v2's registries take it. v2 applies the user's own agents and commands afterwards, field by field."""
+"""Describes the team for v2's registries. v2 applies the user's own agents and commands afterwards, field by field."""
 
 from typing import Any
 
@@ -14,12 +14,13 @@ _ACTIONS = {"bash": "shell", "task": "subagent"}
 
 
 def reference(model: str) -> dict[str, str]:
+    """Return a model's name, `provider/id`, in v2's form."""
     provider, _, name = model.partition("/")
     return {"providerID": provider, "id": name}
 
 
 def bindings(workflow: Workflow) -> Fields:
-    """What the plugin applies after v2 has applied the user's config: the last rules of each agent of ours.
+    """Return what the plugin applies after v2 has applied the user's config: the last rules of each agent of ours.
 
     A disabled agent gets None. The user's settings for it would bring it back, without the host's limits on it.
     """
@@ -32,6 +33,7 @@ def _entry(rule: Rule) -> dict[str, str]:
 
 
 def definitions(workflow: Workflow) -> Fields:
+    """Return the agents, servers, commands and skills for the plugin to register."""
     agents: dict[str, Any] = {}
     for name in workflow.agents:
         fields: dict[str, object] = {**workflow.definition(name), "system": workflow.prompt(name)}
@@ -42,7 +44,7 @@ def definitions(workflow: Workflow) -> Fields:
         variant = workflow.inherited(name).variant
         chosen = reference(model) | ({"variant": variant} if variant else {})
         agents.setdefault(name, {"fields": {}, "rules": []})["fields"]["model"] = chosen
-    servers = {name: it.entry(with_keys=True) | {"codemode": False} for name, it in workflow.servers.items()}
+    servers = {name: server.entry(with_keys=True) | {"codemode": False} for name, server in workflow.servers.items()}
     return {
         # The host's agents of our names go first, with their rules.
         "removed": [*workflow.removed, *workflow.agents],
@@ -51,6 +53,8 @@ def definitions(workflow: Workflow) -> Fields:
         "default": workflow.default_agent,
         "servers": servers
         | {name: _OFF for name in workflow.config.disabled_mcps if name in workflow.user.servers or name not in NAMES},
-        "commands": [{"name": it.name, "description": it.description} for it in workflow.commands.values()],
+        "commands": [
+            {"name": command.name, "description": command.description} for command in workflow.commands.values()
+        ],
         "skills": [{"id": skill.name, **skill._asdict()} for skill in bundled.skills(workflow.config)],
     }

@@ -1,4 +1,4 @@
-"""v2's hooks."""
+"""Answers the hooks that the plugin relays from OpenCode v2."""
 
 from collections.abc import Mapping
 
@@ -21,7 +21,9 @@ from ocbb.hosts.opencode.v2.old_hosts import MissingStopHook
 from ocbb.hosts.opencode.workflow import Workflow, with_resources
 from ocbb.process import Cancel
 
+# The events after which nothing that was cached about the host can be trusted.
 _CHANGES = ("agent.updated", "model.updated", "mcp.status.changed")
+# The HTTP status that each of v2's kinds of provider error stands for.
 _STATUSES = {"auth": 401, "quota": 402, "timeout": 408, "rate-limit": 429, "internal": 500, "transport": 0}
 _ENDINGS: dict[str, Ending] = {
     "session.execution.succeeded": "finished",
@@ -31,12 +33,14 @@ _ENDINGS: dict[str, Ending] = {
 
 
 class V2Hooks(Hooks[V2Api]):
+    """The handlers of v2's hooks. One that returns a string fails the call or the turn with that error."""
+
     def __init__(self, host: Host, project: Project, call: Call) -> None:
         super().__init__(project, V2Api(host, call))
         # Prompts by message id, until a request carries them. Only then are agent and model known.
         self._prompts: dict[str, str] = {}
         self.unreported: list[str] = []  # the config's problems, until there is a session to tell them in
-        self._working: set[str] = set()
+        self._working: set[str] = set()  # the sessions that have a turn running
         self._stop_hook = MissingStopHook(self.api, project.config)
 
     @property
@@ -58,9 +62,14 @@ class V2Hooks(Hooks[V2Api]):
 
     def hello(self) -> Fields:
         workflow = self.workflow
-        names = ["prompt", "context", "compaction", "experimental.idle", *["retry"] * workflow.config.model_fallback]
+        names = ["prompt", "context", "compaction", "experimental.idle"]
+        if workflow.config.model_fallback:
+            names.append("retry")
+        # Each entry holds a hook's name, and may add a filter.
+        hooks: list[list[object]] = [[name] for name in names]
+        hooks += [["model.request", {"providerID": provider}] for provider in COPILOT]
         return {
-            "hooks": [*([name] for name in names), *(["model.request", {"providerID": it}] for it in COPILOT)],
+            "hooks": hooks,
             "events": [*_ENDINGS, *_CHANGES, "session.deleted"],
             "nested": self._nested,
             "team": config.definitions(workflow),
@@ -76,6 +85,7 @@ class V2Hooks(Hooks[V2Api]):
         return {"content": [{"type": "text", "text": text}, *files], "metadata": metadata}
 
     def on_command(self, event: Fields) -> None:
+        """Run one of ocbb's slash commands, in the session itself or in a subagent."""
         session, prompt, command = event["sessionID"], event["prompt"], self.workflow.commands[event["name"]]
         text = self.prompt(command.name, prompt["text"], session)
         if not command.agent:
@@ -94,6 +104,7 @@ class V2Hooks(Hooks[V2Api]):
         )
 
     def delegate(self, session: str, task: Fields, ask: Relay, cancel: Cancel) -> Fields:
+        """Carry out a delegation for one of the agents in `_nested`."""
         agent, caller = task["agent"], self.api.caller(session)
         if self.depth(caller) > 1 or self.api.agents().get(agent, {"mode": "primary"})["mode"] == "primary":
             raise OcbbError(f"{agent} cannot be started as a subagent from here.")
@@ -105,10 +116,11 @@ class V2Hooks(Hooks[V2Api]):
         return {"output": state | {"output": answer}, "content": answer, "metadata": state}
 
     def on_bindings(self, event: Fields) -> Fields:
-        """The inherited rules by the files as they are now, since v2 applies a changed config without a restart."""
+        """Return the agents' inherited rules as the files have them now, since v2 reloads its config as it runs."""
         return config.bindings(Workflow(self.project, settings.read(self.api.host.directory)))
 
     def on_prompt(self, event: Fields) -> list[Edit]:
+        """Note a new message, choose a fallback model if one is needed, and anchor the files that it mentions."""
         self._prompts[event["messageID"]] = event["prompt"]["text"]
         problems, self.unreported = self.unreported, []
         for problem in problems:
@@ -118,24 +130,26 @@ class V2Hooks(Hooks[V2Api]):
             caller = Caller(info.id, info.agent or next(iter(self.api.agents())), info.model, info.variant, info.parent)
             if other := self.failover.at_start(caller, self.inherited(caller)):
                 self.api.about(info.id, "switchModel", model=config.reference(other))
-        files = event["prompt"].get("files") or [] if builtins.anchoring(self.project) else []
-        anchored = [builtins.mentioned_file(self.project, file) for file in files]
-        return [(["prompt", "files"], anchored)] if files else []
+        files = event["prompt"].get("files")
+        if not files or not builtins.anchoring(self.project):
+            return []
+        return [(["prompt", "files"], [builtins.mentioned_file(self.project, file) for file in files])]
 
     def on_context(self, event: Fields) -> list[Edit] | str:
-        caller = self._see(event)
+        """Prepare a model request, and report the user's messages that it is the first to carry."""
+        caller = self._begin_step(event)
         if reason := self.api.failures.pop(caller.session, None) or self._stop_hook.refusal(caller):
             return reason
         if not self.api.permits(caller, caller.model):
-            return _unlisted(caller.model)
+            return _unlisted_model(caller.model)
         for message in event["latest"]:
             if message in self._prompts:
                 self.agent_initiated.discard(caller.session)
                 self.dispatcher.user_message(caller, self._prompts.pop(message))
-        return self._shaped(caller, event) + _added(event, self.dispatcher.instructions(caller))
+        return self._request_edits(caller, event) + _system_additions(event, self.dispatcher.instructions(caller))
 
-    def _shaped(self, caller: Caller, event: Fields) -> list[Edit]:
-        """The agent's tools, prompt and parameters."""
+    def _request_edits(self, caller: Caller, event: Fields) -> list[Edit]:
+        """Return the edits that give a request the agent's tools, prompt and parameters."""
         model = self._model(event)
         key = f"offer {caller.agent} {caller.model} {event['tools']}"
         tools, block = self.api.cached(key, lambda: self._offer(caller, event["tools"], model), caller.session)
@@ -147,18 +161,22 @@ class V2Hooks(Hooks[V2Api]):
             shown = {0: f"{self.workflow.prompt(ours.name)}\n\n{block}"}
         edits += [(["system", index, "text"], text) for index, text in shown.items()]
         options, temperature = self.workflow.request(caller, model, self.failover.entry(caller))
-        options |= {} if temperature is None else {"temperature": temperature}
+        if temperature is not None:
+            options["temperature"] = temperature
         return edits + [(["options", key], value) for key, value in options.items()]
 
     def _offer(self, caller: Caller, offered: list[str], model: Model) -> tuple[list[str], str]:
-        """The tools that the caller keeps, and the block that lists what it has."""
+        """Return the tools that the caller keeps, and the block of its prompt that lists what it has."""
         workflow, rules = self.workflow, list(map(self.api.host.rule, self.api.rules(caller)))
         tools = self.usable(caller, offered, rules, model.api_id)
-        if self.depth(caller) >= (workflow.user.subagent_depth or 1) + (caller.agent in self._nested):
-            tools = [it for it in tools if it != "subagent"]
-        servers = {capabilities.server_of(it, workflow.server_names) or "" for it in tools} - {""}
-        if "execute" in tools and workflow.user.servers:  # the way to the servers that keep v2's default
-            states = {it["name"]: it["status"]["status"] for it in self.api.call("mcp.list")["data"]}
+        deepest = workflow.user.subagent_depth or 1
+        if caller.agent in self._nested:
+            deepest += 1
+        if self.depth(caller) >= deepest:
+            tools = [tool for tool in tools if tool != "subagent"]
+        servers = {capabilities.server_of(tool, workflow.server_names) or "" for tool in tools} - {""}
+        if "execute" in tools and workflow.user.servers:  # by default, v2 offers MCP tools only through `execute`
+            states = {server["name"]: server["status"]["status"] for server in self.api.call("mcp.list")["data"]}
             live = (name for name in workflow.user.servers if states.get(name) == "connected")
             servers |= {name for name in live if not denies(rules, server_prefix(name) + "*")}
         return tools, workflow.resources(caller.agent, tools, servers, self.peers(rules, "subagent"))
@@ -175,6 +193,7 @@ class V2Hooks(Hooks[V2Api]):
         return self.headers(caller, model, auxiliary=event["kind"] != "primary")
 
     def on_retry(self, event: Fields) -> list[Edit]:
+        """Switch to a fallback model after a provider's error, and have the host try again at once."""
         caller, error = self.api.caller(event["sessionID"]), event["error"]
         kind = error["type"].removeprefix("provider.")
         status = _STATUSES.get(kind, 402 if kind.endswith("-limit") else 400)
@@ -189,12 +208,12 @@ class V2Hooks(Hooks[V2Api]):
         return [(["decision"], {"retry": True, "delay": 0})]
 
     def on_compaction(self, event: Fields) -> list[Edit] | str:
-        """The summary is asked of the same request as a step, so that the provider's cache serves it."""
+        """Prepare the request for a summary like that of any step, so that the provider's cache serves it."""
         caller, model = self.api.caller(event["sessionID"]), model_name(event["model"])
         if not self.api.permits(caller, model):
-            return _unlisted(model)
-        shaped = self._shaped(caller, event) if model == caller.model else []
-        return shaped + _added(event, self.dispatcher.compacting(caller))
+            return _unlisted_model(model)
+        edits = self._request_edits(caller, event) if model == caller.model else []
+        return edits + _system_additions(event, self.dispatcher.compacting(caller))
 
     def on_before(self, event: Fields) -> list[Edit] | str:
         return self.before_tool(self._tool_call(event))
@@ -226,11 +245,8 @@ class V2Hooks(Hooks[V2Api]):
             return [(path, event[key] + added) for key, path in places.items() if added and event.get(key)]
         texts = event["texts"]
         edits: list[Edit] = []
-        if (
-            texts
-            and texts[0]
-            and (shown := builtins.after(self.api.host, self.project, call.tool, call.arguments, texts[0]))
-        ):
+        first = texts[0] if texts else ""
+        if first and (shown := builtins.after(self.api.host, self.project, call.tool, call.arguments, first)):
             edits.append((["result", "content", 0, "text"], shown))
         outcome = tool_calls.outcome(
             "\n".join(filter(None, texts)), exit_code=event.get("exit"), child=event.get("child")
@@ -243,33 +259,43 @@ class V2Hooks(Hooks[V2Api]):
         return self.shell_environment(lambda call: call.command == shell["command"])
 
     def on_experimental_idle(self, event: Fields) -> str | None:
+        """Judge a stop. Send the agent back, or return the error with which the turn is to fail, or let it end."""
         session = event["sessionID"]
         self._working.add(session)
         self._stop_hook.hook_ran = True
         if reason := self.api.failures.pop(session, None):
             return reason
         if any(job["kind"] == "subagent" and job["sessionID"] == session for job in event.get("background") or ()):
-            return None  # its answer wakes the session, and this hook runs again
-        last = next((it.text for it in reversed(self.api.messages(session)) if it.role == "assistant"), "")
+            return None  # the subagent's answer wakes the session, and this hook runs again
+        answers = [message.text for message in self.api.messages(session) if message.role == "assistant"]
         caller = self.api.caller(session)
-        verdicts = self.dispatcher.stopping(caller, last)
+        verdicts = self.dispatcher.stopping(caller, answers[-1] if answers else "")
         words = verdicts[-1].resume if verdicts else None
-        fatal = [it.notice for it in verdicts if it.notice and it.fails and not words and not caller.parent]
-        self.dispatcher.commit(session, [it._replace(notice=None) if it.notice in fatal else it for it in verdicts])
         if words:
+            self.dispatcher.commit(session, verdicts)
             self.agent_initiated.add(session)
             self.api.resume(session, words)
-        return "\n".join(f"ocbb: {notice}" for notice in fatal) or None
+            return None
+        errors = []
+        for verdict in verdicts:
+            if verdict.fails and verdict.notice and not caller.parent:
+                # The notice becomes the turn's error, so it is not shown a second time.
+                errors.append(f"ocbb: {verdict.notice}")
+                self.dispatcher.commit(session, [verdict._replace(notice=None)])
+            else:
+                self.dispatcher.commit(session, [verdict])
+        return "\n".join(errors) or None
 
     def on_event(self, event: Fields) -> None:
-        """Other versions of the host send events that were not asked for, and some of those carry no data."""
+        """Follow the host's announcements that a turn has ended, a session was deleted or a setting has changed."""
+        # Other versions of the host send events that were not asked for, and some of those carry no data.
         session = (event.get("data") or {}).get("sessionID", "")
         if event["type"] in _CHANGES:
             self.api.clear_cache()
         elif event["type"] == "session.deleted":
             self.delete_session(session)
         elif event["type"] in _ENDINGS and session in self._working:
-            # Not another directory's session, nor a wake-up that found nothing to do.
+            # This leaves out the sessions of other directories, and a wake-up that found nothing to do.
             self._working.remove(session)
             if _ENDINGS[event["type"]] == "finished":
                 self._stop_hook.finished(session)
@@ -277,7 +303,7 @@ class V2Hooks(Hooks[V2Api]):
                 self.api.notify(session, reason.removeprefix("ocbb: "))
             self.end_turn(session, _ENDINGS[event["type"]])
 
-    def _see(self, event: Fields) -> Caller:
+    def _begin_step(self, event: Fields) -> Caller:
         model = event["model"]
         self._working.add(event["sessionID"])
         return self.api.set_caller(event["sessionID"], event["agent"], model_name(model), variant_name(model))
@@ -287,10 +313,10 @@ class V2Hooks(Hooks[V2Api]):
         return tool_calls.translate(caller, event["id"], event["tool"], event["input"], event["messageID"])
 
 
-def _unlisted(model: str) -> str:
+def _unlisted_model(model: str) -> str:
     return f"ocbb: {model} is not in threads.models of ocbb's config."
 
 
-def _added(event: Fields, texts: list[str]) -> list[Edit]:
+def _system_additions(event: Fields, texts: list[str]) -> list[Edit]:
     start = len(event["system"])
     return [(["system", index], {"type": "text", "text": text}) for index, text in enumerate(texts, start)]

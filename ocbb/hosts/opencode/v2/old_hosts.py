@@ -14,7 +14,11 @@ NOT_VERIFIED = "The work is NOT verified, because this version of OpenCode does 
 
 
 class MissingStopHook:
-    """Such a host also cannot fail a turn at its end. So that no unattended run succeeds, a session's first fails."""
+    """Tells the user when the host does not call the gates.
+
+    Such a host cannot fail a turn at its end either. So the first turn of a session fails before it starts, and no
+    unattended run succeeds.
+    """
 
     def __init__(self, api: Api, config: Config) -> None:
         self._api = api
@@ -23,7 +27,7 @@ class MissingStopHook:
         self.hook_ran = False
 
     def refusal(self, caller: Caller) -> str | None:
-        """The error with which to end the turn before it starts, once in each of the user's sessions."""
+        """Return the error with which to end the turn before it starts, once in each of the user's sessions."""
         if not self._gates_on or self.hook_ran or caller.parent or caller.session in self._told:
             return None
         self._told.add(caller.session)
