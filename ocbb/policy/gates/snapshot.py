@@ -1,4 +1,4 @@
-"""What a project's files hold now, and which of them differ from an earlier moment.
+"""Takes snapshots of a project's files, and finds the files that differ between two of them.
 
 A snapshot is a commit for each repository plus the files that differ from it, so it is small on any tree. File
 events say where to look for the next one; without them, git looks everywhere.
@@ -25,14 +25,18 @@ from ocbb.workspace import contains
 
 MAX_UNTRACKED = 20_000
 MAX_UNTRACKED_BYTES = 1 << 30  # of those that are hashed
-# A larger file is known by its size and time.
-_HASHED_IF_COMMITTED, _HASHED = 64 << 20, 1 << 20
-_FEW = 200  # past this many events, one look at everything is quicker
-_CLOCK_STEP = 2 * 10**9
+# A file above these sizes is identified by its size and time, and not by a hash.
+_HASHED_IF_COMMITTED = 64 << 20
+_HASHED = 1 << 20
+_MOST_EVENTS = 200  # past this many events, one look at everything is quicker
+_CLOCK_STEP = 2 * 10**9  # in nanoseconds: the coarsest tick of a file system's clock
 
 
 class Snapshot(msgspec.Struct, frozen=True):
-    """Names are relative to `root`. A blob is git's id for some contents, and "" is no file."""
+    """The state of a project's files.
+
+    Names are relative to `root`. A blob is git's id for some contents, and "" stands for no file.
+    """
 
     root: str
     commits: dict[str, str]  # by the repository's prefix: "" or "vendor/lib/"
@@ -45,6 +49,8 @@ class TooLargeError(OcbbError):
 
 
 class Change(NamedTuple):
+    """The blobs of one file at two moments."""
+
     before: str
     after: str
 
@@ -54,18 +60,20 @@ def fingerprint(changes: Mapping[str, Change]) -> str:
 
 
 class Contents:
+    """Keeps track of a project's files, so that a snapshot costs little. There is one for each project."""
+
     def __init__(self, project: Project) -> None:
         self._directory = project.workspace.root
         self._root = ""
         self._lock = threading.Lock()
         self._repositories: dict[str, Repository] = {}
-        self._holders: dict[str, set[str]] = {}
+        self._holders: dict[str, set[str]] = {}  # by repository: the directories that hold tracked files
         self._files: dict[str, tuple[str, str]] = {}
-        self._blobs: dict[str, tuple[tuple[int, ...], str]] = {}
+        self._blobs: dict[str, tuple[tuple[int, ...], str]] = {}  # by path: a file's stamp and its blob then
         self._cursor: watch.Cursor | None = None
         self._watched: set[str] = set()
         self._rules: dict[str, listing.Stamp] = {}
-        self._current = False
+        self._current = False  # whether the last snapshot succeeded, so that events can bring it up to date
 
     def close(self) -> None:
         with self._lock:
@@ -95,7 +103,7 @@ class Contents:
             except (OcbbError, OSError):  # most often a file that vanished while it was being read
                 self._scan()
             self._current = True
-            commits = {prefix: it.commit for prefix, it in self._repositories.items()}
+            commits = {prefix: owner.commit for prefix, owner in self._repositories.items()}
             return Snapshot(self._root, commits, dict(self._files))
 
     def changes(self, before: Snapshot, after: Snapshot) -> dict[str, Change]:
@@ -106,6 +114,7 @@ class Contents:
                 committed.update((prefix + name, Change(old, new)) for name, old, new in moved)
         found = {}
         for name in {*committed, *before.files, *after.files}:
+            # A file that no new commit touched has the same committed blob in both snapshots.
             same = (before.files.get(name) or after.files.get(name) or ("",))[0]
             old, new = committed.get(name, (same, same))
             change = Change(before.files.get(name, ("", old))[1], after.files.get(name, ("", new))[1])
@@ -117,6 +126,7 @@ class Contents:
         return found
 
     def committed(self, name: str, blob: str) -> bytes:
+        """Return the bytes of a blob from the repository that holds the named file."""
         with self._lock:
             prefix = self._owner(name)
             owner = self._repositories[prefix]
@@ -132,6 +142,7 @@ class Contents:
         self._root = root
 
     def _scan(self) -> None:
+        """Look at all files, in the project's repository and in those nested in it."""
         self._repositories, self._holders, self._files, self._watched = {}, {}, {}, set()
         rules = listing.stamps(listing.rules_above(self._root))
         pending, untracked = [""], 0
@@ -144,15 +155,16 @@ class Contents:
             self._watch({prefix: [""] for prefix in level})
             for prefix in level:
                 found = self._repositories[prefix].survey()
-                if (untracked := untracked + found.untracked) > MAX_UNTRACKED:
+                untracked += found.untracked
+                if untracked > MAX_UNTRACKED:
                     raise TooLargeError(f"{MAX_UNTRACKED:,} files")
                 self._record(prefix, found.suspects)
                 pending += (f"{prefix}{name}/" for name in found.nested)
         self._rules = rules
 
     def _update(self, names: set[str]) -> bool:
-        """Look again at these files and directories only. False if that would not be enough."""
-        if len(names) > _FEW or listing.stamps(self._rules) != self._rules:
+        """Look again at these files and directories only. Return False if that would not be enough."""
+        if len(names) > _MOST_EVENTS or listing.stamps(self._rules) != self._rules:
             return False
         groups: dict[str, list[str]] = {}
         for name in names:
@@ -166,13 +178,13 @@ class Contents:
                 groups.setdefault(prefix, []).append(name[len(prefix) :])
         # One directory may have taken another's place.
         below = tuple(f"{name}/" for name in names)
-        self._files = {name: it for name, it in self._files.items() if not f"{name}/".startswith(below)}
+        self._files = {name: blobs for name, blobs in self._files.items() if not f"{name}/".startswith(below)}
         for prefix, group in groups.items():
             owner = self._repositories[prefix]
-            directories = [it for it in group if stat.S_ISDIR(_mode(os.path.join(owner.root, it)))]
+            directories = [name for name in group if stat.S_ISDIR(_mode(os.path.join(owner.root, name)))]
             self._watch({prefix: directories})
-            suspects = owner.committed([it for it in group if it not in directories])
-            if rest := [it for it in group if it not in suspects]:
+            suspects = owner.committed([name for name in group if name not in directories])
+            if rest := [name for name in group if name not in suspects]:
                 found = owner.survey(rest)
                 if found.nested or found.untracked > MAX_UNTRACKED:
                     return False
@@ -181,14 +193,16 @@ class Contents:
         return True
 
     def _watch(self, starts: Mapping[str, list[str]]) -> None:
-        """Before the look at the files, so that no change falls between the two."""
+        """Watch the directories below `starts`. Call this before looking at the files, so that no change is missed."""
         if not self._cursor:
             return
         directories, untracked = set(), 0
         for prefix, names in starts.items():
             for name in self._repositories[prefix].directories(names, self._holders[prefix]):
                 directories.add((prefix + name).rstrip("/"))
-                if name and (untracked := untracked + (name not in self._holders[prefix])) > MAX_UNTRACKED:
+                if name and name not in self._holders[prefix]:
+                    untracked += 1
+                if untracked > MAX_UNTRACKED:
                     raise TooLargeError(f"{MAX_UNTRACKED:,} directories")
         self._watched |= directories
         try:
@@ -203,11 +217,13 @@ class Contents:
         self._cursor = None
 
     def _record(self, prefix: str, suspects: Mapping[str, str]) -> None:
+        """Note those of the suspects that really differ from their committed blobs."""
         for name, blob in self._identify(self._repositories[prefix], suspects).items():
             if blob != suspects[name]:
                 self._files[prefix + name] = suspects[name], blob
 
     def _identify(self, owner: Repository, suspects: Mapping[str, str]) -> dict[str, str]:
+        """Return the present blob of each suspect."""
         blobs, unread, now = {}, {}, time.time_ns()
         for name, committed in suspects.items():
             path = os.path.join(owner.root, name)
@@ -240,7 +256,8 @@ class Contents:
         return blobs
 
     def _owner(self, name: str) -> str:
-        return max((it for it in self._repositories if name.startswith(it)), key=len)
+        """Return the prefix of the innermost repository that holds the file."""
+        return max((prefix for prefix in self._repositories if name.startswith(prefix)), key=len)
 
 
 def _mode(path: str) -> int:
