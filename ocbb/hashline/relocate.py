@@ -40,7 +40,11 @@ class Texts:
 
     def distinctive(self, line: int) -> bool:
         """Whether nobody would type this line again by chance."""
-        return len(self._lines.get(line, b"").strip()) >= _DISTINCTIVE_LENGTH
+        return len(self.unindented(line)) >= _DISTINCTIVE_LENGTH
+
+    def unindented(self, line: int) -> bytes:
+        """A line without the white space around it; empty if it is unknown."""
+        return self._lines.get(line, b"").strip()
 
     def depth(self, line: int) -> float | None:
         """A line's indentation; None if it is blank, unknown, a comment or a preprocessor line.
@@ -113,6 +117,8 @@ class Relocation:
             return None
         if self._surroundings_added(found) or self._may_be_the_copy(found) or self._left_its_block(found):
             return None
+        if self._untied_beside_a_removal(found):
+            return None
         if (at != by_diff or self._overtaken(found)) and not self._only_moved(found):
             return None
         if not unsure:
@@ -173,10 +179,14 @@ class Relocation:
         has_twin = not all(map(self._unique, target))
         beside_twin = old.each[start - 1] == old.each[start] or old.each[stop - 1] == old.each[stop]
         long_runs = old.part(max(start - 3, 0), stop), old.part(start, stop + 3)
+        # The target may have been indented, and the line that was found be a copy at the old depth.
+        own_texts = {self._texts.unindented(line) for line in target if self._unique(line)} - {b""}
         changes = self._changes_within(_CLOSE, found)
         for change in changes:
             added = set(new.each[change.new_start : change.new_stop])
             if any(old.counts[line] == 1 for line in (added & around) - {_BLANK}):
+                return True
+            if any(self._texts.unindented(line) in own_texts for line in added):
                 return True
             if added - {_BLANK} and added <= around:
                 return True
@@ -207,6 +217,23 @@ class Relocation:
                 i, j = i + side, j + side
             tied = tied and (unique == _TIE or not 0 <= i < len(old.each))
         return copied >= _LONG_COPY and not tied
+
+    def _untied_beside_a_removal(self, found: _Candidate) -> bool:
+        """Whether lines are gone at most one line away, with only common lines up to the target's edge.
+
+        The `}` that was found may then be that of the lines that are gone, and the target's own be gone instead.
+        """
+        for change in self._changes_within(1, found):
+            if change.stop <= found.start:
+                between = self._old.each[change.stop : found.start + 1]
+            else:
+                between = self._old.each[found.stop - 1 : change.start]
+            is_removal = change.stop - change.start > 1 or change.new_start == change.new_stop
+            removed = self._old.each[change.start : change.stop]
+            is_move = all(self._new.counts[line] >= self._old.counts[line] for line in removed)
+            if is_removal and not is_move and not any(map(self._unique, between)):
+                return True
+        return False
 
     def _changes_within(self, distance: int, found: _Candidate) -> list[align.Hunk]:
         first = bisect.bisect_left(self._hunks, found.start - distance, key=lambda hunk: hunk.stop)

@@ -197,10 +197,17 @@ def test_no_edit_lands_wrongly_after_changes_behind_the_callers_back(box):
 
 
 def test_no_edit_lands_on_a_copy_when_changes_are_piled_on_the_target(box):
-    once_wrong = [162, 258, 772, 2167, 3937, 4999, 8283, 12633, 17248, 18116, 24257, 49799]
+    once_wrong = [162, 258, 772, 2167, 3937, 4999, 8283, 12633, 17248, 18116, 24257, 49799, 79316, 115023, 119584]
     outcomes = {drift.trial(box, seed, piled=True)[0] for seed in [*range(600), *once_wrong]}
     assert "right" in outcomes
     assert "wrong" not in outcomes
+
+
+def test_an_anchor_is_refused_when_its_line_now_stands_at_two_depths(box):
+    box.write("a.py", "def f():\n    start()\n    store(rows)\n    finish()\n")
+    anchor = box.read("a.py")[3]
+    box.write("a.py", "def f():\n    start()\n    if a:\n        store(rows)\n    store(rows)\n    finish()\n")
+    box.refused_edit("a.py", {"pos": anchor, "lines": "    store(rows, 1)"})
 
 
 def test_no_edit_lands_in_a_pasted_copy_of_a_real_function(box):
