@@ -27,13 +27,30 @@ _NOT_BRACKETS = re.compile(rf"{_STRING}|'(?:[^'\\\n]|\\.[^'\n]*)'|//.*|/\*(?s:.*
 _UNFINISHED_STATEMENT = re.compile(r"""\s+(return\b|[\w\s*.>\[\]-]*[\w\]] [-+|&]?= ).*[\w)\]"]\s*""")
 # Macros and extensions make much valid code in these languages fail to parse.
 _LOOSE_GRAMMARS = ("c", "cpp", "css")
+# Valid code that ast-grep's grammars reject, by language.
+_TYPESCRIPT_GAPS = (
+    r"\bexport\s+type\s+\*|\bimport\s+(defer|source)\s|\bwith\s*\{|\baccessor\s|\busing\s+\w+\s+of\b"
+    r"|[<,]\s*(in|out)\s+[A-Za-z]|\bimport\([^()]*\)[.>]|\}\s*>`|\bkeyof\s+readonly\b|^\s*<\w.*>\("
+    r"|\bexport\s+default\s+function\s*\([^()]*\):"
+)
+_AMPERSAND_IN_JSX = r"(?<!&)&(?![&=]|#?\w+;)|&&[^<>{}()]*</"
+_GRAMMAR_GAPS = {
+    "typescript": _TYPESCRIPT_GAPS,
+    "tsx": f"{_TYPESCRIPT_GAPS}|{_AMPERSAND_IN_JSX}",
+    "javascript": f"{_TYPESCRIPT_GAPS}|{_AMPERSAND_IN_JSX}",
+    "rust": r"\bsafe\s+(fn|static)\b|\bmacro(_rules!|\s+\w)|#\[cfg|\bstr!|~",
+    "go": r"\bnew\(",
+    "csharp": r"\bextension\s*[(<]|^#[:!]|\?[.\[][\w.\]]+\s*[-+?]*=[^=]|\ballows\s+ref\b",
+    "kotlin": r"\bcontext\(|\b(interface|class|object)\b.*\{.*\}",
+}
 _OTHER_SHELLS = (".cgi", ".env", ".fcgi", ".ksh", ".tmux", ".tool", ".zsh", ".bats")
 
 
 def grammars(path: str) -> list[Language]:
     """The grammars that a file of this name may be written in."""
     language = languages.of_file(path)
-    if not language or path.endswith(_OTHER_SHELLS):
+    # Browsers accept any HTML, while its grammar rejects even a bare `&`.
+    if not language or language.name == "html" or path.endswith(_OTHER_SHELLS):
         return []
     if path.endswith(".h"):
         return [languages.named("c"), languages.named("cpp")]
@@ -80,9 +97,9 @@ def may_be_newer_python(text: str, line: int, message: str) -> bool:
 
 def confirms(language: Language, before: str, after: str, line: int) -> bool:
     """Whether an error that ast-grep found at `line` can be believed."""
-    if language.name in ("html", "yaml") and _TEMPLATE.search(after):
+    if language.name == "yaml" and _TEMPLATE.search(after):
         return False
-    if language.name == "javascript" and "@flow" in after:
+    if (language.name == "javascript" and "@flow" in after) or _adds_grammar_gap(language, before, after):
         return _open_brackets(after) != _open_brackets(before)
     if language.name == "python":
         return not _NEWEST_PYTHON.search(after)
@@ -92,6 +109,13 @@ def confirms(language: Language, before: str, after: str, line: int) -> bool:
         unbalanced = _open_brackets(after) != _open_brackets(before) and not branches
         return unbalanced or bool(_UNFINISHED_STATEMENT.fullmatch(_line(after, line)) and not _goes_on(after, line))
     return True
+
+
+def _adds_grammar_gap(language: Language, before: str, after: str) -> bool:
+    """Whether a new line may hold valid code that the grammar rejects."""
+    gaps = _GRAMMAR_GAPS.get(language.name)
+    added = set(after.split("\n")) - set(before.split("\n"))
+    return bool(gaps and any(re.search(gaps, line) for line in added))
 
 
 def _goes_on(text: str, line: int) -> bool:

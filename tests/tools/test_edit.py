@@ -144,7 +144,7 @@ def test_a_repeated_neighbour_is_written_and_pointed_out(box):
     assert "Warning" not in box.edit("b", {"op": "append", "pos": at[4], "lines": ["5", ""]})
 
 
-@pytest.mark.parametrize("language", SAMPLES)
+@pytest.mark.parametrize("language", [language for language in SAMPLES if language != "html"])
 def test_a_file_that_stops_parsing_is_pointed_out(box, language):
     sample = SAMPLES[language]
     box.write(sample.file, sample.source)

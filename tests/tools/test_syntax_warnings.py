@@ -21,6 +21,18 @@ VALID = [
     ("a.html", "{% if a < b %}<p {% if c %}hidden{% endif %}>{% endif %}"),
     ("a.sh", "exec 3<>file\ncase $a in +([0-9])) echo $(( 16#$a )) ;; esac"),
     ("a.css", "@custom-media --small (width <= 30em);"),
+    ("a.html", "<p>Q & A, where a < b<br><a href=/a?b=1>more</a>"),
+    ("a.tsx", "const a = <p>Q & A</p>"),
+    ("a.jsx", 'const a = <a href="/a?b=1&c=2">R&D</a>'),
+    ("a.ts", 'export type * from "a";'),
+    ("a.ts", 'const a = await importActual<typeof import("a")>();'),
+    ("a.ts", 'let a: import("a").B[];'),
+    ("a.ts", "interface A<in out T> {}"),
+    ("a.ts", "const a = styled.div<{ b: string }>`color: red`;"),
+    ("a.rs", 'unsafe extern "C" { pub safe fn f(); }'),
+    ("a.go", "package a\nvar p = new(1 + 2)"),
+    ("a.cs", "class A { void F() { a?.b = 1; } }"),
+    ("a.kt", "fun interface A { fun f() }"),
 ]
 BROKEN = [
     ("a.h", "class A {"),
@@ -31,6 +43,8 @@ BROKEN = [
     ("a.py", "def first[T](items: list[T] -> T: ..."),
     ("a.py", "print 'a'"),
     ("a.js", "function f( {"),
+    ("a.ts", "const a = ;"),
+    ("a.tsx", "const a = f(<p>Q & A</p>"),
 ]
 
 
