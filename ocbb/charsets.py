@@ -30,6 +30,8 @@ class Charset(NamedTuple):
 
     @property
     def notice(self) -> str:
+        if self.name == "utf-8":
+            return "UTF-8 with invalid bytes, shown as \ufffd"
         return f"not UTF-8; read as {self.name}" + (", a guess" if self.guessed else "")
 
 
@@ -47,6 +49,8 @@ def of(data: bytes, path: str = "") -> Charset:
             return Charset(name)
     if data.isascii():
         return Charset("utf-8")
+    if _is_damaged_utf8(data):
+        return Charset("utf-8", guessed=True)
     import chardetng_py  # type: ignore[import-untyped]
 
     detected = chardetng_py.detect(data).lower()
@@ -71,6 +75,12 @@ def fits(data: bytes, name: str) -> bool:
         return "a+\\\n".encode(name) == b"a+\\\n"
     except (ValueError, LookupError):
         return False
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """Whether nine in ten non-ASCII bytes are valid UTF-8. The detector rules UTF-8 out at the first bad byte."""
+    invalid = len(data) - len(data.decode(errors="ignore").encode())
+    return invalid * 10 <= len(data.translate(None, bytes(range(128))))
 
 
 def is_binary(data: bytes) -> bool:

@@ -53,7 +53,7 @@ class Finder:
             survey, kinds = selection.survey, selection.kinds
             found = self._search_candidates(query, need, scope, selection, files, lines)
         names = self._without_binaries(found.counts, kinds, need, scope)
-        self._report(survey, scope, need)
+        self._report(survey, scope, need, has_hits=bool(names))
         return found._replace(counts={name: found.counts[name] for name in names})
 
     def holding(self, words: Sequence[str], scope: Scope) -> list[str]:
@@ -89,7 +89,7 @@ class Finder:
                     dated.append((-self._modified(name), name))
             files, total = [name for _, name in sorted(dated)[:stop]], len(dated)
         others = _directories_and_links(survey, scope)
-        self._report(survey, scope, None)
+        self._report(survey, scope, None, has_hits=bool(total or others))
         return [*others, *files][:stop], total + len(others)
 
     def _modified(self, name: str) -> int:
@@ -204,10 +204,11 @@ class Finder:
             )
         return [name for name in names if name not in unnamed] if unnamed else names
 
-    def _report(self, survey: Survey, scope: Scope, need: Need | None) -> None:
+    def _report(self, survey: Survey, scope: Scope, need: Need | None, *, has_hits: bool = False) -> None:
         self.ripgrep.warnings.update(scope.problems)
         if scope.reports_omissions and scope.branches:
-            self.ripgrep.warnings.update(omissions.Omissions(survey, scope, need).notes(self._ignored_remedy))
+            left_out = omissions.Omissions(survey, scope, need)
+            self.ripgrep.warnings.update(left_out.notes(self._ignored_remedy, has_hits=has_hits))
 
 
 def _covered(survey: Survey, scope: Scope) -> list[str]:

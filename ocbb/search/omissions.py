@@ -3,6 +3,7 @@
 A protected file is never opened, so a note cannot tell what it holds.
 """
 
+import functools
 import itertools
 import os
 import posixpath
@@ -23,6 +24,12 @@ _MOST_BYTES = 256 << 10
 # Small files that are ignored one by one are read once and remembered, so there may be more of them.
 _MOST_REMEMBERED = 1000
 _REMEMBERED_BYTES = 8 << 10
+# Directories that package managers and build tools fill, by their name or by a file that the tool puts in them.
+_GENERATED_NAMES = (
+    *("node_modules", "bower_components", ".venv", "venv", ".tox", ".nox", ".gradle", ".terraform"),
+    *("dist", "coverage", "htmlcov", ".next", ".nuxt", ".svelte-kit", ".turbo"),
+)
+_GENERATED_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt")
 
 
 def note(names: Iterable[str], reason: str) -> list[str]:
@@ -33,9 +40,13 @@ def note(names: Iterable[str], reason: str) -> list[str]:
 
 
 class Omissions:
-    """What one search passes over. `need` is what a hit must hold, or None in a search for names."""
+    """What one search passes over. `need` is what a hit must hold, or None in a search for names.
 
-    def __init__(self, survey: Survey, scope: Scope, need: Need | None) -> None:
+    `assume_hits` is the answer for whatever is too large or too secret to check.
+    """
+
+    def __init__(self, survey: Survey, scope: Scope, need: Need | None, *, assume_hits: bool = True) -> None:
+        self._assume_hits = assume_hits
         self._survey = survey
         self._scope = scope
         self._need = need
@@ -44,13 +55,17 @@ class Omissions:
         self._entries_left = _MOST_ENTRIES
         self._bytes_left = _MOST_BYTES
 
-    def notes(self, ignored_remedy: str) -> list[str]:
+    def notes(self, ignored_remedy: str, *, has_hits: bool) -> list[str]:
+        """The notes for a reply. One that `has_hits` names installed packages and build output only for a seen hit.
+
+        Most projects have such directories, too large to check, and nearly every search would pay to name them.
+        """
         layout = self._survey.layout
         links = (link.name + ("/" if link.is_directory else "") for link in layout.links if self._link_matters(link))
         return [
             *note(self._protected(), "protected"),
             *note(links, "links; name the path"),
-            *note(self._ignored(), f"ignored; {ignored_remedy}"),
+            *note(self._ignored(has_hits), f"ignored; {ignored_remedy}"),
         ]
 
     def _protected(self) -> list[str]:
@@ -62,17 +77,27 @@ class Omissions:
         )
         return sorted(name for name in wanted if os.path.lexists(os.path.join(self._survey.root, name)))
 
-    def _ignored(self) -> Iterator[str]:
+    def _ignored(self, has_hits: bool) -> Iterator[str]:
         survey, suffixes = self._survey, self._scope.endings
+        # Directories of one name share their limits, so a large `node_modules` does not hide a hit in a small `dist`.
+        seen_only = functools.cache(lambda _name: Omissions(survey, self._scope, self._need, assume_hits=False))
         word = max(self._ascii_need.texts, key=len, default="").casefold()
         for name, is_directory in (survey.layout.ignored if self._need is None else survey.ignored_text).items():
             if name in self._contents and word not in self._contents[name][1]:
                 continue
             if is_directory:
-                if self._directory_matters(name):
+                judge = seen_only(os.path.basename(name)) if has_hits and self._is_generated(name) else self
+                if judge._directory_matters(name):
                     yield f"{name}/"
             elif name.endswith(suffixes) and self._scope.covers(name) and self._file_matters(name):
                 yield name
+
+    def _is_generated(self, directory: str) -> bool:
+        name = os.path.basename(directory)
+        if name in CACHES:
+            return False  # they have a rule of their own
+        markers = (os.path.join(self._survey.root, directory, marker) for marker in _GENERATED_MARKERS)
+        return name in _GENERATED_NAMES or any(map(os.path.lexists, markers))
 
     def _link_matters(self, link: Link) -> bool:
         scope, outside = self._scope, os.path.isabs(link.target)
@@ -100,7 +125,7 @@ class Omissions:
         """Whether a directory could hold hits. `real` is its name with links resolved."""
         found = list(itertools.islice(entries(self._survey.root, real), self._entries_left + 1))
         if len(found) > self._entries_left:
-            return True
+            return self._assume_hits
         self._entries_left -= len(found)
         for entry in sorted(found, key=lambda entry: entry.name):
             child, real_child = f"{name}/{entry.name}", posixpath.join(real, entry.name)
@@ -111,9 +136,12 @@ class Omissions:
                     return True
                 if self._scope.reaches(child) and self._any_entry_matters(child, real_child):
                     return True
-            elif self._scope.wants(child) and (self._is_withheld(child) or self._file_matters(real_child)):
+            elif self._scope.wants(child) and self._entry_matters(child, real_child):
                 return True
         return False
+
+    def _entry_matters(self, name: str, real: str) -> bool:
+        return self._assume_hits if self._is_withheld(name) else self._file_matters(real)
 
     def _asks_for_caches(self) -> bool:
         return self._need is None and any(branch.glob.suffix or branch.glob.infix for branch in self._scope.branches)
@@ -135,7 +163,7 @@ class Omissions:
         except OSError as error:
             return not isinstance(error, FileNotFoundError | NotADirectoryError)
         if known is None:
-            return True
+            return self._assume_hits
         kind, text = known
         need = self._need if kind == content.TEXT else self._ascii_need
         return not (kind >= content.BINARY and need.empty) and need.met_by(text)

@@ -42,6 +42,17 @@ def test_ignored_files_are_named_only_if_they_could_hold_hits(tree):
     assert notes(tree, "glob", pattern="./*.py") == []
 
 
+def test_installed_packages_cost_a_search_with_hits_no_note_unless_a_hit_was_seen(tree):
+    tree.fill({".gitignore": "node_modules/\nenv/\n.venv/\ndist/\n", "a.js": "needle other", "dist/a.js": "other"})
+    tree.fill({f"{parent}/{number}.js": "hay" for parent in ("node_modules", "env") for number in range(100)})
+    tree.write("env/pyvenv.cfg")
+    tree.fill({f".venv/{number}": "" for number in range(64)})
+    assert tree.text("grep", pattern="needle") == "a.js"
+    assert notes(tree, "glob", pattern=".gitignore") == []
+    assert notes(tree, pattern="other") == ["dist/ (ignored; set no_ignore or name the path)"]
+    assert "env/, node_modules/ (ignored" in tree.text("grep", pattern="hay")
+
+
 def test_many_small_ignored_files_are_checked_and_their_changes_seen(tree):
     tree.fill({".gitignore": "*.tmp\n", **{f"{number}.tmp": "hay\n" for number in range(200)}})
     for text in ("hay", "needle", "hay"):
@@ -149,3 +160,12 @@ def test_look_around_and_backreferences(tree, pattern, line):
     tree.write("a", "save(1)\r\nsaveAll(2)\r\nautosave(3)\r\nthe the end\r\n")
     (file,) = tree.call("grep", pattern=pattern, output_mode="content").data["files"]
     assert [row["line"] for row in file["lines"]] == [line]
+
+
+def test_one_bad_byte_does_not_turn_a_utf8_file_into_mojibake(tree):
+    tree.write("a", "café, 日本語\n".encode() + b"bad \xff\n")
+    for reply in (tree.text("read", filePath="a"), tree.text("grep", pattern="caf.*語", output_mode="content")):
+        assert "|café, 日本語" in reply
+        assert "UTF-8 with invalid bytes" in reply
+    tree.edit("a", {"pos": tree.read("a")[1], "lines": "tea"})
+    assert tree.bytes("a") == b"tea\nbad \xff\n"
