@@ -72,7 +72,19 @@ def normalize(value: Any, kind: type) -> Any:
             result[name or key] = converted
         elif converted not in (None, ""):
             raise OcbbError(f"{name} is given twice, under two names and with different values. Send it once.")
-    return result
+    return _translated(result, kind)
+
+
+def _translated(result: dict[str, Any], kind: type) -> dict[str, Any]:
+    """Let a struct's `translate` function, if it has one, turn unknown arguments into declared ones."""
+    translate, fields = getattr(kind, "translate", None), declared_fields(kind)
+    if translate is None:
+        return result
+    declared = {name: given for name, given in result.items() if name in fields}
+    unknown = {key: given for key, given in result.items() if key not in fields}
+    others = {_folded(key): _from_json(given) for key, given in unknown.items()}
+    translate(declared, others)
+    return declared | {key: given for key, given in unknown.items() if _folded(key) in others}
 
 
 def _with_item_nested(value: dict[str, Any], kind: type) -> dict[str, Any]:

@@ -62,7 +62,7 @@ def _new_lines(edit: LineEdit) -> tuple[str, ...]:
     if edit.lines and edit.new_string:
         raise OcbbError("An edit has both lines and newString. Give one of them.")
     if isinstance(edit.lines, str) and _SERIALIZED_LIST.fullmatch(edit.lines):
-        raise _in_doubt("is a list or null written as text", "Send the value itself, not its JSON.")
+        raise _in_doubt("is a list or null written as text", "Send the list itself, or the lines as one plain text.")
     if len(pieces) == 1 and _has_escaped_line_breaks(pieces[0]):
         raise _in_doubt("has \\n in place of line breaks", "Send one list item for each line.")
     return edits.split_text(pieces)

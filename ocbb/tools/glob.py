@@ -7,7 +7,7 @@ from msgspec import Meta
 from ocbb.core.context import Context, Result
 from ocbb.core.tool import Arguments, Count, Tool
 from ocbb.errors import OcbbError, plural
-from ocbb.tools import paging
+from ocbb.tools import paging, translations
 from ocbb.workspace import printable
 
 
@@ -17,6 +17,8 @@ class GlobArguments(Arguments, frozen=True):
     no_ignore: bool = False
     head_limit: Count = 0
     offset: Count = 0
+
+    translate = staticmethod(translations.several_patterns)
 
 
 def run(arguments: GlobArguments, context: Context) -> Result:

@@ -9,7 +9,7 @@ from ocbb import wording
 from ocbb.core.context import Context, Result
 from ocbb.core.tool import VERBATIM, Arguments, Tool
 from ocbb.errors import OcbbError, plural
-from ocbb.tools import paging
+from ocbb.tools import paging, translations
 from ocbb.workspace import printable
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ class GrepArguments(Arguments, frozen=True):
     no_ignore: Annotated[bool, Meta(description="Include git-ignored files")] = False
     head_limit: Annotated[int, Meta(ge=0, description="Page size; 0 is the default")] = 0
     offset: Annotated[int, Meta(ge=0, description="Results to skip")] = 0
+
+    translate = staticmethod(translations.grep_options)
 
 
 def run(arguments: GrepArguments, context: Context) -> Result:

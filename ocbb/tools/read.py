@@ -8,6 +8,7 @@ from ocbb import wording
 from ocbb.core.context import Context, Project, Result
 from ocbb.core.tool import UNADVERTISED, Arguments, Tool
 from ocbb.errors import OcbbError, plural
+from ocbb.tools import translations
 
 if TYPE_CHECKING:
     from ocbb.hashline.rows import Row
@@ -22,6 +23,8 @@ class ReadArguments(Arguments, frozen=True, rename="camel"):
     offset: Annotated[int, Meta(ge=0, description="First line, from 1")] = 1
     limit: Annotated[int, Meta(ge=0, description="Most lines to show")] = 2000
     encoding: Annotated[str, UNADVERTISED] = ""
+
+    translate = staticmethod(translations.line_range)
 
 
 class Page(NamedTuple):

@@ -31,6 +31,10 @@ def with_anchors(value, anchors):
         ),
         ("grep", {"pattern": "a", "paths": '["b", "c"]', "type": ""}, {"pattern": "a", "path": ["b", "c"]}),
         ("grep", '{"pattern": "a"}', {"pattern": "a"}),
+        ("grep", {"pattern": "a", "-n": True, "-A": 3, "-B": "1"}, {"pattern": "a", "context": 3}),
+        ("grep", {"pattern": "a", "glob": "*.c", "exclude": '["b"]'}, {"pattern": "a", "include": ["*.c", "!b"]}),
+        ("read", {"path": "a", "start_line": 5, "endLine": "7"}, {"filePath": "a", "offset": 5, "limit": 3}),
+        ("read", {"path": "a", "view_range": [5, -1]}, {"filePath": "a", "offset": 5}),
         ("glob", {"glob": "*.py", "directory": ["src"]}, {"pattern": "*.py", "path": "src"}),
         ("read", {"path": "a", "filePath": "a", "file": ""}, {"filePath": "a"}),
         (
@@ -44,6 +48,19 @@ def with_anchors(value, anchors):
 )
 def test_other_spellings_mean_the_declared_arguments(tool, sent, meant):
     assert registry.named(tool).parse(sent) == registry.named(tool).parse(meant)
+
+
+@pytest.mark.parametrize(
+    "sent", [{"offset": 2, "start_line": 3}, {"limit": 2, "view_range": [1, 9]}, {"start_line": 3, "end_line": 2}]
+)
+def test_a_line_range_that_contradicts_itself_is_refused(sent):
+    with pytest.raises(OcbbError):
+        registry.named("read").parse({"filePath": "a", **sent})
+
+
+def test_glob_takes_a_list_of_patterns(box):
+    box.fill(dict.fromkeys(["a.c", "deep/b.c", "src/c.h", "d.h"], ""))
+    assert sorted(box.names("glob", pattern=["*.c", "src/*.h"])) == ["a.c", "deep/b.c", "src/c.h"]
 
 
 def test_text_that_only_looks_like_json_stays_text():
