@@ -1,8 +1,8 @@
 """Following lines through changes that someone else made, only where their new place is certain.
 
-A diff alone is not enough: it pairs twins at will. So the lines above the target and the lines below it
-each name a place, and any sign of a second candidate is a refusal. So is a copy of the target's surroundings
-close by, and a place outside the block (function, class, branch) that held the target.
+A diff alone is not enough: it pairs twins (lines with the same text) at will. So the lines above the target and the
+lines below it each name a place, and any sign of a second candidate is a refusal. So is a copy of the target's
+surroundings close by, and a place outside the block (function, class, branch) that held the target.
 """
 
 import bisect
@@ -60,6 +60,8 @@ class Texts:
 
 
 class _Lines:
+    """The line hashes of one version, between two made-up lines that stand for the file's ends."""
+
     def __init__(self, version: Version) -> None:
         self.packed = _TOP + version.hashes + _BOTTOM
         self.each = array("I", self.packed)
@@ -102,6 +104,8 @@ class _Candidate(NamedTuple):
 
 
 class Relocation:
+    """Finds where lines of an old version are in a new one. Indexes inside it count the made-up first line."""
+
     def __init__(self, old: Version, new: Version, texts: Texts) -> None:
         self._texts = texts
         self._old, self._new = _Lines(old), _Lines(new)
@@ -133,28 +137,36 @@ class Relocation:
         def window(size: int) -> bytes:
             return self._old.part(start - size, start) if side == _UP else self._old.part(stop, stop + size)
 
-        def telling(size: int) -> bool:
+        def is_unambiguous(size: int) -> bool:
             return len(self._old.find(window(size))) == 1 and len(self._new.find(window(size))) <= 1
 
         most, size = start if side == _UP else len(self._old.each) - stop, 1
-        while size < most and not telling(size):
+        while size < most and not is_unambiguous(size):
             size *= 2
-        size = bisect.bisect_left(range(most), True, size // 2 + 1, min(size, most), key=telling)
+        size = bisect.bisect_left(range(most), True, size // 2 + 1, min(size, most), key=is_unambiguous)
         found = self._new.find(window(size))
-        return None if len(found) != 1 else found[0] + size if side == _UP else found[0] - (stop - start)
+        if len(found) != 1:
+            return None
+        return found[0] + size if side == _UP else found[0] - (stop - start)
 
     def _holds(self, found: _Candidate) -> bool:
+        """Return whether the place has the target's lines."""
         return self._new.part(found.at, found.at + found.size) == self._old.part(found.start, found.stop)
 
     def _kept(self, found: _Candidate, side: int) -> bool:
+        """Return whether the neighbouring line on one side is the same in both versions."""
         i, j = found.beside(side)
         return self._old.each[i] == self._new.each[j]
 
     def _unique(self, line: int) -> bool:
+        """Return whether a line occurs exactly once in each version."""
         return self._old.counts[line] == 1 == self._new.counts[line]
 
     def _copied_nearby(self, found: _Candidate) -> bool:
-        """When a stretch is pasted near itself, the wrong half can look like the original."""
+        """Return whether the target has more copies close by than it had.
+
+        When a stretch is pasted near itself, the wrong half can look like the original.
+        """
         start, stop, at = found
 
         def multiplied(first: int, last: int) -> bool:
@@ -212,8 +224,11 @@ class Relocation:
         for side in (_UP, _DOWN):
             (i, j), unique = found.beside(side), 0
             while unique < _TIE and 0 <= i < len(old.each) and old.each[i] == new.each[j]:
-                unique += self._unique(old.each[i])
-                copied += old.counts[old.each[i]] == 1 < new.counts[old.each[i]]
+                line = old.each[i]
+                if self._unique(line):
+                    unique += 1
+                elif old.counts[line] == 1 and new.counts[line] > 1:
+                    copied += 1
                 i, j = i + side, j + side
             tied = tied and (unique == _TIE or not 0 <= i < len(old.each))
         return copied >= _LONG_COPY and not tied
@@ -275,15 +290,23 @@ class Relocation:
             _DOWN: self._old.each[found.stop : found.stop + _NEARBY],
         }
         places = self._new.places
-        return any(self._unique(it) and (places[it] - found.at) * side < 0 for side in sides for it in sides[side])
+        now_below = any(self._unique(line) and places[line] > found.at for line in sides[_UP])
+        now_above = any(self._unique(line) and places[line] < found.at for line in sides[_DOWN])
+        return now_below or now_above
 
     def _only_moved(self, found: _Candidate) -> bool:
-        """Lines out of their old order are a move only if nothing around them was lost. Else they may be a copy."""
+        """Return whether no line around the target was lost or added.
+
+        Only then are lines out of their old order a move, and not perhaps a copy.
+        """
         around = self._old.each[max(found.start - _NEARBY, 0) : found.stop + _NEARBY]
         return all(self._new.counts[line] == self._old.counts[line] for line in around)
 
     def _slides_into(self, found: _Candidate) -> bool:
-        """Lines added or removed among like lines could as well have been added or removed a little further on."""
+        """Return whether a neighbouring insertion or deletion could as well cover the target.
+
+        Among like lines, a diff cannot tell exactly where lines were added or removed.
+        """
         index = bisect.bisect_left(self._hunks, found.stop, key=lambda hunk: hunk.start)
         for start, stop, new_start, new_stop in self._hunks[max(index - 1, 0) : index + 1]:
             if start == stop:
@@ -319,7 +342,9 @@ class Relocation:
             _DOWN: (old.each[stop:old_end], new.each[at + found.size : new_end]),
         }
         # Between the landmarks, nothing else may look like the target with the neighbours that it kept.
-        likeness = old.part(start - self._kept(found, _UP), stop + self._kept(found, _DOWN))
+        first = start - 1 if self._kept(found, _UP) else start
+        last = stop + 1 if self._kept(found, _DOWN) else stop
+        likeness = old.part(first, last)
         if len(old.find(likeness, old_top, old_end + 1)) != 1 or len(new.find(likeness, new_top, new_end + 1)) != 1:
             return False
         level = all(len(was) == len(now) for was, now in gaps.values())

@@ -1,4 +1,4 @@
-"""Where a parser's complaint says more about the parser than about the file: dialects, templates and macros."""
+"""Telling a real syntax error from valid code that a parser rejects: dialects, templates and macros."""
 
 import json
 import os
@@ -7,7 +7,6 @@ import re
 from ocbb import languages
 from ocbb.languages import Language
 
-_JSON_SUFFIXES = (".json", ".jsonc", ".ipynb", ".webmanifest", ".geojson")
 _STRICT_JSON = re.compile(r"(\.ipynb|(^|/)(package|package-lock|composer)\.json)$")
 _JSON_WITH_TRAILING_COMMAS = re.compile(
     r"\.jsonc$|(^|/)\.(vscode|devcontainer|zed)/|"
@@ -25,8 +24,6 @@ _NEWER_PYTHON = re.compile(
 _NEWEST_PYTHON = re.compile(r"""\b(type|def|class)\s+\w+\s*\[[^\]]*=|\b(r?t|tr)["']""")
 _NOT_BRACKETS = re.compile(rf"{_STRING}|'(?:[^'\\\n]|\\.[^'\n]*)'|//.*|/\*(?s:.*?)\*/")
 _UNFINISHED_STATEMENT = re.compile(r"""\s+(return\b|[\w\s*.>\[\]-]*[\w\]] [-+|&]?= ).*[\w)\]"]\s*""")
-# Macros and extensions make much valid code in these languages fail to parse.
-_LOOSE_GRAMMARS = ("c", "cpp", "css")
 # Valid code that ast-grep's grammars reject, by language.
 _TYPESCRIPT_GAPS = (
     r"\bexport\s+type\s+\*|\bimport\s+(defer|source)\s|\bwith\s*\{|\baccessor\s|\busing\s+\w+\s+of\b"
@@ -43,14 +40,13 @@ _GRAMMAR_GAPS = {
     "csharp": r"\bextension\s*[(<]|^#[:!]|\?[.\[][\w.\]]+\s*[-+?]*=[^=]|\ballows\s+ref\b",
     "kotlin": r"\bcontext\(|\b(interface|class|object)\b.*\{.*\}",
 }
-_OTHER_SHELLS = (".cgi", ".env", ".fcgi", ".ksh", ".tmux", ".tool", ".zsh", ".bats")
 
 
 def grammars(path: str) -> list[Language]:
     """The grammars that a file of this name may be written in."""
     language = languages.of_file(path)
     # Browsers accept any HTML, while its grammar rejects even a bare `&`.
-    if not language or language.name == "html" or path.endswith(_OTHER_SHELLS):
+    if not language or language.name == "html" or path.endswith(language.unchecked_suffixes):
         return []
     if path.endswith(".h"):
         return [languages.named("c"), languages.named("cpp")]
@@ -59,7 +55,7 @@ def grammars(path: str) -> list[Language]:
 
 
 def is_json(path: str) -> bool:
-    return path.endswith(_JSON_SUFFIXES)
+    return path.endswith(languages.JSON_SUFFIXES)
 
 
 def json_error(path: str, text: str, before: str) -> tuple[int, str] | None:
@@ -103,11 +99,11 @@ def confirms(language: Language, before: str, after: str, line: int) -> bool:
         return _open_brackets(after) != _open_brackets(before)
     if language.name == "python":
         return not _NEWEST_PYTHON.search(after)
-    if language.name in _LOOSE_GRAMMARS:
+    if language.loose_grammar:
         # Each branch of an `#if` may open the same bracket.
         branches = after.count("#el") != before.count("#el")
         unbalanced = _open_brackets(after) != _open_brackets(before) and not branches
-        return unbalanced or bool(_UNFINISHED_STATEMENT.fullmatch(_line(after, line)) and not _goes_on(after, line))
+        return unbalanced or bool(_UNFINISHED_STATEMENT.fullmatch(_line(after, line)) and not _continues(after, line))
     return True
 
 
@@ -118,7 +114,7 @@ def _adds_grammar_gap(language: Language, before: str, after: str) -> bool:
     return bool(gaps and any(re.search(gaps, line) for line in added))
 
 
-def _goes_on(text: str, line: int) -> bool:
+def _continues(text: str, line: int) -> bool:
     """Whether the next line is indented further, as the rest of a long statement is."""
     this, following = _line(text, line), _line(text, line + 1)
     return len(following) - len(following.lstrip()) > len(this) - len(this.lstrip()) or following.startswith("#")
@@ -129,5 +125,6 @@ def _line(text: str, line: int) -> str:
 
 
 def _open_brackets(text: str) -> list[int]:
+    """Count the brackets of each kind that are left open, outside strings and comments."""
     code = _NOT_BRACKETS.sub("", text)
     return [code.count(opening) - code.count(closing) for opening, closing in ("()", "[]", "{}")]

@@ -1,4 +1,4 @@
-"""Finding files and matching lines: through the index when it can vouch for the tree, else by a full scan.
+"""Finding files and matching lines: through the index when it is ready and covers the scope, else by a full scan.
 
 What could hold hits and was left out is added to `ripgrep.warnings`.
 """
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ocbb.search.index.table import Selection
 
 # Candidates are counted to the end, for a true total, while that costs only a few milliseconds.
-_CHEAP_BYTES = 12 << 20
+CHEAP_BYTES = 12 << 20
 _LIGHT_BYTES = 3 << 20
 _FIRST_BATCH = 64
 _FEW_FILES = 200  # reading this many costs less than starting ripgrep
@@ -37,13 +37,15 @@ class Matches(NamedTuple):
 
 
 class Finder:
+    """One call's searches for text and for file names."""
+
     def __init__(self, ripgrep: Ripgrep, index: "Index | None", ignored_remedy: str = "name the path") -> None:
         self.ripgrep = ripgrep
         self._index = index
         self._ignored_remedy = ignored_remedy
 
     def matches(self, query: Query, scope: Scope, *, files: int | None = None, lines: int | None = None) -> Matches:
-        """What matches. Given `files` or `lines`, the search may stop once it has more than that many."""
+        """Find the matching lines. Given `files` or `lines`, the search may stop once it has more than that many."""
         need = literals.required(query.regex, ignore_case=query.ignore_case)
         selection = self._select(scope, need)
         if selection is None:
@@ -57,7 +59,7 @@ class Finder:
         return found._replace(counts={name: found.counts[name] for name in names})
 
     def holding(self, words: Sequence[str], scope: Scope) -> list[str]:
-        """The text files that hold every one of the words."""
+        """Return the text files that hold every one of the words."""
         need = Need(tuple(words))
         selection = self._select(scope, need if words else None)
         if selection is not None:
@@ -102,6 +104,7 @@ class Finder:
         return os.path.join(self.ripgrep.root, name)
 
     def _select(self, scope: Scope, need: Need | None) -> "Selection | None":
+        """Ask the index for the files that may match. None means that a full scan must answer."""
         if not self._index or scope.no_ignore or not scope.branches:
             return None
         # Before version 15, ripgrep misread a parent's ignore rules when it started in a subdirectory.
@@ -118,8 +121,9 @@ class Finder:
     def _search_candidates(
         self, query: Query, need: Need, scope: Scope, selection: "Selection", files: int | None, lines: int | None
     ) -> Matches:
+        """Search the index's selection. A costly one goes in growing batches, until there are enough matches."""
         candidates = selection.names(scope)
-        stoppable = selection.cost() > _CHEAP_BYTES and (files is not None or lines is not None)
+        stoppable = selection.cost() > CHEAP_BYTES and (files is not None or lines is not None)
         size = _FIRST_BATCH + (files or 0) if stoppable else None
         counts: dict[str, int] = {}
         hits: dict[str, Hits] = {}
@@ -127,7 +131,7 @@ class Finder:
             batch = list(itertools.islice(candidates, size))
             cost = selection.cost(batch)
             light = cost <= _LIGHT_BYTES and not need.empty  # with no literal to skip to, a scan is slow
-            with_hits = lines is not None and cost <= _CHEAP_BYTES
+            with_hits = lines is not None and cost <= CHEAP_BYTES
             found = self._search(query, batch, selection.kinds, light=light, with_hits=with_hits)
             counts |= found.counts
             hits |= found.hits
@@ -139,7 +143,7 @@ class Finder:
             size = len(batch) * 4
 
     def _scan(self, query: Query, need: Need, scope: Scope, survey: Survey) -> tuple[Matches, dict[str, int]]:
-        """The matches in every file, and the kinds of the files that are not UTF-8 text."""
+        """Search every file in the scope. Return the matches, and the kinds of the files that are not UTF-8 text."""
         kinds = self._kinds(filter(scope.covers, survey.large))
         names = [name for name in _covered(survey, scope) if kinds.get(name, 0) < content.HUGE or name in scope.named]
         if query.is_plain_ascii:
@@ -169,6 +173,7 @@ class Finder:
     def _search(
         self, query: Query, names: list[str], kinds: Mapping[str, int], *, light: bool = False, with_hits: bool = False
     ) -> Matches:
+        """Search these files with ripgrep, decoding those in legacy encodings."""
         # Across lines, ripgrep counts matches, not the lines that they cover.
         if query.multiline or with_hits:
             hits = self.ripgrep.hits(query, names, light=light)
@@ -205,6 +210,7 @@ class Finder:
         return [name for name in names if name not in unnamed] if unnamed else names
 
     def _report(self, survey: Survey, scope: Scope, need: Need | None, *, has_hits: bool = False) -> None:
+        """Add a warning for each thing that the search left out and that could hold hits."""
         self.ripgrep.warnings.update(scope.problems)
         if scope.reports_omissions and scope.branches:
             left_out = omissions.Omissions(survey, scope, need)
@@ -212,11 +218,13 @@ class Finder:
 
 
 def _covered(survey: Survey, scope: Scope) -> list[str]:
+    """Return the sorted names of the surveyed files that a scope covers."""
     suffixes = scope.endings
     return sorted({*(name for name in survey.files if name.endswith(suffixes) and scope.covers(name)), *scope.named})
 
 
 def _directories_and_links(survey: Survey, scope: Scope) -> list[str]:
+    """Return the directories and the links to files that a search for names lists."""
     layout = survey.layout
     links = [link for link in layout.links if not os.path.isabs(link.target)]
     directories: set[str] = set()

@@ -33,7 +33,7 @@ _GENERATED_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt")
 
 
 def note(names: Iterable[str], reason: str) -> list[str]:
-    """One note on the first few names, or none if there are no names."""
+    """Return a list with one note that gives the first few names, or an empty list if there are no names."""
     first = list(itertools.islice(names, _NAMES_SHOWN + 1))
     listed = ", ".join(map(printable, first[:_NAMES_SHOWN])) + (" and more" if first[_NAMES_SHOWN:] else "")
     return [f"{listed} ({reason})"] if first else []
@@ -56,10 +56,7 @@ class Omissions:
         self._bytes_left = _MOST_BYTES
 
     def notes(self, ignored_remedy: str, *, has_hits: bool) -> list[str]:
-        """The notes for a reply. One that `has_hits` names installed packages and build output only for a seen hit.
-
-        Most projects have such directories, too large to check, and nearly every search would pay to name them.
-        """
+        """Return the notes on protected files, links and ignored files that could hold hits."""
         layout = self._survey.layout
         links = (link.name + ("/" if link.is_directory else "") for link in layout.links if self._link_matters(link))
         return [
@@ -100,6 +97,7 @@ class Omissions:
         return name in _GENERATED_NAMES or any(map(os.path.lexists, markers))
 
     def _link_matters(self, link: Link) -> bool:
+        """Return whether a link leads to possible hits that the search does not reach by another path."""
         scope, outside = self._scope, os.path.isabs(link.target)
         if link.is_directory:
             searched = link.target in self._survey.layout.directories and scope.covers_all_below(link.target)
@@ -153,6 +151,7 @@ class Omissions:
         return bool(self._scope.withheld and self._scope.withheld(name))
 
     def _could_match(self, name: str) -> bool:
+        """Return false only if the file is known to hold no hit."""
         path = os.path.join(self._survey.root, name)
         if self._need is None or self._is_withheld(name):
             return os.path.lexists(path)

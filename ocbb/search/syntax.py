@@ -17,7 +17,6 @@ from ocbb.languages import Language
 from ocbb.search.astgrep import AstGrep, Match, Range, cause
 
 MAX_BYTES = 2 << 20
-_NO_IDENTIFIERS = ("bash", "haskell", "html", "json", "php", "yaml")
 _SOURCE = "<ocbb syntax check>"
 warnings.filterwarnings("ignore", module=re.escape(_SOURCE))
 
@@ -35,7 +34,7 @@ class _Finding(Match, rename="camel"):
 
 
 def first_errors(astgrep: AstGrep, sources: Sequence[tuple[Language, str]]) -> list[int | None]:
-    """For each source, the line of its first error, or None if it parses."""
+    """Return the line of each source's first error, or None for one that parses."""
     lines: list[int | None] = [None] * len(sources)
     if not sources:
         return lines
@@ -60,7 +59,10 @@ def first_errors(astgrep: AstGrep, sources: Sequence[tuple[Language, str]]) -> l
 
 
 def python_error(text: str) -> tuple[int, str] | None:
-    """Python's own verdict. ast-grep's grammar lets wrong indentation pass, which is the commonest slip."""
+    """Return the line and message of Python's own first complaint.
+
+    ast-grep's grammar lets wrong indentation pass, which is the commonest slip.
+    """
     try:
         symtable.symtable(text, _SOURCE, "exec")  # parses without building a tree of objects
     except SyntaxError as error:
@@ -79,9 +81,11 @@ def bash_accepts(text: str) -> bool:
 
 
 def _rules(language: Language) -> list[dict[str, Any]]:
+    """Return the rules that find text the parser skipped, and tokens that it invented."""
     # A token that the parser had to invent is an empty node. Some named nodes are rightly empty.
     invented: list[dict[str, Any]] = [{"not": {"pattern": "$_NAMED"}}]
-    invented += [] if language.name in _NO_IDENTIFIERS else [{"kind": "identifier"}]
+    if language.has_identifiers:
+        invented.append({"kind": "identifier"})
     gap = {"stopBy": "end", "all": [{"regex": "^$"}, {"pattern": "$$GAP"}, {"any": invented}]}
     return [
         {"id": f"{language.name}-error", "language": language.name, "rule": {"kind": "ERROR"}},

@@ -88,7 +88,7 @@ def test_what_an_edit_has_staged_is_never_searched(indexed):
 def test_one_large_file_among_many_is_counted_and_not_printed(repo, monkeypatch):
     repo.fill({"a.log": "needle\n" * 200_000, **{f"b/{number}.txt": "needle\n" for number in range(3000)}})
     with IndexedBox(repo.root) as box:
-        monkeypatch.setattr(finder, "_CHEAP_BYTES", 1 << 20)
+        monkeypatch.setattr(finder, "CHEAP_BYTES", 1 << 20)
         monkeypatch.setattr(process.running, "OUTPUT_CAP", 1 << 20)
         assert box.call("grep", pattern="needle", output_mode="content").data["next_offset"] == 50
 
@@ -246,7 +246,7 @@ def test_text_across_the_edges_of_a_files_chunks(repo):
 
 
 def test_an_early_stop_gives_the_same_page_and_marks_its_total(repo, monkeypatch):
-    monkeypatch.setattr(finder, "_CHEAP_BYTES", 0)
+    monkeypatch.setattr(finder, "CHEAP_BYTES", 0)
     repo.fill({f"{n:03}": "needle\n" * (n % 3) for n in range(900)})
     with IndexedBox(repo.root) as box:
         for mode in ("files_with_matches", "content"):
