@@ -19,15 +19,12 @@ _ABORT_SECONDS = 0.5  # enough for git to remove its lock files
 
 def came_up(child: Child, ready: Callable[[], bool]) -> bool:
     """Wait until a server is ready. False if it ends first, or takes too long."""
-    import tenacity
-
-    waiting = tenacity.Retrying(
-        retry=tenacity.retry_if_result(lambda done: not done and child.poll() is None),
-        stop=tenacity.stop_after_delay(START_SECONDS),
-        wait=tenacity.wait_fixed(0.03),
-        retry_error_callback=lambda _: False,
-    )
-    return waiting(ready) and child.poll() is None
+    deadline = time.monotonic() + START_SECONDS
+    while not ready():
+        if child.poll() is not None or time.monotonic() > deadline:
+            return False
+        time.sleep(0.03)
+    return child.poll() is None
 
 
 def stop(processes: Sequence[psutil.Process], grace: float = STOP_SECONDS) -> list[psutil.Process]:
