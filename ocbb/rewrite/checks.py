@@ -17,11 +17,13 @@ _UNPARSABLE = "the result would not parse"
 _REGROUPED = "the replacement would not stay one unit in the code around it"
 _NEEDED = "the code around it needs something in its place"
 # Names, calls and member accesses bind tightest. `obj.$CALL` is meant to join them to what comes before.
-_TIGHT = re.compile(r"identifier|name$|call|invocation|member|attribute|selector|field_|subscript|index|access|navig")
+_TIGHT = re.compile(
+    r"identifier|name$|call|invocation|member|attribute|selector|field_|subscript|index(?!_type)|access|navig"
+)
 _OPERATION = re.compile(r"expression$|operator$|infix|binary|^lambda$")
-_ARGUMENT = re.compile(r"keyword_argument|splat|spread")
+_ARGUMENT = re.compile(r"keyword_argument|^(value_)?argument$|splat|spread")
 _ITEMS = re.compile(r"argument|list|array|tuple|set|dictionary|object|hash")
-_NO_EXPRESSION = re.compile(r"statement|declaration|definition|block|_item$|clause|^let_|keyword_argument|splat|spread")
+_NO_EXPRESSION = re.compile(r"statement|declaration|definition|block|_item$|clause|^let_|argument$|splat|spread")
 _NEEDS_CHILDREN = re.compile(
     r"^(if|else|for|for_in|enhanced_for|foreach|while|do|with|labeled|return)_(statement|clause)$"
     r"|expression$|operator$|assignment|declarator|arrow_function|lambda|binary"
@@ -77,6 +79,8 @@ class Review:
 
     def _is_sound(self, item: Placed, old: Node) -> bool:
         if item.part.token == WHOLE:
+            if self._source.language == "swift" and item.part.edit.template.is_renaming and leniency.is_misread(old):
+                return True  # The match was no node of the tree either, and new names regroup nothing.
             return self._holds_together(item, old) and self._keeps_its_place(item)
         return not self._can_regroup(item, old) or self._holds_together(item, old)
 
@@ -146,6 +150,13 @@ class Review:
             return new.kind == old.kind and bool(new.parent and _ITEMS.search(new.parent.kind))
         if token != WHOLE and (old.kind, new.kind) == ("object", "statement_block"):
             return False
+        if token == WHOLE and self._source.language == "rust" and old.parent and new.parent:
+            # A Rust block that comes first ends its statement, and `- 1` after it is read as the next one.
+            was_operand = old.parent.start == old.start and old.parent.kind.endswith("_expression")
+            if was_operand and new.parent.kind == "expression_statement" and not item.part.edit.leads_capture:
+                return False
+        if leniency.is_misplaced_declaration(new):
+            return False
         return not leniency.needs_parentheses(new, self._source.language)
 
     def _keeps_its_place(self, item: Placed) -> bool:
@@ -181,6 +192,8 @@ class Review:
         while old.parent and old.parent.span == old.span:
             old = old.parent
         if self._source.language == "python" and (old.kind == "block" or self._empties_block(old)):
+            return True
+        if self._source.keeps_statements_apart(*old.span):
             return True
         if any(neighbour and neighbour.kind() == "," for neighbour in (old.inner.prev(), old.inner.next())):
             return True

@@ -9,6 +9,9 @@ from ocbb.rewrite.source import Source
 from ocbb.rewrite.template import Template
 from ocbb.rewrite.tree import Node
 
+# In Ruby, Kotlin and Swift these are a last argument, so only a call can take them.
+_TRAILING_CLOSURES = ("block", "do_block", "annotated_lambda", "lambda_literal")
+
 
 class Home(NamedTuple):
     gap: int  # of the pattern
@@ -38,6 +41,8 @@ def homes(source: Source, edit: Edit, alignment: Alignment) -> dict[int, list[Ho
         if left is not None and gap not in edit.moved:
             placed[left + 1].append(Home(gap, True))
         elif end and gap == len(template.pattern):
+            if essential and essential[0].kind in _TRAILING_CLOSURES and template.rewrite[-1].text != ")":
+                raise LeftAloneError(would_lose(source, essential[0]))
             placed[end].append(Home(gap, True))
         elif right is not None:
             placed[right].append(Home(gap, False))

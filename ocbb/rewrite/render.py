@@ -82,13 +82,13 @@ class Renderer:
 
     def _omitted(self) -> set[int]:
         """The tokens of the rewrite that are not written: empty lists, and separators that would separate nothing."""
-        rewrite, origin, text = self._template.rewrite, self._template.origin, self._source.text
+        rewrite, text = self._template.rewrite, self._source.text
         omitted = set()
         for index, token in enumerate(rewrite):
             before = rewrite[index - 1].text if index else ""
             after = rewrite[index + 1].text if index + 1 < len(rewrite) else ""
             if token.name is None:
-                if index in origin and self._spans[origin[index]][0] == self._spans[origin[index]][1]:
+                if self._is_absent(index) and not self._separates_new_items(index):
                     omitted.add(index)
             elif (span := self._capture(index)) is None:
                 omitted.add(index)
@@ -109,6 +109,23 @@ class Renderer:
             if unnamed[-1].kind == ";" if unnamed else (text[end - 1] != ";" and text.startswith(";", end)):
                 omitted.add(len(rewrite) - 1)
         return omitted
+
+    def _is_absent(self, index: int) -> bool:
+        """Whether a token of the rewrite repeats one of the pattern that the match lacks."""
+        old = self._template.origin.get(index)
+        return old is not None and self._spans[old][0] == self._spans[old][1]
+
+    def _separates_new_items(self, index: int) -> bool:
+        """Whether the comma of `f($A, $$$B)`, which `f(a)` lacks, is needed for an item that the rewrite adds."""
+        pattern, rewrite, old = self._template.pattern, self._template.rewrite, self._template.origin[index]
+        if pattern[old].text != "," or not any(token.many for token in pattern[old + 1 : old + 2]):
+            return False
+        if index and rewrite[index - 1].many and self._capture(index - 1) is None:
+            return False
+        for following, token in enumerate(rewrite[index + 1 :], index + 1):
+            if token.text != "," and not (token.many and self._capture(following) is None):
+                return token.text not in ")]}"
+        return False
 
     def _capture(self, index: int) -> Span | None:
         token, captures = self._template.rewrite[index], self._edit.found.captures
@@ -184,6 +201,8 @@ class Renderer:
             return False
         if gap in (0, len(rewrite)):
             return True
+        if self._is_absent(gap - 1) and self._separates_new_items(gap - 1):
+            return False
         was, wanted = pattern[old], rewrite[gap]
         if wanted.quoted != was.quoted:
             return False
@@ -274,5 +293,5 @@ class Renderer:
 
 
 def _joins(left: str, right: str) -> bool:
-    """Whether two texts would run together into one word."""
-    return bool(re.fullmatch(r"\w\w", left[-1:] + right[:1]))
+    """Whether two texts would run together into one word, or into the start of a comment."""
+    return bool(re.fullmatch(r"\w\w|/[*/]", left[-1:] + right[:1]))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
-from ocbb.rewrite import render
+from ocbb.rewrite import leniency, render
 from ocbb.rewrite.alignment import Found, align
 from ocbb.rewrite.checks import Review
 from ocbb.rewrite.edit import WHOLE, Edit, LeftAloneError, flatten, plain
@@ -18,6 +18,7 @@ from ocbb.search import syntax, syntax_trees
 # Each round parses the file. After the first few, parentheses are added without waiting to see if fewer would do.
 _CAREFUL_ROUNDS = 8
 _MAX_ROUNDS = 60
+_STATEMENT_LISTS = ("program", "block", "statement_block", "compound_statement", "switch_case", "switch_default")
 
 
 class Outcome(NamedTuple):
@@ -32,6 +33,8 @@ def rewrite(templates: Sequence[Template], tree: Tree, nodes: Sequence[SgNode]) 
     names = [name for name in variables if name and not name.startswith("_")]
     matches = sorted((_found(node, names) for node in nodes), key=lambda found: (found.start, -found.end))
     source = Source(tree, [(found.start, found.end) for found in matches])
+    if not templates[0].rewrite:
+        matches = [_with_semicolon(source, found) for found in matches]
     edits = [_edit(templates, source, found) for found in matches]
     outermost = _nest(edits)
     is_python = source.language == "python" and not syntax.python_error(tree.text)
@@ -66,7 +69,23 @@ def _found(node: SgNode, names: Sequence[str]) -> Found:
     return Found(*syntax_trees.span(node), captures)
 
 
+def _with_semicolon(source: Source, found: Found) -> Found:
+    """A match that is to be deleted, with the semicolon that would be left as an empty statement."""
+    if not source.text.startswith(";", found.end):
+        return found
+    statement = source.tree.enclosing(found.start, found.end + 1)
+    is_whole = statement.span == (found.start, found.end + 1) and statement.kind == "expression_statement"
+    is_listed = statement.parent and statement.parent.kind in _STATEMENT_LISTS
+    if is_whole and is_listed and not source.keeps_statements_apart(*statement.span):
+        return found._replace(end=statement.end)
+    return found
+
+
 def _edit(templates: Sequence[Template], source: Source, found: Found) -> Edit:
+    if source.language == "swift":
+        node = source.tree.enclosing(found.start, found.end)
+        if node.span == (found.start, found.end) and leniency.is_misread(node):
+            return Edit(found, templates[0], None, refusal="the grammar groups a call after an operator wrongly")
     for template in templates:
         if alignment := align(template.pattern, found, source):
             return Edit(found, template, alignment)

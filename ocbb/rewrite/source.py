@@ -5,10 +5,14 @@ import functools
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+
+from ast_grep_py import SgNode
 
 from ocbb.rewrite.template import indent_at
 from ocbb.rewrite.tree import Span, Tree, protect
+
+JAVASCRIPT = ("javascript", "typescript", "tsx")
 
 
 class Source:
@@ -41,6 +45,17 @@ class Source:
         index = min(bisect.bisect_left(self._newlines, offset), len(self._newlines) - 1)
         return "\r\n" if index >= 0 and self.text.endswith("\r", 0, self._newlines[index]) else "\n"
 
+    def keeps_statements_apart(self, start: int, end: int) -> bool:
+        """Whether, without a JavaScript statement, the next one would carry on the one before, as `[1]` does `a`."""
+        if self.language not in JAVASCRIPT:
+            return False
+        statement = self.tree.enclosing(start, end).inner
+        before, after = (
+            next((node.text() for node in nodes if "comment" not in node.kind()), "")
+            for nodes in (_siblings(statement, SgNode.prev), _siblings(statement, SgNode.next))
+        )
+        return after.startswith(tuple("([`+-/<")) and before not in ("", "{") and not before.endswith(";")
+
     @functools.cached_property
     def indent_unit(self) -> str:
         """The commonest step from one line's indentation to the next one's, or nothing in a file without any."""
@@ -48,3 +63,9 @@ class Source:
         pairs = itertools.pairwise(indents)
         steps = Counter(new[len(old) :] for old, new in pairs if new != old and new.startswith(old))
         return steps.most_common(1)[0][0] if steps else ""
+
+
+def _siblings(node: SgNode, step: Callable[[SgNode], SgNode | None]) -> Iterator[SgNode]:
+    while sibling := step(node):
+        yield sibling
+        node = sibling

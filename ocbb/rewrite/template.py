@@ -41,6 +41,11 @@ class Template:
         self.successor = {old: new for new, old in self.origin.items()}
         indents = {token.indent for token in self.rewrite if token.indent}
         self.indent_unit = min(indents, key=len, default="")
+        # The rewrite only puts other words in place of the pattern's.
+        self.is_renaming = len(self.pattern) == len(self.rewrite) and all(
+            old.text == new.text or (old.is_word and new.is_word)
+            for old, new in zip(self.pattern, self.rewrite, strict=True)
+        )
         old, new = (Counter(token.text for token in tokens) for tokens in (self.pattern, self.rewrite))
         # The tokens that the rewrite also has, but more or less often.
         self.multiplied = {text for text in old if new[text] not in (0, old[text])}

@@ -30,6 +30,7 @@ class Range(msgspec.Struct, gc=False):
 class Match(msgspec.Struct, gc=False):
     file: str
     range: Range
+    rule: str = msgspec.field(name="ruleId")
 
 
 class AstGrep:
@@ -53,22 +54,23 @@ class AstGrep:
 
     def scan(
         self,
-        config: Mapping[str, object],
+        configs: Mapping[str, Mapping[str, object]],
         language: str,
         files: Sequence[str],
-        on_match: Callable[[str, tuple[int, int], tuple[int, int]], None],
+        on_match: Callable[[str, str, tuple[int, int], tuple[int, int]], None],
     ) -> None:
-        """Report each match of a rule as its file, and the line and column, from 0, of its start and of its end."""
+        """Report each match as its rule's name, its file, and the line and column, from 0, of its start and end."""
         decode = msgspec.json.Decoder(Match).decode
 
         def on_line(line: bytes) -> None:
             match = decode(line)
             start, end = match.range.start, match.range.end
             name = "-" if match.file == "./-" else match.file
-            on_match(name, (start.line, start.column), (end.line, end.column))
+            on_match(match.rule, name, (start.line, start.column), (end.line, end.column))
 
-        rule = msgspec.json.encode({"id": "search", "language": language, **config}).decode()
-        options = ["scan", f"--inline-rules={rule}", "--json=stream", "--inspect=entity", "--"]
+        documents = ({"id": name, "language": language, **config} for name, config in configs.items())
+        rules = "\n---\n".join(msgspec.json.encode(document).decode() for document in documents)
+        options = ["scan", f"--inline-rules={rules}", "--json=stream", "--inspect=entity", "--"]
         with _forcing(language) as project:
             for batch in process.batches(files):
                 done = self.run([*options, *("./-" if name == "-" else name for name in batch)], on_line, project)

@@ -32,9 +32,7 @@ class _NotExpressibleError(Exception):
 
 def relaxed_rule(text: str, language: Language) -> Rule | None:
     """The rule for a pattern that is a definition or a TypeScript call. None for any other pattern."""
-    node = syntax_trees.parse_pattern(text, language)
-    while len(children := node.children()) == 1:
-        node = children[0]
+    node = syntax_trees.pattern_node(text, language)
     builder = _Builder(text, language)
     try:
         if language.name in ("typescript", "tsx") and node.kind() in _CALLEES:

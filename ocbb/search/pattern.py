@@ -14,6 +14,8 @@ _VARIABLE = re.compile(r"(\$\$\$|\$\$|\$)([A-Z_][A-Z0-9_]*)|\$\$\$")
 _LEAF = re.compile(
     r"^ *(?:\w*identifier|\w*name|word|constant|variable|alias|string_(?:content|fragment|scalar)) (.+)$", re.MULTILINE
 )
+_REST_OF_LIST = re.compile(r",\s*\$\$\$[A-Z0-9_]*(?=\s*\))")
+_MAX_OPTIONAL_RESTS = 4  # Each one doubles the number of forms.
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 _CALL = re.compile(r"(?!(?:if|for|while|switch|return|sizeof|typeof|func|import|var|const)\b)[\w$.:>-]+\(")
 # Alone, these fragments parse as something else: `f(x)` in C is a macro type, in Go a conversion.
@@ -27,6 +29,8 @@ _CALL_CONTEXTS = {
 _FRAGMENTS = {
     "json": (r'("[^"]*"|\$\w+)\s*:.+', "{ %s }", "pair"),
     "css": (r"[\w$-]+\s*:\s[^{}]+", "_ { %s }", "declaration"),
+    "typescript": (r"[\w$.]+<.+>", "let _: %s", "generic_type"),
+    "tsx": (r"[\w$.]+<.+>", "let _: %s", "generic_type"),
 }
 
 
@@ -62,6 +66,19 @@ def prepare(astgrep: AstGrep, text: str, language: Language) -> Pattern:
     raise OcbbError(f"Invalid {language.name} pattern: {complaint} A pattern is one whole expression or statement.")
 
 
+def shorter_forms(pattern: Pattern, language: Language) -> list[Form]:
+    """The pattern without each choice of its final `, $$$`. To ast-grep, `f($A, $$$)` needs the comma."""
+    source = pattern.form if isinstance(pattern.form, str) else pattern.form["context"]
+    nodes = syntax_trees.walk(syntax_trees.parse_pattern(source, language))
+    lists = [node for node in nodes if re.search("argument|parameter", node.kind())]
+    commas = {syntax_trees.span(child)[0] for node in lists for child in node.children() if child.kind() == ","}
+    rests = [found for found in _REST_OF_LIST.finditer(source) if found.start() in commas]
+    texts = [source]
+    for rest in reversed(rests[:_MAX_OPTIONAL_RESTS]):
+        texts += [text[: rest.start()] + text[rest.end() :] for text in texts]
+    return [text if isinstance(pattern.form, str) else pattern.form | {"context": text} for text in texts[1:]]
+
+
 def lacks_body(text: str, language: Language) -> bool:
     """A Python header alone has an empty block, which matches nothing."""
     return language.name == "python" and text.rstrip().endswith(":")
@@ -95,7 +112,8 @@ def _forms(text: str, language: Language) -> list[Form]:
     if language.name in _FRAGMENTS:
         shape, context, kind = _FRAGMENTS[language.name]
         if re.fullmatch(shape, text, re.DOTALL):
-            forms.append({"context": context % text, "selector": kind})
+            # A CSS declaration may have more values before its semicolon, or no semicolon.
+            forms.append({"context": context % text.removesuffix(";"), "selector": kind})
     return [*forms, text]
 
 

@@ -8,6 +8,7 @@ from ocbb.languages import Language
 from ocbb.search import definitions, syntax_trees
 from ocbb.search import pattern as patterns
 from ocbb.search.astgrep import AstGrep
+from ocbb.search.masks import Masks
 from ocbb.search.query import MAX_LENGTH
 
 _KEYS = "pattern, kind, regex, has, inside, precedes, follows, not, all, any"
@@ -20,6 +21,7 @@ class Matcher(NamedTuple):
     words: tuple[str, ...]  # every match holds these; longest first
     incomplete: tuple[str, ...]  # the patterns that parsed only through error recovery
     shapes: tuple[str | None, ...]  # a match spells out one of these patterns; None if no pattern describes it
+    masks: Masks | None
 
 
 def build(astgrep: AstGrep, text: str, rule: str | Mapping[str, Any], language: Language) -> Matcher:
@@ -44,9 +46,8 @@ def build(astgrep: AstGrep, text: str, rule: str | Mapping[str, Any], language: 
             prepared[source] = patterns.prepare(astgrep, source, language)
         pattern = prepared[source]
         rest["pattern"] = pattern.form
-        stands_alone = isinstance(pattern.form, str) and not pattern.incomplete
-        if relaxed := stands_alone and definitions.relaxed_rule(pattern.text, language):
-            rest["all"] = [{"any": [{"pattern": rest.pop("pattern")}, relaxed]}, *rest.get("all", [])]
+        if others := _other_readings(pattern, language):
+            rest["all"] = [{"any": [{"pattern": rest.pop("pattern")}, *others]}, *rest.get("all", [])]
         return rest
 
     final = expanded(config)
@@ -54,7 +55,20 @@ def build(astgrep: AstGrep, text: str, rule: str | Mapping[str, Any], language: 
     words = {word for source in _required_patterns(config["rule"]) for word in prepared[source].words}
     longest = sorted(words, key=lambda word: (-len(word), word))[:3]
     incomplete = tuple(source for source in prepared if prepared[source].incomplete)
-    return Matcher(final, tuple(longest), incomplete, _shapes(config["rule"], config.get("utils", {}), language))
+    shapes = _shapes(config["rule"], config.get("utils", {}), language)
+    # A rule can ask for the very code that a mask hides, so only a pattern on its own is searched for again.
+    masks = Masks(prepared[text], final, language) if not rule and not incomplete else None
+    return Matcher(final, tuple(longest), incomplete, shapes, masks)
+
+
+def _other_readings(pattern: patterns.Pattern, language: Language) -> list[dict[str, Any]]:
+    """Rules for what a pattern's author also means, though ast-grep does not."""
+    if pattern.incomplete:
+        return []
+    shorter = patterns.shorter_forms(pattern, language)
+    texts = [form for form in (pattern.form, *shorter) if isinstance(form, str)]
+    relaxed = [rule for text in texts if (rule := definitions.relaxed_rule(text, language))]
+    return [*({"pattern": form} for form in shorter), *relaxed]
 
 
 def _read(rule: str | Mapping[str, Any]) -> dict[str, Any]:
@@ -113,5 +127,5 @@ def _check(config: dict[str, Any], language: Language) -> None:
     try:
         syntax_trees.parse("", language).find(config)  # type: ignore[call-overload]
     except Exception as error:  # The library raises plain Exception for some faults in a rule.
-        cause = " ".join(str(error).replace("Caused by:", "").split())
+        cause = " ".join(str(error).partition("Stack backtrace:")[0].replace("Caused by:", "").split())
         raise OcbbError(f"Invalid {language.name} rule: {cause}") from error

@@ -4,6 +4,7 @@ The ast-grep program parses many files side by side, but only whole UTF-8 files 
 process, takes any text. So the program gets the ordinary files of a large search, and the library all the rest.
 """
 
+import bisect
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,6 +30,8 @@ _PROGRAM_FILE_BYTES = 3_000_000  # The program skips some files that are larger.
 _PROGRAM_LINE_BYTES = 1000  # The program prints a match's whole line for each match in it.
 # Whoever searches TypeScript means .tsx files too, and whoever searches C++ means .h files.
 _RELATED_SUFFIXES = {"typescript": (".tsx",), "cpp": (".h",), "css": (".scss", ".less")}
+_MACRO_TEXT = {"rust": "token_tree", "c": "preproc_arg", "cpp": "preproc_arg"}
+_FILES_NAMED = 5
 
 
 class Match(NamedTuple):
@@ -36,6 +39,13 @@ class Match(NamedTuple):
     first_line: int
     column: int  # in characters, from 0
     last_line: int
+
+
+class Parsed(NamedTuple):
+    grammar: Language
+    text: str
+    root: SgNode
+    matches: list[SgNode]  # Some may belong to the tree of a masked copy of the text.
 
 
 class Search:
@@ -46,6 +56,7 @@ class Search:
         self._request = (text, rule)
         self._language = language
         self._matchers = {language.name: rules.build(astgrep, text, rule, language)}
+        self._with_macros: set[str] = set()
         self.skipped: set[str] = set()
 
     def matcher(self, language: Language) -> rules.Matcher:
@@ -64,27 +75,58 @@ class Search:
 
     def matches(self, names: Sequence[str]) -> list[Match]:
         """Every match in these files, in order of file and position."""
+        sizes = {name: size for name in names if (size := self._size_if_ordinary(name))}
+        for_program = sizes if sum(sizes.values()) >= PROGRAM_FROM_BYTES else {}
         found: list[Match] = []
+        suspected: set[str] = set()
 
-        def add(name: str, start: tuple[int, int], end: tuple[int, int]) -> None:
-            # A node that ends with its newline does not reach into the next line.
-            last = end[0] if end[1] == 0 and end[0] > start[0] else end[0] + 1
-            found.append(Match(name, start[0] + 1, start[1], last))
+        def add(rule: str, name: str, start: tuple[int, int], end: tuple[int, int]) -> None:
+            if rule == "suspect":
+                suspected.add(name)
+            elif rule == "macro":
+                self._with_macros.add(name)
+            else:
+                # A node that ends with its newline does not reach into the next line.
+                last = end[0] if end[1] == 0 and end[0] > start[0] else end[0] + 1
+                found.append(Match(name, start[0] + 1, start[1], last))
             if len(found) > MAX_MATCHES:
                 raise OcbbError(f"The pattern has over {MAX_MATCHES:,} matches. Narrow it, or the paths.")
 
-        sizes = {name: size for name in names if (size := self._size_if_ordinary(name))}
-        for_program = sizes if sum(sizes.values()) >= PROGRAM_FROM_BYTES else {}
         for grammar in {self._grammar(name) for name in for_program}:
             own = [name for name in for_program if self._grammar(name) == grammar]
-            self._astgrep.scan(self.matcher(grammar).config, grammar.name, own, add)
+            self._astgrep.scan(self._program_rules(grammar), grammar.name, own, add)
+        # A file that may hold a hidden match is searched again here.
+        found[:] = [match for match in found if match.file not in suspected]
         for name in names:
-            if name not in for_program and (document := self.load(name)):
-                for _, _, nodes in self.nodes(name, text_of(document)):
-                    for extent in map(SgNode.range, nodes):
-                        add(name, (extent.start.line, extent.start.column), (extent.end.line, extent.end.column))
+            if (name not in for_program or name in suspected) and (document := self.load(name)):
+                text = text_of(document)
+                line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
+                for parsed in self.nodes(name, text):
+                    for start, end in map(syntax_trees.span, parsed.matches):
+                        add("search", name, _position(line_starts, start), _position(line_starts, end))
         self.skipped |= self._astgrep.warnings
+        self._note_macros()
         return sorted(found, key=lambda match: (match.file, match.first_line, match.column, -match.last_line))
+
+    def _program_rules(self, grammar: Language) -> dict[str, dict[str, Any]]:
+        matcher = self.matcher(grammar)
+        configs = {"search": matcher.config}
+        if matcher.masks and matcher.masks.suspects:
+            configs["suspect"] = {"rule": matcher.masks.suspects}
+        if macro := self._macro_rule():
+            configs["macro"] = {"rule": macro}
+        return configs
+
+    def _macro_rule(self) -> dict[str, Any] | None:
+        """The rule for a macro's text, which the grammar does not read as code, if it holds the pattern's names."""
+        kind, words = _MACRO_TEXT.get(self._language.name), self.matcher(self._language).words
+        return {"kind": kind, "all": [{"regex": rf"\b{word}\b"} for word in words]} if kind and words else None
+
+    def _note_macros(self) -> None:
+        if names := sorted(self._with_macros):
+            more = f" and {len(names) - _FILES_NAMED} more" if names[_FILES_NAMED:] else ""
+            word = self.matcher(self._language).words[0]
+            self.skipped.add(f"macros in {', '.join(names[:_FILES_NAMED])}{more}, where `{word}` occurs; use grep")
 
     def load(self, name: str) -> Document | None:
         """A file to parse here. None, with a note in `skipped`, if it cannot be."""
@@ -99,15 +141,21 @@ class Search:
             return None
         return document
 
-    def nodes(self, name: str, text: str) -> Iterator[tuple[Language, str, list[SgNode]]]:
-        """For each grammar in a file: the text that it parsed, and the matches. Positions are those of `text`."""
+    def nodes(self, name: str, text: str) -> Iterator[Parsed]:
+        """The matches of each grammar in a file. Offsets are those of `text`."""
         for grammar, source in self._sources(name, text):
             root = syntax_trees.parse(source, grammar)
             if grammar.name == "css" and not name.endswith(".css"):
                 # The grammar knows only part of SCSS and Less.
                 unparsed = "\n".join(node.text() for node in root.find_all(kind="ERROR"))
                 self._note_if_promising(unparsed, f"parts of {name} that are not plain CSS")
-            yield grammar, source, root.find_all(self.matcher(grammar).config)  # type: ignore[call-overload]
+            if (macro := self._macro_rule()) and root.find(**macro):
+                self._with_macros.add(name)
+            matcher = self.matcher(grammar)
+            matches = root.find_all(matcher.config)  # type: ignore[call-overload]
+            if matcher.masks:
+                matches = matcher.masks.complete(source, root, matches)
+            yield Parsed(grammar, source, root, matches)
 
     def remarks(self, *, found: bool) -> list[str]:
         """Warnings about the pattern. Raises if it is too broken for "no matches" to mean anything."""
@@ -161,6 +209,11 @@ class Search:
         if has_bom or len(data) == _PROGRAM_FILE_BYTES or b"\0" in data or b"ast-grep-ignore" in data:
             return 0
         return len(data) if max(map(len, data.split(b"\n"))) <= _PROGRAM_LINE_BYTES else 0
+
+
+def _position(line_starts: Sequence[int], offset: int) -> tuple[int, int]:
+    line = bisect.bisect_right(line_starts, offset) - 1
+    return line, offset - line_starts[line]
 
 
 def text_of(document: Document) -> str:

@@ -20,6 +20,14 @@ def parse_pattern(text: str, language: Language) -> SgNode:
     return parse(_DOLLARS.sub(lambda found: language.dollar * len(found[0]), text), language)
 
 
+def pattern_node(text: str, language: Language) -> SgNode:
+    """The node that a pattern stands for: the innermost one that is all of it."""
+    node = parse_pattern(text, language)
+    while len(children := node.children()) == 1:
+        node = children[0]
+    return node
+
+
 def span(node: SgNode) -> tuple[int, int]:
     """Where a node starts and stops, in characters."""
     extent = node.range()

@@ -91,10 +91,10 @@ class FileRewriter:
         text = structural.text_of(document)
         starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
         replacements, left_alone, matched, count = [], [], 0, 0
-        for grammar, parsed_text, nodes in self._search.nodes(name, text):
+        for grammar, parsed_text, root, nodes in self._search.nodes(name, text):
             if not nodes:
                 continue
-            tree = Tree(parsed_text, grammar, nodes[0].get_root().root())
+            tree = Tree(parsed_text, grammar, root)
             outcome = rewriter.rewrite(self._templates_for(grammar), tree, nodes)
             matched += len(nodes)
             count += len(outcome.made)

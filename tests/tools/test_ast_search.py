@@ -216,3 +216,36 @@ def test_parsing_only_files_with_the_patterns_words_loses_no_match(tree, monkeyp
     monkeypatch.setattr(patterns, "prepare", lambda *arguments: prepare(*arguments)._replace(words=()))
     assert filtered == [rows(tree, *query) for query in queries]
     assert sum(map(bool, filtered)) > 20
+
+
+@pytest.mark.usefixtures("either_engine")
+@pytest.mark.parametrize(
+    ("lang", "pattern", "source", "lines"),
+    [
+        ("js", "f(m($C))", "f(/* é */ m(a))\nf(m(b))\nf(/* m(c) */ d)\n", [1, 2]),
+        ("js", "f(/* c */ m($C))", "f(/* c */ m(a))\nf(/* d */ m(b))\n", [1]),
+        ("c", "f(m($C))", "void g() {\nf(/* c */ m(a));\n}\n", [2]),
+        ("rust", "f(m($C))", "fn g() {\nf(/* c */ m(a));\n}\n", [2]),
+        ("py", "f(k=$A)", "f(  # c\n  k=1)\nf(j=1)\n", [1, 2]),
+        ("py", "f($$$)", "g(x for x in y)\nf(x for x in y)\n", [2]),
+        ("py", "f($A) == f($A)", "f(x for x in y) == f(x for x in z)\nf(a) == f(a)\n", [2]),
+        ("py", "f($A, $$$)", "f()\nf(a)\nf(a, b)\n", [2, 3]),
+        ("py", "x = ($A, $$$)", "x = (a)\nx = (a, b)\n", [2]),
+        ("py", "def $F(self, $$$): $$$", "def a(self) -> int: ...\ndef b(): ...\n", [1]),
+        ("ts", "f(m($C))", "f(m<T>(a))\nf(n<T>(a))\n", [1]),
+        ("ts", "const $A = 1", "const a: T = 1\nconst b: T = 2\n", [1]),
+        ("ts", "Array<$T>", "let a: Array<b>\nlet c: Set<d>\n", [1]),
+        ("swift", "f($A)", "let a = 2 * f(b + c)\nlet d = !f(e)\nlet g: T = .f(h)\n", [1, 2]),
+    ],
+)
+def test_code_that_the_pattern_does_not_count_hides_no_match(box, lang, pattern, source, lines):
+    box.write("source", source)
+    assert [line for _, line in rows(box, pattern, lang, paths=["source"])] == lines
+
+
+@pytest.mark.usefixtures("either_engine")
+def test_macros_that_may_hold_a_match_are_named(box):
+    box.fill({"a.rs": "fn f() { assert!(x.unwrap()); }\n", "b.rs": "fn f() { assert!(x); y.unwrap(); }\n"})
+    box.write("c.c", "#define DROP(p) release(p)\n")
+    assert "macros in a.rs, where `unwrap`" in box.text("ast_grep_search", pattern="$A.unwrap()", lang="rust")
+    assert "macros in c.c, where `release`" in box.text("ast_grep_search", pattern="release($A)", lang="c")

@@ -37,6 +37,13 @@ UNNAMED_CODE = [
     ("py", "if a:\n    log(1)\n    save()\n", "if $C:\n    log($A)", "if $C:\n    warn($A)",
      "if a:\n    warn(1)\n    save()\n"),
     ("css", "a { color: red !important; }", "color: $A", "background: $A", "a { background: red !important; }"),
+    ("css", "a { color: red !important } b { color: red }", "color: $A;", "fill: $A;",
+     "a { fill: red !important } b { fill: red }"),
+    ("js", "f(/* é */ m(a));", "f(m($C))", "g(m($C))", "g(/* é */ m(a));"),
+    ("ts", "const a: T = use<T>(1);", "const $A = use($B)", "let $A = get($B)", "let a: T = get<T>(1);"),
+    ("py", "f(x for x in f(y\n  for y in z))\n", "f($A)", "g($A)", "g(x for x in g(y\n  for y in z))\n"),
+    ("swift", "let x = 2 * f(a) + f(b)\nlet y = !f(c)\n", "f($A)", "g($A)",
+     "let x = 2 * g(a) + g(b)\nlet y = !g(c)\n"),
 ]  # fmt: skip
 
 LAYOUT = [
@@ -58,6 +65,12 @@ LAYOUT = [
     ("js", "f(); f(a,); f(a // c\n);", "f($$$A)", "g($$$A, 1)", "g(1); g(a, 1); g(a // c\n, 1);"),
     ("js", "f(); f(a);", "f($$$A)", "g(1, $$$A)", "g(1); g(1, a);"),
     ("py", "f( x ) == f(x)\n", "$A == $A", "$A is $A", "f( x ) is f(x)\n"),
+    ("py", "f(a); f(a, b)\n", "f($A, $$$B)", "g($A, $$$B)", "g(a); g(a, b)\n"),
+    ("py", "f('a'); f(a, b)\n", "f($A, $$$B)", "g($A, 'x', $$$B)", "g('a', 'x'); g(a, 'x', b)\n"),
+    ("py", "f(a); f(a, b)\n", "f($A, $$$B)", "g($A, $$$B, k=1)", "g(a, k=1); g(a, b, k=1)\n"),
+    ("py", "f(a); f(a, b)\n", "f($A, $$$B)", "g($$$B, $A)", "g(a); g(b, a)\n"),
+    ("js", "a();f(1);b();if (x) f(2);", "f($A)", "", "a();b();if (x) ;"),
+    ("js", "let q = 1\nf(1);\n[1].map(g)", "f($A)", "", "let q = 1\n;\n[1].map(g)"),
     ("py", "f(1, 2, 3)\n", "f($_, $$$)", "g()", "g()\n"),
 ]  # fmt: skip
 
@@ -79,6 +92,13 @@ GROUPING = [
     ("rust", "fn f() { yes(a < b); }", "yes($A)", "$A == true", "fn f() { (a < b) == true; }"),
     ("java", "class A { long x = g(a + 1); }", "g($A)", "(long) $A", "class A { long x = (long) (a + 1); }"),
     ("c", "int x = neg(-a) * 2;", "neg($A)", "-$A", "int x = -(-a) * 2;"),
+    ("c", "int x = a/get(p);", "get($A)", "*$A", "int x = a/ *p;"),
+    ("ts", "x = f(a + b)!; y = f(a || b) as C;", "f($A)", "$A", "x = (a + b)!; y = (a || b) as C;"),
+    ("ts", "let a: Array<b | c>, d: Array<keyof E>;", "Array<$T>", "$T[]", "let a: (b | c)[], d: (keyof E)[];"),
+    ("js", "for (var i = f(a in b); f(c in d); );", "f($A)", "$A", "for (var i = (a in b); c in d; );"),
+    ("rust", "fn g() { f(match a { _ => 1 }) - 1 }", "f($A)", "$A", "fn g() { (match a { _ => 1 }) - 1 }"),
+    ("csharp", 'var s = $"{F(a ? b : c)}";', "F($A)", "$A", 'var s = $"{(a ? b : c)}";'),
+    ("swift", "let x = 2 * f(a)\n", "f($A)", "$A + 1", "let x = 2 * (a + 1)\n"),
 ]  # fmt: skip
 
 ONLY_WHAT_WAS_WRITTEN = [
@@ -124,6 +144,14 @@ def test_a_clear_rewrite_is_made(box, lang, before, pattern, rewrite, after):
         ("py", "from a import b, c\n", "from a import b", "from z import b", "`c`"),
         ("py", "f()\n", "f($$$A)", "$$$A * 2", "is empty here"),
         ("ruby", "f(<<X)\n a\nX\n", "f($A)", "g(\n  $A\n)", "heredoc"),
+        ("ruby", "f(a) { 1 }\n", "f($A)", "$A", "`{ 1 }`"),
+        ("kotlin", "val x = f(a) { 1 }\n", "f($A)", "$A", "`{ 1 }`"),
+        ("csharp", "var x = F(ref a);", "F($A)", "$A", "a.cs:1"),
+        ("swift", "let x = 1 + f(a)\n", "$A + $B", "add($A, $B)", "groups a call"),
+        ("py", "h(f(x for x in y))\n", "f($A)", "$A * 2", "a.py:1"),
+        ("js", "if (x) var y = 1;", "var $A = $B", "let $A = $B", "a.cjs:1"),
+        ("js", "export default function f() {}", "function $F() {}", "const $F = () => {}", "a.cjs:1"),
+        ("js", "let q = 1\nf(1);\n[1].map(g)", "f($A);", "", "needs something in its place"),
     ],
 )
 def test_an_unclear_rewrite_writes_nothing_and_names_the_cause(box, lang, before, pattern, rewrite, cause):
