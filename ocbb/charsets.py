@@ -36,12 +36,12 @@ class Charset(NamedTuple):
 
 
 def decode(data: bytes, path: str = "") -> str:
-    """The text of a file that is not UTF-16. Its lines are those of the bytes."""
+    """Decode a file that is not UTF-16. The text has the same lines as the bytes."""
     return data.decode("utf-8" if data.isascii() else of(data, path).name, "replace")
 
 
 def of(data: bytes, path: str = "") -> Charset:
-    """A file's encoding. With its `path`, the project's settings count as declarations too."""
+    """Find a file's encoding. With its `path`, the project's settings count as declarations too."""
     if data.startswith(codecs.BOM_UTF8) or (not data.isascii() and fits(data, "utf-8")):
         return Charset("utf-8", guessed=not fits(data, "utf-8"))
     for name in _declared(data, path):
@@ -58,7 +58,7 @@ def of(data: bytes, path: str = "") -> Charset:
 
 
 def given(name: str, data: bytes, label: str) -> Charset:
-    """The encoding that a caller gave for a file, once it is known to fit."""
+    """Check that the encoding which a caller gave fits the file, and return it."""
     if not fits(b"", name):
         raise OcbbError(f"{name!r} is not a known ASCII-based encoding. Use a name like cp1252, gbk or cp932.")
     if not fits(data, name):
@@ -94,7 +94,7 @@ def is_binary(data: bytes) -> bool:
 
 
 def _declared(data: bytes, path: str) -> Iterator[str]:
-    """The encodings that are declared for a file, the most specific first."""
+    """Yield the encodings that are declared for a file, the most specific first."""
     for declaration in _DECLARATIONS:
         if found := re.search(declaration, data[:_DECLARATION_BYTES]):
             yield found[1].decode()
@@ -104,7 +104,7 @@ def _declared(data: bytes, path: str) -> Iterator[str]:
 
 
 def _from_gitattributes(path: str) -> Iterator[str]:
-    """As in git, a nearer file outranks a farther one, and a later line an earlier one."""
+    """Yield the encodings in .gitattributes files. As in git, a nearer file and a later line come first."""
     for directory in dirs.ancestors(os.path.dirname(path)):
         try:
             with open(os.path.join(directory, ".gitattributes"), encoding="utf-8-sig", errors="replace") as file:
