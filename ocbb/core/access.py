@@ -1,6 +1,7 @@
 """Who decides what a call may touch. Each method returns if the step is allowed, and raises if not."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -10,6 +11,15 @@ from ocbb.workspace import Workspace, contains
 
 if TYPE_CHECKING:
     from ocbb.hashline.writer import Change
+
+# Files that grant an agent permissions or name programs for it to start. Clients ask before their own tools write them.
+_AGENT_SETTINGS = re.compile(
+    r"""(^|/)(
+        \.(claude|codex|gemini|opencode|cursor|pi|ocbb)/(?!worktrees/|memory/).*
+        | \.mcp\.json | \.claude\.json | opencode\.jsonc?
+    )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class Access(Protocol):
@@ -57,6 +67,11 @@ class Unattended:
             # A hook or a setting written there would run at the user's next git command.
             if ".git" in (part.rstrip(". ") for part in path.lower().split(os.sep)):
                 raise OcbbError(f"{self._workspace.label(path)} is git's own data. Change it with git.")
+            if _AGENT_SETTINGS.search(self._workspace.name(path)):
+                raise OcbbError(
+                    f"{self._workspace.label(path)} sets what an agent may do, and there is no one here to ask. "
+                    "Change it with your own edit tool."
+                )
 
     def web(self, permission: Literal["webfetch", "websearch"], subject: str) -> None:
         pass

@@ -51,6 +51,8 @@ async def test_secret_files_and_gits_data_are_neither_shown_nor_changed(repo):
         for arguments in calls:
             reply = await text(session, "hashline_edit", **arguments)
             assert "may hold secrets" in reply or "git's own data" in reply, (arguments, reply)
+        for name in (".claude/settings.json", "app/.opencode/plugins/x.ts", ".mcp.json", "opencode.jsonc"):
+            assert "sets what an agent may do" in await text(session, "hashline_edit", **create(name))
         assert {path: path.read_bytes() for path in repo.root.rglob("*") if path.is_file()} == before
         assert not (await session.call_tool("hashline_edit", create(".github/.env.sample"))).is_error
 
