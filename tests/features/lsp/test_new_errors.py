@@ -40,7 +40,8 @@ def test_only_what_is_new_counts(box):
         assert after(box, {"a.py": OLD}, {"a.py": text}) == [("a.py", line) for line in lines], text
     assert after(box, {"a.py": "typo\n"}, {"a.py": "tpyo\n"}) == [("a.py", 1)]
     assert after(box, {"a.py": OLD}, {"b.py": OLD}) == []
-    assert after(box, {}, {"c.py": OLD, "c.bin": "\0", "d.py": "\0", "e.go": "nonsense"}) == [("c.py", 3)]
+    binary = "\0\1" * 100
+    assert after(box, {}, {"c.py": OLD, "c.bin": binary, "d.py": binary, "e.go": "nonsense"}) == [("c.py", 3)]
 
     # Random insertions are told from old errors.
     generator = random.Random(3)
