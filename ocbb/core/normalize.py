@@ -100,6 +100,7 @@ def _with_item_nested(value: dict[str, Any], kind: type) -> dict[str, Any]:
 
 
 def _value(value: Any, kind: inspect.Type) -> Any:
+    """Convert one value towards its declared type: wrap or unwrap a list, or match a choice however it is spelled."""
     if is_marked(kind, "verbatim"):
         return value
     kind = bare_type(kind)
@@ -122,14 +123,14 @@ def _value(value: Any, kind: inspect.Type) -> Any:
 
 @functools.cache
 def declared_fields(kind: type) -> dict[str, inspect.Field]:
-    """The fields of an argument struct, by the names that callers use."""
+    """Return the fields of an argument struct, by the names that callers use."""
     info = inspect.type_info(kind)
     assert isinstance(info, inspect.StructType)
     return {field.encode_name: field for field in info.fields}
 
 
 def bare_type(kind: inspect.Type) -> inspect.Type:
-    """The type without its description and other metadata."""
+    """Return the type without its description and other metadata."""
     return kind.type if isinstance(kind, inspect.Metadata) else kind
 
 
@@ -139,11 +140,12 @@ def is_marked(kind: inspect.Type, mark: str) -> bool:
 
 
 def _folded(name: str) -> str:
+    """Return a name without the case, `_` and `-` that never matter."""
     return name.lower().replace("_", "").replace("-", "")
 
 
 def _declared_name(key: str, kind: type) -> str | None:
-    """The one field that a caller's key stands for."""
+    """Return the one field that a caller's key stands for."""
     fields = declared_fields(kind)
     if key in fields:
         return key
@@ -167,7 +169,7 @@ def _is_unused(value: Any, field: inspect.Field | None) -> bool:
 
 
 def _from_json(value: Any) -> Any:
-    """The list or object in a JSON text. Any other value, such as the path `[id].tsx` or `[1]`, stays as it is."""
+    """Decode a list or object sent as JSON text. Any other value, such as the path `[id].tsx`, stays as it is."""
     if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
         return value
     import json

@@ -19,7 +19,16 @@ _RANGE = re.compile(r"\s*(\d+#[A-Za-z]{4})\s*(?:\.\.\.?|-|to)\s*(\d+#[A-Za-z]{4}
 _ROW_START = re.compile(r"(\d+)#[a-z]{4}\|")
 _SERIALIZED_LIST = re.compile(r"""null|\[\s*(["'].*["'],?\s*)?\]""", re.DOTALL)
 # Quoted text, where `\n` is an ordinary escape, or any one escape outside quotes.
-_QUOTED_OR_ESCAPE = re.compile(r"""\\.|(?<![^\W_rbfuRBFUL])(["'`])(?:\\.|(?!\1)[^\\])*+\1""")
+_QUOTED_OR_ESCAPE = re.compile(
+    r"""
+    \\.                             # an escape outside quotes
+    | (?<![^\W_rbfuRBFUL])          # not inside a word, unless after a string prefix such as r or f
+      (?P<quote>["'`])
+      (?: \\. | (?!(?P=quote))[^\\] )*+
+      (?P=quote)
+    """,
+    re.VERBOSE,
+)
 
 
 def anchored_edit(edit: LineEdit) -> edits.Edit:
@@ -43,7 +52,7 @@ def anchored_edit(edit: LineEdit) -> edits.Edit:
 
 
 def texts(edit: LineEdit) -> Sequence[str]:
-    """The edit's new text as it was sent, in one or more pieces."""
+    """Return the edit's new text as it was sent, in one or more pieces."""
     given = edit.new_string if edit.lines is UNSET or (edit.new_string and not edit.lines) else edit.lines
     if given is UNSET or given is None:
         return ()
@@ -51,6 +60,7 @@ def texts(edit: LineEdit) -> Sequence[str]:
 
 
 def _new_lines(edit: LineEdit) -> tuple[str, ...]:
+    """Return the edit's new lines, or refuse text that could mean two things."""
     pieces = texts(edit)
     if edit.op == "delete":
         if any(pieces):
@@ -62,13 +72,15 @@ def _new_lines(edit: LineEdit) -> tuple[str, ...]:
     if edit.lines and edit.new_string:
         raise OcbbError("An edit has both lines and newString. Give one of them.")
     if isinstance(edit.lines, str) and _SERIALIZED_LIST.fullmatch(edit.lines):
-        raise _in_doubt("is a list or null written as text", "Send the list itself, or the lines as one plain text.")
+        raise _ambiguous_lines(
+            "is a list or null written as text", "Send the list itself, or the lines as one plain text."
+        )
     if len(pieces) == 1 and _has_escaped_line_breaks(pieces[0]):
-        raise _in_doubt("has \\n in place of line breaks", "Send one list item for each line.")
+        raise _ambiguous_lines("has \\n in place of line breaks", "Send one list item for each line.")
     return edits.split_text(pieces)
 
 
-def _in_doubt(fault: str, remedy: str) -> OcbbError:
+def _ambiguous_lines(fault: str, remedy: str) -> OcbbError:
     remedy = wording.either(remedy, shell="Give --lines once for each line.")
     literally = "If it is meant as it stands, end the text with a real line break."
     return OcbbError(f"{wording.argument('lines')} {fault}. {remedy} {literally}")
@@ -83,7 +95,7 @@ def _has_escaped_line_breaks(text: str) -> bool:
 
 
 def _anchors(edit: LineEdit) -> tuple[Anchor | None, Anchor | None]:
-    """The first and the last line that the edit names. The last is None if only one line is named, in `pos`."""
+    """Return the first and the last line that the edit names. The last is None if `pos` names only one."""
     start, end = _listed(edit.pos), _listed(edit.end)
     if len(start) > 1 and end and start[-1] != end[-1]:
         raise OcbbError("pos names several lines and end another. Give the first line as pos and the last as end.")
@@ -93,15 +105,15 @@ def _anchors(edit: LineEdit) -> tuple[Anchor | None, Anchor | None]:
 
 
 def _listed(given: str | Sequence[str]) -> list[Anchor]:
-    """The anchors in `pos` or `end`: none, one, a range like `A..B`, or the rows of adjacent lines."""
+    """Return the anchors in `pos` or `end`: none, one, a range like `A..B`, or the rows of adjacent lines."""
     text = given if isinstance(given, str) else "\n".join(given)
     if found := _RANGE.fullmatch(text):
         return [anchors.parse(found[1]), anchors.parse(found[2])]
     rows = [row for row in text.split("\n") if row.strip()]
     listed = [anchors.parse(row) for row in rows]
     has_gap = any(below.line != above.line + 1 for above, below in itertools.pairwise(listed))
-    runs_on = bool(rows) and str(listed[-1].line + 1) in _ROW_START.findall(rows[-1])
-    if has_gap or runs_on:
+    has_next_row = bool(rows) and str(listed[-1].line + 1) in _ROW_START.findall(rows[-1])
+    if has_gap or has_next_row:
         raise OcbbError(
             "pos and end take one anchor each. Give a range as pos and end, or make one edit for each line."
         )

@@ -14,13 +14,13 @@ _WARNINGS = 8
 
 
 def finder(context: Context, *, has_no_ignore: bool = False) -> Finder:
-    """A finder for one call. If the tool `has_no_ignore`, the note on ignored files offers that option."""
+    """Return a finder for one call. If the tool `has_no_ignore`, the note on ignored files offers that option."""
     remedy = f"set {wording.argument('no_ignore')} or name the path" if has_no_ignore else "name the path"
     return Finder(Ripgrep(context.workspace.root, context.cancel), context.project.index, remedy)
 
 
 def scope(context: Context, paths: Sequence[str], patterns: Sequence[str], *, contents: bool) -> Scope:
-    """The files that the call may search. To show `contents` takes the right to read."""
+    """Return the files that the call may search. Showing their `contents` also takes the right to read them."""
     workspace, access = context.workspace, context.access
     paths = scopes.spelled(workspace, paths)
     found = scopes.build(workspace, paths, patterns, lambda path: access.reach(path, write=False))
@@ -34,6 +34,8 @@ def scope(context: Context, paths: Sequence[str], patterns: Sequence[str], *, co
 
 
 def skipped(complaints: Iterable[str]) -> list[str]:
-    """Warnings about what could not be searched, bounded."""
+    """Return the first few warnings about what could not be searched, and a count of the rest."""
     lines = [f"not searched: {printable(complaint)}" for complaint in sorted(complaints)]
-    return lines[:_WARNINGS] + ([f"{len(lines) - _WARNINGS} more were not searched"] if lines[_WARNINGS:] else [])
+    if len(lines) > _WARNINGS:
+        return [*lines[:_WARNINGS], f"{len(lines) - _WARNINGS} more were not searched"]
+    return lines

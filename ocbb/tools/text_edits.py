@@ -46,6 +46,7 @@ def anchored_edits(requested: Sequence[LineEdit], document: Document) -> list[ed
 
 
 def _replacements(edit: LineEdit, content: str, label: str) -> list[_Replacement]:
+    """Find the edit's old text: exactly once, or everywhere with `replaceAll`."""
     if edit.pos or edit.end or edit.lines or edit.op not in ("", "replace"):
         raise OcbbError("An edit has both oldString and op, pos, end or lines. Give pos and lines alone.")
     if edit.new_string is UNSET or edit.new_string is None:
@@ -66,7 +67,7 @@ def _replacements(edit: LineEdit, content: str, label: str) -> list[_Replacement
 def _group_by_lines(
     replacements: Sequence[_Replacement], content: str, starts: Sequence[int]
 ) -> list[tuple[range, list[_Replacement]]]:
-    """The replacements with the line indexes that they change. Those that share a line form one group."""
+    """Group the replacements that share a line, each group with the indexes of the lines that it changes."""
     groups: list[tuple[range, list[_Replacement]]] = []
     for replacement in replacements:
         first = bisect.bisect_right(starts, replacement.start) - 1
@@ -83,6 +84,7 @@ def _group_by_lines(
 
 
 def _replaced(content: str, start: int, stop: int, replacements: Sequence[_Replacement]) -> str:
+    """Return the content from `start` to `stop` with the replacements made."""
     pieces = []
     for replacement in replacements:
         pieces += [content[start : replacement.start], replacement.text]

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _all(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def _combine(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Combine several decorators into one."""
+
     def apply(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -26,29 +28,33 @@ def _all(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
-def _keep(ctx: click.Context, param: click.Parameter, value: object) -> None:
+def _store_option(ctx: click.Context, param: click.Parameter, value: object) -> None:
+    """Store an option that every thread command takes, so that no command needs a parameter for it."""
     ctx.meta[f"thread.{param.name}"] = value
 
 
-def _shared(name: str) -> Any:
+def _stored_option(name: str) -> Any:
+    """Return the value of an option that `_store_option` stored."""
     return click.get_current_context().meta[f"thread.{name}"]
 
 
-_KEPT: dict[str, Any] = {"expose_value": False, "callback": _keep}
-_common = _all(
-    click.option("--json", is_flag=True, help="Print JSON lines.", **_KEPT),
-    click.option("-C", "--directory", type=click.Path(), default=".", help="Work as if started there.", **_KEPT),
-    click.option("--server", metavar="URL", help="Use this server (or OCBB_SERVER), with OPENCODE_PASSWORD.", **_KEPT),
-    click.option("--private", is_flag=True, help="Start a private server even if one is running.", **_KEPT),
+_STORED: dict[str, Any] = {"expose_value": False, "callback": _store_option}
+_common = _combine(
+    click.option("--json", is_flag=True, help="Print JSON lines.", **_STORED),
+    click.option("-C", "--directory", type=click.Path(), default=".", help="Work as if started there.", **_STORED),
+    click.option(
+        "--server", metavar="URL", help="Use this server (or OCBB_SERVER), with OPENCODE_PASSWORD.", **_STORED
+    ),
+    click.option("--private", is_flag=True, help="Start a private server even if one is running.", **_STORED),
 )
 _thread = click.argument("thread")
-_prompt = _all(
+_prompt = _combine(
     click.argument("prompt", nargs=-1, required=True),
     click.option(
         "-f", "--file", "files", multiple=True, type=click.Path(), help="Attach a file or an image; repeatable."
     ),
 )
-_choices = _all(
+_choices = _combine(
     click.option("-a", "--agent", help="A primary agent."),
     click.option("-m", "--model", metavar="PROVIDER/MODEL", help="By default the agent's, else OpenCode's."),
     click.option("--reasoning", metavar="LEVEL", help="none, minimal, low, medium, high, xhigh, max, or a variant."),
@@ -65,12 +71,14 @@ _turn = click.option("--turn", type=int, metavar="N", help="This turn alone, cou
 
 
 def _sink() -> "Sink":
+    """Return what prints a timeline's entries, as JSON lines or as text."""
     from ocbb.hosts.opencode.threads import display
 
-    return display.json_line if _shared("json") else display.Readable()
+    return display.json_line if _stored_option("json") else display.Readable()
 
 
 def _client() -> "Threads":
+    """Open the thread client. It is closed when the command ends."""
     # Wherever rich is installed, httpx loads it for a command line of its own, which doubles httpx's import time.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     from ocbb.hosts.opencode.threads import terminal
@@ -78,12 +86,17 @@ def _client() -> "Threads":
 
     asker = terminal.Terminal() if terminal.present() else None
     threads = Threads(
-        _shared("directory"), server=_shared("server"), private=_shared("private"), on_entry=_sink(), asker=asker
+        _stored_option("directory"),
+        server=_stored_option("server"),
+        private=_stored_option("private"),
+        on_entry=_sink(),
+        asker=asker,
     )
     return click.get_current_context().with_resource(threads)
 
 
-def _text(words: tuple[str, ...]) -> str:
+def _prompt_text(words: tuple[str, ...]) -> str:
+    """Return the prompt, from its words or from standard input."""
     from ocbb.hosts.opencode.threads.prompts import TEXT_LIMIT
 
     data = sys.stdin.buffer.read(TEXT_LIMIT + 4) if words == ("-",) else os.fsencode(" ".join(words))
@@ -94,15 +107,17 @@ def _text(words: tuple[str, ...]) -> str:
 
 
 def _say(text: str, **values: object) -> None:
+    """Print the text, or the values if --json was given."""
     from ocbb.hosts.opencode.threads import display
 
-    if _shared("json"):
+    if _stored_option("json"):
         display.json_line(values)
     else:
         display.write(display.escape_controls(text) + "\n")
 
 
 def _describe(thread: "Thread", *, where: bool) -> None:
+    """Print one line about a thread, with its directory if `where` is set."""
     from ocbb.workspace import printable
 
     text = f"{thread.id}  {thread.updated.astimezone():%Y-%m-%d %H:%M}  {thread.state:11}  {printable(thread.title)}"
@@ -135,7 +150,7 @@ def command() -> None:
 @_common
 def new(prompt: tuple[str, ...], **options: Any) -> None:
     """Run one turn in a new thread, and wait for it."""
-    sys.exit(_client().new(_text(prompt), **options).exit_code)
+    sys.exit(_client().new(_prompt_text(prompt), **options).exit_code)
 
 
 @command.command()
@@ -148,7 +163,7 @@ def send(thread: str, prompt: tuple[str, ...], **options: Any) -> None:
 
     The agent, model, reasoning level and mode stay as they were, unless given.
     """
-    sys.exit(_client().send(thread, _text(prompt), **options).exit_code)
+    sys.exit(_client().send(thread, _prompt_text(prompt), **options).exit_code)
 
 
 @command.command()
@@ -157,7 +172,7 @@ def send(thread: str, prompt: tuple[str, ...], **options: Any) -> None:
 @_common
 def steer(thread: str, prompt: tuple[str, ...], files: tuple[str, ...]) -> None:
     """Add to a running turn, at its next step."""
-    _client().steer(thread, _text(prompt), files=files)
+    _client().steer(thread, _prompt_text(prompt), files=files)
     _say("The agent gets that at its next step.", steered=True)
 
 
@@ -274,7 +289,7 @@ def diff(thread: str, turn: int | None) -> None:
     from ocbb.hosts.opencode.threads import display
 
     for patch in _client().diff(thread, turn=turn):
-        if _shared("json"):
+        if _stored_option("json"):
             display.json_line(patch)
             continue
         display.write(display.escape_controls(patch.patch) if sys.stdout.isatty() else patch.patch)
