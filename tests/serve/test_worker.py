@@ -42,7 +42,9 @@ def test_a_call_waiting_for_permission_blocks_no_other_and_can_be_cancelled(work
 
 def test_the_end_of_its_input_stops_it_and_its_searches(slow_search, worker):
     worker.send({"id": 1, "method": "call", "params": {"tool": "glob", "args": {"pattern": "*"}}})
-    worker.send({"answer": worker.receive()["id"], "result": None})
+    while worker.receive()["ask"] != "permission":
+        worker.send({"answer": 1, "result": [ALLOW]})
+    worker.send({"answer": 1, "result": None})
     search = slow_search(worker.process.pid)
     worker.close()
     assert worker.process.returncode == 0
