@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ocbb.rewrite.source import Source
 from ocbb.rewrite.template import WORD_OR_SIGN, Token
-from ocbb.rewrite.tree import Node, Span, Tree
+from ocbb.search.syntax_trees import Node, Span, Tree
 
 _BRACKETS = frozenset("()[]{}")
 SEPARATORS = (",", ";")

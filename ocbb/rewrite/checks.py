@@ -10,8 +10,8 @@ from ocbb.rewrite import extras, leniency
 from ocbb.rewrite.alignment import SEPARATORS
 from ocbb.rewrite.edit import WHOLE, Edit, Part, Placed
 from ocbb.rewrite.source import Source
-from ocbb.rewrite.tree import Node, Span, Tree
 from ocbb.search import syntax
+from ocbb.search.syntax_trees import Node, Span, Tree
 
 _UNPARSABLE = "the result would not parse"
 _REGROUPED = "the replacement would not stay one unit in the code around it"

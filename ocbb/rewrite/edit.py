@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ocbb.rewrite.alignment import Alignment, Found
+from ocbb.rewrite.strings import STRING_NEWLINE
 from ocbb.rewrite.template import Template
-from ocbb.rewrite.tree import STRING_NEWLINE, Node
+from ocbb.search.syntax_trees import Node
 
 WHOLE = -1
 

@@ -7,7 +7,7 @@ from ocbb.rewrite.alignment import SEPARATORS, Alignment
 from ocbb.rewrite.edit import Edit, LeftAloneError
 from ocbb.rewrite.source import Source
 from ocbb.rewrite.template import Template
-from ocbb.rewrite.tree import Node
+from ocbb.search.syntax_trees import Node
 
 # In Ruby, Kotlin and Swift these are a last argument, so only a call can take them.
 _TRAILING_CLOSURES = ("block", "do_block", "annotated_lambda", "lambda_literal")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ocbb.rewrite.source import Source
 from ocbb.rewrite.template import Template
-from ocbb.rewrite.tree import Span
+from ocbb.search.syntax_trees import Span
 
 
 def lenders(template: Template, gap: int, last_written: str) -> Iterator[int]:

@@ -1,8 +1,8 @@
 """Code that a grammar reads as meant, but that the language itself rejects or reads otherwise."""
 
 from ocbb.rewrite.source import JAVASCRIPT
-from ocbb.rewrite.tree import Node
 from ocbb.search.masks import MISREAD_SWIFT_OPERATION
+from ocbb.search.syntax_trees import Node
 
 _PYTHON_OPERANDS = ("conditional_expression", "boolean_operator", "not_operator", "for_in_clause", "if_clause")
 _COMPARISONS = {"==", "!=", "<", ">", "<=", ">="}

@@ -12,8 +12,9 @@ from ocbb.rewrite import extras, layout
 from ocbb.rewrite.alignment import Alignment
 from ocbb.rewrite.edit import WHOLE, Edit, Fragment, LeftAloneError, Mark, Part, plain, reindent
 from ocbb.rewrite.source import Source
+from ocbb.rewrite.strings import STRING_NEWLINE
 from ocbb.rewrite.template import Token
-from ocbb.rewrite.tree import STRING_NEWLINE, Span
+from ocbb.search.syntax_trees import Span
 
 _OPERATORS = frozenset("+-*%&|^.=!")
 _HEREDOC = re.compile(r"""<<[-~]?['"]?[A-Za-z_]\w*""")

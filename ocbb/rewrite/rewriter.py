@@ -12,8 +12,8 @@ from ocbb.rewrite.checks import Review
 from ocbb.rewrite.edit import WHOLE, Edit, LeftAloneError, flatten, plain
 from ocbb.rewrite.source import Source
 from ocbb.rewrite.template import Template
-from ocbb.rewrite.tree import Span, Tree
 from ocbb.search import syntax, syntax_trees
+from ocbb.search.syntax_trees import Span, Tree
 
 # Each round parses the file. After the first few, parentheses are added without waiting to see if fewer would do.
 _CAREFUL_ROUNDS = 8

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ast_grep_py import SgNode
 
+from ocbb.rewrite.strings import protect
 from ocbb.rewrite.template import indent_at
-from ocbb.rewrite.tree import Span, Tree, protect
+from ocbb.search.syntax_trees import Span, Tree
 
 JAVASCRIPT = ("javascript", "typescript", "tsx")
 

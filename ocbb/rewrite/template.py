@@ -6,8 +6,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from ocbb.languages import Language
-from ocbb.rewrite.tree import Tree, protect
+from ocbb.rewrite.strings import protect
 from ocbb.search import syntax_trees
+from ocbb.search.syntax_trees import Tree
 
 WORD_OR_SIGN = re.compile(r"\w+|\S")
 _TOKEN = re.compile(r"(?P<dollars>\${1,3})(?P<name>[A-Z_][A-Z0-9_]*)|\$\$\$|\w+|\S")

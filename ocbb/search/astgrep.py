@@ -48,7 +48,10 @@ class AstGrep:
     def run(
         self, arguments: Sequence[str], on_line: Callable[[bytes], None] | None = None, config: str = os.devnull
     ) -> process.Finished:
-        """A project's sgconfig.yml is not read: it could change which files count as which language."""
+        """Run an ast-grep command.
+
+        A project's sgconfig.yml is not read: it could change which files count as which language.
+        """
         argv = [self._program, arguments[0], f"--config={config}", "--color=never", *arguments[1:]]
         return process.run(argv, seconds=SECONDS, cwd=self.root, cancel=self.cancel, on_line=on_line)
 
@@ -82,6 +85,7 @@ class AstGrep:
 
 
 def cause(complaint: str) -> str:
+    """Return the reason in ast-grep's error output."""
     lines = [line for line in complaint.split("\n") if line.strip() and not line.startswith("sg: ")]
     return complaint.rpartition("▻ ")[2].strip() if "▻" in complaint else " ".join(lines[:3]) or "it gave no reason"
 

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from ocbb.languages import LANGUAGES, Language
 
-SUFFIXES = (".html", ".htm", ".xhtml", ".vue", ".svelte", ".astro")
-LANGUAGE_NAMES = ("javascript", "typescript", "tsx", "css")
 _TAG = re.compile(
     r"""<!--
     | <(?P<name>script|style) (?=[\s>])

@@ -39,6 +39,8 @@ Form = str | dict[str, str]
 
 
 class Pattern(NamedTuple):
+    """A pattern that ast-grep accepts, and what is known of its matches."""
+
     text: str
     form: Form
     words: tuple[str, ...]  # every match holds these; longest first
@@ -46,6 +48,7 @@ class Pattern(NamedTuple):
 
 
 def prepare(astgrep: AstGrep, text: str, language: Language) -> Pattern:
+    """Check a pattern with ast-grep, and choose the form that matches what its author means."""
     if not text.strip() or "\0" in text or len(text) > MAX_LENGTH:
         raise OcbbError(f"The pattern must be code, without NUL characters and of at most {MAX_LENGTH:,} characters.")
     if language.name == "json" and re.search(r"\$[A-Z_]\w*\s*:|:\s*\$", _STRING.sub("", text)):
@@ -80,7 +83,7 @@ def shorter_forms(pattern: Pattern, language: Language) -> list[Form]:
 
 
 def lacks_body(text: str, language: Language) -> bool:
-    """A Python header alone has an empty block, which matches nothing."""
+    """Return whether the pattern is a Python header alone. Its block is empty, and so matches nothing."""
     return language.name == "python" and text.rstrip().endswith(":")
 
 
@@ -91,6 +94,7 @@ def advice(text: str) -> str:
 
 
 def check_rewrite(text: str, rule: str, rewrite: str, language: Language) -> None:
+    """Raise if a rewrite uses a variable that the pattern and the rule do not capture."""
     if "\0" in rewrite:
         raise OcbbError("The rewrite cannot hold a NUL character.")
     if lacks_body(text, language):

@@ -17,6 +17,8 @@ _MATCHING_KEYS = ("rule", "constraints", "utils")
 
 
 class Matcher(NamedTuple):
+    """A caller's pattern and rule, ready to be run with one grammar."""
+
     config: dict[str, Any]  # ast-grep's `rule`, `constraints` and `utils`
     words: tuple[str, ...]  # every match holds these; longest first
     incomplete: tuple[str, ...]  # the patterns that parsed only through error recovery
@@ -124,6 +126,7 @@ def _shapes(rule: Mapping[str, Any], utils: Mapping[str, Any], language: Languag
 
 
 def _check(config: dict[str, Any], language: Language) -> None:
+    """Raise if ast-grep rejects the rule."""
     try:
         syntax_trees.parse("", language).find(config)  # type: ignore[call-overload]
     except Exception as error:  # The library raises plain Exception for some faults in a rule.

@@ -15,7 +15,7 @@ from ast_grep_py import SgNode
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hashline.document import Document
-from ocbb.languages import LANGUAGES, Language
+from ocbb.languages import LANGUAGES, MARKUP_SUFFIXES, Language
 from ocbb.search import embedded, rules, syntax_trees
 from ocbb.search import pattern as patterns
 from ocbb.search.astgrep import AstGrep
@@ -28,8 +28,6 @@ MAX_FILE_BYTES = 16 << 20
 PROGRAM_FROM_BYTES = 100_000
 _PROGRAM_FILE_BYTES = 3_000_000  # The program skips some files that are larger.
 _PROGRAM_LINE_BYTES = 1000  # The program prints a match's whole line for each match in it.
-# Whoever searches TypeScript means .tsx files too, and whoever searches C++ means .h files.
-_RELATED_SUFFIXES = {"typescript": (".tsx",), "cpp": (".h",), "css": (".scss", ".less")}
 _MACRO_TEXT = {"rust": "token_tree", "c": "preproc_arg", "cpp": "preproc_arg"}
 _FILES_NAMED = 5
 
@@ -67,10 +65,9 @@ class Search:
 
     def files(self, finder: Finder, scope: Scope) -> list[str]:
         """The files that could hold a match."""
-        name = self._language.name
-        suffixes = self._language.suffixes + _RELATED_SUFFIXES.get(name, ())
-        if name in embedded.LANGUAGE_NAMES:
-            suffixes += embedded.SUFFIXES
+        suffixes = self._language.suffixes + self._language.related_suffixes
+        if self._language.embeddable:
+            suffixes += MARKUP_SUFFIXES
         return finder.holding(self.matcher(self._language).words, scope._replace(suffixes=suffixes))
 
     def matches(self, names: Sequence[str]) -> list[Match]:
@@ -174,9 +171,11 @@ class Search:
         return LANGUAGES["tsx"] if self._language.name == "typescript" and name.endswith(".tsx") else self._language
 
     def _is_embedding(self, name: str) -> bool:
-        return self._language.name in embedded.LANGUAGE_NAMES and name.endswith(embedded.SUFFIXES)
+        """Return whether a file is markup that holds the searched language in its tags."""
+        return self._language.embeddable and name.endswith(MARKUP_SUFFIXES)
 
     def _sources(self, name: str, text: str) -> Iterator[tuple[Language, str]]:
+        """Yield each grammar that a file is parsed with, and the text to give it."""
         if not self._is_embedding(name):
             yield self._grammar(name), text
             return
@@ -196,7 +195,7 @@ class Search:
     def _size_if_ordinary(self, name: str) -> int:
         """The size of a file that the program reads just as the library would, or else 0."""
         self._astgrep.cancel.check()
-        if self._is_embedding(name) or name.endswith(_RELATED_SUFFIXES["css"]):
+        if self._is_embedding(name) or name.endswith(LANGUAGES["css"].related_suffixes):
             return 0
         try:
             name.encode()

@@ -19,10 +19,10 @@ from ocbb.hashline.writer import Change
 from ocbb.languages import Language
 from ocbb.rewrite import rewriter
 from ocbb.rewrite.template import Template
-from ocbb.rewrite.tree import Tree
 from ocbb.search import structural
 from ocbb.search.astgrep import AstGrep
 from ocbb.search.scope import Scope
+from ocbb.search.syntax_trees import Tree
 from ocbb.tools import searching
 
 _REASONS_LISTED = 12
