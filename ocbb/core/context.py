@@ -104,6 +104,8 @@ class Context(NamedTuple):
     caller: "Caller | None" = None
     # The directory and environment that the tool runs with. Without it, those in force stay in force.
     invocation: Invocation | None = None
+    # Whether the reply goes to a model, through the plugin or MCP. A model pays for it again with every later request.
+    for_model: bool = False
 
     @property
     def workspace(self) -> Workspace:

@@ -102,7 +102,7 @@ class _Handlers:
                 access = mcp_client.OpenCodeAccess(
                     project.workspace, directories.reachable, opencode_version, tool, tool.parse(params.arguments or {})
                 )
-            return tool.call(params.arguments or {}, Context(project, access, cancel))
+            return tool.call(params.arguments or {}, Context(project, access, cancel, for_model=True))
 
         def attempt() -> Result | Failure:
             service = self._service_for(directories.workspace)

@@ -88,7 +88,7 @@ class Session:
             trusted = setting() is not None and trust.for_call(context)
             return formatters.run(host, setting(), path, cancel, trusted=trusted)
 
-        context = Context(self._project, access, cancel, format_file)
+        context = Context(self._project, access, cancel, format_file, for_model=True)
         if session := params.get("session"):
             context = context._replace(host=self._hooks.api, caller=self._hooks.api.caller(session))
         result = tool.call(values, context)
