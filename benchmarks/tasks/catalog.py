@@ -69,7 +69,7 @@ class Scratch:
         self.project, self.home, self.bin = self.root / "project", self.root / "home", self.root / "bin"
         self.home.mkdir()
         self.env = {"HOME": str(self.home), "PATH": f"{self.bin}{os.pathsep}{os.defpath}", "LANG": "C.UTF-8"}
-        self.env |= {"PYTHONPATH": f"{self.project}/src:{self.project}", "npm_config_update_notifier": "false"}
+        self.env |= {"npm_config_update_notifier": "false", "npm_config_offline": "true"}
         self._unpack()
         self._add_programs()
         for path, old, new in task.plant:
@@ -100,7 +100,8 @@ class Scratch:
     def _add_programs(self):
         self.bin.mkdir()
         (self.root / "venv").symlink_to(HOME / "task-python")
-        python = f"{self.root}/venv/bin/python"
+        # Only this Python gets the project on its path: ocbb must not import the copy of click that is being edited.
+        python = f"env PYTHONPATH={self.project}/src:{self.project} {self.root}/venv/bin/python"
         for name, command in {"python": python, "python3": python, "pytest": f"{python} -m pytest"}.items():
             (self.bin / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
             (self.bin / name).chmod(0o755)

@@ -15,7 +15,7 @@ from tests.support.opencode import PROGRAMS, Host
 
 RECORDINGS = Path(os.environ.get("OCBB_BENCH_RECORDINGS", Path(__file__).parent / "recordings"))
 RUNS = Path(os.environ.get("OCBB_BENCH_RUNS", HOME / "task-runs"))
-ROOT = "{{ROOT}}"
+ROOT, CACHE = "{{ROOT}}", "{{CACHE}}"
 _MODEL = "claude-sonnet-4-5"
 
 
@@ -136,7 +136,7 @@ def save_recording(result):
     """Keep the replies in the project, and the whole run in the cache."""
     save(RUNS, result, result)
     replies = json.dumps([step["reply"] for step in result["steps"]])
-    replies = json.loads(replies.replace(result["root"], ROOT))
+    replies = json.loads(replies.replace(result["root"], ROOT).replace(str(HOME), CACHE))
     recording = {"label": "model-played", "solved": not result["check"], "failed_calls": result["failed_calls"]}
     save(RECORDINGS, result, recording | {"replies": replies})
 
@@ -150,7 +150,7 @@ def replay(task, setup):
         for reply in remaining:
             if reply["conversation"] == conversation:
                 remaining.remove(reply)
-                return json.loads(json.dumps(reply).replace(ROOT, root))
+                return json.loads(json.dumps(reply).replace(ROOT, root).replace(CACHE, str(HOME)))
         raise LookupError("the host sent more requests than were recorded")
 
     result = run(task, setup, answer)
