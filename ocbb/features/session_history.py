@@ -22,7 +22,7 @@ def host_of(context: Context) -> HostApi:
 
 
 def sessions(host: HostApi, directory: str, count: int | None = None) -> list[SessionInfo]:
-    """The `count` most recently updated, or all.
+    """Return the project's `count` most recently updated sessions, or all of them.
 
     The hosts' own idea of a project will not do: they put every directory that has no commit into one.
     """
@@ -47,7 +47,7 @@ def session(context: Context, name: str) -> SessionInfo:
 
 
 def look_up(host: HostApi, name: str) -> SessionInfo | None:
-    """None only if the host says that there is no such session."""
+    """Return a session, or None if the host says that it does not exist. Other errors are raised."""
     try:
         return host.session(name)
     except OcbbError as error:
@@ -57,13 +57,14 @@ def look_up(host: HostApi, name: str) -> SessionInfo | None:
 
 
 def is_partial(host: HostApi, messages: Sequence[Message]) -> bool:
+    """Return whether the host hides earlier messages behind a compaction."""
     if host.capabilities.keeps_compacted_messages:
         return False
     return any(message.role == "summary" and message.text for message in messages)
 
 
 def is_settled(session: SessionInfo, messages: Sequence[Message]) -> bool:
-    """Whether the messages will stay as they are until `updated` changes. Within a turn they do not."""
+    """Return whether the messages will stay as they are until `updated` changes. Within a turn they do not."""
     if not messages:
         return True
     last = messages[-1]
@@ -76,17 +77,20 @@ def quotes_sessions(use: ToolUse) -> bool:
 
 
 def path_of(use: ToolUse, directory: str) -> str:
-    """The file that a call named, if any."""
+    """Return the file that a call named, if any."""
     path = use.arguments.get("filePath") or use.arguments.get("path")
     return os.path.normpath(os.path.join(directory, path)) if isinstance(path, str) and path else ""
 
 
 def call_line(use: ToolUse) -> str:
-    """Strings are left as they were written: JSON's escapes would hide them from a search."""
+    """Format a tool call on one line. Strings are not escaped as JSON, which would hide them from a search."""
     values = {
-        key: it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for key, it in use.arguments.items()
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for key, value in use.arguments.items()
     }
-    return " ".join([use.tool + " (failed)" * use.failed, *(f"{key}={value}" for key, value in values.items())])
+    return " ".join(
+        [use.tool + (" (failed)" if use.failed else ""), *(f"{key}={value}" for key, value in values.items())]
+    )
 
 
 def call_text(use: ToolUse) -> str:
@@ -94,7 +98,7 @@ def call_text(use: ToolUse) -> str:
 
 
 def guard(context: Context, directory: str) -> Callable[[ToolUse], ToolUse]:
-    """Takes out of a past call what today's rules do not let this agent read."""
+    """Return a function that removes from a past call what the current rules do not let this agent read."""
     withholds = functools.cache(context.access.search)
 
     def guarded(use: ToolUse) -> ToolUse:
@@ -120,7 +124,7 @@ def without_secrets(use: ToolUse) -> ToolUse:
 
 
 def short(message: str) -> str:
-    """The random end of a message's id, which is enough to tell it from the others in its session."""
+    """Return the random end of a message's id, which is enough to tell it from the others in its session."""
     return message[-8:]
 
 

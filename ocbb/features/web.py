@@ -8,7 +8,7 @@ _LONGEST = 8000
 
 
 def address(url: str) -> str:
-    """An http or https address in its normal form, which is what permission rules are matched against."""
+    """Check and normalize an http or https address. Permission rules are matched against this form."""
     import httpx
 
     url = url.strip()
@@ -28,5 +28,5 @@ def address(url: str) -> str:
 
 
 def head(text: str, size: int) -> str:
-    """As much of the text as `size` bytes hold."""
+    """Return as much of the text as fits in `size` bytes."""
     return text[:size].encode(errors="replace")[:size].decode(errors="ignore")

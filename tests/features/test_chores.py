@@ -4,7 +4,7 @@ import pytest
 
 from ocbb.core.host import Caller
 from ocbb.features.memory import prompts, schedule
-from ocbb.features.memory.listener import Remembering
+from ocbb.features.memory.listener import MemoryListener
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def turn(past, monkeypatch):
         monkeypatch.setattr(time, "time", lambda: start + day * schedule.DAY)
         past.started.clear()
         past.say("ses_1", text, "user")
-        Remembering(past.box.project, past).idle(Caller("ses_1", "bytes", parent=parent), ending)
+        MemoryListener(past.box.project, past).idle(Caller("ses_1", "bytes", parent=parent), ending)
         return [title for title, _ in past.started]
 
     return end

@@ -231,7 +231,7 @@ def test_common_words_still_rank_and_notes_outlast_the_cut(repo, monkeypatch):
         exact = [score for (score,) in memory.db.execute(query)]
         whole = ranking.search(memory, "alpha", KINDS[1:2], 1, lambda _: True)
         assert whole.hits[0].entry.text == texts[20] and not whole.newest_only
-        for name, size in {"_EXACT": 100, "_BUDGET": 50, "_RARE": 30}.items():
+        for name, size in {"_MAX_EXACT_MATCHES": 100, "_MAX_SCORED": 50, "_MAX_RARE_MATCHES": 30}.items():
             monkeypatch.setattr(ranking, name, size)
         found = ranking.search(memory, "rare alpha beta", KINDS, 8, lambda _: True)
     assert [hit.score for hit in found.hits] == pytest.approx(exact) and not found.newest_only

@@ -52,9 +52,9 @@ def _web_browser(arguments: BrowserArguments, context: Context) -> Result:
 
 
 def _listener(project: Project, host: HostApi) -> Listener:
-    from ocbb.features.browser.listener import Closing
+    from ocbb.features.browser.listener import BrowserListener
 
-    return Closing(project, host)
+    return BrowserListener(project, host)
 
 
 FEATURE = Feature(

@@ -1,4 +1,4 @@
-"""Carrying out one step on an open page."""
+"""Carries out one step on an open page."""
 
 import json
 import os
@@ -19,7 +19,14 @@ _WAIT = 10_000
 _MESSAGES = 100
 # What model providers accept. An image that one refuses stays in the history, and fails every later request too.
 _IMAGE_SIDE, _IMAGE_BYTES = 8000, 3_750_000
-_ECHO = re.compile(r'(?m)^(?P<parent>( *)- .*)\n\2  - StaticText "(?P<text>.*)"$(?!\n\2  )')  # an only child
+_REPEATED_LABEL = re.compile(
+    r"""
+    ^(?P<parent>(?P<indent>[ ]*)-[ ].*)\n
+    (?P=indent)[ ]{2}-[ ]StaticText[ ]"(?P<text>.*)"$
+    (?!\n(?P=indent)[ ]{2})  # the text is the parent's only child
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 def perform(driver: Driver, step: Step, cancel: Cancel) -> str | Image:
@@ -45,12 +52,13 @@ def perform(driver: Driver, step: Step, cancel: Cancel) -> str | Image:
 
 
 def _commands(step: Step) -> list[list[str]]:
+    """Return the agent-browser commands for a step that has no output."""
     target, value = step.target, step.value
     match step.action:
         case "navigate":
             return [["open", value]]
         case "press":
-            return [["focus", target]] * bool(target) + [["press", value]]
+            return [["focus", target], ["press", value]] if target else [["press", value]]
         case "viewport":
             return [["set", "viewport", *map(str, steps.size(value))]]
         case "device":
@@ -68,19 +76,21 @@ def _commands(step: Step) -> list[list[str]]:
 
 def _snapshot(driver: Driver, step: Step, cancel: Cancel) -> str:
     tree = driver.send(["snapshot", *(["--selector", step.target] if step.target else [])], cancel)["snapshot"]
-    lines = _ECHO.sub(lambda it: it["parent"] if _says(it["parent"], it["text"]) else it[0], str(tree)).split("\n")
+    lines = _REPEATED_LABEL.sub(
+        lambda match: match["parent"] if _has_label(match["parent"], match["text"]) else match[0], str(tree)
+    ).split("\n")
     if step.offset >= len(lines):
         raise CommandError(f"offset {step.offset} is past the end: there are {plural(len(lines), 'line')}.")
     rows = paging.fit(map(_clipped, lines[step.offset :]), _TEXT)
     return paging.page(rows, {}, step.offset, len(rows), len(lines), plural(len(lines), "line")).text
 
 
-def _says(line: str, text: str) -> bool:
+def _has_label(line: str, text: str) -> bool:
     return line.endswith(f"]: {text}") or f' "{text}" [' in line
 
 
 def _clipped(line: str) -> str:
-    """The end stays, since that is where the ref is."""
+    """Shorten a long line. Its end is kept, because the ref is there."""
     return line if len(line) <= _LINE else f"{line[: _LINE - 100]}[...]{line[-100:]}"
 
 
@@ -91,14 +101,15 @@ def _evaluated(answer: dict[str, object]) -> str:
 
 
 def _console(driver: Driver, cancel: Cancel) -> str:
-    """What was logged or thrown since the last look."""
-    rows = [f"{it['type']}: {it['text']}" for it in driver.send(["console"], cancel)["messages"]]
-    rows += [f"uncaught: {it['text']}" for it in driver.send(["errors"], cancel)["errors"]]
+    """Return what was logged or thrown since the last console step."""
+    rows = [f"{message['type']}: {message['text']}" for message in driver.send(["console"], cancel)["messages"]]
+    rows += [f"uncaught: {error['text']}" for error in driver.send(["errors"], cancel)["errors"]]
     for log in ("console", "errors"):
         driver.send([log, "--clear"], cancel)
     kept = paging.fit(map(_clipped, reversed(rows[-_MESSAGES:])), _TEXT)[::-1]
-    cut = [f"[{plural(len(rows) - len(kept), 'earlier message')} left out.]"] * (len(kept) < len(rows))
-    return "\n".join([*cut, *kept]) or "No new messages."
+    if len(kept) < len(rows):
+        kept.insert(0, f"[{plural(len(rows) - len(kept), 'earlier message')} left out.]")
+    return "\n".join(kept) or "No new messages."
 
 
 def _screenshot(driver: Driver, step: Step, cancel: Cancel) -> Image:

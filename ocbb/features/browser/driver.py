@@ -13,12 +13,12 @@ from ocbb.binaries import locate
 from ocbb.binaries.catalog import AGENT_BROWSER
 from ocbb.errors import OcbbError
 from ocbb.features.browser import reaper
-from ocbb.features.browser.request_filter import Checkpoint
+from ocbb.features.browser.request_filter import RequestFilter
 
 # In place of the distribution's start page. With about:blank, the address bar would keep the focus from every page.
 START = "data:,"
 _SECONDS = 90
-_QUIET = (
+_CHROME_ARGUMENTS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
@@ -41,6 +41,8 @@ class DialogError(CommandError):
 
 
 class Driver:
+    """Runs agent-browser in a private temporary folder, which a reaper process deletes at the end."""
+
     def __init__(self, chrome: str) -> None:
         self._program = locate.require(AGENT_BROWSER).path
         self.folder = tempfile.mkdtemp(prefix="ocbb-")  # short, for a socket's path is limited
@@ -48,29 +50,32 @@ class Driver:
         with open(self._config, "w") as file:
             file.write("{}")  # named, so that neither the user's nor the project's own file is read
         self._environment = self._isolated(chrome)
-        self._checkpoint: Checkpoint | None = None
+        self._request_filter: RequestFilter | None = None
         self._profiles: set[str] = set()
-        self._keeper = process.spawn(
+        self._reaper = process.spawn(
             [sys.executable, "-P", reaper.__file__, self.folder],
             stdin=process.PIPE,
             own_session=True,
         )
 
-    def checkpoint(self, cancel: process.Cancel) -> Checkpoint:
-        """The first call starts the browser."""
-        if self._checkpoint:
-            return self._checkpoint
+    def request_filter(self, cancel: process.Cancel) -> RequestFilter:
+        """Return the browser's request filter. The first call starts the browser."""
+        if self._request_filter:
+            return self._request_filter
         try:
             # Left on, the stream would let any program on this machine watch the page and type into it.
             self.send(["stream", "disable"], cancel)
             address = self.send(["get", "cdp-url"], cancel)["cdpUrl"]
         except CommandError as error:
             raise OcbbError(f"The browser did not start: {error}") from error
-        self._checkpoint, self._profiles = Checkpoint(address), self._list_profiles()
-        return self._checkpoint
+        self._request_filter, self._profiles = RequestFilter(address), self._list_profiles()
+        return self._request_filter
 
     def send(self, command: Sequence[str], cancel: process.Cancel) -> dict[str, Any]:
-        """The command goes in as JSON: on a command line, a text such as `--profile` would be an option."""
+        """Run one command and return its result.
+
+        It is sent as JSON, because on a command line a text such as `--profile` would be read as an option.
+        """
         self._check_alive()
         argv = [self._program, "--json", "batch", "--omit-command"]
         request = json.dumps([command], ensure_ascii=False).encode(errors="replace")
@@ -95,27 +100,35 @@ class Driver:
         return self.send(["eval", "-b", base64.b64encode(code.encode(errors="replace")).decode()], cancel)
 
     def close(self) -> None:
-        self._keeper.communicate()
+        self._reaper.communicate()
 
     def _check_alive(self) -> None:
-        """After a crash, agent-browser would carry on in a new, blank browser whose requests nothing checks."""
-        if self._checkpoint and not (self._checkpoint.alive and self._profiles == self._list_profiles()):
+        """Raise if the browser has crashed.
+
+        After a crash, agent-browser would carry on in a new, blank browser whose requests nothing checks.
+        """
+        if self._request_filter and not (self._request_filter.alive and self._profiles == self._list_profiles()):
             raise OcbbError("The browser crashed, and its page is lost. Start again with navigate.")
 
     def _list_profiles(self) -> set[str]:
-        """Each launch makes a new one."""
+        """Return the names of the profile directories. Each launch of Chrome makes a new one."""
         return {name for name in os.listdir(self.folder) if name.startswith("agent-browser-chrome-")}
 
     def _isolated(self, chrome: str) -> dict[str, str]:
-        """The user's own agent-browser settings could attach their real profile, or a service in the cloud."""
+        """Return the environment for agent-browser, without the user's own settings for it.
+
+        Those could attach the user's real profile, or a cloud service.
+        """
         inherited = {
-            name: it for name, it in invocation.environ().items() if not name.startswith(("AGENT_BROWSER_", "XDG_"))
+            name: value
+            for name, value in invocation.environ().items()
+            if not name.startswith(("AGENT_BROWSER_", "XDG_"))
         }
         places = ("HOME", "TMPDIR", "TEMP", "TMP", reaper.MARK, "AGENT_BROWSER_DOWNLOAD_PATH")
         settings = {
             "CONFIG": self._config,
             "EXECUTABLE_PATH": chrome,
-            "ARGS": "\n".join(_QUIET),
+            "ARGS": "\n".join(_CHROME_ARGUMENTS),
             "NO_VERSION_CHECK": "1",
             "NO_WEBMCP": "1",
         }

@@ -13,7 +13,7 @@ from ocbb.process import Cancel
 _TYPED = ("editable", "textarea", "text", "search", "email", "url", "tel", "password", "number")
 _PICKED = ("date", "time", "datetime-local", "month", "week", "color", "range")  # these ignore inserted text
 _FIELD = 'window[Symbol.for("ocbb.field")]'
-_SET = """{ const field = %s
+_SET_VALUE_SCRIPT = """{ const field = %s
 Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(field, %s)
 for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true })) }"""
 
@@ -21,7 +21,7 @@ for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bu
 def fill(driver: Driver, target: str, text: str, cancel: Cancel) -> str:
     kind = _examine(driver, target, (*_TYPED, *_PICKED), "a text field", cancel)
     if kind in _PICKED:
-        driver.evaluate(_SET % (_FIELD, json.dumps(text)), cancel)
+        driver.evaluate(_SET_VALUE_SCRIPT % (_FIELD, json.dumps(text)), cancel)
     elif kind == "editable":
         driver.evaluate(f"getSelection().selectAllChildren({_FIELD})", cancel)
         driver.send(["keyboard", "inserttext", text] if text else ["press", "Delete"], cancel)
@@ -54,6 +54,7 @@ def select(driver: Driver, target: str, option: str, cancel: Cancel) -> str:
 
 
 def _examine(driver: Driver, target: str, kinds: tuple[str, ...], wanted: str, cancel: Cancel) -> str:
+    """Focus the target, check that it is an editable field of one of the `kinds`, and return its kind."""
     driver.evaluate(resources.files(__package__).joinpath("inspect.js").read_text(encoding="utf-8") + ";0", cancel)
     try:
         driver.send(["focus", target], cancel)

@@ -13,7 +13,7 @@ IDLE_SECONDS = 600
 MOST = 6
 
 
-class Seat:
+class Slot:
     """A session's place in the pool. Hold `lock` to use it."""
 
     def __init__(self) -> None:
@@ -30,38 +30,40 @@ class Seat:
 
 
 class Pool:
+    """Holds a slot for each session, and limits how many browsers are open."""
+
     def __init__(self, project: Project) -> None:
-        self._seats: dict[str, Seat] = {}
+        self._slots: dict[str, Slot] = {}
         self._lock = threading.Lock()
 
     @contextlib.contextmanager
-    def seat(self, session: str) -> Iterator[Seat]:
-        """One session's calls take turns."""
+    def slot(self, session: str) -> Iterator[Slot]:
+        """Lock the session's slot for one call, and restart its idle timer afterwards."""
         with self._lock:
-            seat = self._seats.setdefault(session, Seat())
-        with seat.lock:
-            if seat.timer:
-                seat.timer.cancel()
+            slot = self._slots.setdefault(session, Slot())
+        with slot.lock:
+            if slot.timer:
+                slot.timer.cancel()
             try:
-                yield seat
+                yield slot
             finally:
-                if seat.driver:
-                    seat.timer = invocation.Timer(IDLE_SECONDS, self.release, [session])
-                    seat.timer.daemon = True
-                    seat.timer.start()
+                if slot.driver:
+                    slot.timer = invocation.Timer(IDLE_SECONDS, self.release, [session])
+                    slot.timer.daemon = True
+                    slot.timer.start()
 
     def check_room(self) -> None:
-        if sum(bool(seat.driver) for seat in list(self._seats.values())) >= MOST:
+        if len([slot for slot in list(self._slots.values()) if slot.driver]) >= MOST:
             raise OcbbError(f"{MOST} other sessions have a browser open, which is the limit. Try again later.")
 
     def release(self, session: str) -> None:
         """Close the session's browser, unless a call is using it."""
-        if (seat := self._seats.get(session)) and seat.lock.acquire(blocking=False):
+        if (slot := self._slots.get(session)) and slot.lock.acquire(blocking=False):
             try:
-                seat.close()
+                slot.close()
             finally:
-                seat.lock.release()
+                slot.lock.release()
 
     def close(self) -> None:
-        for seat in list(self._seats.values()):
-            seat.close()
+        for slot in list(self._slots.values()):
+            slot.close()

@@ -24,17 +24,20 @@ Ask = Callable[[str], None]  # raises if the address may not be opened
 _SECONDS = 30
 
 
-class Checkpoint:
-    """A page needs its own address allowed. What a page loads or sends needs one allowed address on that origin."""
+class RequestFilter:
+    """Pauses each request, and lets it through only if it is allowed.
+
+    A page needs its own address allowed. What a page loads or sends needs one allowed address on that origin.
+    """
 
     def __init__(self, address: str) -> None:
         self.alive = True
         self.asking_seconds = 0.0
         self._allowed: set[str] = set()  # addresses, and their origins
         self._refused: dict[str, str] = {}  # in this step: the reason, by address or origin
-        self._barred: set[str] = set()  # origins that are not asked for again, however often a page tries
+        self._blocked_origins: set[str] = set()  # origins that are not asked for again, however often a page tries
         self._ask: Ask | None = None
-        self._turn = threading.Condition()  # held while a question is open
+        self._condition = threading.Condition()  # held while a question is open
         self._held: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._tabs: set[str] = set()
         self._numbers = itertools.count(1)
@@ -44,7 +47,7 @@ class Checkpoint:
             self._socket = self._connection.enter_context(opening)
             self._send("Target.setDiscoverTargets", discover=True)
             last = self._send("Fetch.enable", patterns=[{"urlPattern": "http*"}])
-            while (answer := self._hear(self._socket.recv(_SECONDS))).get("id") != last:
+            while (answer := self._handle_message(self._socket.recv(_SECONDS))).get("id") != last:
                 pass
         except (OSError, WebSocketException) as error:
             answer = {"error": error}
@@ -54,15 +57,18 @@ class Checkpoint:
             invocation.Thread(target=work, daemon=True).start()
 
     @contextlib.contextmanager
-    def attended(self, ask: Ask) -> Iterator[None]:
-        """Only a running call can ask. Between calls, a request that is not allowed yet waits for the next."""
-        with self._turn:
+    def asking_with(self, ask: Ask) -> Iterator[None]:
+        """Use `ask` for permission requests during the block.
+
+        Between calls, a request that is not yet allowed waits for the next call.
+        """
+        with self._condition:
             self._ask, self._refused = ask, {}
-            self._turn.notify()
+            self._condition.notify()
         try:
             yield
         finally:
-            with self._turn:
+            with self._condition:
                 self._ask = None
 
     def allow(self, url: str) -> None:
@@ -73,20 +79,20 @@ class Checkpoint:
         return bool(self._allowed)
 
     def require(self, url: str) -> None:
-        """Within `attended`: return once a page may be shown."""
-        with self._turn:
-            if not self._passes(url, _page(url)):
+        """Raise unless the page may be shown, asking if necessary. Call it inside `asking_with`."""
+        with self._condition:
+            if not self._is_allowed(url, _page(url)):
                 raise OcbbError(self._refused[_page(url)])
 
     def refusals(self) -> dict[str, str]:
-        """What this step has blocked, and why. It waits for a question that is open."""
-        with self._turn:
+        """Return what this step has blocked, and why. It waits for a question that is open."""
+        with self._condition:
             return dict(self._refused)
 
-    def _passes(self, url: str, subject: str) -> bool:
+    def _is_allowed(self, url: str, subject: str) -> bool:
         if subject in self._allowed:
             return True
-        if subject in self._barred:
+        if subject in self._blocked_origins:
             self._refused[subject] = "It was refused before."
         elif self._ask and subject not in self._refused:
             start = time.monotonic()
@@ -95,7 +101,8 @@ class Checkpoint:
                 self._allowed |= {subject, _origin(url)}
             except OcbbError as error:
                 self._refused[subject] = str(error)
-                self._barred |= {subject} & {_origin(url)}
+                if subject == _origin(url):
+                    self._blocked_origins.add(subject)
             self.asking_seconds += time.monotonic() - start
         return subject in self._allowed
 
@@ -103,14 +110,14 @@ class Checkpoint:
         try:
             with contextlib.suppress(WebSocketException), self._connection:
                 for text in self._socket:
-                    self._hear(text)
+                    self._handle_message(text)
         finally:
             self.alive = False
             self._held.put(None)
-            with self._turn:
-                self._turn.notify()
+            with self._condition:
+                self._condition.notify()
 
-    def _hear(self, text: str | bytes) -> dict[str, Any]:
+    def _handle_message(self, text: str | bytes) -> dict[str, Any]:
         message: dict[str, Any] = json.loads(text)
         method, event = message.get("method"), message.get("params", {})
         if method == "Target.targetCreated" and event["targetInfo"]["type"] == "page":
@@ -122,17 +129,21 @@ class Checkpoint:
         return message
 
     def _decide(self) -> None:
-        """Apart from `_listen`, so that allowed requests go on while the user thinks."""
+        """Allow or refuse the paused requests.
+
+        It has its own thread, so allowed requests continue while the user decides.
+        """
         with contextlib.suppress(WebSocketException):
             while event := self._held.get():
-                with self._turn:
-                    self._turn.wait_for(lambda: self._ask or not self.alive)
-                    if self._passes(event["request"]["url"], self._subject(event)):
+                with self._condition:
+                    self._condition.wait_for(lambda: self._ask or not self.alive)
+                    if self._is_allowed(event["request"]["url"], self._subject(event)):
                         self._send("Fetch.continueRequest", requestId=event["requestId"])
                     else:
                         self._send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
 
     def _subject(self, event: dict[str, Any]) -> str:
+        """Return what must be allowed for a request: the address for a page, and otherwise the origin."""
         is_page = event["resourceType"] == "Document" and event.get("frameId") in self._tabs
         return (_page if is_page else _origin)(event["request"]["url"])
 
@@ -147,6 +158,6 @@ def _page(url: str) -> str:
 
 
 def _origin(url: str) -> str:
-    """Without a path, so it never equals a page's address."""
+    """Return the scheme and host. With no path, an origin never equals a page's address."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc}"

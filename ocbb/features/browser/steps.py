@@ -1,4 +1,4 @@
-"""Checking each step before any of them runs."""
+"""Checks every step before any of them runs."""
 
 import re
 
@@ -6,29 +6,32 @@ from ocbb.errors import OcbbError
 from ocbb.features import web
 from ocbb.features.browser import Step
 
-_MOST_STEPS = 50
+_MAX_STEPS = 50
 _LONGEST_VALUE = 200_000
 _LONGEST_TYPED = 2000
 _LARGEST_SIDE = 4000
-# What each action takes. A capital marks what it cannot do without.
+# The fields that each action accepts.
 _TAKES = {
-    "navigate": "Value",
+    "navigate": "value",
     "snapshot": "target offset",
-    "click": "Target",
-    "fill": "Target value",
-    "type": "Target Value",
-    "select": "Target value",
-    "hover": "Target",
-    "press": "Value target",
+    "click": "target",
+    "fill": "target value",
+    "type": "target value",
+    "select": "target value",
+    "hover": "target",
+    "press": "value target",
     "wait": "target value ms",
-    "evaluate": "Value",
+    "evaluate": "value",
     "console": "",
-    "viewport": "Value",
-    "device": "Value",
+    "viewport": "value",
+    "device": "value",
     "screenshot": "target value",
-    "dialog": "Value",
+    "dialog": "value",
     "close": "",
 }
+_NEED_TARGET = ("click", "fill", "type", "select", "hover")
+_NEED_VALUE = ("navigate", "type", "press", "evaluate", "viewport", "device", "dialog")
+_REQUIRED_BY = {"target": _NEED_TARGET, "value": _NEED_VALUE}
 _KEY = (
     r"(?:(?:control|ctrl|shift|alt|meta|cmd)\+)*"
     r"(?:.|enter|tab|escape|backspace|delete|space|home|end|pageup|pagedown|arrow(?:up|down|left|right))"
@@ -42,8 +45,8 @@ _FORMS = {
 
 
 def checked(steps: tuple[Step, ...]) -> list[Step]:
-    if not 0 < len(steps) <= _MOST_STEPS:
-        raise OcbbError(f"Give from 1 to {_MOST_STEPS} steps.")
+    if not 0 < len(steps) <= _MAX_STEPS:
+        raise OcbbError(f"Give from 1 to {_MAX_STEPS} steps.")
     found = []
     for number, step in enumerate(steps, 1):
         try:
@@ -60,10 +63,10 @@ def size(value: str) -> list[int]:
 def _checked(step: Step) -> Step:
     takes, value, target = _TAKES[step.action].split(), step.value, step.target.strip()
     for field in ("target", "value", "ms", "offset"):
-        if field.title() in takes and not getattr(step, field):
+        if step.action in _REQUIRED_BY.get(field, ()) and not getattr(step, field):
             raise OcbbError(f"It needs a {field}.")
-        if getattr(step, field) and field not in takes and field.title() not in takes:
-            raise OcbbError(f"It takes no {field}; it takes {', '.join(takes).lower() or 'nothing'}.")
+        if getattr(step, field) and field not in takes:
+            raise OcbbError(f"It takes no {field}; it takes {', '.join(takes) or 'nothing'}.")
     longest = _LONGEST_TYPED if step.action == "type" else _LONGEST_VALUE
     if max(len(value), len(target)) > longest:
         raise OcbbError(f"The limit is {longest} characters.")

@@ -26,8 +26,8 @@ _SERVICE_SECONDS = 50  # what the service is told that it may take
 _LONGEST_WAIT = 60
 _LARGEST = 32 << 20
 _KEPT_REPLIES, _KEPT_SECONDS = 4, 600
-_PASSING = (408, 429, 500, 502, 503, 504)
-_REMEDIES = {
+_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
+_ADVICE = {
     401: f"Check {KEY}.",
     402: "The account has no credits left.",
     408: "The page took too long to load.",
@@ -41,7 +41,7 @@ class _Status(msgspec.Struct):
     details: object = None
 
 
-class _PassingError(OcbbError):
+class _TransientError(OcbbError):
     """A failure that is worth another try, after at least `wait` seconds."""
 
     def __init__(self, message: str, wait: float = 0) -> None:
@@ -52,7 +52,7 @@ class _PassingError(OcbbError):
 class Client:
     def __init__(self, project: Project) -> None:
         self._http = network.client(httpx.Timeout(_SERVICE_SECONDS + 10, connect=10))
-        self._kept: list[tuple[bytes, float, bytes]] = []
+        self._recent_replies: list[tuple[bytes, float, bytes]] = []
 
     def close(self) -> None:
         self._http.close()
@@ -60,20 +60,24 @@ class Client:
     def post(
         self, endpoint: str, body: Mapping[str, object], shape: type[T], cancel: Cancel, *, again: bool = False
     ) -> T:
-        """With `again`, a recent reply to the same request will do: a second page should cost no second credit."""
+        """Call an endpoint and decode its reply.
+
+        With `again`, a recent reply to the same request is reused, so that a second page costs no second credit.
+        """
         request = _request(self._http, endpoint, {**body, "timeout": _SERVICE_SECONDS * 1000})
         name, now = endpoint.encode() + request.content, time.monotonic()
-        content = next((it[2] for it in self._kept if again and it[0] == name and now - it[1] < _KEPT_SECONDS), None)
+        fresh = (reply for key, saved, reply in self._recent_replies if key == name and now - saved < _KEPT_SECONDS)
+        content = next(fresh, None) if again else None
         if content is None:
             content = self._in_background(request, cancel)
-            self._kept = [(name, now, content), *self._kept][:_KEPT_REPLIES]
+            self._recent_replies = [(name, now, content), *self._recent_replies][:_KEPT_REPLIES]
         try:
             return msgspec.json.decode(content, type=shape)
         except (msgspec.DecodeError, UnicodeError) as error:
             raise OcbbError(f"Firecrawl's reply is not what its API describes: {error}.") from error
 
     def _in_background(self, request: httpx.Request, cancel: Cancel) -> bytes:
-        """httpx cannot be interrupted while it waits, so the caller waits for a thread instead."""
+        """Send the request from another thread, with retries, because httpx cannot be interrupted while it waits."""
         outcome: queue.SimpleQueue[bytes | Exception] = queue.SimpleQueue()
         abandoned = threading.Event()
 
@@ -82,7 +86,7 @@ class Client:
 
         def work() -> None:
             retrying = tenacity.Retrying(
-                retry=tenacity.retry_if_exception_type(_PassingError),
+                retry=tenacity.retry_if_exception_type(_TransientError),
                 stop=tenacity.stop_after_attempt(_ATTEMPTS) | tenacity.stop_before_delay(_SECONDS - _SERVICE_SECONDS),
                 wait=_wait,
                 sleep=sleep,
@@ -120,7 +124,7 @@ class Client:
             # Once a request has gone out it may have been charged for, so only one that never did is repeated.
             unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and "CERTIFICATE" not in str(error)
             message = f"Firecrawl could not be reached: {str(error) or type(error).__name__}."
-            raise (_PassingError if unsent else OcbbError)(message) from error
+            raise (_TransientError if unsent else OcbbError)(message) from error
         _check(reply, bytes(content))
         return bytes(content)
 
@@ -147,6 +151,7 @@ def _request(http: httpx.Client, endpoint: str, body: Mapping[str, object]) -> h
 
 
 def _check(reply: httpx.Response, content: bytes) -> None:
+    """Raise an error that explains a failed reply, with the API key masked."""
     try:
         status = msgspec.json.decode(content, type=_Status)
     except (msgspec.DecodeError, UnicodeError):
@@ -159,14 +164,16 @@ def _check(reply: httpx.Response, content: bytes) -> None:
     words = words.replace(invocation.environ()[KEY].strip(), "[the key]")[:600].rstrip(".")
     after = reply.headers.get("retry-after", "")
     wait = float(after) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", after) else 0
-    remedy = f"Try again in {wait:g} s." if wait else _REMEDIES.get(reply.status_code, "")
+    remedy = f"Try again in {wait:g} s." if wait else _ADVICE.get(reply.status_code, "")
     message = f"Firecrawl failed (HTTP {reply.status_code}): {words}. {remedy}".rstrip()
     raise (
-        _PassingError(message, wait) if reply.status_code in _PASSING and wait <= _LONGEST_WAIT else OcbbError(message)
+        _TransientError(message, wait)
+        if reply.status_code in _TRANSIENT_STATUSES and wait <= _LONGEST_WAIT
+        else OcbbError(message)
     )
 
 
 def _wait(state: tenacity.RetryCallState) -> float:
     error = state.outcome and state.outcome.exception()
     backoff = (tenacity.wait_exponential(multiplier=0.25) + tenacity.wait_random(0, 0.1))(state)
-    return max(backoff, error.wait if isinstance(error, _PassingError) else 0)
+    return max(backoff, error.wait if isinstance(error, _TransientError) else 0)

@@ -61,7 +61,9 @@ def search(arguments: WebSearchArguments, context: Context) -> Result:
     body = {"query": query, "limit": arguments.limit or _RESULTS}
     reply = context.project.part(Client).post("search", body, _Searched, context.cancel)
     links = reply.data.web or []
-    rows = paging.fit("\n".join(filter(None, [_line(it.title), it.url, _line(it.description)])) + "\n" for it in links)
+    rows = paging.fit(
+        "\n".join(filter(None, [_line(link.title), link.url, _line(link.description)])) + "\n" for link in links
+    )
     warnings = _warnings(reply.warning, len(rows) < len(links) and f"only {len(rows)} of {len(links)} results fit")
     text = "\n".join(rows).rstrip() or "Firecrawl found nothing."
     return Result(text, {"results": msgspec.to_builtins(links)}, bool(links), warnings)
@@ -99,11 +101,11 @@ def site_map(arguments: SiteMapArguments, context: Context) -> Result:
     limit, offset = arguments.limit or _LINKS, arguments.offset
     body = {"url": url, "limit": limit} | ({"search": arguments.search} if arguments.search else {})
     reply = context.project.part(Client).post("map", body, _Mapped, context.cancel, again=bool(offset))
-    links = [_Link(it) if isinstance(it, str) else it for it in reply.links]
+    links = [_Link(link) if isinstance(link, str) else link for link in reply.links]
     warnings = _warnings(reply.warning, len(links) >= limit and f"the limit of {limit} was reached; there may be more")
     if not links:
         return Result("Firecrawl found no pages.", {"links": []}, False, warnings)
-    rows = paging.fit((f"{it.url[:2000]} {_line(it.title)}".rstrip() for it in links[offset:]), _PAGE)
+    rows = paging.fit((f"{link.url[:2000]} {_line(link.title)}".rstrip() for link in links[offset:]), _PAGE)
     data = {"links": msgspec.to_builtins(links[offset : offset + len(rows)])}
     result = paging.page(rows, data, offset, len(rows), len(links), plural(len(links), "page"))
     return result._replace(warnings=warnings)

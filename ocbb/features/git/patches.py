@@ -10,7 +10,7 @@ _NAME = re.compile(rb'(?m)^(?:---|\+\+\+) ("?)[ab]/(.*?)\1\t?$')
 
 
 def censor(patch: bytes, withholds: Callable[[str], bool]) -> bytes:
-    """`withholds` is given names from the repository's root."""
+    """Replace the diffs of protected files with a note. `withholds` gets names from the repository's root."""
     sections = _SECTION.split(patch)
     for index, section in enumerate(sections[1:], 1):
         head = section.partition(b"\n@@")[0]

@@ -28,11 +28,11 @@ def run(arguments: GitArguments, context: Context) -> Result:
     if lines == [""]:
         repository.check_paths()
         empty = "No commits match." if arguments.action == "log" else "No changes."
-        hint = " Untracked files show only in status." * (arguments.action == "diff" and not arguments.revision)
+        hint = " Untracked files show only in status." if arguments.action == "diff" and not arguments.revision else ""
         return Result("[empty file]" if arguments.action in ("show", "blame") else empty + hint, {}, found=False)
     limit = _limit(arguments)
     wanted = itertools.islice(lines, arguments.offset, arguments.offset + limit)
-    rows = paging.fit(it if len(it) <= _LONGEST_LINE else f"{it[:_LONGEST_LINE]} [line cut]" for it in wanted)
+    rows = paging.fit(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} [line cut]" for line in wanted)
     complete = arguments.action != "log" or len(lines) <= arguments.offset + limit
     result = paging.page(rows, {}, arguments.offset, len(rows), len(lines), plural(len(lines), "line"), complete)
     return result._replace(data={"lines": rows, "next_offset": result.data["next_offset"]})
@@ -43,6 +43,8 @@ def _limit(arguments: GitArguments) -> int:
 
 
 class _Repository:
+    """Runs the git commands for one call, within the caller's read rules."""
+
     def __init__(self, arguments: GitArguments, context: Context) -> None:
         self._trusted = trust.for_call(context)
         self._arguments = arguments
@@ -60,11 +62,20 @@ class _Repository:
             case "status":
                 return self._git("status", "--porcelain", "--branch", "--untracked-files=all", "--", *self._paths)
             case "diff":
-                options = [*_DIFF, *_PREFIXES, shape, *["--cached"] * arguments.staged, *self._commits(revision)]
+                options = [
+                    *_DIFF,
+                    *_PREFIXES,
+                    shape,
+                    *(["--cached"] if arguments.staged else []),
+                    *self._commits(revision),
+                ]
                 return self._censored(self._git("diff", *options, "--", *self._paths))
             case "log":
                 options = [*_DIFF, "--format=%h %as %an: %s", f"--max-count={arguments.offset + _limit(arguments) + 1}"]
-                options += ["--stat=200"] * arguments.stat + [f"-S{arguments.search}"] * bool(arguments.search)
+                if arguments.stat:
+                    options.append("--stat=200")
+                if arguments.search:
+                    options.append(f"-S{arguments.search}")
                 paths = self._searchable_paths(revision) if arguments.search else self._paths
                 return b"" if paths is None else self._git("log", *options, *self._commits(revision), "--", *paths)
             case "show" if re.match(r"[^:{]*(\{.*\})?[^:{]*:(?!/)", revision):
@@ -83,7 +94,7 @@ class _Repository:
                 return self._pull_request(revision)
 
     def check_paths(self) -> None:
-        """A mistyped path must not pass for an unchanged file."""
+        """Raise for a path that never existed, so that a typo does not look like an unchanged file."""
         for path in self._paths:
             if not os.path.lexists(path) and not self._git("log", "--all", "--max-count=1", "--format=%h", "--", path):
                 raise OcbbError(f"There is no file {self._context.workspace.label(path)}, here or in the history.")
@@ -98,7 +109,7 @@ class _Repository:
         return done.out
 
     def _commits(self, revision: str) -> list[str]:
-        """Only hashes of commits reach git, so a revision is never an option, nor a protected file's blob."""
+        """Resolve a revision or a range to commit hashes, so git never takes it for an option or a protected blob."""
         parts = re.split(r"(\.\.\.?)", revision, maxsplit=1) if revision else []
         hashes = [part if index == 1 else self._commit(part or "HEAD") for index, part in enumerate(parts)]
         return ["".join(hashes)] if hashes else []
@@ -118,7 +129,7 @@ class _Repository:
         return entry
 
     def _may_reach_root(self) -> bool:
-        """In a directory below the repository's root, a caller that is confined to it sees only that part."""
+        """Return whether the caller may read the whole repository, and not only its own subdirectory."""
         try:
             self._context.access.reach(self._root, write=False)
         except OcbbError:
@@ -135,7 +146,7 @@ class _Repository:
         return content
 
     def _searchable_paths(self, revision: str) -> list[str] | None:
-        """The paths to give `log -S`, or None if only protected files match, whose text a match would reveal."""
+        """Return the paths to give `log -S`, or None if only protected files match, whose text a match would reveal."""
         options = ["--no-textconv", "--no-relative", "--format=", "--name-only", "-z", f"-S{self._arguments.search}"]
         listed = self._git("log", *options, *self._commits(revision), "--", *self._paths)
         names = {os.fsdecode(name) for name in listed.split(b"\0") if name}
@@ -147,7 +158,7 @@ class _Repository:
         return patch if self._arguments.stat else patches.censor(patch, self._withholding())
 
     def _withholding(self) -> Callable[[str], bool]:
-        """The test for names, from the repository's root, of files whose text the caller may not learn."""
+        """Return the test for names, from the repository's root, of files whose text the caller may not learn."""
         access, workspace = self._context.access, self._context.workspace
         named = [path for path in self._paths if os.path.isfile(path)]
         access.read(named)
@@ -167,7 +178,7 @@ class _Repository:
         number, fields = number.removeprefix("#"), "number,title,state,baseRefName,headRefName,body"
         about = self._gh("view", number, "--json", fields, "--template", _PULL_REQUEST)
         return about + self._censored(
-            self._gh("diff", number, "--color=never", *["--name-only"] * self._arguments.stat)
+            self._gh("diff", number, "--color=never", *(["--name-only"] if self._arguments.stat else []))
         )
 
     def _gh(self, *arguments: str) -> bytes:

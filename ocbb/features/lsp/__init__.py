@@ -79,9 +79,9 @@ def _lsp_rename(arguments: RenameArguments, context: Context) -> Result:
 
 
 def _listener(project: Project, host: HostApi) -> Listener:
-    from ocbb.features.lsp.listener import Checking
+    from ocbb.features.lsp.listener import NewErrorsListener
 
-    return Checking(project, host)
+    return NewErrorsListener(project, host)
 
 
 _PLACE = ("file_path", "line", "symbol")

@@ -1,6 +1,6 @@
-"""Finding what changed on disk below a server's root since the last look. Servers rely on their client for this.
+"""Finds what has changed on disk below a server's root since the last scan. Servers rely on their client for this.
 
-File times decide what has changed. File events only say where to look, and without them every look walks the tree, so a
+File times decide what has changed. File events only say where to look, and without them every scan walks the tree, so a
 shell command's change is known to the very next request on any file system. Ignored files count too: generated code is
 imported like any other.
 """
@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ocbb import watch
 from ocbb.errors import OcbbError
-from ocbb.features.lsp.connection import Patience
+from ocbb.features.lsp.connection import Deadline
 from ocbb.features.lsp.table import Server
 
 CREATED, CHANGED, DELETED = 1, 2, 3
@@ -27,7 +27,7 @@ MAX_DIRECTORIES = 100_000
 WALK_EVERY_SECONDS = 30.0
 _SKIPPED = {".git", ".hg", ".jj", "__pycache__"}
 # A directory that holds one of these has packages or build output, not sources.
-_SIGNS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
+_NON_SOURCE_MARKERS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 # What a Svelte or TypeScript file can import, beside its own kind.
 _IMPORTED = {"svelte": (".ts", ".js"), "typescript": (".json",)}
 
@@ -35,6 +35,8 @@ Stamp = tuple[int, int, int, int]
 
 
 class _Listing(NamedTuple):
+    """The entries of one directory that matter to the server."""
+
     stamp: Stamp
     directories: list[str]
     sources: list[str]
@@ -51,7 +53,7 @@ class _Walk(NamedTuple):
 
 
 class Changes:
-    """The source and set-up files below one server's root, as they were at the last look."""
+    """The source and set-up files below one server's root, as they were at the last scan."""
 
     def __init__(self, server: Server, root: str) -> None:
         self._root = root
@@ -70,7 +72,7 @@ class Changes:
         self._may_watch = True
 
     def close(self) -> None:
-        """Stop watching for good. Any later look walks the tree."""
+        """Stop watching for good. Any later scan walks the tree."""
         with self._cursor_lock:
             self._may_watch = False
             self._close_cursor()
@@ -83,22 +85,22 @@ class Changes:
         self._cursor, self._root_descriptor = None, -1
 
     def follow(self, libraries: Iterable[str]) -> None:
-        """From now on, a package that is added to or removed from these directories changes the set-up."""
+        """Treat any package that is later added to or removed from these directories as a change of set-up."""
         self._libraries = {name: _names(name) for name in libraries} | self._libraries
 
-    def look(self, patience: Patience) -> dict[str, int] | None:
-        """The sources that changed, and how; None if the project's set-up did, which takes a new server."""
+    def look(self, deadline: Deadline) -> dict[str, int] | None:
+        """Return the changed sources and the kind of each change, or None if a changed set-up requires a new server."""
         now = time.time_ns()
-        walk, self._last_walk = self._last_walk, None  # so that a walk follows any look that is cut short
+        walk, self._last_walk = self._last_walk, None  # so that a walk follows any scan that is cut short
         if self._open_cursor():
             walk = None
-        suspects = self._suspects(walk)
-        if walk and suspects is not None:
-            stamps = self.sources | {path: _stamp(path) for path in suspects}
-            walk.linked.update(filter(_is_linked, suspects))
+        candidates = self._possibly_changed(walk)
+        if walk and candidates is not None:
+            stamps = self.sources | {path: _stamp(path) for path in candidates}
+            walk.linked.update(filter(_is_linked, candidates))
             followed = True
         else:
-            listings = self._walk(now, patience)
+            listings = self._walk(now, deadline)
             followed = self._watch(listings)
             stamps = {path: _stamp(path) for listing in listings.values() for path in listing.sources}
             setup_paths = [path for listing in listings.values() for path in listing.setup]
@@ -118,7 +120,7 @@ class Changes:
         return events
 
     def _open_cursor(self) -> bool:
-        """Open a cursor on the first look, and when another directory has taken the root's place. True if it did."""
+        """Open a cursor on the first scan, and when another directory has taken the root's place. True if it did."""
         with self._cursor_lock:
             if not self._may_watch:
                 return False
@@ -134,8 +136,8 @@ class Changes:
             self._may_watch = self._cursor is not None
             return True
 
-    def _suspects(self, walk: _Walk | None) -> set[str] | None:
-        """Return the sources that may have changed since the last look, or None if it takes a walk to tell."""
+    def _possibly_changed(self, walk: _Walk | None) -> set[str] | None:
+        """Return the sources that may have changed since the last scan, or None if it takes a walk to tell."""
         cursor = self._cursor
         try:
             names = cursor.drain() if cursor else None
@@ -144,22 +146,22 @@ class Changes:
             return None
         if names is None or walk is None or time.monotonic() - walk.time > WALK_EVERY_SECONDS:
             return None
-        suspects = walk.linked | {path for path, stamp in self.sources.items() if stamp is None}
+        candidates = walk.linked | {path for path, stamp in self.sources.items() if stamp is None}
         for name in names:
             path = os.path.join(self._root, *name.split("/"))
             directory, base = os.path.split(path)
             if directory not in walk.directories:
                 continue
             is_directory = path in walk.directories or os.path.isdir(path)
-            if is_directory or base in _SIGNS or base == "node_modules" or self._is_setup(base):
+            if is_directory or base in _NON_SOURCE_MARKERS or base == "node_modules" or self._is_setup(base):
                 return None
             if base.endswith(self._extensions):
                 if path not in self.sources:
                     return None
-                suspects.add(path)
+                candidates.add(path)
             elif _is_linked(path):  # it may be a new name for a source
                 return None
-        return suspects
+        return candidates
 
     def _watch(self, directories: Iterable[str]) -> bool:
         """Watch the directories, and return whether all of them were watched already while they were listed."""
@@ -171,11 +173,12 @@ class Changes:
             self.close()
             return False
 
-    def _walk(self, now: int, patience: Patience) -> dict[str, _Listing]:
+    def _walk(self, now: int, deadline: Deadline) -> dict[str, _Listing]:
+        """List every source directory below the root, reusing the listings of those that have not changed."""
         listings: dict[str, _Listing] = {}
         pending = [self._root]
         while pending:
-            patience.cancel.check()
+            deadline.cancel.check()
             directory = pending.pop()
             if stamp := _stamp(directory):
                 known = self._listings.get(directory)
@@ -191,7 +194,7 @@ class Changes:
         with contextlib.suppress(OSError), os.scandir(directory) as entries:
             for entry in entries:
                 name = entry.name
-                if name in _SIGNS and directory != self._root:
+                if name in _NON_SOURCE_MARKERS and directory != self._root:
                     return _Listing(stamp, [], [], _site_packages(directory) if ".py" in self._extensions else [])
                 if name == "node_modules":
                     if self._packages:
@@ -222,6 +225,7 @@ def _stamp(path: str) -> Stamp | None:
 
 
 def _is_linked(path: str) -> bool:
+    """Return whether the file is a symbolic link or has several hard links."""
     try:
         info = os.lstat(path)
     except OSError:
@@ -230,12 +234,12 @@ def _is_linked(path: str) -> bool:
 
 
 def _settled(stamp: Stamp, now: int) -> bool:
-    """Whether a further change would get a later time. File clocks tick every few ms, or every 2 s if coarse."""
+    """Return whether a further change would get a later time. File clocks tick every few ms, or every 2 s if coarse."""
     return abs(now - stamp[0]) > (20_000_000 if stamp[0] % 10**9 else 2 * 10**9)
 
 
 def _names(directory: str) -> object:
-    """The packages in a directory. Python's carry their versions in their names."""
+    """Return the packages in a directory. Python's carry their versions in their names."""
     try:
         return hash(frozenset(name for name in os.listdir(directory) if name[0] != "." and name not in _SKIPPED))
     except OSError:
@@ -243,6 +247,7 @@ def _names(directory: str) -> object:
 
 
 def _content(path: str) -> object:
+    """Return a value that changes when a set-up file, or a directory of packages, does."""
     if os.path.isdir(path):
         # Each package manager keeps a record of what it installed.
         records = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")

@@ -16,7 +16,7 @@ from ocbb.errors import OcbbError
 from ocbb.process import tree
 
 METHOD_NOT_FOUND = -32601
-_COMPLAINT_WIDTH = 400
+_MESSAGE_WIDTH = 400
 _GRACE = 1.0
 
 
@@ -24,7 +24,7 @@ class CrashedError(OcbbError):
     """The server is gone, and a new one may do better."""
 
 
-class LateError(OcbbError):
+class DeadlineError(OcbbError):
     """The server had not answered by the deadline."""
 
 
@@ -36,19 +36,19 @@ class RefusedError(OcbbError):
         self.code = code
 
 
-class Patience(NamedTuple):
-    """How long one call waits, over all of its requests."""
+class Deadline(NamedTuple):
+    """The time limit and the cancel signal that all of one call's requests share."""
 
     cancel: process.Cancel
     seconds: float
-    deadline: float
+    expires_at: float
 
     @classmethod
-    def of(cls, cancel: process.Cancel, seconds: float) -> "Patience":
+    def start(cls, cancel: process.Cancel, seconds: float) -> "Deadline":
         return cls(cancel, seconds, time.monotonic() + seconds)
 
 
-class _Fault(msgspec.Struct):
+class _ResponseError(msgspec.Struct):
     code: int = 0
     message: str = ""
 
@@ -58,11 +58,14 @@ class _Message(msgspec.Struct):
     method: str | None = None
     params: Any = None
     result: Any = None
-    error: _Fault | None = None
+    error: _ResponseError | None = None
 
 
 class Connection:
-    """`handle` gets the server's notifications and requests, in order, and returns the answers to the latter."""
+    """A server process and the threads that talk to it.
+
+    `handle` gets the server's notifications and requests, in order, and returns the answers to the latter.
+    """
 
     def __init__(
         self, name: str, argv: Sequence[str], cwd: str, env: Mapping[str, str], handle: Callable[[str, Any], object]
@@ -70,18 +73,18 @@ class Connection:
         self.name = name
         self.failure: str | None = None
         self._handle = handle
-        self._news = threading.Condition()
+        self._condition = threading.Condition()
         self._numbers = itertools.count(1)
         self._replies: dict[int | str | None, _Message | None] = {}
         # Writes have their own thread: a server that stops reading must not block a caller past its deadline.
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._complaint = ""
+        self._stderr_line = ""
         pipe = process.PIPE
         self._child = process.spawn(argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, name=name)
-        self._listener = invocation.Thread(target=self._listen, args=(self._child.stderr,), daemon=True)
+        self._stderr_thread = invocation.Thread(target=self._read_stderr, args=(self._child.stderr,), daemon=True)
 
     def open(self) -> None:
-        self._listener.start()
+        self._stderr_thread.start()
         invocation.Thread(target=self._write, args=(self._child.stdin,), daemon=True).start()
         invocation.Thread(target=self._read, args=(self._child.stdout,), daemon=True).start()
 
@@ -89,61 +92,63 @@ class Connection:
         self._send({"method": method, "params": params})
 
     def send(self, method: str, params: object) -> int:
-        """Start a request, for `result` to finish."""
+        """Start a request and return its id, to be passed to `result`."""
         number = next(self._numbers)
         self._replies[number] = None
         self._send({"id": number, "method": method} | ({} if params is None else {"params": params}))
         return number
 
-    def result(self, number: int, patience: Patience) -> Any:
-        """If this gives up waiting, it can be called again."""
-        self.wait(lambda: self._replies[number], patience)
+    def result(self, number: int, deadline: Deadline) -> Any:
+        """Wait for the result of a request. After a timeout, it can be called again."""
+        self.wait(lambda: self._replies[number], deadline)
         reply = self._replies.pop(number)
         assert reply
         if reply.error:
             # Some servers add a stack trace.
             words = reply.error.message.strip().partition("\n")[0].rpartition("failed with message: ")[2]
-            raise RefusedError(f"{self.name} says: {words[:_COMPLAINT_WIDTH]}", reply.error.code)
+            raise RefusedError(f"{self.name} says: {words[:_MESSAGE_WIDTH]}", reply.error.code)
         return reply.result
 
-    def request(self, method: str, params: object, patience: Patience) -> Any:
+    def request(self, method: str, params: object, deadline: Deadline) -> Any:
+        """Send a request and wait for its result. The request is cancelled if the wait ends early."""
         number = self.send(method, params)
         try:
-            return self.result(number, patience)
+            return self.result(number, deadline)
         finally:
-            with self._news:
+            with self._condition:
                 if number in self._replies:
                     del self._replies[number]
                     self.notify("$/cancelRequest", {"id": number})
 
-    def wait(self, condition: Callable[[], object], patience: Patience) -> None:
+    def wait(self, condition: Callable[[], object], deadline: Deadline) -> None:
         """Return once the condition holds. It is tested after each message, and on `wake`."""
-        cancel = patience.cancel
-        with cancel.runs(self.wake), self._news:
-            left = patience.deadline - time.monotonic()
-            met = self._news.wait_for(lambda: cancel.is_set or self.failure or condition(), left)
+        cancel = deadline.cancel
+        with cancel.runs(self.wake), self._condition:
+            left = deadline.expires_at - time.monotonic()
+            met = self._condition.wait_for(lambda: cancel.is_set or self.failure or condition(), left)
         cancel.check()
         if self.failure:
             raise CrashedError(self.failure)
         if not met:
-            raise LateError(
-                f"{self.name} did not answer within {patience.seconds:g} s. It may still be loading the project: "
+            raise DeadlineError(
+                f"{self.name} did not answer within {deadline.seconds:g} s. It may still be loading the project: "
                 "try again, or with fewer files."
             )
 
     def wake(self) -> None:
-        with self._news:
-            self._news.notify_all()
+        with self._condition:
+            self._condition.notify_all()
 
     def fail(self, reason: str) -> None:
+        """Mark the connection as broken, and wake every waiting caller. The first reason is kept."""
         self.failure = self.failure or f"{self.name} {reason}"
         self.wake()
 
     def close(self) -> None:
-        """Ask the server to leave, so that it clears its temporary files. Then kill what is left of it."""
+        """Ask the server to exit, so that it deletes its temporary files, and then kill its remaining processes."""
         family = tree.family(self._child)
         with contextlib.suppress(OcbbError):
-            brief = Patience.of(process.Cancel(), _GRACE)
+            brief = Deadline.start(process.Cancel(), _GRACE)
             self.request("shutdown", None, brief)
             self._send({"method": "exit"})
             self._outbox.put(b"")
@@ -163,40 +168,40 @@ class Connection:
                 stream.write(data)
                 stream.flush()
 
-    def _listen(self, stream: IO[bytes]) -> None:
+    def _read_stderr(self, stream: IO[bytes]) -> None:
         """Keep the line of standard error that best explains an exit: the last to name an error, or else the last."""
         with stream:
             while line := stream.readline(1 << 16):
-                text = os.fsdecode(line).strip()[:_COMPLAINT_WIDTH]
-                if text and ("error:" in text.lower() or "error:" not in self._complaint.lower()):
-                    self._complaint = text
+                text = os.fsdecode(line).strip()[:_MESSAGE_WIDTH]
+                if text and ("error:" in text.lower() or "error:" not in self._stderr_line.lower()):
+                    self._stderr_line = text
 
     def _read(self, stream: IO[bytes]) -> None:
         try:
             with stream:
-                while (body := _frame(stream)) is not None:
-                    with self._news:
-                        self._take(msgspec.json.decode(body, type=_Message))
-                        self._news.notify_all()
+                while (body := _read_frame(stream)) is not None:
+                    with self._condition:
+                        self._dispatch(msgspec.json.decode(body, type=_Message))
+                        self._condition.notify_all()
         except (msgspec.MsgspecError, ValueError, LookupError, TypeError, AttributeError) as error:
             self.fail(f"sent something that is not the language server protocol ({error}).")
-        self._listener.join(0.2)
-        self.fail(f"stopped: {self._complaint}" if self._complaint else "stopped without giving a reason.")
+        self._stderr_thread.join(0.2)
+        self.fail(f"stopped: {self._stderr_line}" if self._stderr_line else "stopped without giving a reason.")
 
-    def _take(self, message: _Message) -> None:
+    def _dispatch(self, message: _Message) -> None:
         if message.method is None:
             if message.id in self._replies:
                 self._replies[message.id] = message
             return
         answer = self._handle(message.method, message.params)
         if message.id is not None and answer is NotImplemented:
-            self._send({"id": message.id, "error": _Fault(METHOD_NOT_FOUND, f"ocbb has no {message.method}")})
+            self._send({"id": message.id, "error": _ResponseError(METHOD_NOT_FOUND, f"ocbb has no {message.method}")})
         elif message.id is not None:
             self._send({"id": message.id, "result": answer})
 
 
-def _frame(stream: IO[bytes]) -> bytes | None:
-    """The next message's body; None at the end."""
+def _read_frame(stream: IO[bytes]) -> bytes | None:
+    """Return the next message's body; None at the end."""
     size = None
     while line := stream.readline(1 << 16):
         name, _, value = line.partition(b":")

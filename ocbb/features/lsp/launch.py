@@ -1,4 +1,4 @@
-"""From a file to the way that its server is started: in which directory, with which program and settings."""
+"""Decides how a file's server is started: in which directory, with which program and which settings."""
 
 import os
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from ocbb.workspace import contains
 
 
 class Launch(NamedTuple):
+    """Everything that is needed to start one server."""
+
     server: Server  # with the settings for this root filled in
     root: str
     argv: list[str]
@@ -17,23 +19,26 @@ class Launch(NamedTuple):
 
     @property
     def key(self) -> tuple[str, str, bool]:
-        """Callers who may and may not run the project's code each keep their own server, if the two would differ."""
+        """The identity of the running server.
+
+        Trusted and untrusted callers get separate ones if their launches differ.
+        """
         return self.server.name, self.root, self.restricted
 
 
 def root(directory: str, workspace: str, markers: tuple[str, ...], outermost: bool, optional: bool) -> str | None:
-    """The root for the files of a directory; None if the server is not meant for them."""
+    """Return the root for the files of a directory; None if the server is not meant for them."""
     limit = git.top(workspace)  # run in a subdirectory, a rename must still see the whole repository
     limit = limit if contains(limit, directory) else git.top(directory)
-    above = [it for it in dirs.ancestors(directory) if contains(limit, it)]
-    marked = [it for it in above if any(os.path.exists(os.path.join(it, name)) for name in markers)]
+    above = [ancestor for ancestor in dirs.ancestors(directory) if contains(limit, ancestor)]
+    marked = [ancestor for ancestor in above if any(os.path.exists(os.path.join(ancestor, name)) for name in markers)]
     if marked:
         return marked[-1] if outermost else marked[0]
     return None if optional else limit
 
 
 def plan(server: Server, root: str, *, trusted: bool) -> Launch | None:
-    """None if the server is not installed, or would run the code of a project that is not trusted."""
+    """Return the launch, or None if the server is not installed or would run an untrusted project's code."""
     usual = _plan(server, root, trusted=True)
     if trusted or not usual:
         return usual
@@ -67,7 +72,10 @@ def _plan(server: Server, root: str, *, trusted: bool) -> Launch | None:
 
 
 def _python_settings(root: str, trusted: bool) -> dict[str, object]:
-    """pyright runs the interpreter that it is given. In place of one that may not run, it gets its packages."""
+    """Return pyright's settings for the project's virtual environment.
+
+    pyright runs the interpreter that it is given, so for an untrusted one it gets only the package directories.
+    """
     python = programs.interpreter(root, trusted=True)
     if not python:
         return {}

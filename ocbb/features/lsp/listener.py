@@ -1,4 +1,4 @@
-"""New errors in the replies of the host's own edit, write and patch tools."""
+"""Adds new errors to the replies of the host's own edit, write and patch tools."""
 
 import contextlib
 import os
@@ -14,8 +14,11 @@ from ocbb.process import Cancel
 from ocbb.workspace import contains
 
 
-class Checking(Listener):
-    """A listener cannot ask the read rules, so it quotes only files that the session has read or written whole."""
+class NewErrorsListener(Listener):
+    """Saves files' contents before a write, and reports the errors that the write introduced.
+
+    A listener cannot ask the read rules, so it quotes only files that the session has read or written whole.
+    """
 
     def __init__(self, project: Project, host: HostApi) -> None:
         super().__init__(project, host)

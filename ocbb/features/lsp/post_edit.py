@@ -1,4 +1,4 @@
-"""The errors that an edit brought in, for its reply. The edit has landed, so nothing here may fail it."""
+"""Reports the errors that an edit introduced. The edit is already written, so nothing here may make it fail."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from ocbb.core import trust
 from ocbb.core.context import Context, Project, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.features.lsp import regressions
-from ocbb.features.lsp.connection import LateError, Patience
+from ocbb.features.lsp.connection import Deadline, DeadlineError
 from ocbb.features.lsp.servers import Servers
 from ocbb.features.lsp.tools import listing
 from ocbb.features.lsp.tools.listing import Item
@@ -18,7 +18,7 @@ from ocbb.process import Cancel
 
 SECONDS = 5
 _SHOWN = 10
-_ROOM = 6000
+_MAX_BYTES = 6000
 
 
 class Report(NamedTuple):
@@ -27,8 +27,11 @@ class Report(NamedTuple):
 
 
 def added_to(result: Result, context: Context, changes: Sequence[Change]) -> Result:
+    """Return the edit's result with a report of new errors appended."""
     # A moved file is compared with its old contents at its new place, so that its old errors stay old.
-    earlier = {it.final_path: None if it.create else it.writes.before.data for it in changes if it.writes}
+    earlier = {
+        change.final_path: None if change.create else change.writes.before.data for change in changes if change.writes
+    }
     # The edit itself took the right to read these files.
     found = report(context.project, earlier, context.cancel, lambda _: True, trusted=trust.for_call(context))
     data = result.data if found.errors is None else {**result.data, "new_errors": found.errors}
@@ -38,30 +41,33 @@ def added_to(result: Result, context: Context, changes: Sequence[Change]) -> Res
 def report(
     project: Project, earlier: regressions.Earlier, cancel: Cancel, readable: Callable[[str], bool], *, trusted: bool
 ) -> Report:
-    servers, patience = project.part(Servers), Patience.of(cancel, SECONDS)
+    """Ask the running servers for the files' new errors. Only errors in `readable` files are quoted."""
+    servers, deadline = project.part(Servers), Deadline.start(cancel, SECONDS)
     items: list[Item] = []
     checked, failed, partial = [], [], False
-    for share in servers.share_out(earlier, trusted=trusted):
-        if share.launch and servers.is_warm(share.launch):
-            own = {path: earlier[path] for path in share.paths}
-            work = functools.partial(regressions.compare, earlier=own, patience=patience)
+    for assignment in servers.assign(earlier, trusted=trusted):
+        if assignment.launch and servers.is_warm(assignment.launch):
+            own = {path: earlier[path] for path in assignment.paths}
+            work = functools.partial(regressions.compare, earlier=own, deadline=deadline)
             try:
-                comparison = servers.use(share.launch, patience, work, start=False)
+                comparison = servers.use(assignment.launch, deadline, work, start=False)
             except Exception as error:
                 if not isinstance(error, OcbbError):
                     log.bug(error)
-                cause = f"took over {SECONDS:g} s" if isinstance(error, LateError) else "gave no answer"
-                failed.append(f"Not checked for new errors: {share.server.name} {cause}. Use lsp_diagnostics.")
+                cause = f"took over {SECONDS:g} s" if isinstance(error, DeadlineError) else "gave no answer"
+                failed.append(f"Not checked for new errors: {assignment.server.name} {cause}. Use lsp_diagnostics.")
                 continue
-            items += [Item.of(it, comparison.sources[it.path]) for it in comparison.errors]
-            checked += [share.server.name] * bool(comparison.sources)
-            partial |= bool(share.launch.server.caveat)
-    items.sort(key=lambda it: it[:3])
-    lines, errors = listing.render(project, [it for it in items if readable(it.path)][:_SHOWN], _ROOM)
+            items += [Item.of(problem, comparison.sources[problem.path]) for problem in comparison.errors]
+            if comparison.sources:
+                checked.append(assignment.server.name)
+            partial |= bool(assignment.launch.server.caveat)
+    items.sort(key=lambda item: item[:3])
+    lines, errors = listing.render(project, [item for item in items if readable(item.path)][:_SHOWN], _MAX_BYTES)
     names = ", ".join(dict.fromkeys(checked))
     if items:
         lines.insert(0, f"{plural(len(items), 'new error')} ({names}):")
-        lines += [f"[{len(items) - len(errors)} not shown; lsp_diagnostics lists them]"] * (len(items) > len(errors))
+        if len(items) > len(errors):
+            lines.append(f"[{len(items) - len(errors)} not shown; lsp_diagnostics lists them]")
     elif checked and not partial:
         lines.append(f"No new errors in the edited {'files' if len(earlier) > 1 else 'file'} ({names}).")
     lines += dict.fromkeys(failed)

@@ -1,4 +1,4 @@
-"""A server's diagnostics for a file, as it is now. Each way of getting them waits for an answer, never for a time."""
+"""Gets a server's current diagnostics for a file. Every method waits for an answer, never for a fixed time."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ocbb.errors import OcbbError
 from ocbb.features.lsp import programs, protocol, tsserver
 from ocbb.features.lsp.client import Client
-from ocbb.features.lsp.connection import Patience
+from ocbb.features.lsp.connection import Deadline
 from ocbb.features.lsp.protocol import Diagnostic, Report
 from ocbb.features.lsp.source import Source
 
@@ -15,6 +15,8 @@ _MESSAGE_WIDTH = 500
 
 
 class Problem(NamedTuple):
+    """A diagnostic, with its line and column counted from 1."""
+
     path: str
     line: int
     column: int
@@ -28,17 +30,23 @@ class Problem(NamedTuple):
         return f"{self.line}:{self.column} {self.severity}: {self.message} [{f'{self.source} {self.code}'.strip()}]"
 
 
-def of(client: Client, sources: Sequence[Source], patience: Patience, least: str = "error") -> list[Problem]:
-    """The problems of open files, down to a severity, in order."""
+def of(client: Client, sources: Sequence[Source], deadline: Deadline, least: str = "error") -> list[Problem]:
+    """Return the problems of open files, down to a severity, in order."""
     if client.wraps_tsserver:
-        found = [tsserver.diagnostics(client, it.path, patience, hints=least == "hint") for it in sources]
+        found = [tsserver.diagnostics(client, source.path, deadline, hints=least == "hint") for source in sources]
     else:
-        pushed = None if client.offers("diagnostic") else _pushed(client, sources, patience)
-        found = [_pulled(client, it, patience) for it in sources] if pushed is None else pushed
+        pushed = None if client.offers("diagnostic") else _pushed(client, sources, deadline)
+        found = [_pulled(client, source, deadline) for source in sources] if pushed is None else pushed
     wanted = SEVERITIES[: SEVERITIES.index(least) + 1]
-    problems = sorted(_problem(client, source, it) for source, own in zip(sources, found, strict=True) for it in own)
+    problems = sorted(
+        _problem(client, source, diagnostic) for source, own in zip(sources, found, strict=True) for diagnostic in own
+    )
     # pyright can report one problem twice, with the members of a union in another order.
-    unique = {it._replace(message="".join(sorted(it.message))): it for it in problems if it.severity in wanted}
+    unique = {
+        problem._replace(message="".join(sorted(problem.message))): problem
+        for problem in problems
+        if problem.severity in wanted
+    }
     return list(unique.values())
 
 
@@ -50,30 +58,34 @@ def _problem(client: Client, source: Source, found: Diagnostic) -> Problem:
     return Problem(source.path, *source.place(found.range.start), severity, message, found.source or client.name, code)
 
 
-def _pulled(client: Client, source: Source, patience: Patience) -> list[Diagnostic]:
-    client.inbox.linted = False
-    report = client.ask("textDocument/diagnostic", protocol.about(source.path), Report, patience)
-    if programs.stem(client.launch.argv[0]) == "vscode-eslint-language-server" and not client.inbox.linted:
+def _pulled(client: Client, source: Source, deadline: Deadline) -> list[Diagnostic]:
+    """Request a file's diagnostics from a server that supports pull diagnostics."""
+    client.state.linted = False
+    report = client.ask("textDocument/diagnostic", protocol.about(source.path), Report, deadline)
+    if programs.stem(client.launch.argv[0]) == "vscode-eslint-language-server" and not client.state.linted:
         raise OcbbError(f"{client.name} failed on {source.document.label}. Run eslint on it to see why.")
     return report.items if report else []
 
 
-def _pushed(client: Client, sources: Sequence[Source], patience: Patience) -> list[list[Diagnostic]] | None:
-    """Opening a file anew is what makes every server publish. None if it turns out to take requests instead."""
-    inbox = client.inbox
+def _pushed(client: Client, sources: Sequence[Source], deadline: Deadline) -> list[list[Diagnostic]] | None:
+    """Wait for the files' published diagnostics, or return None if the server turns out to support pulling.
+
+    The files are reopened first, because only that makes every server publish.
+    """
+    state = client.state
     for source in sources:
         client.close_file(source.path)
-    client.barrier(patience)
-    inbox.published.clear()
+    client.barrier(deadline)
+    state.published.clear()
     for source in sources:
         client.open_file(source.path, source.document)
 
     def arrived(path: str) -> bool:
-        latest = inbox.published.get(path)
-        return latest is not None and (latest.version == client.version(path) or not inbox.versioned)
+        latest = state.published.get(path)
+        return latest is not None and (latest.version == client.version(path) or not state.versioned)
 
     def settled() -> bool:
-        return not inbox.working and all(arrived(it.path) for it in sources)
+        return not state.working and all(arrived(source.path) for source in sources)
 
-    client.connection.wait(lambda: client.offers("diagnostic") or settled(), patience)
-    return None if client.offers("diagnostic") else [inbox.published[it.path].diagnostics for it in sources]
+    client.connection.wait(lambda: client.offers("diagnostic") or settled(), deadline)
+    return None if client.offers("diagnostic") else [state.published[source.path].diagnostics for source in sources]

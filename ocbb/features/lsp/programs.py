@@ -11,11 +11,11 @@ from ocbb import dirs, git, invocation, process
 
 
 def command(choices: Sequence[Sequence[str]], root: str, *, trusted: bool) -> list[str] | None:
-    """The first of the commands that can work, with its program's full path."""
+    """Return the first of the commands that can work, with its program's full path."""
     found = []
     for name, *arguments in choices:
         name = invocation.expanduser(name)
-        paths = [name] * os.path.isfile(name) if os.path.isabs(name) else process.installed(name)
+        paths = filter(os.path.isfile, [name]) if os.path.isabs(name) else process.installed(name)
         found += [[path, *arguments] for path in _allowed(paths, root, trusted) if _is_server(path)][:1]
     # Without a tsserver, typescript-language-server is kept only so that it can say what is missing.
     return min(
@@ -28,15 +28,15 @@ def wraps_tsserver(program: str) -> bool:
 
 
 def tsserver(program: str, root: str, *, trusted: bool) -> str | None:
-    """The project's own, or else one that is installed."""
+    """Return the path of the project's own tsserver, or else of an installed one."""
     near = [*dirs.ancestors(root), *dirs.ancestors(os.path.realpath(program))]
-    paths = [os.path.join(it, "node_modules", "typescript", "lib", "tsserver.js") for it in near]
-    paths += [os.path.join(_package(it), "lib", "tsserver.js") for it in process.installed("tsserver")]
+    paths = [os.path.join(directory, "node_modules", "typescript", "lib", "tsserver.js") for directory in near]
+    paths += [os.path.join(_package(executable), "lib", "tsserver.js") for executable in process.installed("tsserver")]
     return next(iter(_allowed(filter(os.path.isfile, paths), root, trusted)), None)
 
 
 def interpreter(root: str, *, trusted: bool) -> str | None:
-    """The Python of the project's virtual environment, or else of the active one."""
+    """Return the Python of the project's virtual environment, or else of the active one."""
     above, top = dirs.ancestors(root), git.top(root)
     near = above[: above.index(top) + 1] if top in above else [root]
     homes = [os.path.join(folder, name) for folder in near for name in (".venv", "venv")]
@@ -47,7 +47,7 @@ def interpreter(root: str, *, trusted: bool) -> str | None:
 
 
 def site_packages(python: str) -> list[str]:
-    """Where a virtual environment keeps its packages, found without running its Python."""
+    """Return where a virtual environment keeps its packages, found without running its Python."""
     home = glob.escape(os.path.dirname(os.path.dirname(python)))
     return sorted(glob.glob(f"{home}/lib/python*/site-packages") + glob.glob(f"{home}/Lib/site-packages"))
 
@@ -57,6 +57,7 @@ def _allowed(paths: Iterable[str], root: str, trusted: bool) -> Iterable[str]:
 
 
 def _is_server(path: str) -> bool:
+    """Return whether the program can run as a language server."""
     if stem(path) == "tsc":
         # TypeScript 7 is a language server itself, and is the first to come without the compiler as a library.
         package = _package(path)
@@ -70,7 +71,7 @@ def _is_server(path: str) -> bool:
 
 
 def _package(program: str) -> str:
-    """The TypeScript package that a command belongs to. On Windows, npm's commands are no links."""
+    """Return the TypeScript package that a command belongs to. On Windows, npm's commands are no links."""
     if os.name == "nt":
         return os.path.join(os.path.dirname(program), "node_modules", "typescript")
     return os.path.dirname(os.path.dirname(os.path.realpath(program)))

@@ -1,4 +1,4 @@
-"""The parts of the protocol that ocbb reads, and what it says of itself."""
+"""The protocol types that ocbb reads, and the capabilities that it announces."""
 
 import os
 import pathlib
@@ -75,7 +75,7 @@ class WorkspaceEdit(Struct, frozen=True, rename="camel"):
 
 
 def capabilities(*, published: bool) -> dict[str, Any]:
-    """`published` invites diagnostics that were not asked for."""
+    """Return the client's capabilities. With `published`, the server may send diagnostics unasked."""
     return {
         "general": {"positionEncodings": ["utf-16"]},
         "window": {"workDoneProgress": True},
@@ -102,11 +102,12 @@ def uri_of(path: str) -> str:
 
 
 def about(path: str) -> dict[str, Any]:
+    """Return the request parameters that name a file."""
     return {"textDocument": {"uri": uri_of(path)}}
 
 
 def path_of(uri: str) -> str | None:
-    """None for what is no file, such as a class inside an archive."""
+    """Return the real path of a file URI, or None for any other URI, such as that of a class in an archive."""
     url = urllib.parse.urlsplit(uri)
     if url.scheme != "file":
         return None

@@ -1,4 +1,4 @@
-"""The errors that a change brought in: those that a server finds now, less those that it finds in the old contents."""
+"""Finds the errors that a change introduced, by comparing the diagnostics of the new and the old contents."""
 
 import bisect
 import contextlib
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.features.lsp import problems
 from ocbb.features.lsp.client import Client
-from ocbb.features.lsp.connection import Patience
+from ocbb.features.lsp.connection import Deadline
 from ocbb.features.lsp.problems import Problem
 from ocbb.features.lsp.servers import Servers
 from ocbb.features.lsp.source import Source
@@ -30,13 +30,15 @@ class Comparison(NamedTuple):
 def new_errors(
     servers: Servers, earlier: Earlier, cancel: Cancel, *, seconds: float = 60, trusted: bool = False
 ) -> list[Problem]:
-    """Servers are started on need. One that is missing, broken or too slow gives none."""
-    patience, found = Patience.of(cancel, seconds), []
-    for share in servers.share_out(earlier, trusted=trusted):
-        if share.launch:
-            work = functools.partial(compare, earlier={it: earlier[it] for it in share.paths}, patience=patience)
+    """Return the files' new errors, starting servers as needed. A missing, broken or slow server gives none."""
+    deadline, found = Deadline.start(cancel, seconds), []
+    for assignment in servers.assign(earlier, trusted=trusted):
+        if assignment.launch:
+            work = functools.partial(
+                compare, earlier={path: earlier[path] for path in assignment.paths}, deadline=deadline
+            )
             try:
-                found += servers.use(share.launch, patience, work).errors
+                found += servers.use(assignment.launch, deadline, work).errors
             except CancelledError:
                 raise
             except OcbbError:
@@ -44,16 +46,16 @@ def new_errors(
     return sorted(found)
 
 
-def compare(client: Client, earlier: Earlier, patience: Patience) -> Comparison:
-    """The old contents are only shown to the server, and only if there is an error to explain."""
+def compare(client: Client, earlier: Earlier, deadline: Deadline) -> Comparison:
+    """Find the new errors with one server. It is shown the old contents only if the new ones have errors."""
     now, before = {}, {}
     for path in earlier:
         with contextlib.suppress(OcbbError):
             now[path] = client.open_file(path)
-    errors = problems.of(client, list(now.values()), patience)
+    errors = problems.of(client, list(now.values()), deadline)
     last = client.last_errors.get(next(iter(earlier))) if len(earlier) == 1 else None
     for path, source in now.items():
-        client.last_errors[path] = source.document.data, [it for it in errors if it.path == path]
+        client.last_errors[path] = source.document.data, [error for error in errors if error.path == path]
     if not errors:
         return Comparison([], now)
     for path, data in earlier.items():
@@ -62,22 +64,22 @@ def compare(client: Client, earlier: Earlier, patience: Patience) -> Comparison:
         with contextlib.suppress(NotTextError):
             if data is not None:
                 before[path] = client.open_file(path, Document(data, path))
-    old = problems.of(client, list(before.values()), patience)
+    old = problems.of(client, list(before.values()), deadline)
     return Comparison(subtract(errors, old, now, before), now)
 
 
 def subtract(
     new: Sequence[Problem], old: Sequence[Problem], now: Mapping[str, Source], before: Mapping[str, Source]
 ) -> list[Problem]:
-    """The new problems that no old one accounts for. Each old one accounts for one at most."""
+    """Return the new problems that no old one accounts for. Each old one accounts for one at most."""
 
     @functools.cache
     def hunks(path: str) -> list[align.Hunk]:
         both = path in before and path in now
         return align.hunks(before[path].document.lines, now[path].document.lines) if both else []
 
-    def stretch(problem: Problem, side: int) -> Hashable:
-        """A name that both versions share: for a line that was kept, or else for the changed stretch around it."""
+    def position(problem: Problem, side: int) -> Hashable:
+        """Return a position that both versions share: a kept line, or else the changed hunk that holds it."""
         changed, index = hunks(problem.path), problem.line - 1
         count = bisect.bisect_right(changed, index, key=lambda hunk: hunk[side * 2])
         past = index - changed[count - 1][side * 2 + 1] if count else index
@@ -86,8 +88,8 @@ def subtract(
     def text(problem: Problem, side: int) -> str:
         return (before, now)[side][problem.path].line(problem.line).strip()
 
-    def gist(problem: Problem, side: int) -> Hashable:
-        """The word that a problem points at, and its message without the words of its line."""
+    def essence(problem: Problem, side: int) -> Hashable:
+        """Return the word that a problem points at, and its message without the words of its line."""
         line = (before, now)[side][problem.path].line(problem.line)
         own = set(_WORD.findall(line))
         rest = tuple(word for word in _WORD.findall(problem.message) if word not in own)
@@ -95,20 +97,37 @@ def subtract(
 
     # From the surest sign to the weakest. Side 0 is before, 1 is now.
     keys: list[Callable[[Problem, int], Hashable]] = [
-        lambda it, side: (stretch(it, side), text(it, side), it.column, it.code, it.message),
+        lambda problem, side: (
+            position(problem, side),
+            text(problem, side),
+            problem.column,
+            problem.code,
+            problem.message,
+        ),
         # The line moved, perhaps to another file.
-        lambda it, side: (text(it, side), it.code, it.message),
+        lambda problem, side: (text(problem, side), problem.code, problem.message),
         # The line was edited, and its error stayed.
-        lambda it, side: (stretch(it, side), it.code, it.message),
+        lambda problem, side: (position(problem, side), problem.code, problem.message),
         # Something else on the line was renamed.
-        lambda it, side: (stretch(it, side), it.code, gist(it, side)),
+        lambda problem, side: (position(problem, side), problem.code, essence(problem, side)),
         # The line stayed, and its message names something that changed.
-        lambda it, side: (stretch(it, side), text(it, side), it.column, it.code or it.message),
+        lambda problem, side: (
+            position(problem, side),
+            text(problem, side),
+            problem.column,
+            problem.code or problem.message,
+        ),
     ]
     for key in keys:
         unclaimed: dict[Hashable, list[Problem]] = {}
         for problem in old:
             unclaimed.setdefault(key(problem, 0), []).append(problem)
-        new = [it for it in new if not (twins := unclaimed.get(key(it, 1))) or not twins.pop()]
-        old = [it for twins in unclaimed.values() for it in twins]
+        unmatched = []
+        for problem in new:
+            if twins := unclaimed.get(key(problem, 1)):
+                twins.pop()
+            else:
+                unmatched.append(problem)
+        new = unmatched
+        old = [problem for twins in unclaimed.values() for problem in twins]
     return list(new)

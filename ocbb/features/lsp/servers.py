@@ -16,7 +16,7 @@ from ocbb.errors import OcbbError
 
 if TYPE_CHECKING:
     from ocbb.features.lsp.client import Client
-    from ocbb.features.lsp.connection import Patience
+    from ocbb.features.lsp.connection import Deadline
     from ocbb.features.lsp.launch import Launch
     from ocbb.features.lsp.table import Server
     from ocbb.hashline.writer import Change
@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 IDLE_SECONDS = 300.0
 MAX_RUNNING = 8
-_STALLS = 2
+_MAX_STALLS = 2
 
 
-class Share(NamedTuple):
+class Assignment(NamedTuple):
     """The files that one server answers for below one root. `launch` is None if it cannot be started."""
 
     server: "Server"
@@ -36,13 +36,15 @@ class Share(NamedTuple):
 
 
 class Servers(AfterWriteHook):
+    """The pool of a project's running servers, one for each `Launch.key`."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self.workspace = project.workspace
         self._clients: dict[tuple[str, str, bool], Client] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._tending = False
+        self._idle_thread_started = False
 
     @functools.cached_property
     def table(self) -> "list[Server]":
@@ -63,50 +65,55 @@ class Servers(AfterWriteHook):
         return post_edit.added_to(result, context, changes)
 
     def is_warm(self, launch: "Launch") -> bool:
+        """Return whether the server is running and has finished initializing."""
         client = self._clients.get(launch.key)
         return bool(client and client.capabilities is not None and not client.connection.failure)
 
-    def share_out(self, paths: Iterable[str], *, trusted: bool) -> list[Share]:
-        """Who answers for which of the files, in the table's order. A file can have several servers, or none.
+    def assign(self, paths: Iterable[str], *, trusted: bool) -> list[Assignment]:
+        """Group the files by server and root, in the table's order. A file can have several servers, or none.
 
         `trusted` says whether the servers may run the project's code.
         """
         from ocbb.features.lsp import launch
 
-        shares, paths, root_of = [], list(paths), functools.cache(launch.root)
+        assignments, paths, root_of = [], list(paths), functools.cache(launch.root)
         for server in self.table:
             roots: dict[str | None, list[str]] = {}
             for path in paths:
                 if path.endswith(server.extensions):
                     limits = server.markers, server.outermost, server.optional
                     roots.setdefault(root_of(os.path.dirname(path), self.workspace.root, *limits), []).append(path)
-            shares += [
-                Share(server, launch.plan(server, root, trusted=trusted), own) for root, own in roots.items() if root
+            assignments += [
+                Assignment(server, launch.plan(server, root, trusted=trusted), own)
+                for root, own in roots.items()
+                if root
             ]
-        return shares
+        return assignments
 
-    def use(self, launch: "Launch", patience: "Patience", work: "Callable[[Client], T]", *, start: bool = True) -> T:
+    def use(self, launch: "Launch", deadline: "Deadline", work: "Callable[[Client], T]", *, start: bool = True) -> T:
         """Do some work with a server. If it crashes or is outdated, a new one does it, unless `start` is false."""
         from ocbb.features.lsp.client import OutdatedError
-        from ocbb.features.lsp.connection import CrashedError, LateError
+        from ocbb.features.lsp.connection import CrashedError, DeadlineError
 
         crashes = 0
         for remaining in reversed(range(3 if start else 1)):
             client = self._client(launch, start=start)
             try:
-                with client.turn(patience):
+                with client.lease(deadline):
                     done = work(client)
                 client.stalls = 0
                 return done
-            except LateError:
+            except DeadlineError:
                 # Neither an edit's short wait nor one spent behind another caller says that it hangs.
-                client.stalls += start and not client.busy
-                if client.stalls >= _STALLS:
+                if start and not client.busy:
+                    client.stalls += 1
+                if client.stalls >= _MAX_STALLS:
                     self._stop(client, "hung")
                 raise
             except CrashedError as error:
                 outdated = isinstance(error, OutdatedError)
-                crashes += not outdated
+                if not outdated:
+                    crashes += 1
                 self._stop(client, "is outdated" if outdated else "crashed")
                 if not remaining or crashes > 1:
                     raise
@@ -120,6 +127,7 @@ class Servers(AfterWriteHook):
             client.close()
 
     def _client(self, launch: "Launch", *, start: bool) -> "Client":
+        """Return the running client for a launch, starting it and stopping surplus ones as needed."""
         from ocbb.features.lsp.client import Client
 
         key = launch.key
@@ -130,24 +138,26 @@ class Servers(AfterWriteHook):
                 if self._closed.is_set() or not start:
                     raise OcbbError(f"{launch.server.name} is not running.")
                 self._clients[key] = Client(launch, self.workspace)
-            if not self._tending:
-                self._tending = True
-                invocation.Thread(target=self._tend, daemon=True).start()
+            if not self._idle_thread_started:
+                self._idle_thread_started = True
+                invocation.Thread(target=self._stop_idle_servers, daemon=True).start()
             client = self._clients[key]
             client.last_used = time.monotonic()
-            spare = self._resting()[: max(len(self._clients) - MAX_RUNNING, 0)]
+            spare = self._unused_clients()[: max(len(self._clients) - MAX_RUNNING, 0)]
         for other in spare:
             if other is not client:
                 self._stop(other, "made room for another")
         return client
 
-    def _resting(self) -> "list[Client]":
-        """Those that nobody is using, longest unused first."""
-        return sorted((it for it in list(self._clients.values()) if not it.busy), key=lambda it: it.last_used)
+    def _unused_clients(self) -> "list[Client]":
+        """Return the clients that nobody is using, least recently used first."""
+        return sorted(
+            (client for client in list(self._clients.values()) if not client.busy), key=lambda client: client.last_used
+        )
 
-    def _tend(self) -> None:
+    def _stop_idle_servers(self) -> None:
         while not self._closed.wait(IDLE_SECONDS / 10):
-            for client in self._resting():
+            for client in self._unused_clients():
                 if time.monotonic() - client.last_used > IDLE_SECONDS:
                     self._stop(client, "was idle")
 

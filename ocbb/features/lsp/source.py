@@ -20,6 +20,8 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
 class Source:
+    """A file's text, with conversions between the server's positions and ocbb's lines and columns."""
+
     def __init__(self, path: str, document: Document, breaks: str = "") -> None:
         """`breaks` are further characters that end a line for this server."""
         if len(document.data) > MAX_BYTES:
@@ -36,24 +38,24 @@ class Source:
         return self._text if self.document.encoding else re.sub("[\udc80-\udcff]", "\ufffd", self._text)
 
     def line(self, number: int) -> str:
-        return self._text[self._starts[number - 1] : self._starts[number]].rstrip("\r\n")
+        return self._text[self._line_starts[number - 1] : self._line_starts[number]].rstrip("\r\n")
 
     def position(self, line: int, column: int) -> Position:
-        offset = self._starts[line - 1] + column - 1
-        row = bisect.bisect_right(self._rows, offset) - 1
-        return Position(row, self._units(offset) - self._units(self._rows[row]))
+        offset = self._line_starts[line - 1] + column - 1
+        row = bisect.bisect_right(self._server_line_starts, offset) - 1
+        return Position(row, self._units(offset) - self._units(self._server_line_starts[row]))
 
     def place(self, position: Position) -> tuple[int, int]:
-        """The line and column. A position past the last line is given on that line."""
+        """Return the line and column. A position past the last line is given on that line."""
         offset = self._offset(position)
-        line = max(min(bisect.bisect_right(self._starts, offset), len(self.document.lines)), 1)
-        return line, min(offset - self._starts[line - 1], self._widths[line - 1]) + 1
+        line = max(min(bisect.bisect_right(self._line_starts, offset), len(self.document.lines)), 1)
+        return line, min(offset - self._line_starts[line - 1], self._widths[line - 1]) + 1
 
     def between(self, span: Range) -> str:
         return self._text[self._offset(span.start) : self._offset(span.end)]
 
     def revise(self, edits: Iterable[TextEdit]) -> splice.Revision:
-        """The file after the edits, with every other byte kept."""
+        """Return the file after the edits, with every other byte kept."""
         document, pieces, done = self.document, [], 0
         ending = document.ending(0).decode()
         # A file that belongs to two projects can get each edit twice.
@@ -68,10 +70,14 @@ class Source:
         return splice.compare(document, document.with_lines(io.BytesIO(b"".join(pieces)).readlines()))
 
     def _offset(self, position: Position) -> int:
-        if position.line >= len(self._rows):
+        if position.line >= len(self._server_line_starts):
             return len(self._text)
-        start = self._rows[position.line]
-        stop = self._rows[position.line + 1] if position.line + 1 < len(self._rows) else len(self._text)
+        start = self._server_line_starts[position.line]
+        stop = (
+            self._server_line_starts[position.line + 1]
+            if position.line + 1 < len(self._server_line_starts)
+            else len(self._text)
+        )
         units = self._units(start) + position.character
         offset = units - bisect.bisect_left(range(len(self._astral)), units, key=lambda n: self._astral[n] + n)
         while stop > start and self._text[stop - 1] in f"\r\n{self._breaks}":
@@ -87,7 +93,7 @@ class Source:
         return [] if self._text.isascii() else [found.start() for found in _ASTRAL.finditer(self._text)]
 
     @functools.cached_property
-    def _rows(self) -> list[int]:
+    def _server_line_starts(self) -> list[int]:
         """The offsets at which the server's lines start."""
         return [0, *(found.end() for found in re.finditer(f"\r\n|[\r\n{self._breaks}]", self._text))]
 
@@ -96,6 +102,6 @@ class Source:
         return [len(line) for line in self._text.split("\n")]
 
     @functools.cached_property
-    def _starts(self) -> list[int]:
+    def _line_starts(self) -> list[int]:
         """The offsets at which ocbb's lines start."""
         return list(itertools.accumulate((width + 1 for width in self._widths), initial=0))

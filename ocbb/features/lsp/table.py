@@ -32,8 +32,8 @@ class Server(NamedTuple):
 _SCRIPTS = languages.lsp_suffixes("typescript", "javascript")
 _NODE = ("package.json", "tsconfig.json", "jsconfig.json")
 _ESLINT = (
-    *(f"eslint.config.{it}" for it in ("js", "mjs", "cjs", "ts", "mts", "cts")),
-    *(f".eslintrc{it}" for it in ("", ".js", ".cjs", ".json", ".yaml", ".yml")),
+    *(f"eslint.config.{suffix}" for suffix in ("js", "mjs", "cjs", "ts", "mts", "cts")),
+    *(f".eslintrc{suffix}" for suffix in ("", ".js", ".cjs", ".json", ".yaml", ".yml")),
 )
 
 BUILT_IN = (
@@ -137,13 +137,13 @@ class Status(NamedTuple):
 
 
 def survey(directory: str, settings: Config) -> list[Status]:
-    """Each server that is turned on, with its program if that is installed. Nothing is started."""
+    """Return each server that is turned on, with its program if that is installed. Nothing is started."""
     found = [(server, programs.command(server.commands, directory, trusted=True)) for server in configured(settings)]
-    return [Status(it.name, it.extensions, argv[0] if argv else None, it.install) for it, argv in found]
+    return [Status(server.name, server.extensions, argv[0] if argv else None, server.install) for server, argv in found]
 
 
 def configured(settings: Config) -> list[Server]:
-    """The servers that are turned on. The user's own come first, and so answer first."""
+    """Return the servers that are turned on. The user's own come first, and so answer first."""
     known = {server.name: server for server in BUILT_IN}
     own = {name: Server(name, (), (), pushed_settings=True) for name in settings.lsp if name not in known}
     servers = []
@@ -155,12 +155,16 @@ def configured(settings: Config) -> list[Server]:
 
 
 def _adjusted(server: Server, entry: LanguageServer) -> Server:
-    if entry.command and server.commands and programs.stem(entry.command[0]) not in (it[0] for it in server.commands):
+    if (
+        entry.command
+        and server.commands
+        and programs.stem(entry.command[0]) not in (command[0] for command in server.commands)
+    ):
         # Another program under a known name will not write the known one's messages.
         server = server._replace(listed="", reports_status=False, finds_users=False, caveat="", install="")
     return server._replace(
         commands=(entry.command,) if entry.command else server.commands,
-        extensions=tuple(it if "." in it else f".{it}" for it in entry.extensions) or server.extensions,
+        extensions=tuple(suffix if "." in suffix else f".{suffix}" for suffix in entry.extensions) or server.extensions,
         markers=entry.root_markers or server.markers,
         initialization=merged(server.initialization, entry.initialization),
         settings=merged(server.settings, entry.settings),

@@ -1,4 +1,4 @@
-"""Asking the tsserver behind typescript-language-server for what the protocol has no sure way to tell."""
+"""Asks the tsserver behind typescript-language-server directly, where the protocol gives no reliable answer."""
 
 import os
 from typing import Any, TypeVar
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ocbb.features.lsp import protocol
 from ocbb.features.lsp.client import Client
-from ocbb.features.lsp.connection import CrashedError, Patience
+from ocbb.features.lsp.connection import CrashedError, Deadline
 from ocbb.features.lsp.protocol import Diagnostic, Position, Range
 
 T = TypeVar("T")
@@ -31,25 +31,28 @@ class _Project(Struct, rename="camel"):
     file_names: tuple[str, ...] = ()
 
 
-def diagnostics(client: Client, path: str, patience: Patience, *, hints: bool) -> list[Diagnostic]:
-    """The published ones come in parts, with no version and no last word."""
+def diagnostics(client: Client, path: str, deadline: Deadline, *, hints: bool) -> list[Diagnostic]:
+    """Request a file's diagnostics. The published ones arrive in parts, with no version and no end marker."""
     found = []
-    for kind in ["syntactic", "semantic", *["suggestion"] * hints]:
-        for it in _ask(client, f"{kind}DiagnosticsSync", path, list[_Finding], patience):
-            start = Position(it.start.line - 1, it.start.offset - 1)
-            found.append(Diagnostic(Range(start, start), it.text, _SEVERITIES.get(it.category), it.code, "ts"))
+    kinds = ["syntactic", "semantic", "suggestion"] if hints else ["syntactic", "semantic"]
+    for kind in kinds:
+        for finding in _ask(client, f"{kind}DiagnosticsSync", path, list[_Finding], deadline):
+            start = Position(finding.start.line - 1, finding.start.offset - 1)
+            found.append(
+                Diagnostic(Range(start, start), finding.text, _SEVERITIES.get(finding.category), finding.code, "ts")
+            )
     return found
 
 
-def project_files(client: Client, path: str, patience: Patience) -> set[str]:
-    """The files of an open file's project, as `os.path.normcase` gives them."""
-    project = _ask(client, "projectInfo", path, _Project, patience, needFileNameList=True)
+def project_files(client: Client, path: str, deadline: Deadline) -> set[str]:
+    """Return the files of an open file's project, as `os.path.normcase` gives them."""
+    project = _ask(client, "projectInfo", path, _Project, deadline, needFileNameList=True)
     return set(map(os.path.normcase, project.file_names))
 
 
-def _ask(client: Client, request: str, path: str, kind: type[T], patience: Patience, **more: object) -> T:
+def _ask(client: Client, request: str, path: str, kind: type[T], deadline: Deadline, **more: object) -> T:
     params = {"command": "typescript.tsserverRequest", "arguments": [request, {"file": protocol.uri_of(path), **more}]}
-    reply = client.ask("workspace/executeCommand", params, dict[str, Any], patience)
+    reply = client.ask("workspace/executeCommand", params, dict[str, Any], deadline)
     if not reply or reply.get("body") is None:
         raise CrashedError(f"{client.name} lost its tsserver.")
     return msgspec.convert(reply["body"], kind)

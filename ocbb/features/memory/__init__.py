@@ -37,9 +37,9 @@ def _distill(typed: str, project: Project) -> str:
 
 
 def _listener(project: Project, host: HostApi) -> Listener:
-    from ocbb.features.memory.listener import Remembering
+    from ocbb.features.memory.listener import MemoryListener
 
-    return Remembering(project, host)
+    return MemoryListener(project, host)
 
 
 FEATURE = Feature(

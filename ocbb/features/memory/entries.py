@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 
 
 def passages(text: str) -> Iterator[tuple[int, str]]:
-    """The text in pieces, each with its first line's number, cut at the largest break that is near."""
+    """Split text into passages at the strongest nearby break, and yield each with its first line number."""
     start, line = 0, 1
     while start < len(text):
         end = start + PASSAGE

@@ -1,4 +1,4 @@
-"""Keeping the index in step with the Markdown files of the project and of the user."""
+"""Keeps the index up to date with the project's and the user's Markdown notes."""
 
 import contextlib
 import os
@@ -36,7 +36,7 @@ def refresh(store: Store) -> list[str]:
 
 
 def texts(root: str) -> Iterator[tuple[str, str]]:
-    """Each usable note's path and text as it is written, secrets included."""
+    """Yield each usable note's path and original text, secrets included."""
     for path, kind in _files(root, []):
         with contextlib.suppress(OcbbError, OSError):
             yield path, _read(root, path, kind, os.stat(path))

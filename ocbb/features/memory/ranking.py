@@ -14,10 +14,10 @@ from ocbb.features.memory import words
 from ocbb.features.memory.entries import KIND_SHIFT, KINDS, Entry, Kind
 from ocbb.features.memory.store import Store
 
-_EXACT = 8000  # matches that all the words may have between them, for every one to be scored
-_RARE = 2000  # beyond that, the matches that the rare words may have between them
-_BUDGET = 3000  # passages that one query then scores
-_FILLING = 500  # the same, when it only fills up a page that rarer words have begun
+_MAX_EXACT_MATCHES = 8000  # matches that all the words may have between them, for every one to be scored
+_MAX_RARE_MATCHES = 2000  # beyond that, the matches that the rare words may have between them
+_MAX_SCORED = 3000  # passages that one query then scores
+_MAX_SCORED_TO_FILL = 500  # the same, when it only fills up a page that rarer words have begun
 _COMMON_WORDS = 3
 
 
@@ -34,7 +34,7 @@ class Ranking(NamedTuple):
 
 
 def search(store: Store, query: str, kinds: Sequence[Kind], limit: int, allowed: Callable[[Entry], bool]) -> Ranking:
-    """The best passages that hold any word of the query. A text that is stored several times counts once."""
+    """Return the best passages that hold any word of the query. A text that is stored several times counts once."""
     numbers = [KINDS.index(kind) for kind in kinds]
     matching = f"FROM words WHERE words MATCH ? AND rowid >= {min(numbers) << KIND_SHIFT}"
     matching += f" AND rowid < {max(numbers) + 1 << KIND_SHIFT}"
@@ -46,19 +46,21 @@ def search(store: Store, query: str, kinds: Sequence[Kind], limit: int, allowed:
     with store.db as db:
         db.execute("BEGIN")  # one view of the index, whatever other workers write meanwhile
         counts = _counts(db, words.asked(query), matching)
-        if counts and sum(counts.values()) < _EXACT:
-            rows = db.execute(f"SELECT * FROM ({scoring}) ORDER BY 1 DESC, 2 DESC", [" OR ".join(counts), _EXACT])
+        if counts and sum(counts.values()) < _MAX_EXACT_MATCHES:
+            rows = db.execute(
+                f"SELECT * FROM ({scoring}) ORDER BY 1 DESC, 2 DESC", [" OR ".join(counts), _MAX_EXACT_MATCHES]
+            )
             with contextlib.closing(rows):
                 return Ranking(_best(db, rows, limit, allowed), False)
         totals = zip(counts, itertools.accumulate(counts.values()), strict=True)
-        rare = [phrase for phrase, total in totals if total < _RARE]
+        rare = [phrase for phrase, total in totals if total < _MAX_RARE_MATCHES]
         scored: list[tuple[float, int]] = []
         cut = False
         for expressions in _rounds(rare, list(counts)[len(rare) :]):
-            budget = _FILLING if hits else _BUDGET
+            budget = _MAX_SCORED_TO_FILL if hits else _MAX_SCORED
             for expression in expressions:
                 found = db.execute(scoring, [expression, budget]).fetchall()
-                cut |= len(found) == _BUDGET
+                cut |= len(found) == _MAX_SCORED
                 scored += found
             if len(hits := _best(db, sorted(scored, reverse=True), limit, allowed)) == limit:
                 break
@@ -66,14 +68,14 @@ def search(store: Store, query: str, kinds: Sequence[Kind], limit: int, allowed:
 
 
 def _counts(db: sqlite3.Connection, asked: list[str], matching: str) -> dict[str, int]:
-    """The matches of each word that has some, rarest first."""
+    """Return the matches of each word that has some, rarest first."""
     # Counting stops at the limit. Of two words that reach it, the rarer one has gone further back.
     probe = f"SELECT count(*), min(rowid) FROM (SELECT rowid {matching})"
-    found, room = [], _EXACT
+    found, room = [], _MAX_EXACT_MATCHES
     for word in asked:
         # An identifier that occurs nowhere may be part of a longer one, or be spelled in another style.
         for phrase in dict.fromkeys([f'"{word}"', f'"{words.parts(word)}"']):
-            count, oldest = db.execute(probe, [phrase, max(room, _RARE)]).fetchone()
+            count, oldest = db.execute(probe, [phrase, max(room, _MAX_RARE_MATCHES)]).fetchone()
             if count:
                 found.append((count, oldest, phrase))
                 room -= count
@@ -82,7 +84,7 @@ def _counts(db: sqlite3.Connection, asked: list[str], matching: str) -> dict[str
 
 
 def _rounds(rare: list[str], common: list[str]) -> list[list[str]]:
-    """The queries to run. Each round is needed only if those before it found too little."""
+    """Return the queries to run. Each round is needed only if those before it found too little."""
     chosen, helping = " OR ".join(rare), common[:_COMMON_WORDS]
     rounds = []
     if rare:
@@ -97,6 +99,7 @@ def _rounds(rare: list[str], common: list[str]) -> list[list[str]]:
 def _best(
     db: sqlite3.Connection, scored: Iterable[tuple[float, int]], limit: int, allowed: Callable[[Entry], bool]
 ) -> list[Hit]:
+    """Load the best allowed entries from ids that are sorted by score, skipping repeated texts."""
     hits: dict[str, Hit] = {}
     query = "SELECT source, part, text, time, label, line, path FROM entries WHERE id = ?"
     for score, number in scored:

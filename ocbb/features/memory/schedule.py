@@ -1,4 +1,4 @@
-"""When each recurring chore is next due."""
+"""Records when each scheduled command is next due. The stored table is named `chores`."""
 
 import time
 
@@ -8,7 +8,7 @@ DAY = 86_400
 
 
 def claim(store: Store, name: str, days: int) -> bool:
-    """Whether the caller is the one to run the chore now. Its first period starts with the first question.
+    """Return whether the caller should run the command now. The first call starts its first interval.
 
     A claim lasts a day, so that a run which is cut short is tried again, but not at once.
     """
@@ -21,4 +21,5 @@ def claim(store: Store, name: str, days: int) -> bool:
 
 
 def done(store: Store, name: str, days: int) -> None:
+    """Record that the command has run, so that it is next due in `days`."""
     store.db.execute("REPLACE INTO chores VALUES (?, ?)", [name, time.time() + days * DAY])

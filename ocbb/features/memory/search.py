@@ -16,7 +16,7 @@ _HITS = 8
 
 
 def run(arguments: MemorySearchArguments, context: Context) -> Result:
-    kinds = [it for it in KINDS if arguments.scope in ("all", it.scope) and arguments.type in ("all", it.type)]
+    kinds = [kind for kind in KINDS if arguments.scope in ("all", kind.scope) and arguments.type in ("all", kind.type)]
     if not kinds:
         types = ", ".join(kind.type for kind in KINDS if kind.scope == arguments.scope)
         raise OcbbError(f"The scope {arguments.scope} has no type {arguments.type}. Its types are: {types}.")
@@ -24,7 +24,10 @@ def run(arguments: MemorySearchArguments, context: Context) -> Result:
     withholds = functools.cache(context.access.search)
 
     def allowed(entry: Entry) -> bool:
-        """The user's own notes are meant for the model. Any other file's text falls under the read rules."""
+        """Return whether an entry may be shown.
+
+        The user's global notes always may; other files follow the read rules.
+        """
         return not entry.path or entry.kind.scope == "global" or not withholds()(context.workspace.name(entry.path))
 
     with store.opened(context.workspace.root) as memory:

@@ -42,12 +42,15 @@ def location(root: str) -> str:
 
 
 class Store:
+    """An open connection to a project's index."""
+
     def __init__(self, db: sqlite3.Connection, root: str) -> None:
         self.db = db
         self.root = root
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
+        """Run the block in a write transaction."""
         with self.db:
             self.db.execute("BEGIN IMMEDIATE")
             yield
@@ -64,19 +67,28 @@ class Store:
             self.db.execute("REPLACE INTO sources VALUES (?, ?, ?)", [source, origin, stamp])
             self.delete(source, {*gone, *(part for part, _ in parts)})
             query = "SELECT part, max(time) FROM forgotten WHERE source IN (?, '') GROUP BY part"
-            horizons = {} if origin == "file" else dict(self.db.execute(query, [source]))
+            forgotten_until = {} if origin == "file" else dict(self.db.execute(query, [source]))
             wanted = [
                 (key, entry)
                 for key, entries in parts.items()
                 for entry in entries
-                if key[0] not in horizons and ("" not in horizons or entry.time > horizons[""])
+                if key[0] not in forgotten_until and ("" not in forgotten_until or entry.time > forgotten_until[""])
             ]
             for number, kind in enumerate(KINDS):
                 if some := [(key, entry) for key, entry in wanted if entry.kind == kind]:
                     first = self._free_ids(number, len(some), some[-1][1].time)
                     rows = [
-                        (first + index, source, *key, it.time, it.label, it.line, it.path, _storable(it.text))
-                        for index, (key, it) in enumerate(some)
+                        (
+                            first + index,
+                            source,
+                            *key,
+                            entry.time,
+                            entry.label,
+                            entry.line,
+                            entry.path,
+                            _storable(entry.text),
+                        )
+                        for index, (key, entry) in enumerate(some)
                     ]
                     self.db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
                     self.db.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", map(_for_index, rows))
@@ -88,7 +100,7 @@ class Store:
                 self.db.execute("DELETE FROM sources WHERE name = ?", [source])
 
     def delete(self, source: str, parts: Iterable[str]) -> int:
-        """Within `writing`. Returns the number of entries."""
+        """Delete some parts of a source, and return the number of entries. Call it inside `writing`."""
         query = "SELECT id, text FROM entries WHERE source = ? AND part = ?"
         # FTS5 writes a new segment whenever the ids go down.
         rows = sorted(row for part in parts for row in self.db.execute(query, [source, part]))
@@ -105,7 +117,7 @@ class Store:
         return not self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def _free_ids(self, kind: int, count: int, time: float) -> int:
-        """The first of `count` ids. They follow time, also while old sessions are read from the newest back."""
+        """Return the first of `count` ids. They follow time, also while old sessions are read from the newest back."""
         low, high = kind << KIND_SHIFT, (kind + 1 << KIND_SHIFT) - 1
         query = "SELECT id, time FROM entries WHERE id BETWEEN ? AND ? ORDER BY id {} LIMIT 1"
         first, last = (self.db.execute(query.format(order), [low, high]).fetchone() for order in ("ASC", "DESC"))
@@ -119,13 +131,13 @@ def _storable(text: str) -> str:
 
 
 def _for_index(row: Sequence[Any]) -> tuple[int, str]:
-    """From a row that starts with an entry's id and ends with its text."""
+    """Return the id and the text to index, from a row that starts with an id and ends with a text."""
     return row[0], words.indexed(row[-1])
 
 
 @contextlib.contextmanager
 def opened(directory: str) -> Iterator[Store]:
-    """The store of the project that holds the directory, made if need be."""
+    """Open the store of the project that holds the directory, creating or upgrading it as needed."""
     root = git.top(directory)
     path = location(root)
     try:
@@ -152,7 +164,7 @@ def opened(directory: str) -> Iterator[Store]:
 
 
 def _create(path: str) -> None:
-    """Built aside and moved into place, so that no worker ever sees half a schema."""
+    """Create an empty store. It is built under another name first, so no worker sees half a schema."""
     import filelock
 
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Keeping the index in step with the host's sessions."""
+"""Keeps the index up to date with the host's sessions."""
 
 import threading
 import time
@@ -16,7 +16,7 @@ from ocbb.tools import searching
 
 _SECONDS = 10
 _RECENT = 16
-_LONGEST = 100_000
+_MAX_CHARACTERS = 100_000
 
 
 def index(store: Store, host: HostApi, session: SessionInfo, *, at_rest: bool = False) -> list[Message]:
@@ -25,19 +25,19 @@ def index(store: Store, host: HostApi, session: SessionInfo, *, at_rest: bool = 
     parts = {}
     for message in messages:
         texts = list(_texts(message, session.directory))
-        digest = zlib.crc32("".join(it.text for it in texts).encode(errors="replace"))
+        digest = zlib.crc32("".join(entry.text for entry in texts).encode(errors="replace"))
         if texts and (message.id, digest) not in known:
             # Secrets go before the text is cut, or half of one would no longer be recognised.
             parts[message.id, digest] = [
-                it._replace(text=passage)
-                for it in texts
-                for _, passage in passages(redaction.scrub(it.text)[:_LONGEST])
+                entry._replace(text=passage)
+                for entry in texts
+                for _, passage in passages(redaction.scrub(entry.text)[:_MAX_CHARACTERS])
             ]
     # A message that is no longer there was undone by the user, unless the host hides it behind a compaction.
     gone = (
         set()
         if session_history.is_partial(host, messages)
-        else {part for part, _ in known} - {it.id for it in messages}
+        else {part for part, _ in known} - {message.id for message in messages}
     )
     stamp = str(session.updated) if at_rest or session_history.is_settled(session, messages) else ""
     store.update(session.id, host.history_id, stamp, parts, gone)
@@ -55,7 +55,10 @@ def _texts(message: Message, directory: str) -> Iterator[Entry]:
 
 
 def _is_kept(use: ToolUse) -> bool:
-    """Not what quotes other sessions, which would undo forgetting, nor a call that names a secret file."""
+    """Return whether a tool call is indexed.
+
+    One that names a secret file is not, nor one that quotes other sessions, which would undo forgetting.
+    """
     return not session_history.quotes_sessions(use) and not session_history.names_secret_file(use)
 
 
@@ -71,7 +74,7 @@ class Backlog:
         pass
 
     def catch_up(self, store: Store, context: Context) -> list[str]:
-        """Returns what a search will miss."""
+        """Index the sessions that have changed, and return warnings about what a search will miss."""
         with self._lock:
             try:
                 return self._catch_up(store, context)

@@ -19,7 +19,7 @@ _CACHED_CHARACTERS = 64 << 20
 
 
 class Transcripts:
-    """Sessions that were fetched before: the host takes far longer to send one than it takes to search it."""
+    """Caches sessions' messages, because fetching a session takes far longer than searching it."""
 
     def __init__(self, project: Project) -> None:
         self._kept: dict[str, tuple[float, list[Message]]] = {}
@@ -34,7 +34,10 @@ class Transcripts:
         if kept and kept[0] == session.updated:
             return kept[1]
         messages = host.messages(session.id)
-        size = sum(len(it.text) + sum(len(session_history.call_text(use)) for use in it.tools) for it in messages)
+        size = sum(
+            len(message.text) + sum(len(session_history.call_text(use)) for use in message.tools)
+            for message in messages
+        )
         with self._lock:
             if size <= self._room and session_history.is_settled(session, messages):
                 self._kept[session.id], self._room = (session.updated, messages), self._room - size
@@ -49,7 +52,7 @@ def run(arguments: SessionSearchArguments, context: Context) -> Result:
         sessions = [session_history.session(context, arguments.session_id)]
     else:  # this session holds the query itself
         own = context.caller and context.caller.session
-        sessions = [it for it in session_history.sessions(host, context.workspace.root) if it.id != own]
+        sessions = [session for session in session_history.sessions(host, context.workspace.root) if session.id != own]
     end = arguments.offset + min(arguments.limit or show.PER_PAGE, paging.MAX_ROWS)
     hits: list[str] = []
     problems, partial = [], 0
@@ -62,7 +65,8 @@ def run(arguments: SessionSearchArguments, context: Context) -> Result:
         except OcbbError as error:
             problems.append(f"{session.id}: {error}")
             continue
-        partial += session_history.is_partial(host, messages)
+        if session_history.is_partial(host, messages):
+            partial += 1
         hits += islice(_hits(arguments.query, session, messages, context), end + 1)
     warnings = searching.skipped(problems)
     if partial:
@@ -75,7 +79,7 @@ def run(arguments: SessionSearchArguments, context: Context) -> Result:
 
 
 def _hits(query: str, session: SessionInfo, messages: list[Message], context: Context) -> Iterator[str]:
-    """One line for each message that holds the query."""
+    """Yield one line for each message that holds the query."""
     folded, guarded = query.lower(), session_history.guard(context, session.directory)
     pattern = re.compile(re.escape(query), re.IGNORECASE)
     for message in messages:

@@ -31,7 +31,7 @@ def listing(arguments: SessionListArguments, context: Context) -> Result:
 
 
 def row(session: SessionInfo, context: Context) -> str:
-    notes = " (this session)" * bool(context.caller and context.caller.session == session.id)
+    notes = " (this session)" if context.caller and context.caller.session == session.id else ""
     notes += f" (child of {session.parent})" if session.parent else ""
     return (
         f"{session.id} {session_history.when(session.updated)} {' '.join(_clip(session.title, _CALL).split())}{notes}"
@@ -42,31 +42,33 @@ def info(arguments: SessionInfoArguments, context: Context) -> Result:
     host, session = session_history.host_of(context), session_history.session(context, arguments.session_id)
     messages = host.messages(session.id)
     tools = collections.Counter(use.tool for message in messages for use in message.tools)
-    children = [it.id for it in session_history.sessions(host, context.workspace.root) if it.parent == session.id]
+    children = [
+        other.id for other in session_history.sessions(host, context.workspace.root) if other.parent == session.id
+    ]
     facts = {
         "Directory": context.workspace.label(session.directory),
         "Created": session_history.when(session.created),
-        "Agent": session.agent or next((it.agent for it in reversed(messages) if it.agent), ""),
+        "Agent": session.agent or next((message.agent for message in reversed(messages) if message.agent), ""),
         "Model": session.model,
         "Messages": str(len(messages)),
         "Tool calls": ", ".join(f"{tool} {count}" for tool, count in tools.most_common()),
         "Tokens": "{} in, {} out".format(*session.tokens),
         "Cost": f"${session.cost:.4f}",
         "Children": ", ".join(children[:_CHILDREN])
-        + f" and {len(children) - _CHILDREN} more" * bool(children[_CHILDREN:]),
+        + (f" and {len(children) - _CHILDREN} more" if children[_CHILDREN:] else ""),
     }
     lines = [row(session, context), *(f"{name}: {value}" for name, value in facts.items() if value)]
-    return Result("\n".join(lines), {}, warnings=[_PARTIAL] * session_history.is_partial(host, messages))
+    return Result("\n".join(lines), {}, warnings=([_PARTIAL] if session_history.is_partial(host, messages) else []))
 
 
 def read(arguments: SessionReadArguments, context: Context) -> Result:
     host, session = session_history.host_of(context), session_history.session(context, arguments.session_id)
     messages, guarded = host.messages(session.id), session_history.guard(context, session.directory)
-    warnings = [_PARTIAL] * session_history.is_partial(host, messages)
+    warnings = [_PARTIAL] if session_history.is_partial(host, messages) else []
     if arguments.message:
         number, message = _find(messages, arguments.message, warnings)
         text = redaction.scrub(
-            "\n\n".join([message.text, *(session_history.call_text(guarded(it)) for it in message.tools)])
+            "\n\n".join([message.text, *(session_history.call_text(guarded(use)) for use in message.tools)])
         )
         text = f"{_heading(message)}, at offset {number} of the session\n{text.strip()}"
         piece = text[arguments.offset : arguments.offset + _FULL]
@@ -74,7 +76,7 @@ def read(arguments: SessionReadArguments, context: Context) -> Result:
     if not messages:
         return Result("The session has no messages.", {}, found=False)
     chosen = messages[arguments.offset : arguments.offset + (arguments.limit or PER_PAGE)]
-    rows = paging.fit(_outline(it._replace(tools=list(map(guarded, it.tools)))) for it in chosen)
+    rows = paging.fit(_outline(message._replace(tools=list(map(guarded, message.tools)))) for message in chosen)
     total = len(messages)
     return paging.page(rows, {}, arguments.offset, len(rows), total, plural(total, "message"))._replace(
         warnings=warnings
@@ -100,11 +102,13 @@ def _outline(message: Message) -> str:
         lines.append(
             "> " + " ".join(f"{_clip(session_history.call_line(use), _CALL)} -> {_clip(use.output, _CALL)}".split())
         )
-    lines.append(f"> and {len(message.tools) - _CALLS} more calls" * bool(message.tools[_CALLS:]))
+    if len(message.tools) > _CALLS:
+        lines.append(f"> and {len(message.tools) - _CALLS} more calls")
     return "\n".join(filter(None, lines))
 
 
 def _clip(text: str, length: int) -> str:
+    """Mask secrets in the text, and shorten it to about `length` characters."""
     # The margin lets a secret that straddles the cut be recognised.
     head = redaction.scrub(text[: length + 4000])
     return (

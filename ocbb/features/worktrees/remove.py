@@ -23,10 +23,10 @@ def run(arguments: WorktreeRemoveArguments, context: Context) -> Result:
     worktree, others = repository.find(worktree.path)
     branch = PREFIX + worktree.name
     tip = repository.commit(f"refs/heads/{branch}")
-    if any(contains(worktree.path, path) for path in (repository.root, *(it.path for it in others))):
+    if any(contains(worktree.path, path) for path in (repository.root, *(other.path for other in others))):
         raise OcbbError(f"{label} holds this workspace or another worktree. Remove it from outside, and last.")
     found = work.survey(repository, worktree, others)
-    squashed = bool(found.unmerged) and tip == worktree.head and _is_absorbed(repository, worktree, others)
+    squashed = bool(found.unmerged) and tip == worktree.head and _is_merged_by_content(repository, worktree, others)
     found = found._replace(unmerged=[]) if squashed else found
     if obstacles := found.describe():
         raise OcbbError("\n".join([f"{label} is kept, because work would be lost.", *obstacles, found.advice()]))
@@ -35,17 +35,21 @@ def run(arguments: WorktreeRemoveArguments, context: Context) -> Result:
         raise OcbbError("\n".join([f"{label} is kept.", *work.listed(found.ignored, "ignored path"), advice]))
     context.cancel.check()
     repository.change("worktree", "remove", worktree.path)
-    keep = squashed or any(it.branch == branch for it in others) or repository.commit(f"refs/heads/{branch}") != tip
+    keep = (
+        squashed or any(other.branch == branch for other in others) or repository.commit(f"refs/heads/{branch}") != tip
+    )
     if tip and not keep:
         repository.change("branch", "--delete", "--force", branch)
-    about = "" if not tip else f"; the branch {branch} is kept" if keep else f" and the branch {branch} ({tip[:10]})"
+    about = ""
+    if tip:
+        about = f"; the branch {branch} is kept" if keep else f" and the branch {branch} ({tip[:10]})"
     return Result(
         f"Removed {label}{about}.", {"path": worktree.path, "branch": branch, "branch_kept": bool(tip and keep)}
     )
 
 
-def _is_absorbed(repository: Repository, worktree: Worktree, others: Sequence[Worktree]) -> bool:
-    """Whether a merge into the main checkout would change nothing, as after a squash or a rebase."""
+def _is_merged_by_content(repository: Repository, worktree: Worktree, others: Sequence[Worktree]) -> bool:
+    """Return whether a merge into the main checkout would change nothing, as after a squash or a rebase."""
     if not (target := others[0].head):
         return False
     merged = repository.ask("merge-tree", "--write-tree", target, worktree.head)

@@ -18,6 +18,8 @@ _SECONDS = 600
 
 
 class Receipt(msgspec.Struct, frozen=True):
+    """The file that marks a worktree as made by ocbb."""
+
     version: Literal[1]
     name: str
 
@@ -48,11 +50,11 @@ class Repository:
         )
 
     def change(self, *arguments: str) -> None:
-        """Never cancelled: git would be left with half a checkout."""
+        """Run a git command that writes. It is never cancelled, which could leave half a checkout."""
         git.output(self.root, arguments, seconds=_SECONDS, trusted=self._trusted)
 
     def ask(self, *arguments: str) -> str | None:
-        """For a question that git answers by failing."""
+        """Run a git command and return its output, or None if it fails."""
         done = git.run(self.root, arguments, seconds=_SECONDS, cancel=self._context.cancel, trusted=self._trusted)
         return None if done.code else os.fsdecode(done.out).strip()
 
@@ -60,7 +62,7 @@ class Repository:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def worktrees(self) -> list[Worktree]:
-        """The main one comes first."""
+        """Return all worktrees, the main one first."""
         records = self.records()
         found = []
         for block in self.git("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
@@ -73,15 +75,19 @@ class Repository:
         return found
 
     def find(self, name: str) -> tuple[Worktree, list[Worktree]]:
-        """The worktree with this name, path or branch, and the others."""
+        """Return the worktree with this name, path or branch, and the others."""
         every, path = self.worktrees(), self._context.workspace.resolve(name)
-        for test in (lambda it: it.name == name, lambda it: it.path == path, lambda it: it.branch == name):
+        for test in (
+            lambda worktree: worktree.name == name,
+            lambda worktree: worktree.path == path,
+            lambda worktree: worktree.branch == name,
+        ):
             if name and (found := next(filter(test, every), None)):
-                return found, [it for it in every if it is not found]
+                return found, [worktree for worktree in every if worktree is not found]
         raise OcbbError(f"There is no worktree {name!r}. worktree_list shows them.")
 
     def records(self) -> dict[str, str]:
-        """Git's directory for each linked worktree, by the worktree's path."""
+        """Return git's administrative directory for each linked worktree, by the worktree's path."""
         records = {}
         for pointer in glob.glob(os.path.join(glob.escape(self._common), "worktrees", "*", "gitdir")):
             record = os.path.dirname(pointer)

@@ -27,8 +27,13 @@ def status(arguments: WorktreeStatusArguments, context: Context) -> Result:
 
 
 def _row(worktree: Worktree, context: Context) -> str:
-    notes = [f"made by ocbb as {worktree.name}"] * bool(worktree.name)
-    notes += ["locked"] * worktree.locked + ["missing"] * bool(worktree.record and not worktree.exists)
+    notes = []
+    if worktree.name:
+        notes.append(f"made by ocbb as {worktree.name}")
+    if worktree.locked:
+        notes.append("locked")
+    if worktree.record and not worktree.exists:
+        notes.append("missing")
     row = f"{context.workspace.label(worktree.path)} {worktree.branch or '(detached)'} {worktree.head[:10]}".rstrip()
     return f"{row} ({', '.join(notes)})" if notes else row
 

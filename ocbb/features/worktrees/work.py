@@ -1,4 +1,4 @@
-"""What a worktree holds that exists nowhere else."""
+"""Finds the work that would be lost if a worktree were removed."""
 
 import os
 from collections.abc import Sequence
@@ -52,7 +52,10 @@ def survey(repository: Repository, worktree: Worktree, others: Sequence[Worktree
 
 
 def _files(repository: Repository, path: str) -> tuple[list[str], list[str]]:
-    """The options are spelled out because the user's settings can hide files from `git status`."""
+    """Return the uncommitted and the ignored files.
+
+    The options override user settings that hide files from `git status`.
+    """
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
     rows = repository.git("status", *options, "--ignored=matching", inside=path).split("\0")[:-1]
     uncommitted = [f"{row[:2]} {printable(row[3:])}" for row in rows if not row.startswith("!!")]
@@ -64,12 +67,17 @@ def _files(repository: Repository, path: str) -> tuple[list[str], list[str]]:
 
 
 def _unmerged(repository: Repository, worktree: Worktree, others: Sequence[Worktree]) -> list[str]:
-    """Commits that only this worktree, or a branch made by ocbb, or a pushed copy of either, leads to."""
+    """Return the commits that are reachable only from this worktree, ocbb's branches, or pushed copies of them."""
     own = repository.commit(f"refs/heads/{PREFIX}{worktree.name}") if worktree.name else None
     if not (tips := list(filter(None, [worktree.head, own]))):
         return []
     mine = [f"{PREFIX}*", *([worktree.branch] if worktree.branch and not worktree.name else [])]
-    elsewhere = [*(f"--exclude={it}" for it in mine), "--branches", *(f"--exclude=*/{it}" for it in mine), "--remotes"]
-    elsewhere += [it.head for it in others if it.head and not it.record]
+    elsewhere = [
+        *(f"--exclude={pattern}" for pattern in mine),
+        "--branches",
+        *(f"--exclude=*/{pattern}" for pattern in mine),
+        "--remotes",
+    ]
+    elsewhere += [other.head for other in others if other.head and not other.record]
     rows = repository.git("rev-list", "--format=%h %s", "--no-commit-header", *tips, "--not", *elsewhere, "--")
     return list(map(printable, rows.split("\n"))) if rows else []

@@ -123,7 +123,7 @@ class Work:
         """Return those of the files that an installed language server would read."""
         from ocbb.features.lsp.servers import Servers
 
-        shares = self._project.part(Servers).share_out(paths, trusted=True)  # this starts nothing
+        shares = self._project.part(Servers).assign(paths, trusted=True)  # this starts nothing
         return sorted({path for share in shares if share.launch for path in share.paths if not os.path.islink(path)})
 
     def _text(self, name: str, blob: str) -> bytes:

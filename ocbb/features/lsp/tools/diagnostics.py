@@ -9,7 +9,7 @@ from ocbb.core.context import Context, Result
 from ocbb.errors import CancelledError, OcbbError, plural
 from ocbb.features.lsp import DiagnosticsArguments, problems
 from ocbb.features.lsp.client import Client
-from ocbb.features.lsp.connection import Patience
+from ocbb.features.lsp.connection import Deadline
 from ocbb.features.lsp.problems import SEVERITIES
 from ocbb.features.lsp.tools import coverage, listing
 from ocbb.features.lsp.tools.listing import Item
@@ -29,28 +29,30 @@ def run(arguments: DiagnosticsArguments, context: Context) -> Result:
     paths = list(map(context.workspace.absolute, finder.holding([], scope)))
     if not paths:
         raise OcbbError(f"{arguments.file_path} holds no files of a language that has a server. Name a file.")
-    shares, warnings = coverage.shares(context, paths, optional=True)
-    if len({path for share in shares for path in share.paths}) > MAX_FILES:
+    assignments, warnings = coverage.assignments(context, paths, optional=True)
+    if len({path for assignment in assignments for path in assignment.paths}) > MAX_FILES:
         raise OcbbError(f"That is over the limit of {MAX_FILES:,} files. Name a smaller directory.")
-    patience = coverage.patience(context)
+    deadline = coverage.deadline(context)
     items: list[Item] = []
     checked: set[str] = set()
     names, unreadable = [], list(finder.ripgrep.warnings)
-    for share in shares:
-        assert share.launch
-        work = functools.partial(_check, paths=share.paths, least=arguments.severity, patience=patience)
+    for assignment in assignments:
+        assert assignment.launch
+        work = functools.partial(_check, paths=assignment.paths, least=arguments.severity, deadline=deadline)
         try:
-            done = coverage.servers(context).use(share.launch, patience, work)
+            done = coverage.servers(context).use(assignment.launch, deadline, work)
         except CancelledError:
             raise
         except OcbbError as error:
-            warnings.append(f"{share.server.name} did not check {coverage.named(context, share.paths)}. {error}")
+            warnings.append(
+                f"{assignment.server.name} did not check {coverage.named(context, assignment.paths)}. {error}"
+            )
             continue
         items += done.items
         checked.update(done.paths)
-        names.append(share.server.name)
+        names.append(assignment.server.name)
         unreadable += done.unreadable
-        warnings += filter(None, [share.launch.server.caveat])
+        warnings += filter(None, [assignment.launch.server.caveat])
     if not checked:
         raise OcbbError(" ".join(dict.fromkeys([*unreadable[:1], *warnings])))
     result = _reply(context, arguments, items, f"{plural(len(checked), 'file')} ({', '.join(dict.fromkeys(names))})")
@@ -58,10 +60,12 @@ def run(arguments: DiagnosticsArguments, context: Context) -> Result:
     return result._replace(data={**result.data, "checked": len(checked)}, warnings=warnings)
 
 
-def _check(client: Client, paths: Sequence[str], least: str, patience: Patience) -> _Checked:
+def _check(client: Client, paths: Sequence[str], least: str, deadline: Deadline) -> _Checked:
     done = _Checked([], [], [])
     for sources in client.batches(paths, done.unreadable):
-        done.items.extend(Item.of(it, client.source(it.path)) for it in problems.of(client, sources, patience, least))
+        done.items.extend(
+            Item.of(problem, client.source(problem.path)) for problem in problems.of(client, sources, deadline, least)
+        )
         done.paths.extend(source.path for source in sources)
     return done
 
@@ -70,11 +74,15 @@ def _reply(context: Context, arguments: DiagnosticsArguments, items: list[Item],
     if not items:
         what = {"error": "errors", "warning": "errors or warnings"}.get(arguments.severity, "diagnostics")
         return listing.nothing("diagnostics", f"No {what} in {checked}.", found=True)
-    counts = Counter(it.details["severity"] for it in items)
-    summary = ", ".join(plural(counts[it], "note" if it == "information" else it) for it in SEVERITIES if counts[it])
+    counts = Counter(item.details["severity"] for item in items)
+    summary = ", ".join(
+        plural(counts[severity], "note" if severity == "information" else severity)
+        for severity in SEVERITIES
+        if counts[severity]
+    )
     # Files with errors come first, so that warnings cannot push them off the page.
-    failing = {it.path for it in items if it.details["severity"] == "error"}
-    items.sort(key=lambda it: (it.path not in failing, it.path, it.line, it.column))
+    failing = {item.path for item in items if item.details["severity"] == "error"}
+    items.sort(key=lambda item: (item.path not in failing, item.path, item.line, item.column))
     return listing.page(
         context.project, items, arguments.offset, "diagnostics", "diagnostic", f"{summary} in {checked}."
     )

@@ -1,4 +1,4 @@
-"""Places in files as anchored rows. The rows come from the very contents that the server answered about."""
+"""Formats places in files as anchored rows, taken from the same contents that the server answered about."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,8 @@ _WIDTH = 240
 
 
 class Item(NamedTuple):
+    """A place in a file to be listed."""
+
     path: str
     line: int
     column: int
@@ -30,7 +32,7 @@ class Item(NamedTuple):
 
 
 def render(project: Project, items: Sequence[Item], room: int) -> tuple[list[str], list[dict[str, Any]]]:
-    """The text and the data of as many of the items as fit, which must be grouped by file and in order of line."""
+    """Return the text and data of as many items as fit. They must be grouped by file and sorted by line."""
     text: list[str] = []
     data: list[dict[str, Any]] = []
     with project.record.batch():
@@ -59,16 +61,18 @@ def render(project: Project, items: Sequence[Item], room: int) -> tuple[list[str
 
 
 def page(project: Project, items: Sequence[Item], offset: int, key: str, noun: str, heading: str) -> Result:
-    """One page of at least one item. `key` names the list in the data."""
+    """Return one page of a list that is not empty. `key` names the list in the result's data."""
     text, data = render(project, items[offset : offset + PAGE], paging.MAX_BYTES - 4000)
     return paging.page([heading, *text], {key: data}, offset, len(data), len(items), plural(len(items), noun))
 
 
 def nothing(key: str, words: str, *, found: bool = False) -> Result:
+    """Return the result for an empty list."""
     return Result(words, {key: [], "total": 0, "total_is_exact": True, "next_offset": None}, found=found)
 
 
 def spread(items: Sequence[Item]) -> str:
+    """Return a phrase such as "in 3 files"."""
     return f"in {plural(len({item.path for item in items}), 'file')}"
 
 
@@ -77,5 +81,7 @@ def _rows(items: Sequence[Item]) -> dict[int, rows.Row]:
     if not source or not source.document.lines:
         return {}
     encoding = source.document.encoding or "utf-8"
-    columns = {it.line: len(source.line(it.line)[: it.column - 1].encode(encoding, "replace")) for it in items[::-1]}
+    columns = {
+        item.line: len(source.line(item.line)[: item.column - 1].encode(encoding, "replace")) for item in items[::-1]
+    }
     return {row.line: row for row in rows.rows(source.document, sorted(columns), _WIDTH, columns)}

@@ -22,8 +22,8 @@ class _Found(NamedTuple):
     warnings: list[str]
 
 
-class Sight:
-    """What the caller may be told of files that it did not name."""
+class Visibility:
+    """Decides what the caller may be told about files that it did not name."""
 
     def __init__(self, context: Context, named: str) -> None:
         self._context, self._named = context, named
@@ -33,62 +33,76 @@ class Sight:
         return path == self._named or not self._withheld(self._context.workspace.name(path))
 
     def may_quote(self, path: str) -> bool:
-        """A library's file is named but not quoted: to ask for it unbidden would end a run that nobody attends."""
+        """Return whether the file's lines may be shown.
+
+        A library's file is only named: an unexpected permission request for it would end an unattended run.
+        """
         inside = contains(self._context.workspace.root, path)
         return inside or path == self._named or isinstance(self._context.access, Shell)
 
     def gaps(self, client: Client) -> list[str]:
-        """This depends on which files exist, never on what they hold, which would leak it."""
+        """Return a warning if some files are protected.
+
+        It depends only on which files exist, so it leaks nothing of their contents.
+        """
         hidden = not all(map(self.may_name, client.changes.sources))
-        return ["files that the read rules protect are left out."] * hidden
+        return ["files that the read rules protect are left out."] if hidden else []
 
 
 def definition(arguments: PlaceArguments, context: Context) -> Result:
     target = Target(arguments, context)
-    sight = Sight(context, target.path)
+    visibility = Visibility(context, target.path)
 
     def question(client: Client, where: dict[str, Any]) -> _Found:
-        found = _visible(client, queries.definitions(client, where, target.patience), sight)
-        return found if found.items else _Found([], [*found.warnings, *sight.gaps(client)])
+        found = _visible(client, queries.definitions(client, where, target.deadline), visibility)
+        return found if found.items else _Found([], [*found.warnings, *visibility.gaps(client)])
 
     return _reply(context, target, target.ask("definition", question), 0, "definition", "of")
 
 
 def references(arguments: ReferencesArguments, context: Context) -> Result:
     target = Target(arguments, context)
-    sight = Sight(context, target.path)
+    visibility = Visibility(context, target.path)
 
     def uses(client: Client, where: dict[str, Any]) -> _Found:
-        locations = queries.references(client, where, arguments.include_declaration, target.patience)
-        return _visible(client, locations, sight)
+        locations = queries.references(client, where, arguments.include_declaration, target.deadline)
+        return _visible(client, locations, visibility)
 
-    def question(client: Client, where: dict[str, Any]) -> tuple[_Found, packages.Lead, list[str], list[str]]:
-        target.widen(client)
-        return uses(client, where), packages.lead(target, client, where), target.beyond(client), sight.gaps(client)
+    def question(client: Client, where: dict[str, Any]) -> tuple[_Found, packages.FirstAnswer, list[str], list[str]]:
+        target.open_possible_users(client)
+        return (
+            uses(client, where),
+            packages.first_answer(target, client, where),
+            target.files_of_other_servers(client),
+            visibility.gaps(client),
+        )
 
-    own, lead, beyond, gaps = target.ask("references", question)
-    parts = [own, *packages.ask(context, target, lead, uses)]
+    own, first, beyond, gaps = target.ask("references", question)
+    parts = [own, *packages.ask(context, target, first, uses)]
     items = {item[:3]: item for part in parts for item in part.items}
     warnings = [warning for part in parts for warning in part.warnings]
     linked = {item.path for item in items.values()}
-    if unseen := [path for path in beyond if path not in linked and sight.may_name(path)]:
+    if unseen := [path for path in beyond if path not in linked and visibility.may_name(path)]:
         warnings.append(
-            f"{target} also stands in files outside {lead.server}'s project: {coverage.named(context, unseen)}."
+            f"{target} also stands in files outside {first.server}'s project: {coverage.named(context, unseen)}."
         )
     found = _Found([items[key] for key in sorted(items)], [*warnings, *gaps])
     return _reply(context, target, found, arguments.offset, "reference", "to")
 
 
-def _visible(client: Client, locations: Sequence[Location], sight: Sight) -> _Found:
+def _visible(client: Client, locations: Sequence[Location], visibility: Visibility) -> _Found:
+    """Convert locations to items, without those that the caller may not see."""
     found = _Found([], [])
-    for uri, group in itertools.groupby(sorted((it.uri, it.range.start) for it in locations), lambda it: it[0]):
+    for uri, group in itertools.groupby(
+        sorted((location.uri, location.range.start) for location in locations), lambda place: place[0]
+    ):
         path, source = protocol.path_of(uri), None
         if not path:
             found.warnings.append(f"{client.name} also names {uri[:200]!r}, which is no file.")
-        elif sight.may_name(path):
+        elif visibility.may_name(path):
             with contextlib.suppress(OcbbError):
-                source = client.source(path) if sight.may_quote(path) else None
-            places = {source.place(it) if source else (it.line + 1, it.character + 1) for _, it in group}
+                source = client.source(path) if visibility.may_quote(path) else None
+            places = {source.place(start) if source else (start.line + 1, start.character + 1) for _, start in group}
             found.items.extend(Item(path, line, column, source) for line, column in places)
     # Through a link, one file can have two names.
     unique = {item[:3]: item for item in found.items}

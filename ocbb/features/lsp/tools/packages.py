@@ -1,4 +1,4 @@
-"""Following a symbol into the other packages of a repository. Each has its own server, which sees only that package."""
+"""Follows a symbol into a repository's other packages. Each has its own server, which sees only that package."""
 
 import contextlib
 import functools
@@ -19,7 +19,7 @@ from ocbb.features.lsp.tools.place import Target
 from ocbb.hashline.document import NotTextError
 
 T = TypeVar("T")
-_MOST_PACKAGES = 30
+_MAX_PACKAGES = 30
 _TRIES_PER_FILE = 20
 
 
@@ -30,7 +30,7 @@ class Origin(NamedTuple):
     position: Position
 
 
-class Lead(NamedTuple):
+class FirstAnswer(NamedTuple):
     """What the first server found out: the definition, and the files with the symbol's name that it cannot see."""
 
     server: str
@@ -38,41 +38,47 @@ class Lead(NamedTuple):
     files: list[str]
 
 
-def lead(target: Target, client: Client, where: dict[str, Any]) -> Lead:
-    files = [path for path in target.beyond(client) if path.endswith(client.server.extensions)]
+def first_answer(target: Target, client: Client, where: dict[str, Any]) -> FirstAnswer:
+    files = [path for path in target.files_of_other_servers(client) if path.endswith(client.server.extensions)]
     origins = _origins(client, where, target) if files and client.offers("definition") else []
-    return Lead(client.name, origins[0] if origins else None, files)
+    return FirstAnswer(client.name, origins[0] if origins else None, files)
 
 
-def ask(context: Context, target: Target, found: Lead, question: Callable[[Client, dict[str, Any]], T]) -> list[T]:
+def ask(
+    context: Context, target: Target, found: FirstAnswer, question: Callable[[Client, dict[str, Any]], T]
+) -> list[T]:
     """Put the question to the server of each other package that uses the symbol, at one of its uses there."""
     if not found.origin:
         return []
     servers = coverage.servers(context)
-    shares = servers.share_out(found.files, trusted=trust.for_call(context))
-    launches = [(share.launch, share.paths) for share in shares if share.launch and share.server.name == found.server]
-    if len(launches) > _MOST_PACKAGES:
-        raise OcbbError(f"{target} stands in over {_MOST_PACKAGES} packages, each of which needs a server. Use grep.")
+    assignments = servers.assign(found.files, trusted=trust.for_call(context))
+    launches = [
+        (assignment.launch, assignment.paths)
+        for assignment in assignments
+        if assignment.launch and assignment.server.name == found.server
+    ]
+    if len(launches) > _MAX_PACKAGES:
+        raise OcbbError(f"{target} stands in over {_MAX_PACKAGES} packages, each of which needs a server. Use grep.")
 
     def work(paths: list[str], client: Client) -> list[T]:
-        target.widen(client)
+        target.open_possible_users(client)
         uses = (where for where in _mentions(client, paths, target) if found.origin in _origins(client, where, target))
         return [question(client, where) for where in itertools.islice(uses, 1)]
 
-    answers = (servers.use(launch, target.patience, functools.partial(work, paths)) for launch, paths in launches)
+    answers = (servers.use(launch, target.deadline, functools.partial(work, paths)) for launch, paths in launches)
     return list(itertools.chain.from_iterable(answers))
 
 
 def renamed(client: Client, where: dict[str, Any], target: Target, origin: Origin, name: str) -> list[Renamed]:
-    """The client's own files as the rename would leave them. `where` is a use in one of them."""
+    """Return the client's own files as the rename would leave them. `where` is a use in one of them."""
     if client.name != "pyright":
         # Asked at a use, TypeScript would only give the import an alias.
         definition = queries.at(client.open_file(origin.path), origin.position)
-        files = queries.rename(client, definition, name, target.patience)
+        files = queries.rename(client, definition, name, target.deadline)
         return [file for file in files if client.serves(file.source.path)]
     # pyright does not rename what another package defines. In Python, the uses that spell the name are all there is.
     edits: dict[str, list[TextEdit]] = {}
-    for use in queries.references(client, where, True, target.patience):
+    for use in queries.references(client, where, True, target.deadline):
         path = protocol.path_of(use.uri)
         if path and client.serves(path) and client.open_file(path).between(use.range) == target.name:
             edits.setdefault(path, []).append(TextEdit(use.range, name))
@@ -81,11 +87,12 @@ def renamed(client: Client, where: dict[str, Any], target: Target, origin: Origi
 
 
 def _origins(client: Client, where: dict[str, Any], target: Target) -> list[Origin]:
-    places = queries.definitions(client, where, target.patience)
+    places = queries.definitions(client, where, target.deadline)
     return [Origin(path, place.range.start) for place in places if (path := protocol.path_of(place.uri))]
 
 
 def _mentions(client: Client, paths: list[str], target: Target) -> Iterator[dict[str, Any]]:
+    """Yield the first few positions in each file where the symbol's name appears as a word."""
     word = re.compile(rf"(?<![\w$]){re.escape(target.name)}(?![\w$])")
     for path in paths:
         with contextlib.suppress(NotTextError):

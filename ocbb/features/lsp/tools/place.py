@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ocbb import wording
 from ocbb.core.context import Context
 from ocbb.errors import OcbbError, plural
-from ocbb.features.lsp import PlaceArguments, queries, reach
+from ocbb.features.lsp import PlaceArguments, loading, queries
 from ocbb.features.lsp.client import Client
 from ocbb.features.lsp.source import Source
 from ocbb.features.lsp.tools import coverage
@@ -21,12 +21,12 @@ from ocbb.tools import searching
 from ocbb.workspace import contains
 
 T = TypeVar("T")
-_KIN = {"typescript": (".svelte", ".vue", ".astro"), "svelte": (".ts", ".js")}
+_IMPORTING_EXTENSIONS = {"typescript": (".svelte", ".vue", ".astro"), "svelte": (".ts", ".js")}
 _WORD = re.compile(r"[\w$]+")
 
 
 class Target:
-    """Making one checks the caller's right to read the file, and that the place is in it."""
+    """The symbol that a call names. Creating one checks that the caller may read the file and that the place exists."""
 
     def __init__(self, arguments: PlaceArguments, context: Context) -> None:
         workspace = context.workspace
@@ -35,10 +35,10 @@ class Target:
         context.access.reach(self.path, write=False)
         context.access.read(list(dict.fromkeys([self.path, workspace.entry(arguments.file_path)])))
         self.source = Source(self.path, documents.load(self.path, workspace.label(self.path)))
-        self._shares = coverage.shares(context, [self.path], optional=False)[0]
+        self._shares = coverage.assignments(context, [self.path], optional=False)[0]
         self.line = self._line(arguments.line)
         self.column, self.name = self._symbol(arguments.symbol.strip(), arguments.character)
-        self.patience = coverage.patience(context)
+        self.deadline = coverage.deadline(context)
 
     def __str__(self) -> str:
         return f"`{self.name}`"
@@ -54,22 +54,27 @@ class Target:
                 raise OcbbError(f"{source.document.label} changed during the call. Read it again.")
             return [question(client, queries.at(source, source.position(self.line, self.column)))]
 
-        for share in self._shares:
-            assert share.launch
-            if answers := coverage.servers(self._context).use(share.launch, self.patience, work):
+        for assignment in self._shares:
+            assert assignment.launch
+            if answers := coverage.servers(self._context).use(assignment.launch, self.deadline, work):
                 return answers[0]
         raise OcbbError(f"{self._shares[0].server.name} does not offer {feature}. Use grep or ast_grep_search.")
 
-    def widen(self, client: Client) -> None:
-        reach.widen(client, lambda: self.mentions(client.launch.root), self.patience)
+    def open_possible_users(self, client: Client) -> None:
+        loading.open_possible_users(client, lambda: self.mentions(client.launch.root), self.deadline)
 
-    def beyond(self, client: Client) -> list[str]:
-        """The files that hold the name and could use the symbol, but are another server's."""
-        kin = (*client.server.extensions, *_KIN.get(client.name, ()))
-        return [it for it in self.mentions(client.launch.root) if it.endswith(kin) and not client.serves(it)]
+    def files_of_other_servers(self, client: Client) -> list[str]:
+        """Return the files that hold the name and could use the symbol, but are another server's."""
+        extensions = (*client.server.extensions, *_IMPORTING_EXTENSIONS.get(client.name, ()))
+        return [
+            path for path in self.mentions(client.launch.root) if path.endswith(extensions) and not client.serves(path)
+        ]
 
     def mentions(self, root: str) -> list[str]:
-        """The files that hold the name as a word, below a server's root or in the workspace. Some may be protected."""
+        """Return the files that hold the name as a word, below a server's root or in the workspace.
+
+        Some may be protected.
+        """
         return self._holding(self._context.workspace.root if contains(self._context.workspace.root, root) else root)
 
     @functools.cached_property
@@ -85,6 +90,7 @@ class Target:
         return below
 
     def _line(self, given: int | str) -> int:
+        """Return the current line number for a number or an anchor."""
         document = self.source.document
         if isinstance(given, str) and not re.fullmatch(r"\s*\d{1,9}\s*", given):
             anchor = anchors.parse(given)
@@ -97,25 +103,28 @@ class Target:
         return int(given)
 
     def _symbol(self, name: str, column: int) -> tuple[int, str]:
-        """Its column and name. Of a dotted name, the last part is meant."""
+        """Return the symbol's column and name. For a dotted name, that is the last part."""
         text = self.source.line(self.line)
         if name:
             words = list(_WORD.finditer(name))
             skip, short = (words[-1].start(), words[-1][0]) if words else (0, name)
             # A shell's $ is no part of the name that follows it.
             whole = re.finditer(rf"(?<!\w){re.escape(name)}(?![\w$])" if words else re.escape(name), text)
-            spans = [(it.start(), it.end(), it.start() + skip + 1, short) for it in whole]
+            spans = [(match.start(), match.end(), match.start() + skip + 1, short) for match in whole]
         else:
-            spans = [(it.start(), it.end(), it.start() + 1, it[0]) for it in _WORD.finditer(text)]
-        chosen = [it for it in spans if it[0] < column <= it[1]]
-        if len(chosen := chosen or (spans if name else [])) == 1:
+            spans = [(match.start(), match.end(), match.start() + 1, match[0]) for match in _WORD.finditer(text)]
+        chosen = [span for span in spans if span[0] < column <= span[1]]
+        if name and not chosen:
+            chosen = spans
+        if len(chosen) == 1:
             return chosen[0][2:]
         if chosen:
-            columns = ", ".join(str(it[2]) for it in spans[:20])
+            columns = ", ".join(str(span[2]) for span in spans[:20])
             problem = f"`{name}` stands {len(spans)} times on line {self.line}. "
             problem += f"Set {wording.argument('character')} to one of {columns}."
         elif name:
             problem = f"`{name}` is not on line {self.line}."
         else:
-            problem = f"There is no name at column {column}. " * bool(column) + "Give symbol, the name on that line."
+            problem = f"There is no name at column {column}. " if column else ""
+            problem += "Give symbol, the name on that line."
         raise OcbbError(f"{problem}\n{next(rows.rows(self.source.document, [self.line], 240))}")

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from ocbb import wording
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
-from ocbb.features.lsp import PlaceArguments, RenameArguments, protocol, queries, reach
+from ocbb.features.lsp import PlaceArguments, RenameArguments, loading, protocol, queries
 from ocbb.features.lsp.client import Client
 from ocbb.features.lsp.connection import RefusedError
 from ocbb.features.lsp.protocol import Range
 from ocbb.features.lsp.queries import Renamed
 from ocbb.features.lsp.tools import coverage, listing, packages
 from ocbb.features.lsp.tools.listing import Item
-from ocbb.features.lsp.tools.navigation import Sight
+from ocbb.features.lsp.tools.navigation import Visibility
 from ocbb.features.lsp.tools.place import Target
 from ocbb.hashline import writer
 from ocbb.hashline.record import digest
@@ -31,11 +31,11 @@ class _Plan(NamedTuple):
 
     @property
     def changes(self) -> list[Change]:
-        return [Change(it.source.path, it.source.path, it.revision) for it in self.files]
+        return [Change(file.source.path, file.source.path, file.revision) for file in self.files]
 
     @property
     def counts(self) -> list[int]:
-        return [len(it.edits) for it in self.files]
+        return [len(file.edits) for file in self.files]
 
     @property
     def summary(self) -> str:
@@ -46,11 +46,11 @@ def prepare(arguments: PlaceArguments, context: Context) -> Result:
     target = Target(arguments, context)
 
     def question(client: Client, where: dict[str, Any]) -> tuple[int, int, str] | str:
-        reach.settle(client, target.patience)
+        loading.wait_until_loaded(client, target.deadline)
         try:
-            span = queries.renamable(client, where, target.patience)
+            span = queries.renamable(client, where, target.deadline)
             if span is True:  # only a trial tells
-                span = bool(queries.rename(client, where, f"{target.name}_", target.patience))
+                span = bool(queries.rename(client, where, f"{target.name}_", target.deadline))
         except RefusedError as error:
             return str(error)
         if isinstance(span, Range):
@@ -71,21 +71,23 @@ def run(arguments: RenameArguments, context: Context) -> Result:
     record, name = context.project.record, arguments.new_name
     with transaction.nothing_written():
         target = Target(arguments, context)
-        sight = Sight(context, target.path)
+        visibility = Visibility(context, target.path)
         plan = _plan(context, target, name)
-        paths = [it.source.path for it in plan.files]
+        paths = [file.source.path for file in plan.files]
         for path in paths:
             context.access.reach(path, write=arguments.apply)
         # A rename that skipped a protected file would break it, and the diff quotes every file.
         context.access.read([path for path in paths if path != target.path])
-        own = [it for it in plan.changes if it.path == target.path]
-        if broken := [it for it in edit_warnings.broken_syntax(context, own) if edit_warnings.BROKE in it]:
+        own = [change for change in plan.changes if change.path == target.path]
+        if broken := [
+            warning for warning in edit_warnings.broken_syntax(context, own) if edit_warnings.BROKE in warning
+        ]:
             raise OcbbError(f"`{name}` may be a keyword: with it, {broken[0]} Choose another name.")
     request = digest([target.path, target.source.line(target.line), target.column, name])
     uses = digest([paths, plan.counts])
     previewed = record.preview(request)
     outdated = previewed not in (None, uses)
-    warnings = _doubts(context, target, name, plan, sight)
+    warnings = _name_warnings(context, target, name, plan, visibility)
     if outdated or not arguments.apply:
         record.set_preview(request, uses)
         result = edit_reply.describe(context, plan.changes, plan.counts, "place", warnings, written=False, rest=_REST)
@@ -108,66 +110,71 @@ def run(arguments: RenameArguments, context: Context) -> Result:
 
 
 def _plan(context: Context, target: Target, name: str) -> _Plan:
+    """Work out the rename in the target's package and in every other package that uses the symbol."""
     if name == target.name:
         raise OcbbError(f"{target} already has that name.")
 
-    def question(client: Client, where: dict[str, Any]) -> tuple[_Plan, packages.Lead]:
+    def question(client: Client, where: dict[str, Any]) -> tuple[_Plan, packages.FirstAnswer]:
         # Servers write whatever they are given. The user's own may be for a language with freer names.
         bare = re.sub(r"^(?:r?#|')", "", name).replace("$", "_")
         if not (bare.isidentifier() if client.server.install else name.isprintable() and name.split() == [name]):
             raise OcbbError(f"{name[:80]!r} is not a name. Give newName as one identifier.")
-        target.widen(client)
-        allowed = queries.renamable(client, where, target.patience)
+        target.open_possible_users(client)
+        allowed = queries.renamable(client, where, target.deadline)
         if isinstance(allowed, Range) and target.name not in _names(client.source(target.path).between(allowed)):
             allowed = False  # on a keyword, tsserver offers the name that follows it
-        files = queries.rename(client, where, name, target.patience) if allowed else []
+        files = queries.rename(client, where, name, target.deadline) if allowed else []
         if not files:
             raise OcbbError(f"{client.name} cannot rename {target}. {_NO_REASON}")
-        if any(edit.new_text == f"{target.name} as {name}" for it in files for edit in it.edits):
+        if any(edit.new_text == f"{target.name} as {name}" for file in files for edit in file.edits):
             files = _from_definition(client, where, target, name) or files
-        for it in files:
+        for file in files:
             # A file that the server could not be given, it has read for itself, perhaps long ago.
-            replaced = (it.source.between(edit.range) for edit in it.edits)
-            if not client.is_open(it.source.path) and not all(target.name in text for text in replaced):
+            replaced = (file.source.between(edit.range) for edit in file.edits)
+            if not client.is_open(file.source.path) and not all(target.name in text for text in replaced):
                 raise OcbbError(f"{client.name}'s edits do not fit a file that lies outside its project.")
-        return _Plan(files, target.mentions(client.launch.root)), packages.lead(target, client, where)
+        return _Plan(files, target.mentions(client.launch.root)), packages.first_answer(target, client, where)
 
-    plan, lead = target.ask("rename", question)
-    files, origin = {file.source.path: file for file in plan.files}, lead.origin
+    plan, first = target.ask("rename", question)
+    files, origin = {file.source.path: file for file in plan.files}, first.origin
     # Other packages follow only if the definition is renamed, and not just an import's alias.
     if origin and origin.path in files:
         answers = packages.ask(
-            context, target, lead, lambda client, where: packages.renamed(client, where, target, origin, name)
+            context, target, first, lambda client, where: packages.renamed(client, where, target, origin, name)
         )
         files = {file.source.path: file for answer in answers for file in answer} | files
     return plan._replace(files=[files[path] for path in sorted(files)])
 
 
 def _from_definition(client: Client, where: dict[str, Any], target: Target, name: str) -> list[Renamed]:
-    """Asked at a use, TypeScript only gives the import an alias. That is right for a library's symbol alone."""
-    found = queries.definitions(client, where, target.patience)
+    """Rename from the symbol's definition, or return nothing if that is in a library.
+
+    Asked at a use, TypeScript only gives the import an alias, which is right only for a library's symbol.
+    """
+    found = queries.definitions(client, where, target.deadline)
     path = protocol.path_of(found[0].uri) if found else None
     if not path or not client.serves(path) or "node_modules" in path.split(os.sep):
         return []
     source = client.open_file(path)
     if source.between(found[0].range) != target.name:
         return []
-    return queries.rename(client, queries.at(source, found[0].range.start), name, target.patience)
+    return queries.rename(client, queries.at(source, found[0].range.start), name, target.deadline)
 
 
 def _names(text: str) -> list[str]:
+    """Return the text with and without the prefixes that languages put before a name."""
     return [text, text.lstrip("#$'"), text.removeprefix("r#")]
 
 
-def _doubts(context: Context, target: Target, name: str, plan: _Plan, sight: Sight) -> list[str]:
-    """What no server checks: that the new name is free, and uses that it cannot link to the symbol."""
-    old, new = (re.compile(rf"(?<!\w){re.escape(it)}(?!\w)") for it in (target.name, name))
-    after = {it.source.path: it.revision.after for it in plan.files}
-    taken = [it.source.path for it in plan.files if new.search(it.source.text)]
+def _name_warnings(context: Context, target: Target, name: str, plan: _Plan, visibility: Visibility) -> list[str]:
+    """Warn about what no server checks: clashes with the new name, and remaining uses of the old one."""
+    old, new = (re.compile(rf"(?<!\w){re.escape(word)}(?!\w)") for word in (target.name, name))
+    after = {file.source.path: file.revision.after for file in plan.files}
+    taken = [file.source.path for file in plan.files if new.search(file.source.text)]
     left = [
         path
         for path in plan.mentions
-        if (old.search(after[path].decode(b"".join(after[path].lines))) if path in after else sight.may_name(path))
+        if (old.search(after[path].decode(b"".join(after[path].lines))) if path in after else visibility.may_name(path))
     ]
     warnings = []
     if taken:

@@ -13,8 +13,8 @@ from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.features.lsp import SymbolsArguments, queries
 from ocbb.features.lsp.client import Client
-from ocbb.features.lsp.connection import Patience
-from ocbb.features.lsp.reach import MAX_OPENED
+from ocbb.features.lsp.connection import Deadline
+from ocbb.features.lsp.loading import MAX_OPENED
 from ocbb.features.lsp.tools import coverage, listing
 from ocbb.features.lsp.tools.listing import Item
 from ocbb.search.query import Query
@@ -30,18 +30,18 @@ def run(arguments: SymbolsArguments, context: Context) -> Result:
     if len(names) > MAX_OPENED:
         raise OcbbError(f"{query!r} stands in over {MAX_OPENED:,} files. Give more of the name, or a directory.")
     paths = list(map(context.workspace.absolute, names))
-    shares, warnings = coverage.shares(context, paths, optional=False) if paths else ([], [])
-    patience, unreadable = coverage.patience(context), list(finder.ripgrep.warnings)
+    assignments, warnings = coverage.assignments(context, paths, optional=False) if paths else ([], [])
+    deadline, unreadable = coverage.deadline(context), list(finder.ripgrep.warnings)
     items: list[Item] = []
     done: set[str] = set()
-    for share in shares:
-        assert share.launch
-        if own := [it for it in share.paths if it not in done]:
-            work = functools.partial(_outline, paths=own, query=query, unreadable=unreadable, patience=patience)
-            if (found := coverage.servers(context).use(share.launch, patience, work)) is not None:
+    for assignment in assignments:
+        assert assignment.launch
+        if own := [path for path in assignment.paths if path not in done]:
+            work = functools.partial(_outline, paths=own, query=query, unreadable=unreadable, deadline=deadline)
+            if (found := coverage.servers(context).use(assignment.launch, deadline, work)) is not None:
                 items += found
                 done.update(own)
-    if left := sorted({it for share in shares for it in share.paths} - done):
+    if left := sorted({path for assignment in assignments for path in assignment.paths} - done):
         warnings.append(f"No server lists symbols for {coverage.named(context, left)}.")
     if scope.named and (unreadable or left):
         raise OcbbError([*unreadable, *warnings][0])
@@ -49,25 +49,33 @@ def run(arguments: SymbolsArguments, context: Context) -> Result:
 
 
 def _outline(
-    client: Client, paths: Sequence[str], query: str, unreadable: list[str], patience: Patience
+    client: Client, paths: Sequence[str], query: str, unreadable: list[str], deadline: Deadline
 ) -> list[Item] | None:
     if not client.offers("documentSymbol"):
         return None
     items = []
     for source in itertools.chain.from_iterable(client.batches(paths, unreadable)):
-        for it in queries.symbols(client, source, patience):
-            if query.lower() in it.name.lower():
-                name = f"{it.container}.{it.name}" if it.container else it.name
-                note = f"{it.kind} {name[-200:]}" + f", to line {it.last}" * (it.last > it.line)
-                details = {"name": it.name, "kind": it.kind, "container": it.container, "last_line": it.last}
-                items.append(Item(source.path, it.line, it.column, source, note, details))
+        for symbol in queries.symbols(client, source, deadline):
+            if query.lower() in symbol.name.lower():
+                name = f"{symbol.container}.{symbol.name}" if symbol.container else symbol.name
+                note = f"{symbol.kind} {name[-200:]}"
+                if symbol.last > symbol.line:
+                    note += f", to line {symbol.last}"
+                details = {
+                    "name": symbol.name,
+                    "kind": symbol.kind,
+                    "container": symbol.container,
+                    "last_line": symbol.last,
+                }
+                items.append(Item(source.path, symbol.line, symbol.column, source, note, details))
     return items
 
 
 def _reply(context: Context, arguments: SymbolsArguments, query: str, items: list[Item]) -> Result:
     if not items:
-        return listing.nothing("symbols", f"No symbols{f' with {query!r} in their name' * bool(query)} found.")
-    exact = {it.path for it in items if it.details["name"] == query}
-    items.sort(key=lambda it: (it.path not in exact, it.path, it.line, it.column))
+        wanted = f" with {query!r} in their name" if query else ""
+        return listing.nothing("symbols", f"No symbols{wanted} found.")
+    exact = {item.path for item in items if item.details["name"] == query}
+    items.sort(key=lambda item: (item.path not in exact, item.path, item.line, item.column))
     heading = f"{plural(len(items), 'symbol')} {listing.spread(items)}."
     return listing.page(context.project, items, arguments.offset, "symbols", "symbol", heading)

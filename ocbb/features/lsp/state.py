@@ -1,4 +1,4 @@
-"""What a server has said unasked, and the answers to its own requests."""
+"""Tracks a server's state from its notifications, and answers the requests that it sends."""
 
 import re
 from typing import Any
@@ -24,7 +24,9 @@ _ACCEPTED = (
 )
 
 
-class Inbox:
+class ServerState:
+    """What a server has reported about itself. The connection's reader thread updates it."""
+
     def __init__(self, launch: Launch) -> None:
         self._server = launch.server
         self.folders = [{"uri": protocol.uri_of(launch.root), "name": "root"}]
@@ -35,11 +37,12 @@ class Inbox:
         self.listed: int | None = None  # how many files it has found in the project
         self.loaded = not launch.server.reports_status
         self.working: set[object] = set()
-        self.trouble = ""  # why its answers cannot be trusted
+        self.problem = ""  # why its answers cannot be trusted
         self.dead = False
-        self.linted = False  # ESLint's word that it ran. When it cannot, it answers as for a clean file.
+        self.linted = False  # whether ESLint said that it ran. When it cannot, it answers as for a clean file.
 
     def handle(self, method: str, params: Any) -> object:
+        """Process one message from the server, and return the answer, or NotImplemented for an unknown method."""
         match method:
             case "textDocument/publishDiagnostics":
                 publication = msgspec.convert(params, Publication)
@@ -56,7 +59,7 @@ class Inbox:
             case "experimental/serverStatus":
                 self.loaded = params["quiescent"]
                 cause = (params.get("message") or "").partition("\n")[0][:400]
-                self.trouble = f"could not load the project: {cause}" if params["health"] == "error" else ""
+                self.problem = f"could not load the project: {cause}" if params["health"] == "error" else ""
             case "eslint/status":
                 self.linted = params["state"] == 1
             case "client/registerCapability":
@@ -67,7 +70,7 @@ class Inbox:
             case "workspace/workspaceFolders":
                 return self.folders
             case _ if method in _ESLINT:
-                self.trouble = _ESLINT[method]
+                self.problem = _ESLINT[method]
                 return {}
             case _ if method not in _ACCEPTED:
                 return NotImplemented
@@ -75,9 +78,11 @@ class Inbox:
 
     def _register(self, method: str, options: dict[str, Any]) -> None:
         self.registered.add(method)
-        patterns = [it["globPattern"] for it in options.get("watchers", ())]
-        bases = [it["baseUri"] for it in patterns if isinstance(it, dict)]
-        self.watched |= {path for it in bases if (path := protocol.path_of(it if isinstance(it, str) else it["uri"]))}
+        patterns = [watcher["globPattern"] for watcher in options.get("watchers", ())]
+        bases = [pattern["baseUri"] for pattern in patterns if isinstance(pattern, dict)]
+        self.watched |= {
+            path for base in bases if (path := protocol.path_of(base if isinstance(base, str) else base["uri"]))
+        }
 
     def _setting(self, section: str) -> object:
         value: Any = self._server.settings
