@@ -102,8 +102,8 @@ def test_a_relative_path_trusts_nothing(load, repo, monkeypatch):
 
 
 def test_the_removable_agents_are_the_subagents_without_the_critic():
-    subagents = {name for name, agent in roster.EVERYONE.items() if not agent.primary}
-    assert subagents - {"critic", "plan", "build"} == set(repository.REMOVABLE_AGENTS) & roster.EVERYONE.keys()
+    subagents = {name for name, agent in roster.ALL_AGENTS.items() if not agent.primary}
+    assert subagents - {"critic", "plan", "build"} == set(repository.REMOVABLE_AGENTS) & roster.ALL_AGENTS.keys()
 
 
 def test_models_are_not_saved_where_they_would_be_ignored(load, repo):

@@ -47,7 +47,7 @@ def test_the_core_team_takes_over_and_each_prompt_lists_what_its_agent_has(host)
     sent = {speaker(request): request for request in reversed(server.model.requests)}
     assert sent.keys() == {"bytes", *SUBAGENTS}
     for name, request in sent.items():
-        assert f"{roster.EVERYONE[name].prompt}\n\n<available_resources>" in system(request)
+        assert f"{roster.ALL_AGENTS[name].prompt}\n\n<available_resources>" in system(request)
         assert resources(request)["Tools"] == tools(request), name
         assert resources(request)["Agents"] == (SUBAGENTS if name == "bytes" else set())
     assert {"question", "edit", host.shell} <= tools(sent["bytes"])
@@ -130,7 +130,7 @@ def test_a_users_setting_overrides_that_field_alone(host):
     assert models == {"mine": "claude-test", "explore": "small", "oracle": "large", "picky": "claude-test"}
     assert tools(sent["explore"]) == LOOKING
     assert host.shell in tools(sent["picky"])
-    assert system(sent["oracle"]).startswith(f"{roster.EVERYONE['oracle'].prompt}\n\n<available_resources>")
+    assert system(sent["oracle"]).startswith(f"{roster.ALL_AGENTS['oracle'].prompt}\n\n<available_resources>")
     assert "<env>" in system(sent["oracle"])
     assert resources(sent["mine"])["Agents"] == {"explore", "oracle", "reviewer"}
 
@@ -199,4 +199,4 @@ def test_the_full_team_routes_work_and_each_member_has_only_its_own_tools(host, 
     assert holders(host.delegate("")[0]) == {"bob", "manager"}
     assert holders("web_browser") == {"vision", "general"}
     assert holders("memory_search") == {"bob", "planner", "manager"}
-    assert resources(model.requests[0])["Agents"] == roster.EVERYONE.keys() - {"bob", "bytes"}
+    assert resources(model.requests[0])["Agents"] == roster.ALL_AGENTS.keys() - {"bob", "bytes"}

@@ -1,4 +1,4 @@
-"""Holding ocbb's tools to the host's permissions. The host checks a plugin's tool only when that tool asks."""
+"""Applies the host's permissions to ocbb's tools. The host checks a plugin's tool only when that tool asks."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _HOSTS_ENV_RULE = Rule("read", "*.env.*", "ask")
 
 
 class _Withheld:
-    """A test of names that equals any other made from the same `basis`.
+    """A test for withheld file names that compares equal to any other with the same `basis`.
 
     The index then need not ask about every file of the tree on each call, in order to name the withheld ones.
     """
@@ -49,13 +49,13 @@ class _Withheld:
 
 
 def subject_of(arguments: object) -> str:
-    """What a call searches for, as the host shows it and matches it against its rules."""
+    """Return what a call searches for, as the host shows it and matches it against its rules."""
     pattern: str | tuple[str, ...] = getattr(arguments, "pattern", "*")
     return pattern if isinstance(pattern, str) else "|".join(pattern)
 
 
 class HostAccess:
-    """One call's questions to the host. Each is asked once."""
+    """Asks the host for the permissions that one tool call needs, each only once."""
 
     def __init__(self, host: Host, relay: Relay) -> None:
         self._host = host
@@ -111,11 +111,12 @@ class HostAccess:
         self._ask(permission, [subject], ["*"], {"url" if permission == "webfetch" else "query": subject})
 
     def search(self) -> Callable[[str], bool]:
-        """No question can be asked per file without telling which files match, so the rules are applied here.
+        """Return a test for the files that a search must leave out, by applying the read rules here. Asking about each
+        file would reveal which files match.
 
         A secret file is left out too, unless a rule other than `*` allows it.
         """
-        host, rules = self._host, self._about("read")
+        host, rules = self._host, self._rules_for("read")
         if _HOSTS_ENV_RULE in rules:
             rules.remove(_HOSTS_ENV_RULE)  # only the first: the same rule from the user still holds
         last = max((index for index, rule in enumerate(rules) if rule.pattern == "*"), default=None)
@@ -161,7 +162,7 @@ class HostAccess:
     def _rules(self) -> list[Rule]:
         return list(map(self._host.rule, self._relay("rules", None)))
 
-    def _about(self, permission: str) -> list[Rule]:
+    def _rules_for(self, permission: str) -> list[Rule]:
         return [rule for rule in self._rules if wildcard(rule.permission).fullmatch(permission)]
 
     def _ask(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> None:

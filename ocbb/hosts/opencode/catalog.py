@@ -1,4 +1,4 @@
-"""Reading each host's catalog of models."""
+"""Reads each host's catalog of models."""
 
 import contextlib
 import datetime
@@ -9,7 +9,7 @@ from ocbb.hosts.opencode.models.model import UNDATED, Model
 
 
 def from_v1(providers: Iterable[Fields]) -> dict[str, Model]:
-    """The models of v1's connected providers, by name."""
+    """Return the models of v1's connected providers, by name."""
     models = (
         v1_model(info)._replace(region=(provider.get("options") or {}).get("region") or "")
         for provider in providers
@@ -19,13 +19,13 @@ def from_v1(providers: Iterable[Fields]) -> dict[str, Model]:
 
 
 def from_v2(listing: Iterable[Fields]) -> dict[str, Model]:
-    """The models of v2's connected providers, by name."""
+    """Return the models of v2's connected providers, by name."""
     return {model_name(info): _v2_model(info) for info in listing if info["enabled"]}
 
 
 def v1_model(info: Fields) -> Model:
-    able = info["capabilities"]
-    outputs = [kind for kind, made in able["output"].items() if made]
+    capabilities = info["capabilities"]
+    outputs = [kind for kind, made in capabilities["output"].items() if made]
     released = UNDATED
     # The date of a model that the user defined is missing, or any text.
     with contextlib.suppress(ValueError):
@@ -34,8 +34,8 @@ def v1_model(info: Fields) -> Model:
         name=model_name(info),
         api_id=info["api"]["id"],
         package=info["api"]["npm"],
-        reasons=able["reasoning"],
-        takes_temperature=able["temperature"],
+        reasons=capabilities["reasoning"],
+        takes_temperature=capabilities["temperature"],
         output=int(info["limit"]["output"]),
         variants=info.get("variants") or {},
         options=info.get("options") or {},
@@ -43,20 +43,20 @@ def v1_model(info: Fields) -> Model:
         released=released,
         price=info["cost"]["input"],
         context=int(info["limit"]["context"]),
-        runs_agents=able["toolcall"] and outputs == ["text"] and info["status"] == "active",
-        sees_images=able["input"]["image"],
+        runs_agents=capabilities["toolcall"] and outputs == ["text"] and info["status"] == "active",
+        sees_images=capabilities["input"]["image"],
     )
 
 
 def _v2_model(info: Fields) -> Model:
-    able, settings = info["capabilities"], info.get("settings") or {}
+    capabilities, settings = info["capabilities"], info.get("settings") or {}
     milliseconds = info["time"]["released"]
     return Model(
         name=model_name(info),
         api_id=info["modelID"],
         package=info.get("package") or "",
         reasons=bool(info["variants"]),
-        takes_temperature=able.get("temperature"),
+        takes_temperature=capabilities.get("temperature"),
         output=info["limit"]["output"],
         variants={variant["id"]: variant.get("settings") or {} for variant in info["variants"]},
         options=settings | (info.get("body") or {}),
@@ -64,7 +64,7 @@ def _v2_model(info: Fields) -> Model:
         released=UNDATED + datetime.timedelta(milliseconds=milliseconds),
         price=next((cost["input"] for cost in info["cost"] if "tier" not in cost), 0),
         context=info["limit"]["context"],
-        runs_agents=able["tools"] and able["output"] == ["text"] and info["status"] == "active",
-        sees_images="image" in able["input"],
+        runs_agents=capabilities["tools"] and capabilities["output"] == ["text"] and info["status"] == "active",
+        sees_images="image" in capabilities["input"],
         region=settings.get("region") or "",
     )

@@ -1,4 +1,4 @@
-"""Changes as the one patch that a host's terminal UI can draw, in its permission dialog and its transcript."""
+"""Formats changes as one patch, which a host's terminal UI draws in its permission dialog and transcript."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from ocbb.hashline import diff
 from ocbb.hashline.writer import Change
 from ocbb.workspace import printable
 
-_MOST_LINES = 5000
+_MAX_LINES = 5000
 CAPTION_HEADER = "@@ -0,1 +0,1 @@"
 
 
@@ -20,7 +20,7 @@ def overview(changes: Sequence[Change], name: Callable[[str], str], *, titled: b
     names = [name(change.entry if change.delete or change.target else change.path) for change in changes]
     lines = [f"--- {printable(names[0])}", f"+++ {printable(names[0])}"]
     for index, (change, own) in enumerate(zip(changes, names, strict=True)):
-        if len(lines) > _MOST_LINES:
+        if len(lines) > _MAX_LINES:
             lines += _caption(f"and {plural(len(changes) - index, 'more file')}: {', '.join(names[index:])}")
             break
         if len(changes) > 1 or change.delete or change.target or not titled:

@@ -29,6 +29,8 @@ _KNOWS_BOTH_NAMES = ("ocbb.claims", "EDIT_NAMES")
 
 
 class EditTool:
+    """Decides under which names the anchored edit tool is offered in one project."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
 
@@ -48,7 +50,7 @@ class EditTool:
         return not any("hashline" in text and not _QUOTED_EDIT.search(text) for text in self._plugins)
 
     def names(self, host: Host) -> list[str]:
-        """The names to register. v1 gives newer GPT models no tool named `edit`, so there it needs both."""
+        """Return the names to register. v1 gives newer GPT models no tool named `edit`, so there it needs both."""
         if not self.replaces_edit:
             return [ANCHORED]
         return [EDIT, ANCHORED] if host.version == "v1" else [EDIT]
@@ -83,12 +85,12 @@ class EditTool:
 
 @functools.cache
 def of(project: Project) -> EditTool:
-    """The choice is made once, because the host registers a plugin's tools once."""
+    """Return the project's `EditTool`. It is made once, because the host registers a plugin's tools once."""
     return EditTool(project)
 
 
 def _names_one_file(arguments: Mapping[str, Any], key: str) -> bool:
-    """Whether the argument `key` is the only place in the call that names a file."""
+    """Return whether the argument `key` is the only place in the call that names a file."""
     others = {name: value for name, value in arguments.items() if name != key}
     return bool(arguments.get(key)) and not _FILE_ARGUMENT.search(json.dumps(others))
 

@@ -31,10 +31,10 @@ class Command(NamedTuple):
 
 
 def permission(tool: str, rules: Sequence[Rule], version: str) -> str:
-    """The permission that must allow a tool beside its own, or the tool's name if there is none.
+    """Return the permission that must allow a tool beside its own, or the tool's name if there is none.
 
-    Rules for `git` take the place of those for the shell. A rule for every permission has already been applied to
-    a reading tool under its own name, so only a narrower one brings in the equivalent.
+    Rules for `git` take the place of those for the shell. A rule for every permission has already been applied to a
+    reading tool under its own name, so only a narrower one brings in the equivalent.
     """
     named = {rule.permission for rule in rules} - {"*"}
     if tool in _READS_GIT and "git" in named:
@@ -46,7 +46,7 @@ def permission(tool: str, rules: Sequence[Rule], version: str) -> str:
 
 
 def commands(tool: str, arguments: Any) -> list[Command]:
-    """The shell commands that would do what a call of a git or worktree tool does. Empty for other tools."""
+    """Return the shell commands that would do what a call of a git or worktree tool does. Empty for other tools."""
     if tool in _WORKTREE_COMMANDS:
         return [Command(_WORKTREE_COMMANDS[tool], "" if tool in _READS_GIT else arguments.name)]
     if tool != "git":
@@ -58,7 +58,7 @@ def commands(tool: str, arguments: Any) -> list[Command]:
 
 
 def git_rules(rules: Sequence[Rule]) -> list[Rule]:
-    """The user's rules for the shell as rules for `git`, followed by those that they wrote for `git` itself.
+    """Return the user's rules for the shell as rules for `git`, followed by those that they wrote for `git` itself.
 
     An agent that has the git tool is denied the shell, so the host cannot be asked about that permission.
     """

@@ -1,4 +1,4 @@
-"""Running the formatters that the user turned on in OpenCode. The hosts run them only for their own tools."""
+"""Runs the formatters that the user turned on in OpenCode. The hosts run them only for their own tools."""
 
 import os
 import re
@@ -24,7 +24,7 @@ class Builtin(NamedTuple):
     extensions: str
     command: str
     # If any are given, the project must have one of these files, with content that matches its regex.
-    signs: tuple[tuple[str, str], ...] = ()
+    markers: tuple[tuple[str, str], ...] = ()
 
 
 # What the hosts run for a formatter that the config turns on without giving its command.
@@ -55,7 +55,7 @@ _BUILTINS = {
         (
             ("ruff.toml", ""),
             (".ruff.toml", ""),
-            *((it, "ruff") for it in ("pyproject.toml", "requirements.txt", "Pipfile")),
+            *((name, "ruff") for name in ("pyproject.toml", "requirements.txt", "Pipfile")),
         ),
     ),
     "rustfmt": Builtin(".rs", "rustfmt"),
@@ -73,7 +73,7 @@ Setting = bool | dict[str, dict[str, Any]] | None
 
 
 def configured(host: Host) -> Setting:
-    """The `formatter` setting, merged from OpenCode's config files. v2 does not show a plugin its config."""
+    """Return the `formatter` setting, merged from OpenCode's config files. v2 does not show a plugin its config."""
     merged: Setting = None
     for value in (document.get("formatter") for document in settings.documents(host.directory)):
         if isinstance(value, dict):
@@ -91,7 +91,7 @@ def run(
     problems: list[str] = []
     for name, command, environment in _commands(host, setting, path):
         own_command = isinstance(setting, dict) and setting.get(name, {}).get("command")
-        if not (trusted or own_command) and name in _FETCHED_BY_HOSTS and _is_projects(host, command[0]):
+        if not (trusted or own_command) and name in _FETCHED_BY_HOSTS and _is_in_project(host, command[0]):
             installed = git.outside_program(host.directory, name)
             if not installed:
                 problems.append(
@@ -115,11 +115,12 @@ def run(
     return problems
 
 
-def _is_projects(host: Host, program: str) -> bool:
+def _is_in_project(host: Host, program: str) -> bool:
     return os.path.isabs(program) and git.in_project(host.directory, program)
 
 
 def _commands(host: Host, setting: Setting, path: str) -> Iterator[tuple[str, list[str], Mapping[str, str]]]:
+    """Yield the name, command and environment of each formatter that applies to the file."""
     if not setting and setting != {}:
         return
     own = setting if isinstance(setting, dict) else {}
@@ -138,10 +139,11 @@ def _commands(host: Host, setting: Setting, path: str) -> Iterator[tuple[str, li
 
 
 def _builtin_command(host: Host, name: str) -> list[str] | None:
+    """Return a built-in formatter's command, or None if the project does not use it or it is not installed."""
     builtin = _BUILTINS[name]
     folders = [folder for folder in dirs.ancestors(host.directory) if contains(host.worktree, folder)]
-    signs = (_mentions(os.path.join(folder, file), regex) for folder in folders for file, regex in builtin.signs)
-    if builtin.signs and not any(signs):
+    markers = (_mentions(os.path.join(folder, file), regex) for folder in folders for file, regex in builtin.markers)
+    if builtin.markers and not any(markers):
         return None
     program, *arguments = builtin.command.split()
     local = [os.path.join(folder, _LOCAL_PROGRAMS[name], program) for folder in folders if name in _LOCAL_PROGRAMS]

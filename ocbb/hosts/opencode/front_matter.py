@@ -1,4 +1,4 @@
-"""Reading a Markdown file's YAML front matter the way both hosts do."""
+"""Reads a Markdown file's YAML front matter the way both hosts do."""
 
 import re
 from typing import Any
@@ -8,7 +8,10 @@ _UNQUOTED_COLON = re.compile(r"""^([A-Za-z_]\w*)[ \t]*:[ \t]*([^\s"'].*:.*|:.*)$
 
 
 def split(text: str) -> tuple[dict[str, Any], str] | None:
-    """The fields and the text after them. None if the front matter is not YAML, as the hosts skip such a file."""
+    """Return the fields and the text after them.
+
+    None if the front matter is not YAML, as the hosts skip such a file.
+    """
     import yaml
 
     text = text.replace("\r\n", "\n")

@@ -13,7 +13,7 @@ from ocbb.core.host import Caller
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import builtins, equivalents, settings, web_rules
 from ocbb.hosts.opencode.api import Api, Edit, Fields
-from ocbb.hosts.opencode.failover import Failover, Trouble
+from ocbb.hosts.opencode.failover import Failover, ModelFailure
 from ocbb.hosts.opencode.hints import Hints
 from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.models import parameters
@@ -142,7 +142,9 @@ class Hooks(abc.ABC, Generic[A]):
         """Return those of the host's tools that the caller is to be offered."""
         tools = [tool for tool in tools if not denies(rules, equivalents.permission(tool, rules, self.api.version))]
         second_names = builtins.hidden(self.project, model)
-        denied = [name for name in web_rules.SERVERS if self._built_in_remote(name) and web_rules.shut_out(rules, name)]
+        denied = [
+            name for name in web_rules.SERVERS if self._built_in_remote(name) and web_rules.denies_server(rules, name)
+        ]
         allowed = [tool for tool in self.workflow.usable(caller.agent, tools, rules) if tool not in second_names]
         return [tool for tool in allowed if capabilities.server_of(tool, self.workflow.server_names) not in denied]
 
@@ -160,7 +162,7 @@ class Hooks(abc.ABC, Generic[A]):
         """Return the model of the caller's parent, which a subagent gets if it has none of its own."""
         return self.api.caller(caller.parent).model if caller.parent else ""
 
-    def replace_model(self, caller: Caller, fault: Trouble) -> str | None:
+    def replace_model(self, caller: Caller, fault: ModelFailure) -> str | None:
         """Return the model that takes over after a failure, if there is one."""
         other = self.failover.after_failure(caller, fault, self.inherited(caller))
         # Copilot has seen the user's request only if it was Copilot that failed.

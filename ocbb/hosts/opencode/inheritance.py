@@ -1,4 +1,4 @@
-"""Binding one agent by the permission rules that the user wrote for another.
+"""Applies the permission rules that the user wrote for one agent to another.
 
 The hosts go by the last rule that matches, so rules that are simply appended could lift a denial before them.
 `restrictions` gives rules whose effect is, for every request, the stricter of what the two lists say.
@@ -26,7 +26,10 @@ HOST_DEFAULTS = {
 
 
 def restrictions(base: Sequence[Rule], limits: Sequence[Rule]) -> list[Rule]:
-    """The rules to append to `base` so that `limits` hold as well. `base` must start with a rule for everything."""
+    """Return the rules to append to `base` so that `limits` hold as well.
+
+    `base` must start with a rule for everything.
+    """
     added: list[Rule] = []
     for limit in limits:
         if limit.effect == "deny":
@@ -42,21 +45,24 @@ def restrictions(base: Sequence[Rule], limits: Sequence[Rule]) -> list[Rule]:
 
 
 def overlap(first: str, second: str) -> list[str]:
-    """Wildcard patterns that together match exactly the texts that match both `first` and `second`."""
+    """Return wildcard patterns that together match exactly the texts that match both `first` and `second`."""
     if first == second or "*" in (first, second):
         return [first if second == "*" else second]
-    found = {pattern for one in _plain(first) for other in _plain(second) for pattern in _overlap(one, other)}
+    found = {
+        pattern for one in _alternatives(first) for other in _alternatives(second) for pattern in _overlap(one, other)
+    }
     # A second star keeps the hosts from reading the end as optional.
     return sorted(f"{pattern}*" if pattern.endswith(" *") else pattern for pattern in found)
 
 
-def _plain(pattern: str) -> list[str]:
-    """To the hosts, `git *` also matches `git` alone."""
+def _alternatives(pattern: str) -> list[str]:
+    """Return the patterns that one stands for. To the hosts, `git *` also matches `git` alone."""
     return [pattern, pattern.removesuffix(" *")] if pattern.endswith(" *") else [pattern]
 
 
 @functools.lru_cache(maxsize=65536)
 def _overlap(first: str, second: str) -> frozenset[str]:
+    """Intersect two wildcard patterns, one character at a time."""
     if "*" in (first, second):
         return frozenset([first if second == "*" else second])
     if first.startswith("*") and second.startswith("*"):

@@ -34,12 +34,13 @@ class Links:
         return bool(self._given or self._named)
 
     def stricter(self, permission: str, path: str, resource: Callable[[str], str]) -> bool:
-        """Whether the rules treat some other spelling of a real path worse than the path itself."""
+        """Return whether the rules treat some other spelling of a real path worse than the path itself."""
         linked = any(contains(real, path) for real in (*self._given.values(), *self._named.values()))
         return linked and len(self.resources(permission, path, resource)) > 1
 
     def resources(self, permission: str, path: str, resource: Callable[[str], str]) -> list[str]:
-        """What to ask the host about for a real path: its resource, and each other one that the rules treat worse.
+        """Return what to ask the host about for a real path: its resource, and each other one that the rules treat
+        worse.
 
         If the call and a rule use the same link outside the project, that spelling is the user's own name for the
         place. It then takes the place of the real one, unless a rule names that too.
@@ -60,7 +61,7 @@ class Links:
 
 
 def given_paths(arguments: object) -> list[str]:
-    """The paths among a call's arguments."""
+    """Return the paths among a call's arguments."""
     return list(_paths_in(msgspec.to_builtins(arguments), ""))
 
 
@@ -76,18 +77,19 @@ def _paths_in(value: object, key: str) -> Iterator[str]:
 
 
 def _fixed_part(pattern: str) -> str:
-    """The path that a pattern starts with, up to the directory that holds its first wildcard."""
+    """Return the path that a pattern starts with, up to the directory that holds its first wildcard."""
     start, *rest = re.split(r"[*?]", pattern)
     return os.path.dirname(start) if rest else start
 
 
 def _targets(paths: Iterable[str]) -> dict[str, str]:
-    """The real path behind each of these that goes through a link."""
+    """Return the real path behind each of these that goes through a link."""
     spelled = {os.path.normpath(path) for path in paths if "\0" not in path}
     return {path: real for path in sorted(spelled) if (real := os.path.realpath(path)) != path}
 
 
 def _spellings(targets: dict[str, str], path: str) -> list[str]:
+    """Return the real path as it is reached through each of the links in `targets`."""
     return [
         os.path.normpath(os.path.join(alias, os.path.relpath(path, real)))
         for alias, real in targets.items()

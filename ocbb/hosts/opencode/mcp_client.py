@@ -1,4 +1,4 @@
-"""Holding the MCP server to the user's OpenCode rules when OpenCode is its client.
+"""Applies the user's OpenCode rules to the MCP server when OpenCode is its client.
 
 OpenCode checks only an MCP tool's name, and does not tell the server which agent calls. So nothing is written, since
 the caller may be in plan mode, and a file is shown only if every agent that could be calling may read it unasked.
@@ -28,7 +28,7 @@ def may_offer(tool: AnyTool) -> bool:
 
 
 class OpenCodeAccess(Unattended):
-    """One call's access. Raises OcbbError at once if the tool itself may not be used."""
+    """Checks one call against every agent that could be making it. Creating it raises if the tool is denied."""
 
     def __init__(
         self, workspace: Workspace, more_roots: Sequence[str], client_version: str, tool: AnyTool, arguments: object
@@ -70,7 +70,7 @@ class _FixedRules(HostAccess):
         self._rules = list(rules)
 
     def _ask(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> None:
-        rules = self._about(permission)
+        rules = self._rules_for(permission)
         for resource in patterns:
             effect = next(rule.effect for rule in reversed(rules) if wildcard(rule.pattern).fullmatch(resource))
             if effect != "allow":

@@ -1,4 +1,4 @@
-"""Reading the hosts' permission rules. Of those that match a request, the last one decides."""
+"""Evaluates the hosts' permission rules. Of those that match a request, the last one decides."""
 
 import functools
 import os
@@ -16,13 +16,13 @@ def server_prefix(server: str) -> str:
 
 
 def deciding(rules: Sequence[Rule], permission: str, resource: str) -> Rule:
-    """The rule that decides a request. With none, everything is allowed."""
+    """Return the rule that decides a request. With none, everything is allowed."""
     about = (rule for rule in reversed(rules) if wildcard(rule.permission).fullmatch(permission))
     return next((rule for rule in about if wildcard(rule.pattern).fullmatch(resource)), Rule("*", "*", "allow"))
 
 
 def denies(rules: Sequence[Rule], permission: str, resource: str | None = None) -> bool:
-    """Whether the rules deny that resource or, with none named, every resource."""
+    """Return whether the rules deny that resource or, with none named, every resource."""
     for rule in reversed(rules):
         if wildcard(rule.permission).fullmatch(permission):
             if rule.pattern == "*" or (resource is not None and wildcard(rule.pattern).fullmatch(resource)):
@@ -34,7 +34,7 @@ def denies(rules: Sequence[Rule], permission: str, resource: str | None = None) 
 
 @functools.lru_cache(maxsize=1024)
 def wildcard(pattern: str) -> re.Pattern[str]:
-    """Both hosts read `*` as any text, slashes included, and `?` as any one character."""
+    """Compile a rule's pattern. Both hosts read `*` as any text, slashes included, and `?` as any one character."""
     pattern = pattern.replace("\\", "/")
     stem = pattern.removesuffix(" *")
     regex = re.escape(stem).replace(r"\*", ".*").replace(r"\?", ".") + ("( .*)?" if stem != pattern else "")

@@ -25,6 +25,8 @@ _REQUEST_OPTIONS = ("reasoningEffort", "reasoningSummary", "textVerbosity", "thi
 
 
 class AgentSettings(NamedTuple):
+    """What the user set for one agent."""
+
     model: str | None = None
     temperature: float | None = None
     options: Mapping[str, Any] = {}
@@ -38,6 +40,8 @@ class AgentSettings(NamedTuple):
 
 
 class Settings(NamedTuple):
+    """The parts of OpenCode's config that ocbb needs."""
+
     agents: Mapping[str, AgentSettings] = {}
     default_agent: str | None = None
     model: str | None = None
@@ -52,16 +56,16 @@ class Settings(NamedTuple):
 
 
 def paths(directory: str) -> list[str]:
-    """The JSON files that may hold settings, each merging over those before it."""
+    """Return the JSON files that may hold settings, each merging over those before it."""
     above = list(reversed(dirs.ancestors(directory)))
-    folders = [dirs.opencode_config(), *above, *(os.path.join(it, ".opencode") for it in above)]
+    folders = [dirs.opencode_config(), *above, *(os.path.join(folder, ".opencode") for folder in above)]
     found = [os.path.join(folder, name) for folder in folders for name in ("opencode.json", "opencode.jsonc")]
     found[2:2] = filter(None, [invocation.environ().get("OPENCODE_CONFIG")])
     return list(dict.fromkeys(found))
 
 
 def documents(directory: str) -> list[dict[str, Any]]:
-    """The JSON documents. One that does not parse is left out: the host reports it."""
+    """Return the JSON documents. One that does not parse is left out: the host reports it."""
     return list(filter(None, map(_document, [*paths(directory), INLINE])))
 
 
@@ -78,7 +82,7 @@ def _document(source: str) -> dict[str, Any]:
 
 
 def read(directory: str) -> Settings:
-    """The settings by the files, as v2 reads them: rules add up in order, and of other values the last one wins."""
+    """Read the config files as v2 does: rules add up in order, and for other values the last one wins."""
     merged: dict[str, Any] = {}
     rules: list[Rule] = []
     agent_rules: dict[str, list[Rule]] = {}
@@ -96,7 +100,7 @@ def read(directory: str) -> Settings:
 
 
 def _all_documents(directory: str) -> Iterator[dict[str, Any]]:
-    """The JSON documents and the agents' Markdown files, in the order in which they apply."""
+    """Return the JSON documents and the agents' Markdown files, in the order in which they apply."""
     homes = {dirs.opencode_config(), *(os.path.join(folder, ".opencode") for folder in dirs.ancestors(directory))}
     for source in [*paths(directory), INLINE]:
         folder, name = os.path.split(source)
@@ -110,7 +114,7 @@ def _all_documents(directory: str) -> Iterator[dict[str, Any]]:
 
 
 def _with_files(text: str, folder: str) -> str:
-    """The text with each `{file:PATH}` replaced by that file's."""
+    """Return the text with each `{file:PATH}` replaced by that file's."""
 
     def content(reference: re.Match[str]) -> str:
         with contextlib.suppress(OcbbError):
@@ -141,12 +145,17 @@ def mcp_entries(values: Mapping[str, Any]) -> dict[str, McpMember]:
 
 
 def parse(values: Mapping[str, Any]) -> Settings:
-    """One merged config, in either host's spelling."""
+    """Read the settings from one merged config, in either host's spelling."""
     providers = _table(values, "provider") | _table(values, "providers")
-    models = {f"{key}/{name}": it for key in providers for name, it in _table(_table(providers, key), "models").items()}
+    models = {}
+    for provider in providers:
+        for name, model in _table(_table(providers, provider), "models").items():
+            models[f"{provider}/{name}"] = model
     return Settings(
         reasoning={
-            name: it["reasoning"] is True for name, it in models.items() if isinstance(it, dict) and "reasoning" in it
+            name: model["reasoning"] is True
+            for name, model in models.items()
+            if isinstance(model, dict) and "reasoning" in model
         },
         agents={name: _agent(agent) for name, agent in _agents(values).items()},
         default_agent=values.get("default_agent"),
@@ -190,7 +199,7 @@ def _variant(values: Mapping[str, Any]) -> str | None:
 
 
 def _rules(values: Mapping[str, Any], *, v2: bool = False) -> tuple[Rule, ...]:
-    """The rules of the `tools`, `permission` and `permissions` keys. Permissions get their v1 names."""
+    """Return the rules of the `tools`, `permission` and `permissions` keys. Permissions get their v1 names."""
     rules = [
         Rule("edit" if name in ("write", "patch") else name, "*", "allow" if enabled else "deny")
         for name, enabled in _table(values, "tools").items()
@@ -212,7 +221,7 @@ def _rules(values: Mapping[str, Any], *, v2: bool = False) -> tuple[Rule, ...]:
 
 
 def _with_home(rule: Rule) -> Rule:
-    """The rule with a leading `~` or `$HOME` in a path spelled out."""
+    """Return the rule with a leading `~` or `$HOME` in a path spelled out."""
     permission, pattern = str(rule.permission), str(rule.pattern)
     if permission in ("read", "edit", "external_directory") and (home := _HOME.match(pattern)):
         pattern = invocation.home() + pattern[home.end() :]
@@ -224,7 +233,7 @@ def _table(values: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 
 def _markdown_agents(folder: str) -> Iterator[dict[str, Any]]:
-    """One document for each agent's file in a config directory."""
+    """Yield one config document for each agent's Markdown file in a config directory."""
     for pattern in _AGENT_FILES:
         for relative in sorted(glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)):
             try:

@@ -7,7 +7,10 @@ from ocbb.hosts.opencode.workflow import Workflow
 
 
 def runs_commands_unasked(api: Api, workflow: Workflow, caller: Caller) -> bool:
-    """The last rule for every command decides. Rules that deny a few commands leave the agent many ways to run code."""
+    """Return whether the last shell rule that matches every command allows it.
+
+    Narrower denials do not count, as they leave the agent many ways to run code.
+    """
     shell = "bash" if api.version == "v1" else "shell"
 
     def by_host_rules() -> bool:

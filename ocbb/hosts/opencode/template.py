@@ -8,5 +8,6 @@ _LINKS = re.compile(r'(?m)^import .* from "\./\w+"\n+|^export (?!default )')
 
 
 def text() -> str:
+    """Join the plugin's TypeScript files, without the imports and exports between them."""
     folder = resources.files("ocbb.hosts.opencode").joinpath("plugin")
     return "\n".join(_LINKS.sub("", folder.joinpath(f"{part}.ts").read_text("utf-8")) for part in _PARTS)

@@ -1,4 +1,4 @@
-"""Showing the user a write by a tool that is not named `edit`, for which neither terminal UI draws a diff.
+"""Shows the user a write by a tool that is not named `edit`, for which neither terminal UI draws a diff.
 
 The diff is added to the transcript after the call. The plugin keeps that addition from the model.
 """
@@ -17,7 +17,7 @@ from ocbb.workspace import printable
 
 
 def show(api: Api, session: str, message: str, changes: Sequence[Change]) -> None:
-    """The files are already written, so a failure here is reported to the user and does not fail the call."""
+    """Add the diff to the transcript. The files are already written, so a failure only notifies the user."""
     written = [change for change in changes if change.touched]
     if not written:
         return
@@ -33,7 +33,7 @@ def show(api: Api, session: str, message: str, changes: Sequence[Change]) -> Non
 
 
 def _edit_part(session: str, message: str, overview: Fields) -> Fields:
-    """A finished call of `edit`, which v1 draws like one of its own."""
+    """Build a finished call of `edit`, which v1 draws like one of its own."""
     now = time.time_ns() // 1_000_000
     # v1 orders parts by id: the low 48 bits of the time in milliseconds followed by a 12-bit counter.
     part = f"prt_{(now << 12 | 0xFFF) % 2**48:012x}{secrets.token_hex(7)}"
@@ -50,7 +50,7 @@ def _edit_part(session: str, message: str, overview: Fields) -> Fields:
 
 
 def _as_text(overview: Fields) -> str:
-    """v2 lets a plugin add only plain text, so the patch loses the lines that are there for the host's parser."""
+    """Return the patch as plain text, which is all that v2 lets a plugin add."""
     rows = overview["patch"].split("\n")[2:-1]
     rows = [printable(row.expandtabs(4)) for row in rows if row != display.CAPTION_HEADER]
     return "\n".join([f"Changed {overview['file']}: +{overview['additions']} -{overview['deletions']}", *rows])

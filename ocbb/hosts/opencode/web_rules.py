@@ -1,4 +1,4 @@
-"""Holding the built-in remote MCP servers to the user's rules about the web.
+"""Applies the user's web permissions to the built-in remote MCP servers.
 
 The hosts check an MCP tool under its own name only, which a user who has denied `websearch` has never heard of.
 """
@@ -24,10 +24,10 @@ class Decision(NamedTuple):
 
 
 def decide(rules: Sequence[Rule], server: str, texts: Iterable[str] = ()) -> Decision:
-    """The strictest thing that the web rules say about a server, and about these texts going to it.
+    """Return the strictest thing that the web rules say about a server, and about these texts going to it.
 
-    If the user has set the server's own permission, that alone counts. Otherwise all three do: in a host whose only
-    web tool is `webfetch`, denying it is how a user keeps everything in.
+    If the user has set the server's own permission, that alone counts. Otherwise all three do: in a host whose only web
+    tool is `webfetch`, denying it is how a user keeps everything in.
     """
     own = SERVERS[server]
     permissions = [own] if _named_effect(rules, own, "*") else PERMISSIONS
@@ -40,15 +40,15 @@ def decide(rules: Sequence[Rule], server: str, texts: Iterable[str] = ()) -> Dec
     return max(decisions, key=lambda decision: STRICTNESS[decision.effect])
 
 
-def shut_out(rules: Sequence[Rule], server: str) -> bool:
-    """Whether an agent with these rules can use none of a server's tools."""
+def denies_server(rules: Sequence[Rule], server: str) -> bool:
+    """Return whether an agent with these rules can use none of a server's tools."""
     prefix = server_prefix(server)
     opened = any(rule.effect != "deny" and rule.permission.startswith(prefix) for rule in rules)
     return decide(rules, server).effect == "deny" or (denies(rules, f"{prefix}*") and not opened)
 
 
 def tool_rules(rules: Sequence[Rule], server: str) -> list[Rule]:
-    """The rules to put after an agent's own, so that the host itself denies or asks about a server's tools."""
+    """Return the rules to put after an agent's own, so that the host itself denies or asks about a server's tools."""
     prefix, effect = server_prefix(server), decide(rules, server).effect
     if effect == "allow":
         return []
@@ -58,7 +58,7 @@ def tool_rules(rules: Sequence[Rule], server: str) -> list[Rule]:
 
 
 def _denials(rules: Sequence[Rule], prefix: str) -> list[Rule]:
-    """The rules that may deny some of the tools with this prefix. A question must not take their place."""
+    """Return the rules that may deny some of the tools with this prefix. A question must not take their place."""
     found: list[Rule] = []
     for rule in rules:
         start, *after_wildcard = re.split(r"[*?]", rule.permission)
@@ -71,23 +71,23 @@ def _denials(rules: Sequence[Rule], prefix: str) -> list[Rule]:
 
 
 def host_asks(rules: Sequence[Rule], tool: str) -> bool:
-    """Whether the host will itself ask about this MCP tool, or deny it."""
+    """Return whether the host will itself ask about this MCP tool, or deny it."""
     rule = _last(rules, tool, "*")
     return rule is not None and rule.effect != "allow"
 
 
 def server_reached(tool: str, arguments: Mapping[str, object], servers: Iterable[str]) -> str | None:
-    """The server that a call would contact. The hosts' tools for MCP resources name it in an argument."""
+    """Return the server that a call would contact. The hosts' MCP resource tools name it in an argument."""
     return str(arguments.get("server")) if "mcp_resource" in tool else capabilities.server_of(tool, servers)
 
 
 def describe(tool: str, arguments: Mapping[str, object]) -> str:
-    """A call as a question shows it, with everything that would be sent."""
+    """Format a call for a permission request, with everything that would be sent."""
     return f"{tool} {json.dumps(arguments, ensure_ascii=False)}"
 
 
 def _named_effect(rules: Sequence[Rule], permission: str, subject: str) -> str | None:
-    """The effect of the deciding rule, unless that is a rule for every tool, which the host applies by itself."""
+    """Return the deciding rule's effect, unless it is a rule for every tool, which the host applies itself."""
     rule = _last(rules, permission, subject)
     return rule.effect if rule and rule.permission != "*" else None
 

@@ -1,4 +1,4 @@
-"""ocbb's team as it stands beside the user's own OpenCode config: who exists, and what each may use."""
+"""Combines ocbb's team with the user's own OpenCode config: which agents exist, and what each may use."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -17,10 +17,12 @@ from ocbb.hosts.opencode.permissions import deciding, denies, wildcard
 from ocbb.hosts.opencode.settings import AgentSettings, Settings
 from ocbb.hosts.opencode.team import capabilities, commands, names, roster, servers
 
-_HOSTS_OWN = ("build", "plan")
+_HOST_PRIMARY_AGENTS = ("build", "plan")
 
 
 class Workflow:
+    """The agents, commands and MCP servers of one project, with their models and permissions."""
+
     def __init__(self, project: Project, user: Settings) -> None:
         self.user = user
         self.tools_only = project.tools_only
@@ -47,7 +49,10 @@ class Workflow:
         self.commands = {command.name: command for command in offered if command.name not in user.commands}
 
     def _reason_to_leave_out(self, server: str) -> str:
-        """The host contacts a server as it starts, so one that no agent may use must not be in its config at all."""
+        """Return why a server must stay out of the host's config, if it must.
+
+        The host contacts every configured server as it starts, even one that no agent may use.
+        """
         if self.tools_only:
             return "the plugin was installed with --tools-only"
         if server in web_rules.SERVERS and not any(self._reaches(agent, server) for agent in self.working_agents()):
@@ -56,18 +61,21 @@ class Workflow:
 
     def _reaches(self, agent: str, server: str) -> bool:
         named = any(rule.permission.startswith(server) for rule in self.user.agent(agent).rules)
-        has_power = agent not in self.agents or "web" in self.agents[agent].powers or named
-        return has_power and not web_rules.shut_out(self.rules(agent), server)
+        has_capability = agent not in self.agents or "web" in self.agents[agent].capabilities or named
+        return has_capability and not web_rules.denies_server(self.rules(agent), server)
 
     def working_agents(self) -> list[str]:
-        """The agents that can be given an MCP server's tools: ocbb's, the host's and the user's."""
+        """Return the agents that can be given an MCP server's tools: ocbb's, the host's and the user's."""
         closed = ("explore", "title", "summary", "compaction")  # the host denies them every tool that it does not know
-        others = [name for name in (*_HOSTS_OWN, "general", *self.user.agents) if name not in closed]
+        others = [name for name in (*_HOST_PRIMARY_AGENTS, "general", *self.user.agents) if name not in closed]
         every = dict.fromkeys([*self.agents, *others])
         return [name for name in every if name not in self.removed and not self.user.agent(name).off]
 
     def _is_ours(self, agent: roster.Agent) -> bool:
-        """An agent that the user gave a prompt is theirs. One that stands in for a disabled agent is off too."""
+        """Return whether ocbb defines the agent.
+
+        It does not if the user gave it a prompt, or disabled it or the agent that it replaces.
+        """
         own = self.user.agent(agent.name)
         if own.off or own.prompt:
             return False
@@ -80,15 +88,23 @@ class Workflow:
         return own.mode != "subagent" and not own.hidden and not own.off
 
     def definition(self, name: str) -> dict[str, str]:
-        mode = "primary" if self.agents[name].primary else "all" if name == self.default_agent else "subagent"
+        if self.agents[name].primary:
+            mode = "primary"
+        elif name == self.default_agent:
+            mode = "all"
+        else:
+            mode = "subagent"
         return {"description": self.agents[name].description, "mode": mode}
 
     def model(self, agent: str) -> str | None:
-        """The model that the agent is meant to have."""
+        """Return the model that the agent is meant to have."""
         return self.user.agent(agent).model or self.config.agent(agent).model or self.inherited(agent).model
 
     def inherited(self, agent: str) -> AgentSettings:
-        """What the user set for the host's agent that this one stands in for. The agent's own model outranks it."""
+        """Return what the user set for the host's agent that this one stands in for.
+
+        The agent's own model outranks it.
+        """
         source = self.agents[agent].stands_in_for if agent in self.agents else None
         found = self.user.agent(source or "")
         if self.user.agent(agent).model or self.config.agent(agent).model:
@@ -99,11 +115,11 @@ class Workflow:
         return "\n\n".join(filter(None, [self.agents[agent].prompt, self.inherited(agent).prompt]))
 
     def rules(self, agent: str) -> list[Rule]:
-        """The user's rules that bind an agent: the global ones, those that it inherits, and its own."""
+        """Return the user's rules that bind an agent: the global ones, those that it inherits, and its own."""
         return [*self.user.rules, *self._inherited_rules(agent, "v2"), *self.user.agent(agent).rules]
 
     def added_rules(self, agent: str, version: str) -> list[Rule]:
-        """The rules that one of ocbb's agents needs after the global ones. They end with ocbb's own denials."""
+        """Return the rules that one of ocbb's agents needs after the global ones. They end with ocbb's own denials."""
         rules = [*self._inherited_rules(agent, version), *self.user.agent(agent).rules]
         if self.allows(agent, "git"):
             rules += equivalents.git_rules([*self.user.rules, *rules])
@@ -115,7 +131,9 @@ class Workflow:
         return [*(Rule(name, "*", "deny") for name in refused), *barred]
 
     def _inherited_rules(self, agent: str, version: str) -> list[Rule]:
-        """A primary agent takes over the rules for `build`. A subagent takes only what rules for others restrict."""
+        """Return the rules that an agent inherits: all of `build`'s for a primary one, and only restrictions for a
+        subagent.
+        """
         if not (ours := self.agents.get(agent)):
             return []
         if ours.primary:
@@ -133,41 +151,50 @@ class Workflow:
         return self.model(self.default_agent or "") or self.user.model or ""
 
     def fixed_models(self) -> dict[str, str]:
-        """The models to give the host. One that may need a fallback is settled later, as a missing one would fail."""
+        """Return the models to put in the host's config.
+
+        One that may need a fallback is left out, as a missing one would fail.
+        """
         models = {name: self.inherited(name).model or "" for name in self.agents}
         models |= {
             name: own.model for name, own in self.config.agents.items() if own.model and name not in self.removed
         }
-        known = {*self.agents, *self.user.agents, *_HOSTS_OWN, "title", "summary", "compaction"}
-        return {name: it for name, it in models.items() if "/" in it and name in known and not self.settled_later(name)}
+        known = {*self.agents, *self.user.agents, *_HOST_PRIMARY_AGENTS, "title", "summary", "compaction"}
+        return {
+            name: model
+            for name, model in models.items()
+            if "/" in model and name in known and not self.chooses_model_per_request(name)
+        }
 
-    def settled_later(self, agent: str) -> bool:
+    def chooses_model_per_request(self, agent: str) -> bool:
+        """Return whether the agent's model is chosen at each request, so that it can fall back."""
         mode = self.user.agent(agent).mode or (self.definition(agent)["mode"] if agent in self.agents else None)
         return self.config.model_fallback and agent in self.agents and mode == "subagent"
 
     def allows(self, agent: str, tool: str) -> bool:
-        """The host's permission rules apply on top of this."""
+        """Return whether ocbb lets the agent use the tool. The host's permission rules apply as well."""
         if not self.config.tool_on(tool):
             return False
-        power = capabilities.of(tool, self.server_names)
-        if power == "git" and self.config.tools.git:
+        capability = capabilities.of(tool, self.server_names)
+        if capability == "git" and self.config.tools.git:
             return True
         ours = self.agents.get(agent)
-        if ours and power in ours.powers:
+        if ours and capability in ours.capabilities:
             return True
-        if self.granted(agent, tool) or (power == "edit" and self.granted(agent, "edit")):
+        if self.granted(agent, tool) or (capability == "edit" and self.granted(agent, "edit")):
             return True
         # Without ocbb's agents, the browser that the user switched on would go to nobody.
-        return not ours and power != "git" and (power != "browser" or self.tools_only)
+        return not ours and capability != "git" and (capability != "browser" or self.tools_only)
 
     def granted(self, agent: str, tool: str) -> bool:
-        """Whether the user's own rules for this agent name the tool, and do not deny it."""
-        named = [it for it in self.user.agent(agent).rules if it.permission != "*"]
+        """Return whether the user's own rules for this agent name the tool, and do not deny it."""
+        named = [rule for rule in self.user.agent(agent).rules if rule.permission != "*"]
         return any(
-            it.effect != "deny" and wildcard(tool_name(it.permission)).fullmatch(tool_name(tool)) for it in named
+            rule.effect != "deny" and wildcard(tool_name(rule.permission)).fullmatch(tool_name(tool)) for rule in named
         )
 
     def refusal(self, call: ToolCall) -> str | None:
+        """Return why a tool call is refused, or None if ocbb allows it."""
         agent = call.caller.agent
         if not self.config.tool_on(call.tool):
             return f"The user has switched {call.tool} off."
@@ -180,7 +207,11 @@ class Workflow:
         return None
 
     def may_delegate(self, agent: str, target: str) -> bool:
-        """ocbb's agents give the host's and the user's no way around their limits. The host's rules apply on top."""
+        """Return whether ocbb lets `agent` delegate to `target`.
+
+        The host's rules apply as well. The host's and the user's agents must not escape their limits through one of
+        ocbb's.
+        """
         if agent in self.agents:
             return target not in self.agents[agent].barred
         if target not in self.agents:
@@ -189,25 +220,27 @@ class Workflow:
         rule = deciding(rules, "task", target)
         if rule.pattern == target:
             return True
-        if agent == "plan" and self.agents[target].powers & capabilities.WRITING:
+        if agent == "plan" and self.agents[target].capabilities & capabilities.WRITING:
             return False
         counterpart = self.agents[target].counterpart
         effects = (rule.effect, deciding(rules, "task", counterpart).effect)
         return not self.user.agent(counterpart).off and effects[1] in ("allow", effects[0])
 
     def usable(self, agent: str, tools: Iterable[str], rules: Sequence[Rule]) -> list[str]:
-        """Of the host's `tools`, those that neither ocbb nor the host's `rules` for the agent refuse outright."""
+        """Return those of the host's `tools` that neither ocbb nor the host's `rules` for the agent deny."""
         edits = not denies(rules, "edit")
         allowed = [tool for tool in tools if self.allows(agent, tool) and not denies(rules, tool)]
         return [tool for tool in allowed if edits or capabilities.of(tool) != "edit"]
 
     def resources(self, agent: str, tools: Sequence[str], connected: Iterable[str], peers: Iterable[str]) -> str:
-        """The block that ends an agent's prompt."""
+        """Return the block that ends an agent's prompt."""
         if self.tools_only:
             return ""
         delegates = any(capabilities.of(tool) == "delegate" for tool in tools)
         lists = {
-            "Tools": [it for it in tools if it != "invalid" and not capabilities.server_of(it, self.server_names)],
+            "Tools": [
+                tool for tool in tools if tool != "invalid" and not capabilities.server_of(tool, self.server_names)
+            ],
             "MCP servers": list(connected),
             "Agents": [peer for peer in peers if delegates and self.may_delegate(agent, peer)],
         }
@@ -215,7 +248,10 @@ class Workflow:
         return "\n".join(["<available_resources>", *lines, "</available_resources>"])
 
     def request(self, caller: Caller, model: Model, entry: Fallback | None) -> tuple[dict[str, Any], float | None]:
-        """The options and the temperature to set. A fallback's `entry` fills only what the agent leaves unset."""
+        """Return the options and the temperature to set.
+
+        A fallback's `entry` fills only what the agent leaves unset.
+        """
         if self.tools_only:
             return {}, None
         user, own = self.user.agent(caller.agent), self.config.agent(caller.agent)
@@ -232,7 +268,7 @@ class Workflow:
 
 
 def _with_namesakes(config: Config) -> Config:
-    """What ocbb's config says of `build` and `plan` holds for `builder` and `planner`, unless it names them too."""
+    """Copy the config's settings for `build` and `plan` to `builder` and `planner`, unless those have their own."""
     if config.team != "full":
         return config
     agents, disabled = dict(config.agents), list(config.disabled_agents)
@@ -245,12 +281,12 @@ def _with_namesakes(config: Config) -> Config:
 
 
 def from_files(project: Project) -> tuple[Workflow, list[str]]:
-    """For use outside a host: the workflow by the config files alone, and every mistake in ocbb's."""
+    """Return the workflow by the config files alone, and the mistakes in ocbb's. This works outside a host."""
     workflow = Workflow(project, settings.read(project.workspace.root))
     return workflow, [*project.settings[1], *workflow.problems]
 
 
 def with_resources(system: Sequence[str | None], prompt: str, block: str) -> Mapping[int, str]:
-    """The part of the system prompt that holds the agent's own, by its index, with the block put after it."""
+    """Return the part of the system prompt that holds the agent's own, by its index, with the block put after it."""
     found = ((index, text) for index, text in enumerate(system) if prompt and block and text and prompt in text)
     return next(({index: text.replace(prompt, f"{prompt}\n\n{block}", 1)} for index, text in found), {})

@@ -1,4 +1,4 @@
-"""Recommending a model for each role, by the prices in the host's catalog."""
+"""Recommends a model for each role, by the prices in the host's catalog."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -14,13 +14,13 @@ _PREMIUM = 4
 
 
 def chosen_models(config: Config, main: str) -> list[str]:
-    """The models that the user has chosen for all agents: the main one, then `fallback_models`."""
+    """Return the models that the user has chosen for all agents: the main one, then `fallback_models`."""
     names = [main, *(entry.model for entry in chains.entries(config.fallback_models))]
     return [name for name in names if "/" in name]
 
 
 def recommend(roles: Iterable[str], offered: Mapping[str, Model], chosen: Sequence[str]) -> dict[str, str]:
-    """A model for each role, from the providers that the user has chosen and no others.
+    """Return a model for each role, only from the providers that the user has chosen.
 
     `chosen` holds models and bare providers, the main model first. A role for which nothing suits is left out, and so
     runs on the model of whoever delegates to it.
@@ -44,6 +44,7 @@ def _lineup(name: str, offered: Mapping[str, Model]) -> list[Model]:
 
 
 def _pick(role: str, models: list[Model]) -> Model | None:
+    """Choose from models sorted by price: the cheapest, a mid-priced or a strong one, as the role needs."""
     if role == "vision":
         models = [model for model in models if model.sees_images]
     if not models:
@@ -57,7 +58,7 @@ def _pick(role: str, models: list[Model]) -> Model | None:
 
 
 def _suits(role: str, pick: Model, main: Model | None) -> bool:
-    """Whether the pick does better than the main model: a strong role needs no weaker one, and the rest no dearer."""
+    """Return whether the pick improves on the main model: no weaker for a strong role, and no costlier for others."""
     if not main or not main.price:
         return True
     if role in _STRONG_ROLES:

@@ -1,4 +1,4 @@
-"""A maker's current models at one provider, judged by the host's catalog and never by a list of names."""
+"""Finds a maker's current models at one provider, from the host's catalog and never from a list of names."""
 
 import datetime
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ _GEOGRAPHIES = {
 
 
 def around(model: Model, offered: Mapping[str, Model]) -> list[Model]:
-    """The current models that share this one's provider, maker and geography, the cheapest first.
+    """Return the current models that share this one's provider, maker and geography, the cheapest first.
 
     A gateway passes each maker's requests on to a different company, so another maker counts as another provider.
     """
@@ -33,7 +33,7 @@ def around(model: Model, offered: Mapping[str, Model]) -> list[Model]:
 
 
 def of_provider(provider: str, offered: Mapping[str, Model]) -> list[Model]:
-    """The current models of one maker at a provider where the user has not chosen a model, the cheapest first."""
+    """Return one maker's current models at a provider where the user has chosen none, the cheapest first."""
     models = [model for model in _usable(offered) if model.provider == provider]
     if not models:
         return []
@@ -49,7 +49,7 @@ def of_provider(provider: str, offered: Mapping[str, Model]) -> list[Model]:
 
 
 def stand_ins(name: str, offered: Mapping[str, Model]) -> list[str]:
-    """The models that can take over from this one without sending code elsewhere or costing more, the dearest first."""
+    """Return the models that can replace this one at the same provider for no more money, the costliest first."""
     if name not in offered:
         return []
     model = offered[name]
@@ -57,7 +57,10 @@ def stand_ins(name: str, offered: Mapping[str, Model]) -> list[str]:
 
 
 def _usable(offered: Mapping[str, Model]) -> list[Model]:
-    """The models that can run an agent. One without a price cannot be ranked, and free ones often train on input."""
+    """Return the models that can run an agent.
+
+    One without a price cannot be ranked, and free ones often train on input.
+    """
     return [
         model
         for model in offered.values()
@@ -66,12 +69,13 @@ def _usable(offered: Mapping[str, Model]) -> list[Model]:
 
 
 def _is_mode(model: Model, offered: Mapping[str, Model]) -> bool:
-    """Whether this is another model under a service tier, such as `-fast`, which has a price of its own."""
+    """Return whether this is another model under a service tier, such as `-fast`, which has a price of its own."""
     plain = f"{model.provider}/{model.api_id}"
     return plain != model.name and plain in offered
 
 
 def _current(models: list[Model]) -> list[Model]:
+    """Return the newest model of each recent product line, the cheapest first."""
     newest: dict[str, Model] = {}
     # Of two that were released together, the shorter name is the plain model.
     for model in sorted(models, key=lambda model: (-model.released.toordinal(), len(model.name), model.name)):

@@ -22,6 +22,8 @@ _PROVIDERS: dict[str, Family] = {
 
 
 class Model(NamedTuple):
+    """One model of one provider, in the same form for both hosts."""
+
     name: str  # `provider/id`
     api_id: str  # what the provider calls it
     package: str = ""  # the client library that speaks to the provider
@@ -44,7 +46,7 @@ class Model(NamedTuple):
 
     @property
     def family(self) -> Family:
-        """The name comes first: Vertex serves Claude too."""
+        """The model's family. Its name counts before its provider, since Vertex also serves Claude."""
         named = (family for family, regex in _NAMES.items() if re.search(regex, self._short))
         return next(named, _PROVIDERS.get(self.provider.lower(), "other"))
 
@@ -68,7 +70,7 @@ class Model(NamedTuple):
 
     @property
     def can_reason(self) -> bool:
-        """A host can be wrong about a model that the user defined, so names that are known to lack it count too."""
+        """Whether the model can reason. Its name is checked too, as a host can be wrong about a user-defined model."""
         if self.family == "claude":
             return self.reasons and (self.claude_version or (4, 0)) >= (3, 7)
         return self.reasons and not re.match(r"gpt-[34]|gpt-.*-chat", self._short)

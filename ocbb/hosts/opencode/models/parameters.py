@@ -1,4 +1,4 @@
-"""The parameters of one request, from the model that really serves it. What the user chose always wins."""
+"""Works out a request's parameters for the model that really serves it. The user's choices always win."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from ocbb.hosts.opencode.models.model import Family, Model
 
 LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _BUDGETS = {"minimal": 1024, "low": 4000, "medium": 8000, "high": 16_000, "xhigh": 32_000, "max": 32_000}
-_OWNERS: dict[str, Family] = {
+_FAMILY_OF_OPTION: dict[str, Family] = {
     "thinking": "claude",
     "effort": "claude",
     "reasoningEffort": "openai",
@@ -28,6 +28,8 @@ class Reasoning(NamedTuple):
 
 
 class Defaults(NamedTuple):
+    """An agent's parameters where the user has chosen none."""
+
     temperature: float | None = None
     reasoning: Reasoning | None = None
 
@@ -42,9 +44,9 @@ class Chosen(NamedTuple):
 
 
 def options(model: Model, chosen: Chosen, defaults: Defaults) -> dict[str, Any]:
-    """The provider options to set. None removes one."""
+    """Return the provider options to set. None removes one."""
     foreign = {key: None for key in chosen.options if _is_foreign(key, model)}
-    own = {key: it for key, it in chosen.options.items() if key in _OWNERS and key not in foreign}
+    own = {key: value for key, value in chosen.options.items() if key in _FAMILY_OF_OPTION and key not in foreign}
     if chosen.variant:
         return foreign
     if own.keys() & _REASONING:
@@ -61,7 +63,7 @@ def options(model: Model, chosen: Chosen, defaults: Defaults) -> dict[str, Any]:
 
 
 def temperature(model: Model, chosen: Chosen, defaults: Defaults, added: Mapping[str, Any]) -> float | None:
-    """The temperature to set, given the options that are being `added`. None leaves it to the host."""
+    """Return the temperature to set, given the options that are being `added`. None leaves it to the host."""
     final = {**model.options, **model.variants.get(chosen.variant or "", {}), **added}
     active = any(final.get(key) not in (None, "none", {"type": "disabled"}) for key in _REASONING)
     if model.takes_temperature is False or (active and model.family == "claude"):
@@ -82,7 +84,10 @@ def headers(provider: str, *, agent_started: bool) -> dict[str, str]:
 
 
 def nearest_level(level: str, offered: Collection[str]) -> str | None:
-    """The variant of that name, else the nearest level, the higher of two. Reasoning is never switched on or off."""
+    """Return the variant of that name, or else the nearest level, the higher on a tie.
+
+    It never switches reasoning on or off.
+    """
     if level in offered:
         return level
     ranks = {"thinking": LEVELS.index("high")} if "high" not in offered else {}
@@ -92,7 +97,7 @@ def nearest_level(level: str, offered: Collection[str]) -> str | None:
 
 
 def _level(model: Model, level: str) -> dict[str, Any]:
-    """The host's variants know each provider's spelling of a level."""
+    """Return the options for a reasoning level. The host's variants hold each provider's spelling of it."""
     if not model.can_reason:
         return {}
     if model.family == "claude" and level in _BUDGETS and level not in model.variants and _has_budget(model):
@@ -104,6 +109,7 @@ def _level(model: Model, level: str) -> dict[str, Any]:
 
 
 def _thinking(model: Model, budget: int) -> dict[str, Any]:
+    """Return the options that make Claude think, within the token budget if the model takes one."""
     output = model.output or _HOST_OUTPUT_CAP
     if "anthropic" in model.package:
         size = {"budgetTokens": min(budget, output // 2)}
@@ -120,10 +126,11 @@ def _thinking(model: Model, budget: int) -> dict[str, Any]:
 
 
 def _has_budget(model: Model) -> bool:
-    """Later models decide for themselves how long to think."""
+    """Return whether this Claude model takes a thinking budget. Later ones decide for themselves."""
     return (model.claude_version or (4, 0)) < (4, 6)
 
 
 def _is_foreign(key: str, model: Model) -> bool:
-    used = any(key in it for it in (model.options, *model.variants.values()))
-    return model.family != "other" and _OWNERS.get(key, model.family) != model.family and not used
+    """Return whether an option belongs to another model family, and so must be removed."""
+    used = any(key in settings for settings in (model.options, *model.variants.values()))
+    return model.family != "other" and _FAMILY_OF_OPTION.get(key, model.family) != model.family and not used

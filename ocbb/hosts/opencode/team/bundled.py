@@ -17,6 +17,7 @@ class Skill(NamedTuple):
 
 
 def skills(config: Config) -> list[Skill]:
+    """Read the bundled skills, unless they are switched off."""
     names = sorted(os.listdir(DIRECTORY)) if config.family_on("skills") and os.path.isdir(DIRECTORY) else []
     paths = {name: os.path.join(DIRECTORY, name, "SKILL.md") for name in names}
     return [_read(name, path) for name, path in paths.items() if os.path.isfile(path)]

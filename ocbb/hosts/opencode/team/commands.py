@@ -21,13 +21,14 @@ _UNCOMMITTED = (
 
 
 def commands(config: Config, agents: Collection[str]) -> list[SlashCommand]:
-    """A command whose agent is not among `agents` is left out."""
+    """Return the slash commands, without those whose agent is not among `agents`."""
     reviewing = SlashCommand("review", "Review uncommitted work, a commit, a branch or a PR", review, "reviewer")
     declared = [reviewing, SETUP_MODELS, *registry.slash_commands(config)]
     return [command for command in declared if command.agent is None or command.agent in agents]
 
 
 def review(arguments: str, project: Project) -> str:
+    """Return the prompt for /review."""
     target, *focus = arguments.split(maxsplit=1) or [""]
     if not target:
         return _UNCOMMITTED
@@ -40,14 +41,16 @@ def review(arguments: str, project: Project) -> str:
 
 
 def _review_of(target: str, root: str) -> str | None:
-    def asks(*arguments: str) -> str:
+    """Return the review task for a pull request, commit, branch or range, or None if the target is none of these."""
+
+    def git_output(*arguments: str) -> str:
         try:
             return git.output(root, arguments)
         except OcbbError:
             return ""
 
     def commit(name: str) -> str:
-        return asks("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+        return git_output("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
 
     # A short number is a pull request even if a commit's hash happens to begin with it.
     if pull := re.fullmatch(r"#?(\d{1,6})|(https://\S+/pull/\d+)\S*", target):
@@ -60,9 +63,9 @@ def _review_of(target: str, root: str) -> str | None:
     if len(ends) == 1 and not (commit(f"refs/heads/{target}") or commit(f"refs/remotes/{target}")):
         return f"Review commit {target}. Use the git tool: `show`, with revision `{commit(target)}`."
     span = target if len(ends) > 1 else f"{target}...HEAD"
-    if len(ends) == 1 and asks("merge-base", commit(target), "HEAD") == commit("HEAD"):
+    if len(ends) == 1 and git_output("merge-base", commit(target), "HEAD") == commit("HEAD"):
         # Nothing here is missing from the branch, so what is meant is the branch's own work.
-        bases = (it for it in ("HEAD", "origin/HEAD", "main", "master") if commit(it) not in ("", commit(target)))
+        bases = (base for base in ("HEAD", "origin/HEAD", "main", "master") if commit(base) not in ("", commit(target)))
         span = f"{next(bases, 'HEAD')}...{target}"
     return f"Review the changes in `{span}`. Use the git tool: `diff`, with revision `{span}`."
 
@@ -70,6 +73,7 @@ def _review_of(target: str, root: str) -> str | None:
 def setup_models(
     arguments: str, agents: Mapping[str, roster.Agent], offered: Mapping[str, Model], config: Config, main: str
 ) -> str:
+    """Return the prompt for /setup-models, with the available models and a suggestion for each role."""
     from ocbb.hosts.opencode.models import advice
 
     roles = [name for name, agent in agents.items() if not agent.primary]
@@ -84,7 +88,7 @@ def setup_models(
         main=main or "unknown",
         offered="\n".join(f"- {provider}: {', '.join(ids)}" for provider, ids in providers.items()) or "None.",
         roles="\n".join(
-            f"- {it} ({advised.get(it, 'no suggestion')}): {roster.EVERYONE[it].description}" for it in roles
+            f"- {role} ({advised.get(role, 'no suggestion')}): {roster.ALL_AGENTS[role].description}" for role in roles
         ),
         command=f"{program} {choices or 'ROLE=PROVIDER/MODEL'}",
         wishes=arguments.strip() or "None.",

@@ -1,4 +1,4 @@
-"""Names in the config that name nothing. Each is reported with the nearest known name, and none is corrected."""
+"""Reports unknown names in the config, each with the nearest known name. None is corrected automatically."""
 
 from collections.abc import Collection
 
@@ -13,13 +13,13 @@ _NEAR_MISS = 0.8
 
 
 def unknown(config: Config, project: str, agents: Collection[str], mcps: Collection[str]) -> list[str]:
-    """A sentence about each name that is not known. `agents` and `mcps` are the user's own."""
+    """Return a sentence about each unknown name. `agents` and `mcps` are the user's own."""
     problems = []
 
     def report(key: str, name: str, words: str) -> None:
         problems.append(f"{_file_with(name, project)}: `{key}` {words}")
 
-    every_agent = {*roster.EVERYONE, *agents, "build", "plan", "title", "summary", "compaction"}
+    every_agent = {*roster.ALL_AGENTS, *agents, "build", "plan", "title", "summary", "compaction"}
     every_server = {*servers.NAMES, *mcps}
     for name, settings in config.agents.items():
         if name not in every_agent:
@@ -51,6 +51,7 @@ def unknown(config: Config, project: str, agents: Collection[str], mcps: Collect
 
 
 def _file_with(name: str, project: str) -> str:
+    """Return the config file of highest priority that contains the name."""
     for path, _ in reversed(files.sources(project)):
         try:
             if name in read_text(path):

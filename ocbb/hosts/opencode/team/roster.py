@@ -9,17 +9,18 @@ from ocbb.hosts.opencode.models.parameters import Defaults, Reasoning
 from ocbb.hosts.opencode.team.capabilities import OTHER, WRITING
 
 _PROMPTS = os.path.join(os.path.dirname(__file__), "prompts")
-_LOOK = frozenset({"read", "git", "lsp"})
-_WORK = frozenset({"read", "lsp", "edit", "shell", OTHER})
-_RECALL = frozenset({"memory", "sessions"})
+_READ_CODE = frozenset({"read", "git", "lsp"})
+_WRITE_CODE = frozenset({"read", "lsp", "edit", "shell", OTHER})
+_HISTORY = frozenset({"memory", "sessions"})
 _RESEARCH = frozenset({"web", "firecrawl"})
-# The subagents that do the job of one of the host's primary agents.
 
 
 class Agent(NamedTuple):
+    """The definition of one of ocbb's agents."""
+
     name: str
     description: str
-    powers: frozenset[str]
+    capabilities: frozenset[str]
     defaults: Defaults
     primary: bool = False
     barred: tuple[str, ...] = ()  # agents that it may not delegate to
@@ -32,15 +33,18 @@ class Agent(NamedTuple):
     @property
     def counterpart(self) -> str:
         """The host's agent that would be given this one's work without ocbb."""
-        return "build" if self.primary else "general" if self.powers & WRITING else "explore"
+        if self.primary:
+            return "build"
+        return "general" if self.capabilities & WRITING else "explore"
 
     @property
     def prompt(self) -> str:
-        shared = ["_editing"] * ("edit" in self.powers) + ["_language"]
+        shared = ["_editing", "_language"] if "edit" in self.capabilities else ["_language"]
         return "\n\n".join(map(text, [self.name, *shared]))
 
 
 def text(name: str) -> str:
+    """Read a prompt file by its name."""
     with open(os.path.join(_PROMPTS, f"{name}.md"), encoding="utf-8") as file:
         return file.read().strip()
 
@@ -49,20 +53,20 @@ _CORE = (
     Agent(
         "bytes",
         "Takes a task from request to verified result, and delegates where that helps.",
-        _WORK | _RECALL | _RESEARCH | {"delegate", "question", "todos", "worktrees", "thinking"},
+        _WRITE_CODE | _HISTORY | _RESEARCH | {"delegate", "question", "todos", "worktrees", "thinking"},
         Defaults(0.3, Reasoning("medium", 32_000)),
         primary=True,
     ),
     Agent(
         "explore",
         "Read-only. Finds where things are and how they work in this codebase. Say how thorough to be.",
-        _LOOK,
+        _READ_CODE,
         Defaults(0.1),
     ),
     Agent(
         "oracle",
         "Read-only. A second opinion on architecture, trade-offs, or a bug that two fixes have not cured.",
-        _LOOK | {"thinking"},
+        _READ_CODE | {"thinking"},
         Defaults(0.1, Reasoning("high", 32_000)),
     ),
     Agent(
@@ -74,13 +78,13 @@ _CORE = (
     Agent(
         "general",
         "Carries out one well-scoped task, with edits and commands, and reports the changes and checks.",
-        _WORK | {"web", "browser", "worktrees"},
+        _WRITE_CODE | {"web", "browser", "worktrees"},
         Defaults(0.3, Reasoning("medium", 16_000)),
     ),
     Agent(
         "reviewer",
         "Read-only. Reviews uncommitted work, a commit, a branch or a pull request for real faults.",
-        _LOOK,
+        _READ_CODE,
         Defaults(0.1),
     ),
 )
@@ -88,39 +92,39 @@ _FULL = (
     Agent(
         "bob",
         "Orchestrates: routes each kind of work to its specialist and verifies the result. Never writes code.",
-        _RECALL | {"read", "git", "delegate", "question", "todos", "worktrees", "thinking"},
+        _HISTORY | {"read", "git", "delegate", "question", "todos", "worktrees", "thinking"},
         Defaults(0.3),
         primary=True,
     ),
     Agent(
         "planner",
         "Read-only. Turns a large or unclear request into ordered steps, each with its files, owner and check.",
-        _LOOK | _RECALL | {"thinking"},
+        _READ_CODE | _HISTORY | {"thinking"},
         Defaults(0.1, Reasoning("high", 16_000)),
     ),
     Agent(
         "builder",
         "Implements features and fixes that span files or need care, with their tests.",
-        _WORK | {"web", "worktrees"},
+        _WRITE_CODE | {"web", "worktrees"},
         Defaults(0.2, Reasoning("medium", 16_000)),
     ),
     Agent(
         "manager",
         "Runs a plan of five or more steps by delegating them, side by side where it can. Never writes code.",
-        _RECALL | {"read", "git", "delegate", "worktrees"},
+        _HISTORY | {"read", "git", "delegate", "worktrees"},
         Defaults(0.2),
         barred=("manager", "critic"),
     ),
     Agent(
         "critic",
         "Read-only. Accepts or rejects finished work. Give it the request, the changed files and the checks run.",
-        _LOOK,
+        _READ_CODE,
         Defaults(0.1),
     ),
     Agent(
         "designer",
         "Designs and builds user interfaces: layout, styling, states and accessibility.",
-        _WORK | {"web"},
+        _WRITE_CODE | {"web"},
         Defaults(0.4),
     ),
     Agent(
@@ -136,11 +140,11 @@ _FULL = (
         Defaults(0.2),
     ),
 )
-EVERYONE = {agent.name: agent for agent in (*_CORE, *_FULL)}
+ALL_AGENTS = {agent.name: agent for agent in (*_CORE, *_FULL)}
 
 
 def team(config: Config) -> dict[str, Agent]:
-    """The enabled agents. The first primary one is the default."""
-    critic = [EVERYONE["critic"]] if config.gates.review_agents and config.hook_on("review") else []
+    """Return the enabled agents. The first primary one is the default."""
+    critic = [ALL_AGENTS["critic"]] if config.gates.review_agents and config.hook_on("review") else []
     agents = (*_FULL, *_CORE) if config.team == "full" else (*_CORE, *critic)
     return {agent.name: agent for agent in agents if agent.name not in config.disabled_agents}

@@ -12,23 +12,23 @@ THINKING_PACKAGE = "@modelcontextprotocol/server-sequential-thinking@2026.8.31"
 
 
 class Server(NamedTuple):
-    """A key stands in `headers` only as a placeholder, `{env:NAME}`."""
+    """A built-in MCP server. A key stands in `headers` only as a placeholder, `{env:NAME}`."""
 
     url: str = ""
     headers: Mapping[str, str] = {}
     command: tuple[str, ...] = ()
-    left_out: str = ""  # the reason, if it is
+    left_out: str = ""  # why the server is not used; empty if it is
 
     def entry(self, *, with_keys: bool = False) -> dict[str, Any]:
-        """As OpenCode's config spells it."""
+        """Return the server's entry for OpenCode's config. `with_keys` fills in the keys from the environment."""
         if self.command:
             return {"type": "local", "command": list(self.command)}
-        headers = {name: expand(it).strip() if with_keys else it for name, it in self.headers.items()}
+        headers = {name: expand(value).strip() if with_keys else value for name, value in self.headers.items()}
         return {"type": "remote", "url": self.url, "oauth": False} | ({"headers": headers} if headers else {})
 
 
 def built_in(config: Config) -> dict[str, Server]:
-    """Every server of the configured team, those that are left out included."""
+    """Return every server of the configured team, including those that are left out."""
     endpoints = config.endpoints
     servers = {
         "websearch": _websearch(config),
@@ -58,7 +58,9 @@ def _websearch(config: Config) -> Server:
 def _thinking() -> Server:
     npx = next(process.installed("npx"), None)
     # The prefix keeps a repository's own .npmrc and node_modules from deciding what runs.
-    flags = ("--yes", f"--prefix={dirs.private('npx')}", *["--offline"] * dirs.offline())
+    flags = ["--yes", f"--prefix={dirs.private('npx')}"]
+    if dirs.offline():
+        flags.append("--offline")
     return Server(command=(npx or "npx", *flags, THINKING_PACKAGE), left_out="" if npx else "npx is not installed")
 
 

@@ -37,7 +37,9 @@ def _agents(workflow: Workflow, config: Fields) -> dict[str, Any]:
         if variant := workflow.inherited(name).variant:
             inherited |= {"variant": variant, "model": workflow.model(name)}
         agents[name] = workflow.definition(name) | {"prompt": workflow.prompt(name)} | inherited | given | permission
-        if workflow.settled_later(name) and "variant" not in agents[name]:  # a variant holds only beside its model
+        if (
+            workflow.chooses_model_per_request(name) and "variant" not in agents[name]
+        ):  # a variant holds only beside its model
             agents[name].pop("model", None)
     for name in workflow.working_agents():
         own = agents.get(name, {})
@@ -76,7 +78,7 @@ def _permission(workflow: Workflow, agent: Agent) -> dict[str, object]:
     """
     user, name = workflow.user, agent.name
     # The host starts every agent without questions, and its own explore without the tools that it does not know.
-    opened = ["question"] if "question" in agent.powers else []
+    opened = ["question"] if "question" in agent.capabilities else []
     if name == "explore":
         known = ("skill", *registry.offered(workflow.config, in_host=True))
         opened = [tool for tool in known if workflow.allows(name, tool)]
@@ -86,7 +88,7 @@ def _permission(workflow: Workflow, agent: Agent) -> dict[str, object]:
         rules += [Rule(tool, "*", "allow"), *(ENV_FILES if tool == "read" else ()), *said]
     rules += workflow.added_rules(name, "v1")
     for server in workflow.server_names:
-        if capabilities.of_server(server) not in agent.powers and not _clashes(server, workflow, name):
+        if capabilities.of_server(server) not in agent.capabilities and not _clashes(server, workflow, name):
             # Only the agent's own rules for the server's tools can lift this.
             prefix = server_prefix(server)
             own = [rule for rule in user.agent(name).rules if rule.permission.startswith(prefix.removesuffix("_"))]

@@ -153,7 +153,7 @@ class V1Hooks(Hooks[V1Api]):
         The event has no status if the answer broke off.
         """
         caller = self.api.caller(event["sessionID"])
-        fault = failover.trouble(event["status"], event.get("text", "")) if "status" in event else failover.BROKE_OFF
+        fault = failover.classify(event["status"], event.get("text", "")) if "status" in event else failover.BROKE_OFF
         other = self.replace_model(caller, fault) if fault else None
         if other:
             self.api.say(caller._replace(model=other, variant=None), "Continue.", reply=False)

@@ -200,7 +200,7 @@ class V2Hooks(Hooks[V2Api]):
         if kind in ("auth", "invalid-request"):
             status = error.get("status") or status
         text = f"{error.get('message')} {(error.get('response') or {}).get('body')}"
-        if model_name(event["model"]) != caller.model or not (fault := failover.trouble(status, text)):
+        if model_name(event["model"]) != caller.model or not (fault := failover.classify(status, text)):
             return []
         if not (other := self.replace_model(caller, fault)):
             return []

@@ -38,8 +38,8 @@ def test_a_rule_about_certain_queries_binds_them():
 
 def test_a_denial_of_everything_shuts_a_server_out_unless_one_of_its_tools_is_allowed():
     closed = [Rule("*", "*", "deny")]
-    assert web_rules.shut_out(closed, "context7")
-    assert not web_rules.shut_out([*closed, Rule("context7_docs", "*", "allow")], "context7")
+    assert web_rules.denies_server(closed, "context7")
+    assert not web_rules.denies_server([*closed, Rule("context7_docs", "*", "allow")], "context7")
 
 
 def test_the_added_rules_never_loosen_a_tool():

@@ -20,14 +20,14 @@ def workflow(box, config=None, **user):
 
 def test_prompts_are_short_and_each_agent_has_a_row_in_the_docs():
     page = (ROOT / "docs/agents.md").read_text()
-    for name, agent in roster.EVERYONE.items():
+    for name, agent in roster.ALL_AGENTS.items():
         assert len(agent.prompt) < 4200  # under 1,200 tokens, even at 3.5 characters to each
         assert f"\n| `{name}` |" in page
 
 
 def test_no_tool_that_changes_anything_reaches_an_agent_that_must_not_write(box):
     every = {"*": "allow"}
-    full = workflow(box, Config(team="full"), agent={name: {"permission": every} for name in roster.EVERYONE})
+    full = workflow(box, Config(team="full"), agent={name: {"permission": every} for name in roster.ALL_AGENTS})
     changing = [name for name, tool in registry.everything().items() if tool.effect in ("write", "execute")]
     for name in ("explore", "oracle", "librarian", "reviewer", "planner", "critic", "vision"):
         for tool in (*changing, "bash", "shell", "task", "subagent", "patch", "write", "execute", "unknown_tool"):
