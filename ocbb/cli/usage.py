@@ -26,6 +26,8 @@ _SHORT = {
 _HELP = {
     "pattern": "The pattern, if it starts with a dash; grep takes several",
     "output_mode": "What to print; the default is files_with_matches",
+    "labels": "Show the lines, and name the definition around each",
+    "outline": "Show a file's definitions, or a directory's map",
     "ignore_case": "Ignore case",
     "literal": "Take the pattern as plain text",
     "multiline": "Let a match span lines",
@@ -40,7 +42,7 @@ _HELP = {
 }
 # How the tools' descriptions name arguments, and how a shell does.
 _PHRASES = {
-    "output_mode content": "--output-mode content",
+    "output_mode definitions": "--output-mode definitions",
     "dryRun false": "--apply",
     "apply true": "--apply",
     "lines []": "--remove",
@@ -146,7 +148,7 @@ def _option(field: inspect.Field) -> click.Option:
     elif isinstance(kind, inspect.IntType):
         settings["type"] = int
     elif isinstance(kind, inspect.LiteralType):
-        settings["type"] = click.Choice(kind.values)
+        settings["type"] = click.Choice([value for value in kind.values if value != ""])
     elif _is_json(kind):
         settings["metavar"] = "JSON"
     else:

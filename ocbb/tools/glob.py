@@ -29,11 +29,13 @@ def run(arguments: GlobArguments, context: Context) -> Result:
     scope = searching.scope(context, [arguments.path], [arguments.pattern], contents=False)
     scope = scope._replace(no_ignore=arguments.no_ignore)
     finder = searching.finder(context, has_no_ignore=True)
-    names, total = finder.newest(scope, arguments.offset + (arguments.head_limit or paging.FILES_PER_PAGE))
+    offset, limit = arguments.offset, arguments.head_limit
+    names, total = finder.newest(scope, offset + (limit or paging.longest(context, paging.FILES_PER_PAGE)))
     if total:
-        rows = paging.fit(map(printable, names[arguments.offset :]))
+        stop = offset + (limit or paging.size(context, paging.FILES_PER_PAGE, total - offset))
+        rows = paging.fit(map(printable, names[offset:stop]))
         data = {"files": [{"path": row} for row in rows]}
-        result = paging.page(rows, data, arguments.offset, len(rows), total, plural(total, "file"))
+        result = paging.page(rows, data, offset, len(rows), total, plural(total, "file"))
     else:
         result = paging.no_matches("No files match.")
     return result._replace(warnings=searching.skipped(finder.ripgrep.warnings))

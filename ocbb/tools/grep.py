@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from ocbb import wording
 from ocbb.core.context import Context, Result
-from ocbb.core.tool import VERBATIM, Arguments, Tool
+from ocbb.core.tool import UNADVERTISED, VERBATIM, Arguments, Tool
 from ocbb.errors import OcbbError, plural
 from ocbb.tools import paging, translations
 from ocbb.workspace import printable
@@ -16,12 +16,22 @@ if TYPE_CHECKING:
     from ocbb.search.finder import Finder, Matches
     from ocbb.search.query import Query
 
+_PAGE_SIZES = {
+    "content": paging.HITS_PER_PAGE,
+    "definitions": 10,
+    "files_with_matches": paging.FILES_PER_PAGE,
+    "count": paging.FILES_PER_PAGE,
+}
+
 
 class GrepArguments(Arguments, frozen=True):
     pattern: Annotated[str | tuple[str, ...], VERBATIM, Meta(description="Rust regex")]
     path: Annotated[str | tuple[str, ...], Meta(description="Files or directories")] = ""
     include: Annotated[str | tuple[str, ...], Meta(description="Glob like *.{ts,tsx}; ! excludes")] = ""
-    output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
+    output_mode: Annotated[
+        Literal["", "content", "definitions", "files_with_matches", "count"],
+        Meta(extra_json_schema={"advertised": ["content", "definitions", "files_with_matches", "count"]}),
+    ] = ""
     context: Annotated[int, Meta(ge=0, le=500, description="Lines around each hit")] = 0
     ignore_case: bool = False
     literal: bool = False
@@ -29,6 +39,7 @@ class GrepArguments(Arguments, frozen=True):
     no_ignore: Annotated[bool, Meta(description="Include git-ignored files")] = False
     head_limit: Annotated[int, Meta(ge=0, description="Page size; 0 is the default")] = 0
     offset: Annotated[int, Meta(ge=0, description="Results to skip")] = 0
+    labels: Annotated[bool, UNADVERTISED] = False  # a model always gets them
 
     translate = staticmethod(translations.grep_options)
 
@@ -47,22 +58,31 @@ def run(arguments: GrepArguments, context: Context) -> Result:
     scope = searching.scope(context, _listed(arguments.path), globs, contents=True)
     scope = scope._replace(no_ignore=arguments.no_ignore)
     finder = searching.finder(context, has_no_ignore=True)
-    mode = "content" if arguments.context and arguments.output_mode != "count" else arguments.output_mode
-    default = paging.HITS_PER_PAGE if mode == "content" else paging.FILES_PER_PAGE
-    stop = arguments.offset + min(arguments.head_limit or default, paging.MAX_ROWS)
+    mode = _mode(arguments, context)
+    shows_lines, default = mode in ("content", "definitions"), _PAGE_SIZES[mode]
+    stop = arguments.offset + min(arguments.head_limit or paging.longest(context, default), paging.MAX_ROWS)
     matches = finder.matches(
-        query, scope, files=stop if mode == "files_with_matches" else None, lines=stop if mode == "content" else None
+        query, scope, files=stop if mode == "files_with_matches" else None, lines=stop if shows_lines else None
     )
+    if not arguments.head_limit:
+        total = sum(matches.counts.values()) if shows_lines else len(matches.counts)
+        stop = arguments.offset + paging.size(context, default, total - arguments.offset)
     if not matches.counts:
         by_name = scope._replace(withheld=None, reports_omissions=False)
         empty = any(globs) and not finder.newest(by_name, 1)[1]
         headline = f"No file matches {wording.argument('include')} {','.join(globs)!r}." if empty else "No matches."
         result = paging.no_matches(headline)
-    elif mode == "content":
+    elif shows_lines:
         result = _content(arguments, context, finder, query, matches, stop)
     else:
         result = _files(arguments, matches, stop)
     return result._replace(warnings=searching.skipped(finder.ripgrep.warnings))
+
+
+def _mode(arguments: GrepArguments, context: Context) -> str:
+    """Return the output mode. By default a model gets the lines, which it would otherwise ask for next."""
+    mode = arguments.output_mode or ("content" if context.for_model else "files_with_matches")
+    return "content" if mode == "files_with_matches" and (arguments.context or arguments.labels) else mode
 
 
 def _listed(value: str | tuple[str, ...]) -> tuple[str, ...]:
@@ -111,18 +131,31 @@ def _content(
         if name in found
         for line, column in found[name].take(part)
     ]
-    listing = hits.render(context, chosen, arguments.context)
     total = sum(matches.counts.values())
+    if context.for_model or arguments.labels or arguments.output_mode == "definitions":
+        from ocbb.tools import enclosing
+
+        chosen = enclosing.attach(context, chosen)
+        if arguments.output_mode == "definitions":
+            chosen = enclosing.with_whole_definitions(chosen)
+        elif context.for_model and not arguments.context and len(chosen) == total:
+            chosen = enclosing.with_likely_definitions(chosen)
+    listing = hits.render(context, chosen, arguments.context)
     data = {"files": listing.data}
     return paging.page(listing.rows, data, arguments.offset, listing.shown, total, _summary(matches), matches.complete)
 
 
 TOOL = Tool(
     name="grep",
-    description="Search file contents. output_mode content gives LINE#ID|text rows, editable with no read.",
+    description="Search file contents. Hits are LINE#ID|text rows, editable with no read. "
+    "output_mode definitions shows each hit's whole function.",
     arguments=GrepArguments,
     effect="read",
     run=run,
     positional=("pattern", "path"),
-    examples=("-i todo src --output-mode content", "-F -e '--force' -g '*.sh' -C 2"),
+    examples=(
+        "-i todo src --output-mode content",
+        "-F -e '--force' -g '*.sh' -C 2",
+        "'def main' --output-mode definitions",
+    ),
 )

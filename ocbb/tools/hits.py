@@ -1,5 +1,6 @@
 """Search hits as anchored rows, grouped by file, so that a hit can be edited with no read."""
 
+import bisect
 import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hashline import rows
+from ocbb.symbols.symbol import Symbol
 from ocbb.tools.paging import MAX_BYTES, MAX_ROWS
 from ocbb.workspace import printable
 
@@ -22,6 +24,8 @@ class Hit(NamedTuple):
     first: int
     last: int
     column: int  # the match's byte offset in its first line
+    definition: Symbol | None = None  # the one that encloses the match, which is named above it
+    is_whole: bool = False  # whether all of that definition is shown
 
 
 class Listing(NamedTuple):
@@ -49,7 +53,7 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
             data.append({"path": label, "lines": [], "error": str(error)})
             shown, room = shown + len(own), room - len(lines[-1])
             continue
-        # Halve the number of hits until they fit. If the reply's only hit is still too large, halve its context.
+        # Halve the number of hits until they fit. If the reply's only hit is still too large, show less around it.
         count = len(own)
         while True:
             found, block = _block(document, own[:count], around)
@@ -58,6 +62,8 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
                 break
             if count > 1:
                 count //= 2
+            elif not shown and own[0].is_whole:
+                own[0] = own[0]._replace(is_whole=False)
             elif shown or not around:
                 count = 0 if shown else 1
                 break
@@ -66,7 +72,9 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
         if count:
             lines += [label, *([f"[{document.charset.notice}]"] if document.is_legacy else []), *block]
             hit_lines = {line for hit in own[:count] for line in _lines_of(hit)}
-            data.append({"path": label, "lines": [row._asdict() | {"match": row.line in hit_lines} for row in found]})
+            names = {hit.first: {"symbol": hit.definition.name} for hit in own[:count] if hit.definition}
+            entries = [row._asdict() | {"match": row.line in hit_lines} | names.get(row.line, {}) for row in found]
+            data.append({"path": label, "lines": entries})
             views.append((path, document.version, rows.spans(row.line for row in found)))
             shown, room = shown + count, room - size
         if count < len(own):
@@ -88,11 +96,37 @@ def _lines_of(hit: Hit) -> Sequence[int]:
 def _block(document: documents.Document, hits: Sequence[Hit], around: int) -> tuple[list[rows.Row], list[str]]:
     """Return the rows for one file's hits, and their text with a separator at each gap."""
     numbers = rows.around((line for hit in hits for line in _lines_of(hit)), around, len(document.lines))
+    whole = {hit.definition for hit in hits if hit.definition and hit.is_whole}
+    numbers = sorted(set(numbers).union(*(definition.lines for definition in whole)))
+    labels = _labels(hits, numbers)
     found = list(rows.rows(document, numbers, _WIDTH, {hit.first: hit.column for hit in reversed(hits)}))
     elided = {hit.first + 1 + around for hit in hits if hit.last - hit.first >= _WHOLE_MATCH}
     block = []
     for row, following in itertools.zip_longest(found, numbers[1:]):
+        if row.line in labels:
+            block.append(labels[row.line])
         block.append(str(row))
-        if following and following > row.line + 1 and (around or row.line in elided):
+        is_gap = following and following > row.line + 1 and following not in labels
+        if is_gap and (around or whole or row.line in elided):
             block.append("..." if row.line in elided else "--")
     return found, block
+
+
+def _labels(hits: Sequence[Hit], numbers: Sequence[int]) -> dict[int, str]:
+    """Return the label of each definition, such as `[Table.add_row 120-160]`, by the first shown line that is in it.
+
+    A one-line definition needs none, and neither does one inside another that is shown whole.
+    """
+    labels: dict[int, str] = {}
+    previous: Symbol | None = None
+    done = 0  # the last line that an earlier label speaks for
+    for hit in hits:
+        definition = hit.definition
+        if hit.first <= done:
+            continue
+        if definition and definition != previous and definition.code_first < definition.last:
+            line = numbers[bisect.bisect_left(numbers, max(definition.first, done + 1))]
+            labels[line] = f"[{printable(definition.name)} {definition.first}-{definition.last}]"
+        previous = definition
+        done = definition.last if definition and hit.is_whole else hit.first
+    return labels

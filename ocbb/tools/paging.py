@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ocbb import wording
-from ocbb.core.context import Result
+from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
 
 # Just under what OpenCode lets a tool return before it cuts the text itself.
@@ -12,6 +12,27 @@ MAX_BYTES = 48_000
 MAX_ROWS = 1900
 FILES_PER_PAGE = 100
 HITS_PER_PAGE = 50
+_STRETCH = 1.5  # how much a page may grow in order to be the last one
+
+
+def longest(context: Context, default: int) -> int:
+    """Return the most results that a page of the default size can hold, once it takes in a small remainder."""
+    return int(default * _STRETCH) if context.for_model else default
+
+
+def size(context: Context, default: int, remaining: int) -> int:
+    """Return the size of a page when the caller named none, given how many results remain from its start."""
+    return finishing(default, remaining) if context.for_model else default
+
+
+def finishing(default: int, remaining: int) -> int:
+    """Return a page size that takes in a small remainder, which costs a model far less than another request."""
+    return remaining if default < remaining <= default * _STRETCH else default
+
+
+def continuation(offset: int) -> str:
+    """Say how to get the next page."""
+    return f"continue with {wording.argument('offset', offset)}"
 
 
 def no_matches(headline: str) -> Result:
@@ -45,5 +66,5 @@ def page(
     result = Result("\n".join(rows), data | {"total": total, "total_is_exact": complete, "next_offset": following})
     if following is None and not offset:
         return result
-    more = "" if following is None else f"; continue with {wording.argument('offset', following)}"
+    more = "" if following is None else f"; {continuation(following)}"
     return result.with_footer(f"[{offset + 1}-{offset + shown} of {'' if complete else 'at least '}{summary}{more}]")

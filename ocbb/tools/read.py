@@ -1,5 +1,8 @@
 """The `read` tool, and the anchored page that also stands in for a host's own read."""
 
+import bisect
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from msgspec import Meta
@@ -8,48 +11,58 @@ from ocbb import wording
 from ocbb.core.context import Context, Project, Result
 from ocbb.core.tool import UNADVERTISED, Arguments, Tool
 from ocbb.errors import OcbbError, plural
-from ocbb.tools import translations
+from ocbb.tools import paging, translations
 
 if TYPE_CHECKING:
+    from ocbb.hashline.document import Document
     from ocbb.hashline.rows import Row
 
 MAX_LINES = 2000
 MAX_BYTES = 64_000  # the hosts' 50 KiB of text, plus its anchors
+# A model that names no range gets the outline of a source file that is larger than this, about 500 lines. The text
+# of a smaller one costs less, over the next few requests, than the extra request that would follow its outline.
+OUTLINE_BYTES = 20_000
 _LONE_LINE_BYTES = 48_000  # how much of a long line is shown when it is read alone
+_REMAINDER_BYTES = 8000  # a model's page takes in a remainder up to this size
+_SIGNATURE_WIDTH = 140
 
 
 class ReadArguments(Arguments, frozen=True, rename="camel"):
     file_path: str
-    offset: Annotated[int, Meta(ge=0, description="First line, from 1")] = 1
-    limit: Annotated[int, Meta(ge=0, description="Most lines to show")] = 2000
+    symbol: Annotated[str | tuple[str, ...], Meta(description="Show only these, as in: Table.add_row,imports")] = ""
+    offset: Annotated[int, Meta(ge=0, description="First line, from 1")] = 0
+    limit: Annotated[int, Meta(ge=0, description="Most lines to show")] = 0
+    outline: Annotated[bool, UNADVERTISED] = False
     encoding: Annotated[str, UNADVERTISED] = ""
 
     translate = staticmethod(translations.line_range)
 
 
 class Page(NamedTuple):
-    """Consecutive lines of one file with their anchors. `total` counts all the lines of the file."""
+    """Lines of one file with their anchors. `total` counts all the lines of the file."""
 
     rows: "list[Row]"
     total: int
     notices: tuple[str, ...] = ()
-
-    @property
-    def next_offset(self) -> int | None:
-        return self.rows[-1].line + 1 if self.rows and self.rows[-1].line < self.total else None
+    next_offset: int | None = None  # the first line that was wanted and did not fit
+    ends: Mapping[int, int] | None = None  # in an outline, each definition's last line by the line of its row
 
     @property
     def body(self) -> str:
-        return "\n".join(map(str, self.rows)) or "[empty file]"
+        lines = []
+        for index, row in enumerate(self.rows):
+            if self.ends is None and index and row.line > self.rows[index - 1].line + 1:
+                lines.append("--")
+            last = self.ends[row.line] if self.ends else row.line
+            lines.append(f"{row} …{last}" if last > row.line else str(row))
+        return "\n".join(lines) or "[empty file]"
 
     @property
     def footer(self) -> list[str]:
         lines = [f"[{notice}]" for notice in self.notices]
         if self.next_offset:
-            span = f"{self.rows[0].line}-{self.next_offset - 1}"
-            lines.append(
-                f"[lines {span} of {self.total}; continue with {wording.argument('offset', self.next_offset)}]"
-            )
+            span = f"{self.rows[0].line}-{self.rows[-1].line}"
+            lines.append(f"[lines {span} of {self.total}; {paging.continuation(self.next_offset)}]")
         return lines
 
     @property
@@ -63,48 +76,112 @@ def run(arguments: ReadArguments, context: Context) -> Result:
     path = workspace.resolve(named)
     context.access.reach(path, write=False)
     context.access.read(list(dict.fromkeys([path, workspace.entry(named)])))
-    shown = page(context.project, path, arguments.offset, arguments.limit, arguments.encoding)
-    lines = [row._asdict() for row in shown.rows]
+    if os.path.isdir(path) and (context.for_model or arguments.outline) and not arguments.symbol:
+        from ocbb.tools import directory_map
+
+        return directory_map.render(context, path, arguments.offset, arguments.limit)
+    shown = view(context.project, path, arguments, for_model=context.for_model)
+    lines = [row._asdict() | ({"last": shown.ends[row.line]} if shown.ends else {}) for row in shown.rows]
     data = {"path": workspace.label(path), "lines": lines, "total": shown.total, "next_offset": shown.next_offset}
     return Result(shown.body, data).with_footer(*shown.footer)
 
 
-def page(project: Project, path: str, offset: int, limit: int, encoding: str = "") -> Page:
-    """Read lines of a file that the caller may read, and note in the anchor record that they were shown."""
+def view(project: Project, path: str, arguments: ReadArguments, *, for_model: bool) -> Page:
+    """Read a file that the caller may read: the named symbols, a range of lines, or its outline."""
     from ocbb.hashline import document as documents
-    from ocbb.hashline import rows
 
-    document = documents.load(path, project.workspace.label(path), encoding)
-    first, total = max(offset, 1), len(document.lines)
+    document = documents.load(path, project.workspace.label(path), arguments.encoding)
+    first, total = max(arguments.offset, 1), len(document.lines)
     if first > max(total, 1):
         raise OcbbError(
-            f"{wording.argument('offset')} {offset} is past the end: {document.label} has {plural(total, 'line')}."
+            f"{wording.argument('offset')} {first} is past the end: {document.label} has {plural(total, 'line')}."
         )
-    stop = min(first + min(limit or MAX_LINES, MAX_LINES), total + 1)
-    shown, room = [], MAX_BYTES
+    wanted: Sequence[int] = range(first, total + 1)
+    notices: list[str] = []
+    names_nothing = not (arguments.symbol or arguments.offset or arguments.limit)
+    is_long = for_model and names_nothing and len(document.data) > OUTLINE_BYTES
+    if arguments.symbol or arguments.outline or is_long:
+        from ocbb.tools import read_symbols
+
+        if arguments.symbol:
+            names = [arguments.symbol] if isinstance(arguments.symbol, str) else arguments.symbol
+            lines, notices = read_symbols.named_lines(document, names)
+            # An offset continues a symbol that took more than one page. One past the symbol cannot be meant so.
+            wanted = lines[bisect.bisect_left(lines, first) :] or lines
+        elif arguments.outline or read_symbols.is_worth_outlining(document):
+            return _outline(project, document, read_symbols.outline_entries(document))
+    shown = _lines(project, document, wanted, arguments.limit, finishes=for_model and not arguments.limit)
+    return shown._replace(notices=(*notices, *shown.notices))
+
+
+def page(project: Project, path: str, offset: int, limit: int) -> Page:
+    """Read a range of a file's text, and never its outline, as for a file that the user mentioned."""
+    return view(project, path, ReadArguments(path, offset=max(offset, 1), limit=limit), for_model=True)
+
+
+def _lines(project: Project, document: "Document", wanted: Sequence[int], limit: int, *, finishes: bool) -> Page:
+    """Show as many of the wanted lines as fit. If it `finishes`, a page also takes in a small remainder."""
+    from ocbb.hashline import rows
+
     width = rows.READ_WIDTH
-    if stop == first + 1:
-        width = max(width, len(document.text(first - 1).encode()[:_LONE_LINE_BYTES].decode(errors="ignore")))
-    for row in rows.rows(document, range(first, stop), width):
-        room -= len(row.anchor) + len(row.text.encode()) + 2
-        if room < 0:
-            break
-        shown.append(row)
-    project.record.show(path, document.version, [(first, first + len(shown) - 1)] if shown else [])
-    notices = [document.charset.notice] if document.is_legacy else []
+    if min(len(wanted), limit or MAX_LINES) == 1:
+        width = max(width, len(document.text(wanted[0] - 1).encode()[:_LONE_LINE_BYTES].decode(errors="ignore")))
+    shown = _fitting(rows.rows(document, wanted[: min(limit or MAX_LINES, MAX_LINES)], width), MAX_BYTES)
+    rest = wanted[len(shown) :]
+    if finishes and 0 < len(rest) <= MAX_LINES // 10:
+        remainder = _fitting(rows.rows(document, rest, width), _REMAINDER_BYTES)
+        if len(remainder) == len(rest):
+            shown, rest = shown + remainder, []
+    notices = _record(project, document, shown)
     if cut := next((row.line for row in shown if len(row.text) > width), None):
         alone = f"{wording.argument('offset', cut)} {wording.argument('limit', 1)}"
         remedy = "grep shows the text around a match" if len(shown) == 1 else f"{alone} shows more"
         notices.append(f"line {cut} is cut; {remedy}")
-    return Page(shown, total, tuple(notices))
+    return Page(shown, len(document.lines), tuple(notices), rest[0] if rest else None)
+
+
+def _outline(project: Project, document: "Document", ends: Mapping[int, int]) -> Page:
+    """Show the line that names each definition, and say how to get the text."""
+    from ocbb.hashline import rows
+
+    if not ends:
+        raise OcbbError(f"No definitions were found in {document.label}. Read it without an outline.")
+    shown = _fitting(rows.rows(document, list(ends)[:MAX_LINES], _SIGNATURE_WIDTH), paging.MAX_BYTES)
+    notices = _record(project, document, shown)
+    if len(shown) < len(ends):
+        notices.append(f"{plural(len(ends) - len(shown), 'later definition')} left out; grep finds them")
+    notices.append(
+        f"outline of {len(document.lines)} lines; …N is a definition's last line. For the text, give "
+        f"{wording.argument('symbol', 'NAME,NAME')} or a range, or {wording.argument('offset', 1)} for all"
+    )
+    return Page(shown, len(document.lines), tuple(notices), ends=ends)
+
+
+def _fitting(rows: "Iterable[Row]", room: int) -> "list[Row]":
+    """Return as many of the first rows as fit in `room` bytes."""
+    kept = []
+    for row in rows:
+        room -= len(row.anchor) + len(row.text.encode()) + 2
+        if room < 0:
+            break
+        kept.append(row)
+    return kept
+
+
+def _record(project: Project, document: "Document", shown: "Sequence[Row]") -> list[str]:
+    """Note in the anchor record that rows were shown. Return the notices that go with any rows of the document."""
+    from ocbb.hashline import rows
+
+    project.record.show(document.path, document.version, rows.spans(row.line for row in shown))
+    return [document.charset.notice] if document.is_legacy else []
 
 
 TOOL = Tool(
     name="read",
-    description="Read a text file as LINE#ID|text rows.",
+    description="Read a text file as LINE#ID|text rows, or map a directory. A long source file gives an outline.",
     arguments=ReadArguments,
     effect="read",
     run=run,
     positional=("file_path",),
-    examples=("app.py --offset 100 --limit 40",),
+    examples=("app.py --offset 100 --limit 40", "app.py --symbol Table.add_row,imports", "app.py --outline"),
 )

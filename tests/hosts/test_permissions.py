@@ -90,7 +90,7 @@ def test_protected_lines_never_reach_the_model_unasked(host, repo):
     (repo.root / "alias.py").symlink_to("vault/a.py")
 
     def script():
-        found, *warnings = (yield "grep", {"pattern": "key"}).split("\n")
+        found, *warnings = (yield "grep", {"pattern": "key", "output_mode": "files_with_matches"}).split("\n")
         assert found == ".env.example"
         assert "Warning: not searched: .env, a/prod.env.local, vault/a.py (protected)" in warnings
         assert (yield "grep", {"pattern": "hunt"}) == (yield "grep", {"pattern": "absent"})

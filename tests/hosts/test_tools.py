@@ -91,6 +91,40 @@ def test_images_directories_and_instructions_pass_through(host, repo):
     assert "Always hum while typing." in json.dumps(model.requests[-1]["messages"])
 
 
+def test_read_gives_outlines_symbols_and_maps(host, repo):
+    body = "".join(f"def step_{n}(x):\n" + "    x = compute_something(x, 1)\n" * 20 for n in range(40))
+    repo.fill({"sub/long.py": body, "sub/AGENTS.md": "Always hum while typing.", "rest.txt": "x\n" * 2100})
+    repo.write("sub/prod.env", "hidden() { :; }\n")
+    path = {host.path_key: "sub/long.py"}
+
+    def script():
+        assert list(anchors((yield "read", path | {"symbol": "step_1"}))) == list(range(22, 43))
+        assert len(anchors((yield "read", path | {"symbol": ["step_1", "step_9"]}))) == 42
+        assert list(anchors((yield "read", path))) == list(range(1, 841, 21))
+        assert len(anchors((yield "read", path | {"offset": 1}))) == 840
+        missing = yield "read", path | {"symbol": "step_100"}
+        assert "Nearest: step_0" in missing
+        assert "compute_something" not in missing
+        listing = yield "read", {host.path_key: "sub"}
+        assert "long.py (840 lines): step_0, step_1" in listing
+        assert "hidden" not in listing
+        assert len(anchors((yield "read", {host.path_key: "rest.txt"}))) == 2100
+        assert "[step_1 22-42]" in (yield "grep", {"pattern": r"def step_1\b"})
+
+    model = host.play(script)
+    assert "symbol" in model.tools["read"]["parameters"]["properties"]
+    assert "Always hum while typing." in json.dumps(model.requests[-1]["messages"])
+
+
+def test_a_long_mentioned_file_comes_whole(host, repo):
+    path = repo.write("long.py", "".join(f"def f{n}():\n" + "    compute_something(1, 2)\n" * 20 for n in range(40)))
+    with host.serve(lambda: (step for step in ())) as server:
+        server.prompt(mention=path.as_uri())
+        server.finish()
+    messages = server.model.requests[0]["messages"]
+    assert len(anchors("\n".join(text_of(message) for message in messages if message["role"] == "user"))) == 840
+
+
 def test_file_mentions_are_anchored(host, repo):
     path = repo.write("a b.txt", "one\r\ntwo\r\nthree\r\n")
     with host.serve(lambda: (step for step in ())) as server:
@@ -104,7 +138,7 @@ def test_write_reports_its_lines(host, repo):
     def script():
         reply = yield "write", {host.path_key: str(repo.root / "new.txt"), "content": "a\nb\n"}
         assert reply == "File written successfully. 2 lines written."
-        assert (yield "grep", {"pattern": "^b"}) == "new.txt"
+        assert (yield "grep", {"pattern": "^b", "output_mode": "files_with_matches"}) == "new.txt"
 
     host.play(script)
 
@@ -144,8 +178,10 @@ def test_a_shell_command_is_followed_by_a_sweep(host, repo, tmp_path):
 
     def script():
         for limit in range(10):  # the first starts the index
-            assert (yield "grep", {"pattern": "old", "head_limit": limit}) == "a.txt"
+            assert (
+                yield "grep", {"pattern": "old", "head_limit": limit, "output_mode": "files_with_matches"}
+            ) == "a.txt"
         yield host.shell, {"command": f"ln a.txt {link} && echo fresh >> {link}", "description": "write"}
-        assert (yield "grep", {"pattern": "fresh"}) == "a.txt"
+        assert (yield "grep", {"pattern": "fresh", "output_mode": "files_with_matches"}) == "a.txt"
 
     host.play(script, permission={"external_directory": "allow"})

@@ -11,11 +11,11 @@ def test_a_dead_worker_is_restarted_and_none_outlives_the_host(host, repo):
     repo.write("a.txt", "needle\n")
 
     def script():
-        assert (yield "grep", {"pattern": "needle"}) == "a.txt"
+        assert (yield "grep", {"pattern": "needle", "output_mode": "files_with_matches"}) == "a.txt"
         [worker] = host.workers()
         worker.kill()
         wait_for(lambda: not worker.is_running())
-        assert (yield "grep", {"pattern": "needle"}) == "a.txt"
+        assert (yield "grep", {"pattern": "needle", "output_mode": "files_with_matches"}) == "a.txt"
         assert host.workers() != [worker]
         yield host.delegate("explore")
         [worker] = host.workers()

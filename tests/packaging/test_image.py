@@ -57,7 +57,11 @@ def test_the_image_searches_edits_and_serves_offline_as_any_user(container, newc
     messages = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "grep", "arguments": {"pattern": "print"}}},
+        {
+            "id": 2,
+            "method": "tools/call",
+            "params": {"name": "grep", "arguments": {"pattern": "print", "output_mode": "files_with_matches"}},
+        },
     ]
     with subprocess.Popen([*container(), "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         for message in messages:

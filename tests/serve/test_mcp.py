@@ -46,7 +46,9 @@ async def test_grep_then_edit_then_grep(box):
         edits = [{"pos": anchors(hits.content[0].text)[1], "lines": "new"}]
         assert not (await session.call_tool("hashline_edit", {"filePath": "a", "edits": edits})).is_error
         assert (await session.call_tool("hashline_edit", {"filePath": "a", "edits": edits})).is_error
-        assert (await session.call_tool("grep", {"pattern": "new"})).content[0].text == "a"
+        assert (await session.call_tool("grep", {"pattern": "new", "output_mode": "files_with_matches"})).content[
+            0
+        ].text == "a"
     assert box.bytes("a") == b"new\n"
 
 

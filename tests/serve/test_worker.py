@@ -24,7 +24,7 @@ def test_malformed_lines_and_unknown_methods_do_not_stop_it(worker, box):
     box.write("a", "x\n")
     worker.process.stdin.write(b'\xff\n[]\n{"cancel": 99}\n{"method": "hello"}\n')
     assert "ocbb install" in worker.request("nonesuch")["error"]
-    assert worker.call("grep", pattern="x") == "a"
+    assert worker.call("grep", pattern="x", output_mode="files_with_matches") == "a"
 
 
 def test_a_call_waiting_for_permission_blocks_no_other_and_can_be_cancelled(worker, box):
@@ -65,8 +65,8 @@ def test_the_last_read_rule_that_matches_decides_by_the_path_from_the_worktree(w
     worker.rules = [ALLOW, *rules]
     withheld = {"a/x", "b/x"} - set(found.split())
     warning = "".join(f"\nWarning: not searched: {name} (protected)" for name in withheld)
-    assert worker.call("grep", pattern="hit") == found + warning
-    assert worker.call("grep", pattern=["hit", "absent"]) == found + warning
+    assert worker.call("grep", pattern="hit", output_mode="files_with_matches") == found + warning
+    assert worker.call("grep", pattern=["hit", "absent"], output_mode="files_with_matches") == found + warning
 
 
 def test_a_rule_about_all_reading_is_never_passed_off_as_no_matches(worker, box):
@@ -74,7 +74,7 @@ def test_a_rule_about_all_reading_is_never_passed_off_as_no_matches(worker, box)
     worker.rules = [ALLOW, read_rule("*", "deny")]
     assert "read permission is denied" in worker.call("grep", pattern="hit")
     worker.rules = [ALLOW, read_rule("*", "ask")]
-    assert worker.call("grep", pattern="hit") == "a"
+    assert worker.call("grep", pattern="hit", output_mode="files_with_matches") == "a"
     assert worker.questions[-1]["permission"] == "read"
 
 
@@ -96,4 +96,4 @@ def test_a_bad_config_is_told_once(box):
     box.fill({"a": "x", ".opencode/ocbb.json": '{"index": 3}'})
     with contextlib.closing(WorkerClient(box.root)) as worker:
         assert "`index`" in worker.call("grep", pattern="^x")
-        assert worker.call("grep", pattern="^x") == "a"
+        assert worker.call("grep", pattern="^x", output_mode="files_with_matches") == "a"

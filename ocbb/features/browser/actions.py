@@ -81,7 +81,8 @@ def _snapshot(driver: Driver, step: Step, cancel: Cancel) -> str:
     ).split("\n")
     if step.offset >= len(lines):
         raise CommandError(f"offset {step.offset} is past the end: there are {plural(len(lines), 'line')}.")
-    rows = paging.fit(map(_clipped, lines[step.offset :]), _TEXT)
+    remaining = list(map(_clipped, lines[step.offset :]))
+    rows = paging.fit(remaining, paging.finishing(_TEXT, sum(len(line.encode()) + 1 for line in remaining)))
     return paging.page(rows, {}, step.offset, len(rows), len(lines), plural(len(lines), "line")).text
 
 

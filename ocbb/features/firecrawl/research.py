@@ -88,7 +88,8 @@ def scrape(arguments: ScrapeArguments, context: Context) -> Result:
     warnings = _warnings(page.warning, about.error)
     if not text.strip():
         return Result(f"The page has no {arguments.format} content.", {"url": url}, False, warnings)
-    piece = web.head(text[offset : offset + _PAGE], _PAGE)
+    room = paging.size(context, _PAGE, len(text[offset:].encode(errors="replace")))
+    piece = web.head(text[offset : offset + room], room)
     title = about.title[0] if isinstance(about.title, list) and about.title else about.title or ""
     rows = [f"{_line(str(title))} <{about.url or url}>".lstrip(), "", piece]
     data = {"url": about.url or url, "title": title, "content": piece}
@@ -105,7 +106,8 @@ def site_map(arguments: SiteMapArguments, context: Context) -> Result:
     warnings = _warnings(reply.warning, len(links) >= limit and f"the limit of {limit} was reached; there may be more")
     if not links:
         return Result("Firecrawl found no pages.", {"links": []}, False, warnings)
-    rows = paging.fit((f"{link.url[:2000]} {_line(link.title)}".rstrip() for link in links[offset:]), _PAGE)
+    remaining = [f"{link.url[:2000]} {_line(link.title)}".rstrip() for link in links[offset:]]
+    rows = paging.fit(remaining, paging.size(context, _PAGE, sum(len(row.encode()) + 1 for row in remaining)))
     data = {"links": msgspec.to_builtins(links[offset : offset + len(rows)])}
     result = paging.page(rows, data, offset, len(rows), len(links), plural(len(links), "page"))
     return result._replace(warnings=warnings)

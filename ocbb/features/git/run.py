@@ -30,7 +30,9 @@ def run(arguments: GitArguments, context: Context) -> Result:
         empty = "No commits match." if arguments.action == "log" else "No changes."
         hint = " Untracked files show only in status." if arguments.action == "diff" and not arguments.revision else ""
         return Result("[empty file]" if arguments.action in ("show", "blame") else empty + hint, {}, found=False)
-    limit = _limit(arguments)
+    limit = _limit(arguments, context)
+    if arguments.action == "log" and not arguments.head_limit:
+        limit = paging.size(context, _COMMITS, len(lines) - arguments.offset)
     wanted = itertools.islice(lines, arguments.offset, arguments.offset + limit)
     rows = paging.fit(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} [line cut]" for line in wanted)
     complete = arguments.action != "log" or len(lines) <= arguments.offset + limit
@@ -38,8 +40,9 @@ def run(arguments: GitArguments, context: Context) -> Result:
     return result._replace(data={"lines": rows, "next_offset": result.data["next_offset"]})
 
 
-def _limit(arguments: GitArguments) -> int:
-    return min(arguments.head_limit or (_COMMITS if arguments.action == "log" else 1 << 30), paging.MAX_ROWS)
+def _limit(arguments: GitArguments, context: Context) -> int:
+    commits = paging.longest(context, _COMMITS)
+    return min(arguments.head_limit or (commits if arguments.action == "log" else 1 << 30), paging.MAX_ROWS)
 
 
 class _Repository:
@@ -71,7 +74,8 @@ class _Repository:
                 ]
                 return self._censored(self._git("diff", *options, "--", *self._paths))
             case "log":
-                options = [*_DIFF, "--format=%h %as %an: %s", f"--max-count={arguments.offset + _limit(arguments) + 1}"]
+                count = arguments.offset + _limit(arguments, self._context) + 1
+                options = [*_DIFF, "--format=%h %as %an: %s", f"--max-count={count}"]
                 if arguments.stat:
                     options.append("--stat=200")
                 if arguments.search:

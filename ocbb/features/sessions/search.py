@@ -53,7 +53,7 @@ def run(arguments: SessionSearchArguments, context: Context) -> Result:
     else:  # this session holds the query itself
         own = context.caller and context.caller.session
         sessions = [session for session in session_history.sessions(host, context.workspace.root) if session.id != own]
-    end = arguments.offset + min(arguments.limit or show.PER_PAGE, paging.MAX_ROWS)
+    end = arguments.offset + min(arguments.limit or paging.longest(context, show.PER_PAGE), paging.MAX_ROWS)
     hits: list[str] = []
     problems, partial = [], 0
     for session in sessions:
@@ -73,7 +73,9 @@ def run(arguments: SessionSearchArguments, context: Context) -> Result:
         warnings.append(f"OpenCode v2 hides what precedes the last compaction of {plural(partial, 'session')}")
     if not hits:
         return Result(f"No match in {plural(len(sessions) - len(problems), 'session')}.", {}, False, warnings)
-    rows, total = paging.fit(hits[arguments.offset : end]), len(hits)
+    total = len(hits)
+    size = arguments.limit or paging.size(context, show.PER_PAGE, total - arguments.offset)
+    rows = paging.fit(hits[arguments.offset : end][:size])
     result = paging.page(rows, {}, arguments.offset, len(rows), total, plural(total, "message"), total <= end)
     return result._replace(warnings=warnings)
 

@@ -21,12 +21,13 @@ _PARTIAL = "OpenCode v2 shows a plugin only the last compaction's summary and wh
 
 
 def listing(arguments: SessionListArguments, context: Context) -> Result:
-    end = arguments.offset + min(arguments.limit or PER_PAGE, paging.MAX_ROWS)
+    end = arguments.offset + min(arguments.limit or paging.longest(context, PER_PAGE), paging.MAX_ROWS)
     found = session_history.sessions(session_history.host_of(context), context.workspace.root, end + 1)
     if not found:
         return Result("This project has no sessions.", {}, found=False)
-    rows = paging.fit(row(session, context) for session in found[arguments.offset : end])
     total = len(found)
+    size = arguments.limit or paging.size(context, PER_PAGE, total - arguments.offset)
+    rows = paging.fit(row(session, context) for session in found[arguments.offset : end][:size])
     return paging.page(rows, {}, arguments.offset, len(rows), total, plural(total, "session"), total <= end)
 
 
@@ -75,7 +76,8 @@ def read(arguments: SessionReadArguments, context: Context) -> Result:
         return paging.page([piece], {}, arguments.offset, len(piece), len(text), plural(len(text), "character"))
     if not messages:
         return Result("The session has no messages.", {}, found=False)
-    chosen = messages[arguments.offset : arguments.offset + (arguments.limit or PER_PAGE)]
+    size = arguments.limit or paging.size(context, PER_PAGE, len(messages) - arguments.offset)
+    chosen = messages[arguments.offset : arguments.offset + size]
     rows = paging.fit(_outline(message._replace(tools=list(map(guarded, message.tools)))) for message in chosen)
     total = len(messages)
     return paging.page(rows, {}, arguments.offset, len(rows), total, plural(total, "message"))._replace(

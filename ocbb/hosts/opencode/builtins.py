@@ -4,23 +4,40 @@ import base64
 import os
 import urllib.parse
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from ocbb.core.context import Project
+from ocbb.core import schema
+from ocbb.core.context import Context, Project
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hosts.opencode import editing
+from ocbb.hosts.opencode.access import HostAccess
 from ocbb.hosts.opencode.hosts import V1, Host
-from ocbb.tools import read
+from ocbb.process import Cancel
+from ocbb.tools import directory_map, read
+
+Rules = Callable[[], object]  # returns the permission rules of the caller, as the host writes them
 
 SHELLS = ("bash", "shell")
-READ_NOTE = "\n\nCorrection: text lines come as `LINE#ID|text`. The `LINE#ID|` anchor is not part of the file."
+READ_NOTE = (
+    "\n\nCorrection: text lines come as `LINE#ID|text`. The `LINE#ID|` anchor is not part of the file. "
+    "With no symbol or range, a long source file gives an outline."
+)
 
 
 def anchoring(project: Project) -> bool:
     """Whether lines are shown with anchors, which is so while the tool that takes them is on."""
     return project.config.tool_on("hashline_edit")
+
+
+def schemas(host: Host, project: Project) -> dict[str, Any]:
+    """Return the schemas that replace those of the host's own tools: its read also takes a `symbol`."""
+    if not anchoring(project):
+        return {}
+    names = {"filePath": host.path_argument}
+    properties = {names.get(name, name): field for name, field in schema.of(read.TOOL)["properties"].items()}
+    return {"read": {"type": "object", "properties": properties, "required": [host.path_argument]}}
 
 
 def hidden(project: Project, model: str) -> list[str]:
@@ -72,7 +89,11 @@ def mentioned_texts(host: Host, project: Project, texts: list[str | None]) -> li
     """
     notes = [V1.mention_arguments(text) if text else None for text in [None, *texts[:-1]]]
     pairs = zip(notes, texts, strict=False)
-    return [_anchored(host, project, note, text) if note and text else None for note, text in pairs]
+    # With an offset, a long file comes as text and not as an outline.
+    return [
+        _anchored(host, project, note | {"offset": note.get("offset") or 1}, text) if note and text else None
+        for note, text in pairs
+    ]
 
 
 def mentioned_file(project: Project, file: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -98,13 +119,45 @@ def mentioned_file(project: Project, file: Mapping[str, Any]) -> Mapping[str, An
 
 
 def _anchored(host: Host, project: Project, arguments: Mapping[str, Any], text: str) -> str | None:
-    """Return the output of the host's read with anchored lines. They come from the disk, as the host's are lossy."""
+    """Return the output of the host's read with anchored lines. They come from the disk, as the host's are lossy.
+
+    The host has checked its permissions by now, and its text around the lines, such as nested instructions, is kept.
+    """
     output = host.parse_read(text)
     if not output:
         return None
     path = project.workspace.resolve(output.path)
     try:
-        page = read.page(project, path, int(arguments.get("offset") or 1), int(arguments.get("limit") or 0))
+        page = read.view(project, path, _read_arguments(path, arguments), for_model=True)
     except OcbbError as error:
+        if arguments.get("symbol"):  # the host's text is the whole file, which was not asked for
+            return f"{output.head}{error}{output.tail}"
         return f"{text}\nThese lines have no anchors: {error}"
     return output.head + page.text + output.tail
+
+
+def mapped(host: Host, project: Project, arguments: Mapping[str, Any], text: str, rules: Rules) -> str | None:
+    """Return the host's listing of a directory as a map, or None if the text is no listing or must stay as it is."""
+    output = host.parse_listing(text) if anchoring(project) else None
+    if not output:
+        return None
+    path = project.workspace.resolve(output.path)
+    # The host's permission covered only the names, and its rules may know a linked directory by another path.
+    if path != os.path.normpath(os.path.join(host.directory, output.path)) or not host.inside(path):
+        return None
+
+    def relay(request: str, _: object) -> object:
+        if request != "rules":
+            raise OcbbError("A hook cannot ask for a permission.")
+        return rules()
+
+    context = Context(project, HostAccess(host, relay), Cancel(), for_model=True)
+    try:
+        given = _read_arguments(path, arguments)
+        return output.head + directory_map.render(context, path, given.offset, given.limit).text + output.tail
+    except (OcbbError, OSError):
+        return None
+
+
+def _read_arguments(path: str, given: Mapping[str, Any]) -> read.ReadArguments:
+    return read.TOOL.parse({"filePath": path} | {name: given.get(name) for name in ("symbol", "offset", "limit")})

@@ -88,6 +88,15 @@ class Hooks(abc.ABC, Generic[A]):
             self._waiting_commands[call.id] = call
         return reason or []
 
+    def adjusted_output(self, call: ToolCall, text: str) -> str | None:
+        """Return what replaces the output of one of the host's own tools, or None to leave it as it is."""
+        host, project = self.api.host, self.project
+        if call.tool == "read":
+            rules = functools.partial(self.api.rules, call.caller)
+            if directory := builtins.mapped(host, project, call.arguments, text, rules):
+                return directory
+        return builtins.after(host, project, call.tool, call.arguments, text)
+
     def after_tool(self, call: ToolCall, outcome: ToolOutcome) -> str:
         """Return the text to append to the tool's output."""
         self._waiting_commands.pop(call.id, None)

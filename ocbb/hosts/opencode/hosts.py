@@ -20,7 +20,7 @@ class Rule(NamedTuple):
 
 
 class ReadOutput(NamedTuple):
-    """A host's reading of a text file: where it is, and the text before and after its numbered lines."""
+    """A host's reading of a file or a directory: where it is, and the text before and after its lines."""
 
     path: str
     head: str
@@ -57,6 +57,9 @@ class Host(Protocol):
     def parse_read(self, text: str) -> ReadOutput | None:
         """Take apart the output of the host's read, or return None if it is not that of a text file."""
 
+    def parse_listing(self, text: str) -> ReadOutput | None:
+        """Take apart the output of the host's read, or return None if it is not that of a directory."""
+
     def after_write_notice(self, text: str) -> str | None:
         """Return what follows the success message of the host's write, or None if the text is no such message."""
 
@@ -89,6 +92,14 @@ class V1(_Common):
         """,
         re.VERBOSE | re.DOTALL,
     )
+    _LISTING = re.compile(
+        r"""
+        (?P<head> <path>(?P<path>[^\n]*)</path>\n <type>directory</type>\n <entries>\n )
+        .*?
+        (?P<tail> \n</entries>.* )
+        """,
+        re.VERBOSE | re.DOTALL,
+    )
     _MENTION = "Called the Read tool with the following input: "
 
     def resource(self, path: str) -> str:
@@ -109,6 +120,10 @@ class V1(_Common):
     def parse_read(self, text: str) -> ReadOutput | None:
         # A `</content>` in the file has a line number before it, so the first bare one is the host's.
         found = self._READ.fullmatch(text)
+        return ReadOutput(found["path"], found["head"], found["tail"]) if found else None
+
+    def parse_listing(self, text: str) -> ReadOutput | None:
+        found = self._LISTING.fullmatch(text)
         return ReadOutput(found["path"], found["head"], found["tail"]) if found else None
 
     def after_write_notice(self, text: str) -> str | None:
@@ -144,6 +159,10 @@ class V2(_Common):
     def parse_read(self, text: str) -> ReadOutput | None:
         found = self._READ.match(text)
         return ReadOutput(found[1], f"Read file {found[1]}\n", "") if found else None
+
+    def parse_listing(self, text: str) -> ReadOutput | None:
+        found = re.match(r"Read directory (.*), entries \d+-\d+\n", text)
+        return ReadOutput(found[1], f"Read directory {found[1]}\n", "") if found else None
 
     def after_write_notice(self, text: str) -> str | None:
         found = re.match(r"(?:Created|Wrote) file successfully: .*", text)

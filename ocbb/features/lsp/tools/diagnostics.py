@@ -83,6 +83,4 @@ def _reply(context: Context, arguments: DiagnosticsArguments, items: list[Item],
     # Files with errors come first, so that warnings cannot push them off the page.
     failing = {item.path for item in items if item.details["severity"] == "error"}
     items.sort(key=lambda item: (item.path not in failing, item.path, item.line, item.column))
-    return listing.page(
-        context.project, items, arguments.offset, "diagnostics", "diagnostic", f"{summary} in {checked}."
-    )
+    return listing.page(context, items, arguments.offset, "diagnostics", "diagnostic", f"{summary} in {checked}.")

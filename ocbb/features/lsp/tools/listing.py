@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ocbb.core.context import Project, Result
+from ocbb.core.context import Context, Project, Result
 from ocbb.errors import plural
 from ocbb.features.lsp.problems import Problem
 from ocbb.features.lsp.source import Source
@@ -60,9 +60,10 @@ def render(project: Project, items: Sequence[Item], room: int) -> tuple[list[str
     return text, data
 
 
-def page(project: Project, items: Sequence[Item], offset: int, key: str, noun: str, heading: str) -> Result:
+def page(context: Context, items: Sequence[Item], offset: int, key: str, noun: str, heading: str) -> Result:
     """Return one page of a list that is not empty. `key` names the list in the result's data."""
-    text, data = render(project, items[offset : offset + PAGE], paging.MAX_BYTES - 4000)
+    stop = offset + paging.size(context, PAGE, len(items) - offset)
+    text, data = render(context.project, items[offset:stop], paging.MAX_BYTES - 4000)
     return paging.page([heading, *text], {key: data}, offset, len(data), len(items), plural(len(items), noun))
 
 

@@ -114,4 +114,4 @@ def _reply(context: Context, target: Target, found: _Found, offset: int, noun: s
     if not items:
         return listing.nothing("locations", f"No {noun}s {link} {target} found.")._replace(warnings=found.warnings)
     heading = f"{plural(len(items), noun)} {link} {target} {listing.spread(items)}."
-    return listing.page(context.project, items, offset, "locations", noun, heading)._replace(warnings=found.warnings)
+    return listing.page(context, items, offset, "locations", noun, heading)._replace(warnings=found.warnings)

@@ -78,4 +78,4 @@ def _reply(context: Context, arguments: SymbolsArguments, query: str, items: lis
     exact = {item.path for item in items if item.details["name"] == query}
     items.sort(key=lambda item: (item.path not in exact, item.path, item.line, item.column))
     heading = f"{plural(len(items), 'symbol')} {listing.spread(items)}."
-    return listing.page(context.project, items, arguments.offset, "symbols", "symbol", heading)
+    return listing.page(context, items, arguments.offset, "symbols", "symbol", heading)

@@ -33,7 +33,8 @@ def round_trip(command: Sequence[str], *, search: bool) -> bool:
             tools = [tool["name"] for tool in _request(child, "hello", {})["tools"]]
             if not search or "grep" not in tools:
                 return False
-            found = _request(child, "call", {"tool": "grep", "args": {"pattern": "needle"}})["output"]
+            arguments = {"pattern": "needle", "output_mode": "files_with_matches"}
+            found = _request(child, "call", {"tool": "grep", "args": arguments})["output"]
         except (OSError, ValueError, LookupError, TypeError, EOFError) as error:
             stderr_file.seek(0)
             raise OcbbError(f"{command[0]} gave no answer: {tree.last_words(stderr_file.read())}") from error

@@ -172,7 +172,7 @@ class V1Hooks(Hooks[V1Api]):
         outcome = tool_calls.outcome(
             text, failed=event["tool"] == "invalid", exit_code=event.get("exit"), child=event.get("sessionId")
         )
-        shown = builtins.after(self.api.host, self.project, event["tool"], call.arguments, text) or text
+        shown = self.adjusted_output(call, text) or text
         shown += self.after_tool(call, outcome)
         return [] if shown == text else [(["output"], shown)]
 

@@ -246,7 +246,7 @@ class V2Hooks(Hooks[V2Api]):
         texts = event["texts"]
         edits: list[Edit] = []
         first = texts[0] if texts else ""
-        if first and (shown := builtins.after(self.api.host, self.project, call.tool, call.arguments, first)):
+        if first and (shown := self.adjusted_output(call, first)):
             edits.append((["result", "content", 0, "text"], shown))
         outcome = tool_calls.outcome(
             "\n".join(filter(None, texts)), exit_code=event.get("exit"), child=event.get("child")

@@ -1,0 +1,74 @@
+"""The definitions around a search's hits: labels that name them, and the choice of those to show whole."""
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ocbb.core.context import Context
+from ocbb.errors import OcbbError
+from ocbb.hashline import document as documents
+from ocbb.symbols import outline
+from ocbb.symbols.symbol import Symbol
+from ocbb.workspace import printable
+
+if TYPE_CHECKING:
+    from ocbb.tools.hits import Hit
+
+_PARSED_BYTES = 1 << 20  # files beyond this much get no labels, to bound the time that one search spends parsing
+_LONGEST_WHOLE = 300  # lines of one definition that was asked for
+# Unasked, definitions are shown for this many hits at most, and up to this many lines in all.
+_FEW_HITS = 3
+_UNASKED_LINES = 80
+
+
+def attach(context: Context, hits: "Sequence[Hit]") -> "list[Hit]":
+    """Give each hit the definition that encloses it. The hits of one file must be adjacent."""
+    attached: list[Hit] = []
+    room = _PARSED_BYTES
+    for name, group in itertools.groupby(hits, lambda hit: hit.name):
+        context.cancel.check()
+        found = None
+        if outline.supports(name):
+            try:
+                document = documents.load(context.workspace.absolute(name), printable(name))
+                if len(document.data) <= room:
+                    room -= len(document.data)
+                    found = outline.of(document)
+            except OcbbError:
+                pass  # the hits are shown without labels, or with the reason why the file cannot be read
+        attached += [hit._replace(definition=_around(found, hit.first)) if found else hit for hit in group]
+    return attached
+
+
+def with_whole_definitions(hits: "Sequence[Hit]") -> "list[Hit]":
+    """Mark every hit's definition to be shown whole, unless it is very long."""
+    return [hit._replace(is_whole=0 < _length(hit) <= _LONGEST_WHOLE) for hit in hits]
+
+
+def with_likely_definitions(hits: "Sequence[Hit]") -> "list[Hit]":
+    """Mark the definitions that the caller would most likely read next, if they are few and short.
+
+    Those are the definitions of all hits if there are very few, and otherwise those whose own name line is a hit.
+    """
+    defining = [hit for hit in hits if hit.definition and hit.definition.line == hit.first]
+    likely = hits if len(hits) <= _FEW_HITS else defining
+    if len(likely) > _FEW_HITS:
+        return list(hits)
+    chosen, room = set(), _UNASKED_LINES
+    for hit in sorted(likely, key=lambda hit: hit not in defining):
+        if (hit.name, hit.definition) not in chosen and 0 < _length(hit) <= room:
+            chosen.add((hit.name, hit.definition))
+            room -= _length(hit)
+    return [hit._replace(is_whole=(hit.name, hit.definition) in chosen) for hit in hits]
+
+
+def _around(found: outline.Outline, line: int) -> Symbol | None:
+    """Return the definition that best places a line: its function or type, rather than a one-line field of it."""
+    symbol = found.enclosing(line)
+    while symbol and symbol.parent and symbol.line == symbol.last and not symbol.is_callable:
+        symbol = symbol.parent
+    return symbol
+
+
+def _length(hit: "Hit") -> int:
+    return len(hit.definition.lines) if hit.definition else 0

@@ -1,0 +1,71 @@
+"""Choosing the lines that `read` shows for named symbols and for an outline."""
+
+import itertools
+from collections.abc import Sequence
+
+from ocbb.errors import OcbbError
+from ocbb.hashline.document import Document
+from ocbb.symbols import outline
+from ocbb.symbols.symbol import Symbol
+
+_NAMESAKE_LINES = 200  # definitions that share a name are all shown, if together they are no longer than this
+_JOINED_GAP = 3  # a gap of up to this many lines between two symbols is shown, so that they read as one piece
+_MANY_ENTRIES = 150  # a longer outline leaves out the variables
+_MAX_OUTLINE_SHARE = 0.5  # of a file's lines: beyond this, the outline saves too little to be shown unasked
+
+
+def named_lines(document: Document, names: Sequence[str]) -> tuple[list[int], list[str]]:
+    """Return the lines of the named symbols, and a notice for each name that failed. Raise if all of them did."""
+    found = outline.of(document)
+    lines: set[int] = set()
+    failures = []
+    for name in _separated(names, found):
+        try:
+            symbols = found.matching(name)
+            own = {line for symbol in symbols for line in symbol.lines}
+            if len(own) > _NAMESAKE_LINES and symbols[0].kind != "import":
+                found.resolve(name)  # raises if there are several
+            lines |= own
+        except OcbbError as error:
+            failures.append(str(error))
+    if not lines:
+        raise OcbbError("\n".join(failures) or "The symbol's name is empty. Give one such as Table.add_row.")
+    for line, following in itertools.pairwise(sorted(lines)):
+        if following - line - 1 <= _JOINED_GAP:
+            lines.update(range(line, following))
+    return sorted(lines), failures
+
+
+def outline_entries(document: Document) -> dict[int, int]:
+    """Return the last line of each definition that an outline lists, by the line of its name."""
+    symbols = [symbol for symbol in outline.of(document).symbols if _is_listed(symbol)]
+    if len(symbols) > _MANY_ENTRIES:
+        symbols = [symbol for symbol in symbols if symbol.kind not in ("variable", "macro")] or symbols
+    entries: dict[int, int] = {}
+    for symbol in symbols:
+        entries.setdefault(symbol.line, symbol.last)
+    return dict(sorted(entries.items()))
+
+
+def is_worth_outlining(document: Document) -> bool:
+    """Whether an outline can stand in for a file: it is much shorter, and its definitions hold most of the lines."""
+    if outline.obstacle(document):
+        return False
+    entries, total = outline_entries(document), len(document.lines)
+    covered = sum(len(symbol.lines) for symbol in outline.of(document).symbols if not symbol.parent)
+    return 2 < len(entries) <= total * _MAX_OUTLINE_SHARE and covered >= total / 2
+
+
+def _is_listed(symbol: Symbol) -> bool:
+    """Whether an outline lists a symbol. It leaves out one-line fields, and short functions inside functions."""
+    if symbol.is_local:
+        return symbol.last - symbol.line >= 10
+    is_field = symbol.kind == "variable" and symbol.parent is not None and symbol.parent.kind != "module"
+    return not is_field or symbol.last > symbol.line
+
+
+def _separated(names: Sequence[str], found: outline.Outline) -> list[str]:
+    """Split names at commas, except one that is a whole name with its commas, as the title of a test can be."""
+    known = {symbol.name for symbol in found.symbols}
+    parts = (part.strip() for name in names for part in ([name] if name in known else name.split(",")))
+    return list(dict.fromkeys(filter(None, parts)))
