@@ -52,7 +52,10 @@ def test_agents_commands_tools_and_questions_come_through(lab, version):
 
     session = asyncio.run(asyncio.wait_for(talk(), 180))
     modes = next(it for it in session["config_options"] if it["id"] == "mode")
-    assert (modes["current_value"], {it["value"] for it in modes["options"]}) == ("bytes", {"bytes", "mine"})
+    assert (modes["current_value"], {it["value"] for it in modes["options"]}) == (
+        "bytes",
+        {"bytes", "build", "plan", "mine"},
+    )
     assert {"review", "setup-models"} <= client.commands()
     assert "1#" in lab.model.outputs("the task")[0]
     assert (len(client.questions), (lab.project / "a.txt").read_text()) == (2, "one\ntwo\n")

@@ -95,7 +95,7 @@ def test_a_background_subagent_is_part_of_the_turn(served):
     assert (turn.status, turn.text) == ("succeeded", "All in.")
     assert [it.text for it in served.seen("Text")] == ["Waiting.", "Reported.", "All in."]
     assert [it.file for it in turn.patches] == ["b.txt", "c.txt"]
-    assert threads.rewind(turn.thread, 0) == (1, ["c.txt"], ["b.txt"])
+    assert threads.rewind(turn.thread, 0)[:3] == (1, ["b.txt", "c.txt"], [])
 
 
 def test_a_failed_subagent_is_not_waited_for(served):

@@ -51,7 +51,9 @@ def test_answers_are_right_past_emoji_and_about_the_disk_as_it_is_now(box, files
 
 def test_diagnostics_of_a_directory_with_several_languages(box):
     box.fill({"a.py": "1 + 1\n", "b.py": "x: int = ''\n" * 250, "c.ts": "let x: number = ''\n", "d.go": "package d\n"})
-    box.fill({"ignored.py": "nope\n", ".gitignore": "ignored.py\n", "binary.py": b"\0", "big.py": "#" * (5 << 20)})
+    box.fill(
+        {"ignored.py": "nope\n", ".gitignore": "ignored.py\n", "binary.py": bytes(range(8)), "big.py": "#" * (5 << 20)}
+    )
     first = box.call("lsp_diagnostics")
     assert first.text.startswith("251 errors, 1 warning in 3 files (pyright, typescript).\nb.py\n1#")
     assert "\n  1:10 error: " in first.text
@@ -95,24 +97,25 @@ def test_symbols(box):
         ({"line": 1, "symbol": "f", "filePath": "a.zig"}, "No language server is set up for .zig"),
         ({"line": 1, "symbol": "f", "filePath": "a.go"}, "Get it with `go install"),
         ({"line": 1, "symbol": "f", "filePath": "../a.py"}, "outside the workspace"),
-        ({"line": 1, "symbol": "f", "filePath": "a.env.py"}, "may hold secrets"),
+        ({"line": 1, "symbol": "f", "filePath": ".env.py"}, "may hold secrets"),
     ],
 )
 def test_a_bad_place_is_refused_before_any_server_starts(box, arguments, words):
-    box.fill(dict.fromkeys(["a.py", "a.zig", "a.go", "a.env.py"], "f(f, ff)\n"))
+    box.fill(dict.fromkeys(["a.py", "a.zig", "a.go", ".env.py"], "f(f, ff)\n"))
     assert words in box.refused("lsp_goto_definition", **{"filePath": "a.py", **arguments})
     assert not running()
 
 
 def test_protected_and_outside_files_are_not_shown(box):
     box.fill(
-        TYPESCRIPT | {"keys.env.ts": 'import { greet } from "./lib"\nexport const hunter2: number = greet("hunter2")\n'}
+        TYPESCRIPT
+        | {".env.d/keys.ts": 'import { greet } from "../lib"\nexport const hunter2: number = greet("hunter2")\n'}
     )
     box.write("n.ts", "parseInt('1')\n")
     uses = box.text("lsp_find_references", filePath="lib.ts", line=1, symbol="greet")
     assert "read rules protect are left out" in uses
     shown = uses + box.text("lsp_diagnostics") + box.text("lsp_symbols", query="hunter")
-    assert "hunter2" not in shown and "keys.env" not in shown
+    assert "hunter2" not in shown and "keys" not in shown
     before = box.snapshot()
     for apply in (False, True):
         refusal = box.refused("lsp_rename", filePath="lib.ts", line=1, symbol="greet", newName="hail", apply=apply)
