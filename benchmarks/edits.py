@@ -12,7 +12,7 @@ from benchmarks import clients, measure, trees
 from tests.support.tools import anchors
 
 
-def _source(lines):
+def python_source(lines):
     """Real Python, repeated, with one line in the middle to edit."""
     text = (trees.django() / "django/db/models/query.py").read_text()
     pieces, count = [], 0
@@ -27,7 +27,7 @@ def _source(lines):
 
 
 def _editor(client, path, lines):
-    text, line = _source(lines)
+    text, line = python_source(lines)
     path.write_text(text)
     reply = client.call("grep", pattern="^edited", path=path.name, output_mode="content")
     numbers = itertools.count(1)
@@ -55,7 +55,7 @@ def run(root):
             checked = lines <= 20_000
             contenders = {
                 "worker": _editor(worker, root / f"worker{lines}.txt", lines),
-                "disk": functools.partial(_sync, root, _source(lines)[0].encode()),
+                "disk": functools.partial(_sync, root, python_source(lines)[0].encode()),
                 "checked": checked and _editor(worker, root / f"worker{lines}.py", lines),
                 "MCP": _editor(mcp, root / f"mcp{lines}.txt", lines),
                 "read": functools.partial(mcp.call, "read", filePath=f"mcp{lines}.txt"),

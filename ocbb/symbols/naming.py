@@ -68,7 +68,8 @@ def _binding(node: SgNode, named: Named, language: str) -> Named | None:
         return Named(_OWNER.sub("", named.name), "method" if is_method else kind, named.node)
     if named.kind == "property" or (language in ("python", "ruby") and "." in named.name):
         return None
-    return named._replace(name=_OWNER.sub("", named.name).removesuffix(".prototype"))
+    # `exports.Table = Table` keeps its prefix, so that `Table` still means the class alone.
+    return named._replace(name=named.name.replace(".prototype.", ".").removesuffix(".prototype"))
 
 
 def _declares_function(declarator: SgNode) -> bool:

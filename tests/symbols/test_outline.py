@@ -328,6 +328,11 @@ def test_a_symbol_knows_when_other_code_is_on_its_lines():
     assert {symbol.name for symbol in found.symbols if symbol.shares_lines} == {"é", "b", "d"}
 
 
+def test_exporting_a_class_does_not_make_its_name_ambiguous():
+    found = outline_of("a.js", "class Table {}\nexports.Table = Table;\nexports.limit = 3;\n")
+    assert (found.resolve("Table").line, found.resolve("limit").line) == (1, 3)
+
+
 def test_names_resolve_or_list_the_candidates():
     text = "class A:\n  def run(s): pass\n  def x(s): pass\n  def x(s): pass\nclass B:\n  def run(s): pass\n"
     found = outline_of("a.py", text)
