@@ -59,8 +59,8 @@ def test_the_usual_runners_are_known(runner, scripts):
 
 def test_other_commands_are_no_checks():
     scripts = """echo pytest; grep -r 'npm test' .; pip install pytest; npm install jest; yarn add eslint; test -f x
-    pytest --version; pytest --collect-only; ruff format .; make; make clean-test; make test.o; npm run test:watch
-    cargo build; go run ./test; cat tests/test_app.py; git commit -m 'make test'; command -v mypy; npm run latest
+    pytest --version; pytest --collect-only; ruff format .; make clean-test; make test.o; npm run test:watch
+    go run ./test; cat tests/test_app.py; git commit -m 'make test'; command -v mypy; npm run latest
     python -c 'import pytest'; prettier --write .; bun run test.ts; which pytest; /usr/bin/test -d x; /bin/test x"""
     assert found(scripts) == []
 

@@ -1,58 +1,23 @@
-"""Recognises the commands that are checks: tests, linters and type checkers."""
+"""Recognises the commands that are checks: tests, linters, type checkers and builds."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ocbb.policy.gates import runner_names as names
+from ocbb.policy.shell import wrappers
 from ocbb.policy.shell.wrappers import program
 
-# A program alone, or with the subcommand that makes it a check.
-_KNOWN_NAMES = """
-pytest, py.test, unittest, nose2, tox, nox, doctest, mypy, pyright, basedpyright, pylint, flake8, pyflakes, pycodestyle,
-ruff check, ty check, pyrefly check, pyre check, bandit, lint-imports, pre-commit run, manage.py test, django test,
-django-admin test, runtests.py, hatch test, rye test, rye lint,
-jest, vitest, mocha, ava, tap, jasmine, karma start, playwright test, cypress run, tsc, tsgo, vue-tsc, svelte-check,
-eslint, oxlint, stylelint, biome check, biome lint, biome ci, flow check, astro check, next lint, ng test, ng lint,
-react-scripts test, deno test, deno lint, deno check, bun test,
-cargo test, cargo t, cargo nextest, cargo clippy, cargo check,
-go test, go vet, gotestsum, golangci-lint run, staticcheck,
-dotnet test, ctest, meson test, bazel test, bazelisk test, clang-tidy, cppcheck, swift test, swiftlint, zig test,
-rspec, rubocop, standardrb, rails test, srb tc, phpunit, pest, phpstan, psalm, phpcs, artisan test,
-mix test, mix credo, mix dialyzer, rebar3 eunit, rebar3 ct, dart test, dart analyze, flutter test, flutter analyze,
-cabal test, stack test, hlint, dune test, dune runtest, lein test, ktlint, detekt, busted, luacheck, prove,
-shellcheck, bats, yamllint, hadolint, actionlint, markdownlint, tflint, terraform validate, terraform test
-"""
-_KNOWN = {" ".join(name.split()) for name in _KNOWN_NAMES.split(",")}
-_ALIASES = {"py.test": "pytest", "cargo t": "cargo test", "mvnw": "mvn", "gradlew": "gradle", "gmake": "make"}
-# These are checks only with one of the options.
-_WITH_OPTION = {
-    "node": "--test",
-    "tsx": "--test",
-    "black": "--check",
-    "isort": "--check --check-only",
-    "prettier": "--check -c",
-    "rustfmt": "--check",
-    "ruff format": "--check",
-    "cargo fmt": "--check",
-    "deno fmt": "--check",
-    "mix format": "--check-formatted",
-    "dotnet format": "--verify-no-changes",
-}
-_PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
-# These run tasks by name, several at once.
-_TASK_RUNNERS = {"make", "just", "task", "rake", "mvn", "gradle", "sbt", "ninja", "turbo", "nx", "composer", "poe"}
-_TASK_RUNNERS |= {"deno", "mise", "lerna", "zig", "xcodebuild", "invoke"}
-_TASK = re.compile(
-    r"(?:^|[-_:./])(?:tests?|specs?|lint|checks?|type-?check|tsc|mypy|pytest|eslint|verify|vet|e2e)(?:$|[-_:./A-Z])"
-    r"|[a-z](?:Test|Check)$"
-)
-_TESTING_BUILDS = {"mvn package", "mvn install", "gradle build"}
-_NOT_A_CHECK = re.compile(r"(?:^|[-_:.])(?:watch|clean|install|setup|deps|update|serve|ui|open)(?:$|[-_:.])")
-_SCRIPT = re.compile(r"(?:run[-_]?)?(?:tests?|lint|checks?)(?:\.(?:sh|py|rb))?|test_\w+\.py|\w+_test\.(?:py|rb)")
 _CHDIR = {"-C", "--directory", "--prefix", "--cwd", "--dir"}
-_VALUED = {*_CHDIR, "--filter", "-F", "-w", "--workspace", "-f", "--file", "-pl", "-p", "-x", "-scheme"}
-_NO_RUN = {"--help", "-h", "--version", "--collect-only", "--co", "--list", "--listTests", "--dry-run", "--init"}
-_NO_RUN |= {"--watch", "--watchAll", "--no-run", "--fixtures", "--showConfig", "--print-config"}
+_VALUED = {*_CHDIR, "--filter", "-F", "-w", "--workspace", "-f", "--file", "-pl", "-p", "-x", "-scheme", "--config"}
+_VALUED |= {"--color", "--loglevel", "-Z", "--scope", "-workspace", "-project", "-destination", "--justfile"}
+_INTERPRETER_VALUED = {"-I", "-r", "--require", "--import", "--loader", "-File"}
+_INLINE_CODE = re.compile(r"-[a-z]*c|-[epn]|--eval|--print")
+_SOURCE_FILE = re.compile(r".+\.(?:c|cc|cpp|cxx|m|f\d*|java|kt|rs|swift|hs)")
+_ENVIRONMENT = wrappers.Wrapper("-e --env --environment -p --project --manifest-path --venv", "-C --directory")
+_ENVIRONMENTS = {f"{name} run": _ENVIRONMENT for name in names.ENVIRONMENT_MANAGERS}
+_PACKAGE_COMMANDS = {"add", "remove", "install", "why", "info", "ci", "create", "update", "upgrade", "view", "ls"}
 
 
 class Run(NamedTuple):
@@ -67,49 +32,127 @@ class Run(NamedTuple):
 def recognise(words: Sequence[str], extra: Sequence[Sequence[str]] = ()) -> list[Run]:
     """Return the checks that an unwrapped command runs. `extra` holds the first words of more commands that count."""
     name, arguments = program(words), tuple(words[1:])
-    name = _ALIASES.get(name, name)
-    if not name or _NO_RUN.intersection(arguments):
+    name = names.ALIASES.get(name, name)
+    if not name or names.NO_RUN.union(names.NO_RUN_OF.get(name, "").split()).intersection(arguments):
         return []
     for start in extra:
         if program(start) == program(words) and arguments[: len(start) - 1] == tuple(start[1:]):
             return [Run(" ".join([name, *start[1:]]), arguments[len(start) - 1 :])]
-    if name == "cargo" and arguments[:1] and arguments[0].startswith("+"):  # a toolchain
-        arguments = (*arguments[1:], arguments[0])
-    for runner, rest in ((" ".join([name, *arguments[:1]]), arguments[1:]), (name, arguments)):
-        if runner in _KNOWN or set(_WITH_OPTION.get(runner, "").split()).intersection(rest):
-            return [Run(_ALIASES.get(runner, runner), rest[1:] if rest[:1] == ("run",) else rest)]
-    if name in _PACKAGE_MANAGERS:
+    if run := _known_program(name, arguments):
+        return [run]
+    if name in names.PACKAGE_MANAGERS:
         return _package_script(name, arguments, extra)
-    if name in _TASK_RUNNERS:
-        directory, options, tasks = _split(arguments)
-        if name == "make" and {"-n", "-q"} & {*options}:
-            return []
-        checks = [task for task in tasks if _is_check(task) or f"{name} {task}" in _TESTING_BUILDS]
-        # Other tasks may be what selects the tests, as in `nx test shop`.
-        others = [task for task in tasks if task not in checks and task not in ("run", "task", "clean")]
-        options += [f"--with={task}" for task in others]
-        return [Run(f"{name} {task}", tuple(options), directory) for task in checks]
-    if name in ("sh", "bash", "ruby") and arguments and not arguments[0].startswith("-"):
-        words, name = arguments, program(arguments)
-    elif ("/" not in words[0] and "." not in name) or words[0] in ("/bin/test", "/usr/bin/test"):
-        return []  # the shell's own `test`
-    return [Run(name, tuple(words[1:]), script=words[0])] if _SCRIPT.fullmatch(name) else []
+    if name in names.ENVIRONMENT_MANAGERS:
+        return _in_environment(words, extra)
+    for runner, rest in ((" ".join([name, *arguments[:1]]), arguments[1:]), (name, arguments)):
+        if runner in names.TASK_RUNNERS:
+            return _tasks(runner, rest)
+    return _script(words)
+
+
+def is_build(runner: str) -> bool:
+    """Whether a check only builds the project, so that its pass says nothing about the tests."""
+    if runner in names.BUILDS or runner in names.COMPILERS or runner == "build.sh":
+        return True
+    task = runner.rpartition(" ")[2]
+    return _is_build_task(task) and not _is_check_task(task) and runner not in names.TESTING_BUILDS
+
+
+def _known_program(name: str, arguments: tuple[str, ...]) -> Run | None:
+    """Recognise a program that is a check by its name, or by the subcommand that follows its own options."""
+    if name in names.COMPILERS:
+        return Run(name, arguments) if any(map(_SOURCE_FILE.fullmatch, arguments)) else None
+    directory, options, rest = _split(arguments, stop=True)
+    forms = [
+        Run(" ".join([name, *arguments[:1]]), arguments[1:]),
+        Run(name, arguments),
+        Run(" ".join([name, *rest[:1]]), (*rest[1:], *options), directory),
+    ]
+    for run in forms:
+        known = run.runner in names.TESTS_AND_LINTERS or run.runner in names.BUILDS or run.runner in names.ALIASES
+        if known or set(names.WITH_OPTION.get(run.runner, "").split()).intersection(run.arguments):
+            own = run.arguments[1:] if run.arguments[:1] == ("run",) else run.arguments
+            return run._replace(runner=names.ALIASES.get(run.runner, run.runner), arguments=own)
+    return None
 
 
 def _package_script(name: str, arguments: Sequence[str], extra: Sequence[Sequence[str]]) -> list[Run]:
+    if name == "pnpm":  # its -w takes no value, unlike npm's
+        arguments = ["--workspace-root" if word == "-w" else word for word in arguments]
     directory, options, rest = _split(arguments, stop=True)
     if rest[:1] == ["workspace"]:
         options, rest = [*options, f"--workspace={''.join(rest[1:2])}"], rest[2:]
-    if rest[:1] in (["run"], ["run-script"], ["exec"]):
+    if rest[:1] and rest[0] in _PACKAGE_COMMANDS:
+        return []
+    runs_program = name != "npm"  # all others also run an installed program by name
+    while rest and rest[0] in ("workspaces", "foreach", "recursive", "run", "run-script", "exec"):
+        runs_program = runs_program or rest[0] == "exec"
+        options += ["--workspaces"] if rest[0] in ("workspaces", "recursive") else []
         inner, more, rest = _split(rest[1:], stop=True)
         directory, options = inner if inner != "." else directory, [*options, *more]
-    if not rest or rest[0] in ("add", "remove", "install", "why", "info"):
+    if not rest:
         return []
-    # All but npm also run an installed program by name.
-    if name != "npm" and "/" not in rest[0] and (runs := recognise(rest, extra)):
+    if runs_program and "/" not in rest[0] and (runs := recognise(rest, extra)) and not runs[0].script:
         return [run._replace(arguments=(*options, *run.arguments), directory=directory) for run in runs]
     script = "test" if rest[0] == "t" else rest[0]
-    return [Run(f"package script {script}", (*options, *rest[1:]), directory)] if _is_check(script) else []
+    if _is_check_task(script) or _is_build_task(script):
+        return [Run(f"package script {script}", (*options, *rest[1:]), directory)]
+    return []
+
+
+def _in_environment(words: Sequence[str], extra: Sequence[Sequence[str]]) -> list[Run]:
+    """Recognise `hatch run test`, which names a task, and `poetry run pytest`, which names a program."""
+    name = program(words)
+    if name == "pdm" and words[1:] and _is_check_task(words[1]):
+        words = [name, "run", *words[1:]]  # pdm lets `run` be left out
+    step = wrappers.peel(words, _ENVIRONMENTS)
+    if not step:
+        return []
+    directory, task, inner = step.directory or ".", step.words[0], step.words
+    if name == "hatch":  # the environment's name may come first, as in `dev:pytest`
+        inner = (task.rpartition(":")[2], *inner[1:])
+    while step := wrappers.peel(inner, wrappers.LAUNCHERS):
+        inner = step.words
+    if runs := recognise(inner, extra):
+        return [run._replace(directory=os.path.normpath(os.path.join(directory, run.directory))) for run in runs]
+    return [Run(f"{name} {task}", inner[1:], directory)] if _is_check_task(task) or _is_build_task(task) else []
+
+
+def _tasks(name: str, arguments: Sequence[str]) -> list[Run]:
+    directory, options, tasks = _split(arguments)
+    if not tasks and name in names.DEFAULT_TASKS:
+        return [Run(f"{name} {names.DEFAULT_TASKS[name]}", tuple(options), directory)]
+    if name == "composer" and tasks[:1] in (["require"], ["remove"], ["show"], ["why"]):
+        return []
+    checks = [task for task in tasks if _is_check_task(task) or f"{name} {task}" in names.TESTING_BUILDS]
+    # A build beside a test is a step of that test, as in `zig build test`.
+    checks = checks or list(filter(_is_build_task, tasks))
+    # Other tasks may be what selects the tests, as in `nx test shop`.
+    others = [task for task in tasks if task not in checks and task not in ("run", "task", "clean")]
+    options += [f"--with={task}" for task in others if not _is_build_task(task)]
+    return [Run(f"{name} {task}", tuple(options), directory) for task in checks]
+
+
+def _script(words: Sequence[str]) -> list[Run]:
+    """Recognise one of the project's own scripts by its name, whether it is run directly or by an interpreter."""
+    if program(words) in names.INTERPRETERS:
+        index = 1
+        while index < len(words) and words[index].startswith("-"):
+            if _INLINE_CODE.fullmatch(words[index]) and (program(words), words[index]) != ("bash", "-e"):
+                return []
+            index += 2 if words[index] in _INTERPRETER_VALUED else 1
+        words = words[index:]
+    elif not {"/", "."}.intersection(words[0]) or words[0] in ("/bin/test", "/usr/bin/test"):
+        return []  # the shell's own `test`
+    if not words:
+        return []
+    name, arguments = program(words), tuple(words[1:])
+    operands = [word for word in arguments if not word.startswith("-")]
+    by_name = names.CHECK_SCRIPT.fullmatch(name) and not (name.endswith(".sh") and names.NOT_A_CHECK.search(name))
+    by_verb = name.endswith(".sh") and arguments[:1] in (("test",), ("lint",), ("typecheck",))
+    if by_name or by_verb or (names.PIPELINE_SCRIPT.search(words[0]) and not operands):
+        return [Run(name, arguments, script=words[0])]
+    return []
 
 
 def _split(arguments: Sequence[str], *, stop: bool = False) -> tuple[str, list[str], list[str]]:
@@ -127,7 +170,7 @@ def _split(arguments: Sequence[str], *, stop: bool = False) -> tuple[str, list[s
                 directory = value
             else:
                 options.append(f"{name}={value}")
-        elif word.startswith("-") or equals or word.isdecimal():
+        elif word.startswith(("-", "+")) or equals or word.isdecimal():
             options.append(word)
         else:
             rest.append(word)
@@ -136,6 +179,14 @@ def _split(arguments: Sequence[str], *, stop: bool = False) -> tuple[str, list[s
     return directory, options, rest
 
 
-def _is_check(task: str) -> bool:
-    is_file = re.search(r"\.(?:[cm]?[jt]sx?|o|c|txt|json|log)$", task)
-    return bool(_TASK.search(task)) and not _NOT_A_CHECK.search(task) and not is_file
+def _is_check_task(task: str) -> bool:
+    return bool(names.CHECK_TASK.search(task)) and not _does_something_else(task)
+
+
+def _is_build_task(task: str) -> bool:
+    return bool(names.BUILD_TASK.search(task)) and not _does_something_else(task) and not names.NOT_A_BUILD.search(task)
+
+
+def _does_something_else(task: str) -> bool:
+    is_file = re.search(r"\.(?:[cm]?[jt]sx?|o|c|py|sh|txt|json|log)$", task)
+    return bool(is_file or names.NOT_A_CHECK.search(task))

@@ -12,6 +12,7 @@ class Wrapper(NamedTuple):
     chdir: str = ""  # those that name the directory to run in
     operands: int = 0  # the words between the options and the program
     inert: str = ""  # the options with which it runs nothing
+    remote: bool = False  # whether it runs the program in a container
 
 
 class Peeled(NamedTuple):
@@ -44,24 +45,36 @@ PREFIXES: Table = {
 }
 _NPX = Wrapper("-p --package -w --workspace")
 _UV = Wrapper("--with --from --python -p --extra --group --package --project --env-file", "--directory")
-_CONTAINER = Wrapper("-e --env -u --user -w --workdir -v --volume --name --network --platform -p", operands=1)
+_CONTAINER = Wrapper(
+    "-e --env --env-file -u --user -w --workdir -v --volume --mount --name --network --platform -p --publish -m "
+    "--memory --cpus --gpus --entrypoint --index --pull",
+    operands=1,
+    remote=True,
+)
+_COMPOSE = Wrapper("-f --file -p --project-name --profile --env-file --project-directory --context -H --progress")
+# The options that a program takes before its subcommand, as in `docker compose -f ci.yml run`.
+_GLOBAL_OPTIONS = {
+    **dict.fromkeys(("docker", "docker-compose", "podman", "podman-compose"), _COMPOSE),
+    "uv": _UV,
+    "poetry": Wrapper("-P --project", "-C --directory"),
+    "hatch": Wrapper("-e --env"),
+}
 # These also run a project's tools in its environment or container.
 LAUNCHERS: Table = {
     **PREFIXES,
     **dict.fromkeys(("npx", "pnpx", "bunx", "bun x", "npm exec", "npm x"), _NPX),
     **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), _NPX),
     **dict.fromkeys(("uvx", "uv run", "uv tool run"), _UV),
-    **{
-        f"{tool} run": Wrapper("-e --environment --spec") for tool in ("poetry", "pipenv", "pdm", "rye", "pixi", "pipx")
-    },
+    "pipx run": Wrapper("--spec --python"),
     **{f"{tool} run": Wrapper("-n --name -p --prefix", "--cwd") for tool in ("conda", "mamba", "micromamba")},
     **{
         f"{tool} {verb}": _CONTAINER
-        for tool in ("docker", "docker compose", "docker-compose")
+        for tool in ("docker", "docker compose", "docker-compose", "podman", "podman compose", "podman-compose")
         for verb in ("exec", "run")
     },
-    **dict.fromkeys(("bundle exec", "composer exec", "cross-env", "corepack", "hatch run", "mise exec"), Wrapper()),
-    **dict.fromkeys(("nyc", "c8", "php", "nix develop"), Wrapper()),
+    **dict.fromkeys(("bundle exec", "composer exec", "cross-env", "corepack", "mise exec"), Wrapper()),
+    **dict.fromkeys(("nyc", "c8", "php", "nix develop", "go tool", "xcrun", "devbox run"), Wrapper()),
+    "rustup run": Wrapper(operands=1),
     "coverage run": Wrapper("--source --rcfile --include --omit"),
     "direnv exec": Wrapper(operands=1),
     "dotenv": Wrapper("-e -f"),
@@ -78,13 +91,11 @@ def program(words: Sequence[str]) -> str:
 
 def peel(words: Sequence[str], table: Table) -> Peeled | None:
     """Take off one wrapper. Return None if the command has none, or if the wrapper runs nothing."""
-    head = [program(words), *words[1:3]]
-    # A wrapper's name has up to three words, as in `uv tool run`. The longest name wins.
-    index = next((count for count in (3, 2, 1) if len(head) >= count and " ".join(head[:count]) in table), 0)
-    if not index:
+    named = _wrapper_named(words, table)
+    if not named:
         return None
-    wrapper = table[" ".join(head[:index])]
-    directory, variables, operands = None, {}, wrapper.operands
+    wrapper, index, directory = named
+    variables, operands = {}, wrapper.operands
     while index < len(words):
         name, equals, value = words[index].partition("=")
         if name in wrapper.inert.split():
@@ -98,7 +109,43 @@ def peel(words: Sequence[str], table: Table) -> Peeled | None:
             variables[name] = value
         elif not name.startswith("-"):
             if not operands:
-                return Peeled(tuple(words[index:]), directory, variables)
+                inner = tuple(words[index:])
+                return Peeled(_without_shell(inner) if wrapper.remote else inner, directory, variables)
             operands -= 1
         index += 1
     return None
+
+
+def _wrapper_named(words: Sequence[str], table: Table) -> tuple[Wrapper, int, str | None] | None:
+    """Return the wrapper that a command starts with, the index after its name, and any directory given before that.
+
+    A wrapper's name has up to three words, as in `uv tool run`. The longest name wins.
+    """
+    name = [program(words)]
+    options = _GLOBAL_OPTIONS.get(name[0])
+    index, directory = 1, None
+    longest: tuple[Wrapper, int, str | None] | None = (table[name[0]], 1, None) if name[0] in table else None
+    while index < len(words) and len(name) < 3:
+        word = words[index]
+        index += 1
+        if options and word.startswith("-"):
+            option, equals, value = word.partition("=")
+            if not equals and option in (*options.valued.split(), *options.chdir.split()):
+                value, index = "".join(words[index : index + 1]), index + 1
+            if option in options.chdir.split():
+                directory = value
+            continue
+        name.append(word)
+        if wrapper := table.get(" ".join(name)):
+            longest = (wrapper, index, directory)
+    return longest
+
+
+def _without_shell(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Turn `sh -c 'pytest -q'` into `pytest -q`, if the script is one command of plain words."""
+    match words:
+        case ("sh" | "bash" | "/bin/sh" | "/bin/bash", "-c" | "-lc", script) if re.fullmatch(
+            r"\w[\w ./:=,@-]*", script
+        ):
+            return tuple(script.split())
+    return words
