@@ -41,6 +41,7 @@ _ALLOWANCES = {
     "disabled_hooks": _Allowance("only the hints and `compaction-notes`", lambda new, old: new in _HINTS),
     "hashline_edit": _OFF,
     "replace_edit": _Allowance("only `true`", lambda new, old: new),  # under its other name, an edit shows no diff
+    "short_descriptions": _OFF,
     "index": _OFF,
     "tools.*": _OFF,
     "agents.*.reasoningEffort": _ANY,

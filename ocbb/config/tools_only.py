@@ -8,7 +8,7 @@ from ocbb.config.types import Config, Hook, Memory
 
 
 def narrow(config: Config) -> Config:
-    """Keep what the user set about the tools, and switch off the gates, skills, chores and model handling."""
+    """Keep what the user set about the tools, and switch off everything else that ocbb does in a host."""
     return replace(
         config,
         agents={},
@@ -17,5 +17,6 @@ def narrow(config: Config) -> Config:
         disabled_hooks=get_args(Hook),
         memory=Memory(),
         model_fallback=False,
+        short_descriptions=False,
         tools=replace(config.tools, skills=False),
     )

@@ -34,7 +34,7 @@ def writes(host):
     ]
 
 
-def test_the_core_team_takes_over_and_each_prompt_lists_what_its_agent_has(host):
+def test_the_core_team_takes_over_and_each_prompt_lists_its_subagents(host):
     def script():
         for name in sorted(SUBAGENTS):
             yield host.delegate(name)
@@ -48,7 +48,6 @@ def test_the_core_team_takes_over_and_each_prompt_lists_what_its_agent_has(host)
     assert sent.keys() == {"bytes", *SUBAGENTS}
     for name, request in sent.items():
         assert f"{roster.ALL_AGENTS[name].prompt}\n\n<available_resources>" in system(request)
-        assert resources(request)["Tools"] == tools(request), name
         assert resources(request)["Agents"] == (SUBAGENTS if name == "bytes" else set())
     assert {"question", "edit", host.shell} <= tools(sent["bytes"])
     assert "git" not in tools(sent["bytes"])
@@ -99,7 +98,7 @@ def test_no_agent_loosens_a_rule_of_the_users(host, repo):
     assert "hunter2" not in json.dumps(server.model.requests)
     assert not (repo.root / "made").exists()
     for request in server.model.requests:
-        assert not {"question", "ast_grep_search"} & (tools(request) | resources(request)["Tools"])
+        assert not {"question", "ast_grep_search"} & tools(request)
 
 
 def test_a_users_setting_overrides_that_field_alone(host):

@@ -44,9 +44,11 @@ def test_servers_get_their_keys_and_only_the_agents_that_need_them(host, remote,
     own = {"context7_admin": {"type": "remote", "url": f"{remote.url}/own", "oauth": False, "codemode": False}}
 
     def script():
-        yield from until_offered(server, "websearch_ask", "context7_ask", "context7_admin_ask")
-        assert "Asked /websearch" in (yield "websearch_ask", {})
+        yield from until_offered(server, "context7_ask", "context7_admin_ask")
+        assert "Asked" not in (yield "websearch_ask", {})
         yield host.delegate("librarian")
+        yield from until_offered(server, "websearch_ask")
+        assert "Asked /websearch" in (yield "websearch_ask", {})
         assert "Asked /context7" in (yield "context7_ask", {})
         assert "Asked" not in (yield "context7_admin_ask", {})
         yield "Found it."
@@ -66,11 +68,8 @@ def test_servers_get_their_keys_and_only_the_agents_that_need_them(host, remote,
         ("/own", None),
     }
     sent = {speaker(request): request for request in server.model.requests}
-    assert {it for it in tools(sent["bytes"]) if it.endswith("_ask")} == {
-        "websearch_ask",
-        "context7_ask",
-        "context7_admin_ask",
-    }
+    # Bytes keeps context7, because a rule against it would hit the user's own server too.
+    assert {name for name in tools(sent["bytes"]) if name.endswith("_ask")} == {"context7_ask", "context7_admin_ask"}
     assert {it for it in tools(sent["librarian"]) if it.endswith("_ask")} == {"websearch_ask", "context7_ask"}
     assert resources(sent["librarian"])["MCP servers"] - {"grep_app"} == {"websearch", "context7"}
     assert resources(sent["explore"])["MCP servers"] == set()
@@ -85,12 +84,13 @@ def test_the_users_entries_win_and_disabled_ones_go(host, remote):
     own = {name: {"type": "remote", "url": f"{remote.url}/own-{name}", "oauth": False} for name in ("context7", "mine")}
 
     def script():
-        yield from until_offered(server, "websearch_ask")
+        yield "Hello."
 
     with host.serve(script, mcp=own) as server:
         wait_for(lambda: len(connected(server)) >= 2, 120)
         server.ask()
-        assert connected(server) == resources(server.model.requests[-1])["MCP servers"] == {"websearch", "context7"}
+        assert connected(server) == {"websearch", "context7"}
+        assert resources(server.model.requests[-1])["MCP servers"] == {"context7"}
     assert remote.visits == {("/websearch", "Bearer hunter2t"), ("/own-context7", None)}
 
 

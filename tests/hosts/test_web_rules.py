@@ -88,7 +88,8 @@ def test_a_query_waits_for_its_answer_and_a_servers_own_permission_decides(host,
         assert SECRET in (yield "websearch_ask", {"query": "approved"})
         assert SECRET in (yield "websearch_ask", {"query": "always"})
 
-    agents = {"librarian": {"permission": {"codesearch": "deny"}}}
+    # Bytes keeps the servers that Librarian may not use.
+    agents = {"librarian": {"permission": {"codesearch": "deny", "websearch": "deny"}}}
     with host.serve(script, permission=permission, agent=agents) as server:
         wait_for(lambda: len(connected(server)) == 3, 120)
         server.prompt()
@@ -101,7 +102,7 @@ def test_a_query_waits_for_its_answer_and_a_servers_own_permission_decides(host,
 
 
 def test_a_rejected_question_sends_nothing(host, remote):
-    host.settings(endpoints=endpoints(remote))
+    host.settings(endpoints=endpoints(remote), disabled_agents=["librarian"])
 
     def script():
         yield from until_offered(server, *TOOLS)

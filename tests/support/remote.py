@@ -12,8 +12,11 @@ _TOOL = {
 
 
 class Remote(Loopback):
-    def __init__(self, answer=""):
-        """`answer` ends the tool's reply, and is the text of the web page at `/page`."""
+    def __init__(self, answer="", instructions=""):
+        """`answer` ends the tool's reply, and is the text of the web page at `/page`.
+
+        A server with `instructions` also says that it has resources. Hosts put both into their requests.
+        """
         self.connections = 0
         self.calls = []  # the arguments of each call of the tool
         remote = self
@@ -33,9 +36,12 @@ class Remote(Loopback):
                 result = {
                     "initialize": {
                         "protocolVersion": message.get("params", {}).get("protocolVersion"),
-                        "capabilities": {"tools": {}},
+                        "capabilities": {"tools": {}} | ({"resources": {}} if instructions else {}),
+                        "instructions": instructions,
                         "serverInfo": {"name": "remote", "version": "1"},
                     },
+                    "resources/list": {"resources": []},
+                    "resources/templates/list": {"resourceTemplates": []},
                     "tools/list": {"tools": [_TOOL]},
                     "tools/call": {"content": [{"type": "text", "text": text}]},
                 }.get(message.get("method"))

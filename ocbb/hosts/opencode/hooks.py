@@ -11,7 +11,7 @@ from ocbb.core.dispatcher import Dispatcher
 from ocbb.core.events import Ending, ListenerSpec, ToolCall, ToolOutcome
 from ocbb.core.host import Caller
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode import builtins, equivalents, settings, web_rules
+from ocbb.hosts.opencode import builtins, editing, equivalents, settings, web_rules
 from ocbb.hosts.opencode.api import Api, Edit, Fields
 from ocbb.hosts.opencode.failover import Failover, ModelFailure
 from ocbb.hosts.opencode.hints import Hints
@@ -19,13 +19,15 @@ from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.models import parameters
 from ocbb.hosts.opencode.models.model import Model
 from ocbb.hosts.opencode.permissions import denies
+from ocbb.hosts.opencode.prose import shorten, texts
 from ocbb.hosts.opencode.settings import Settings
 from ocbb.hosts.opencode.team import capabilities, commands
-from ocbb.hosts.opencode.workflow import Workflow
+from ocbb.hosts.opencode.workflow import Workflow, with_resources
 from ocbb.policy import catalog as policy
 
 A = TypeVar("A", bound=Api)
 Handler = Callable[[Fields], object]
+_PATCH_TOOLS = ("apply_patch", "patch")
 
 
 class Hooks(abc.ABC, Generic[A]):
@@ -155,7 +157,34 @@ class Hooks(abc.ABC, Generic[A]):
             name for name in web_rules.SERVERS if self._built_in_remote(name) and web_rules.denies_server(rules, name)
         ]
         allowed = [tool for tool in self.workflow.usable(caller.agent, tools, rules) if tool not in second_names]
+        if self._has_one_edit_tool(caller, allowed):
+            allowed = [tool for tool in allowed if tool not in _PATCH_TOOLS]
         return [tool for tool in allowed if capabilities.server_of(tool, self.workflow.server_names) not in denied]
+
+    def _has_one_edit_tool(self, caller: Caller, tools: Sequence[str]) -> bool:
+        """Return whether ocbb's edit tool also takes the place of the patch tool that newer GPT models get.
+
+        The host's own agents keep that tool, because the host's prompt for them names it.
+        """
+        offered = editing.EDIT in tools or editing.ANCHORED in tools
+        return offered and caller.agent in self.workflow.agents and editing.of(self.project).replaces_edit
+
+    @property
+    def shortened_tools(self) -> list[str]:
+        """The host's tools whose definitions the plugin is to pass through `on_definition`."""
+        return list(texts.TOOLS) if self.project.config.short_descriptions else []
+
+    def on_definition(self, tool: Fields) -> Fields | None:
+        """Return the short description and schema of one of the host's tools, or None to leave it as it is."""
+        return shorten.tool(tool["name"], tool["description"], tool.get("schema"), tool.get("note", ""))
+
+    def system_texts(self, system: Sequence[str | None], prompt: str, block: str) -> dict[int, str]:
+        """Return the changed parts of a system prompt, by index. `block` is put after the agent's own `prompt`."""
+        parts = dict(enumerate(system)) | dict(with_resources(system, prompt, block))
+        shown = {index: text for index, text in parts.items() if text}
+        if self.project.config.short_descriptions:
+            shown = {index: shorten.system(text) for index, text in shown.items()}
+        return {index: text for index, text in shown.items() if text != system[index]}
 
     def peers(self, rules: Sequence[Rule], permission: str) -> list[str]:
         """Return the subagents to which the rules allow delegating. `permission` is the host's name for that."""

@@ -13,7 +13,7 @@ from ocbb.hosts.opencode import equivalents, inheritance, settings, web_rules
 from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.models import parameters
 from ocbb.hosts.opencode.models.model import Model
-from ocbb.hosts.opencode.permissions import deciding, denies, wildcard
+from ocbb.hosts.opencode.permissions import deciding, denies, server_prefix, wildcard
 from ocbb.hosts.opencode.settings import AgentSettings, Settings
 from ocbb.hosts.opencode.team import capabilities, commands, names, roster, servers
 
@@ -127,6 +127,7 @@ class Workflow:
 
     def denials(self, agent: str) -> list[Rule]:
         refused = [name for name in ("edit", "bash", "task", "question") if not self.allows(agent, name)]
+        refused += [f"{server_prefix(name)}*" for name in self.servers if self._left_to_librarian(agent, name)]
         barred = [Rule("task", name, "deny") for name in self.agents[agent].barred]
         return [*(Rule(name, "*", "deny") for name in refused), *barred]
 
@@ -178,6 +179,8 @@ class Workflow:
         capability = capabilities.of(tool, self.server_names)
         if capability == "git" and self.config.tools.git:
             return True
+        if self._left_to_librarian(agent, capabilities.server_of(tool, self.server_names)):
+            return False
         ours = self.agents.get(agent)
         if ours and capability in ours.capabilities:
             return True
@@ -185,6 +188,23 @@ class Workflow:
             return True
         # Without ocbb's agents, the browser that the user switched on would go to nobody.
         return not ours and capability != "git" and (capability != "browser" or self.tools_only)
+
+    def _left_to_librarian(self, agent: str, server: str | None) -> bool:
+        """Return whether a primary agent uses a built-in remote server only through `librarian`.
+
+        That keeps the server's definitions off the agent's every request. The agent keeps a server that the user's
+        rules for it name, or that it could not reach that way.
+        """
+        if server not in web_rules.SERVERS or server not in self.servers or "librarian" not in self.agents:
+            return False
+        if agent not in self.agents or not self.agents[agent].primary:
+            return False
+        prefix = server_prefix(server)
+        named = any(rule.permission.startswith(prefix) for rule in self.user.agent(agent).rules)
+        # The rule that denies `context7_*` would also hit a user's server named `context7_admin`.
+        clashes = any(server_prefix(name).startswith(prefix) for name in self.user.servers)
+        delegates = self.config.tool_on("task") and not denies(self.rules(agent), "task", "librarian")
+        return delegates and not named and not clashes and self._reaches("librarian", server)
 
     def granted(self, agent: str, tool: str) -> bool:
         """Return whether the user's own rules for this agent name the tool, and do not deny it."""
@@ -233,14 +253,11 @@ class Workflow:
         return [tool for tool in allowed if edits or capabilities.of(tool) != "edit"]
 
     def resources(self, agent: str, tools: Sequence[str], connected: Iterable[str], peers: Iterable[str]) -> str:
-        """Return the block that ends an agent's prompt."""
+        """Return the block that ends an agent's prompt. It leaves out the tools, which the request lists anyway."""
         if self.tools_only:
             return ""
         delegates = any(capabilities.of(tool) == "delegate" for tool in tools)
         lists = {
-            "Tools": [
-                tool for tool in tools if tool != "invalid" and not capabilities.server_of(tool, self.server_names)
-            ],
             "MCP servers": list(connected),
             "Agents": [peer for peer in peers if delegates and self.may_delegate(agent, peer)],
         }

@@ -87,5 +87,7 @@ def test_a_patch_reports_new_errors_and_a_rename_obeys_edit_rules(host, repo):
         yield "read", {host.path_key: "lib.py"}
         assert "2:12 error" in (yield "apply_patch" if host.version == "v1" else "patch", {"patchText": patch})
 
-    host.play(script, name="gpt-5", permission={"edit": {"*": "allow", "app.py": "deny"}})
+    host.play(
+        script, arguments=["--agent", "build"], name="gpt-5", permission={"edit": {"*": "allow", "app.py": "deny"}}
+    )
     assert b"hail" not in repo.bytes("lib.py") + repo.bytes("app.py")

@@ -39,7 +39,7 @@ class Agent(NamedTuple):
 
     @property
     def prompt(self) -> str:
-        shared = ["_editing", "_language"] if "edit" in self.capabilities else ["_language"]
+        shared = ["_finding", "_editing", "_language"] if "edit" in self.capabilities else ["_finding", "_language"]
         return "\n\n".join(map(text, [self.name, *shared]))
 
 
@@ -59,31 +59,31 @@ _CORE = (
     ),
     Agent(
         "explore",
-        "Read-only. Finds where things are and how they work in this codebase. Say how thorough to be.",
+        "Read-only. Broad questions about this codebase.",
         _READ_CODE,
         Defaults(0.1),
     ),
     Agent(
         "oracle",
-        "Read-only. A second opinion on architecture, trade-offs, or a bug that two fixes have not cured.",
+        "Read-only. Hard design choices, or a bug after two failed fixes.",
         _READ_CODE | {"thinking"},
         Defaults(0.1, Reasoning("high", 32_000)),
     ),
     Agent(
         "librarian",
-        "Read-only. Researches outside libraries and services in their docs and source, and cites what it finds.",
+        "Read-only. Searches the web, library docs and public code.",
         _RESEARCH | {"read", "git"},
         Defaults(0.1),
     ),
     Agent(
         "general",
-        "Carries out one well-scoped task, with edits and commands, and reports the changes and checks.",
+        "One well-scoped task, with edits and commands.",
         _WRITE_CODE | {"web", "browser", "worktrees"},
         Defaults(0.3, Reasoning("medium", 16_000)),
     ),
     Agent(
         "reviewer",
-        "Read-only. Reviews uncommitted work, a commit, a branch or a pull request for real faults.",
+        "Read-only. Reviews a large or risky change.",
         _READ_CODE,
         Defaults(0.1),
     ),

@@ -10,10 +10,11 @@ from ocbb.hosts.opencode.api import Call, Edit, Fields, model_name, variant_name
 from ocbb.hosts.opencode.hooks import Handler, Hooks
 from ocbb.hosts.opencode.hosts import Host
 from ocbb.hosts.opencode.permissions import denies, server_prefix
-from ocbb.hosts.opencode.v1 import config
+from ocbb.hosts.opencode.v1 import config, effect_schema
 from ocbb.hosts.opencode.v1.api import V1Api, is_ours
 from ocbb.hosts.opencode.v1.stop_hook import StopHook
-from ocbb.hosts.opencode.workflow import with_resources
+
+_RESOURCE_TOOLS = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 
 
 class V1Hooks(Hooks[V1Api]):
@@ -31,6 +32,7 @@ class V1Hooks(Hooks[V1Api]):
             "config": self.on_config,
             "command": self.on_command,
             "message": self.on_message,
+            "definition": self.on_definition,
             "request": self.on_request,
             "response": self.on_response,
             "before": self.on_before,
@@ -44,7 +46,7 @@ class V1Hooks(Hooks[V1Api]):
 
     def hello(self) -> Fields:
         events = ["session.idle", "session.error", "session.deleted"]
-        return {"events": events, "watch": self.project.config.model_fallback}
+        return {"events": events, "watch": self.project.config.model_fallback, "shortened": self.shortened_tools}
 
     def result(self, title: str, text: str, metadata: Fields, images: list[tuple[str, str]]) -> Fields:
         attachments = [{"type": "file", "mime": mime, "url": url} for mime, url in images]
@@ -95,6 +97,10 @@ class V1Hooks(Hooks[V1Api]):
         changed = builtins.mentioned_texts(self.api.host, self.project, texts)
         return [(["parts", index, "text"], text) for index, text in enumerate(changed) if text is not None]
 
+    def on_definition(self, tool: Fields) -> Fields | None:
+        schema = tool.get("schema") or effect_schema.to_json_schema(tool.get("tree") or {})
+        return super().on_definition({**tool, "schema": schema})
+
     def on_request(self, event: Fields) -> Fields | None:
         """Return the edits for a model request's system prompt, its parameters and its headers."""
         session, system, agents = event.get("sessionID"), event["system"], self.api.agents()
@@ -111,7 +117,7 @@ class V1Hooks(Hooks[V1Api]):
         if self._stop_hook(session).next_step():
             self.agent_initiated.add(session)
         hidden, block = self._offer(caller, event["model"])
-        shown = dict(with_resources(system, agents[caller.agent].get("prompt") or "", block))
+        shown = self.system_texts(system, agents[caller.agent].get("prompt") or "", block)
         if added := self.dispatcher.instructions(caller):
             shown[len(system) - 1] = "\n\n".join([shown.get(len(system) - 1, system[-1]), *added])
         options, temperature = self.workflow.request(caller, model, self.failover.entry(caller))
@@ -143,6 +149,9 @@ class V1Hooks(Hooks[V1Api]):
                     servers.append(name)
             off = [name for tool in workflow.config.disabled_tools for name in (tool, tool.lower())]
             hidden = [tool for tool in offered if tool not in tools and tool != "invalid"]
+            # v1 adds these for all agents if any server has resources, even one that this agent may not use.
+            if workflow.servers and not workflow.user.servers and not servers:
+                hidden += _RESOURCE_TOOLS
             return [*hidden, *off], workflow.resources(agent, tools, servers, self.peers(rules, "task"))
 
         return self.api.cached(f"offer {agent} {model_name(model)}", compute, caller.session)

@@ -18,7 +18,7 @@ from ocbb.hosts.opencode.team import capabilities
 from ocbb.hosts.opencode.v2 import config
 from ocbb.hosts.opencode.v2.api import V2Api
 from ocbb.hosts.opencode.v2.old_hosts import MissingStopHook
-from ocbb.hosts.opencode.workflow import Workflow, with_resources
+from ocbb.hosts.opencode.workflow import Workflow
 from ocbb.process import Cancel
 
 # The events after which nothing that was cached about the host can be trusted.
@@ -49,6 +49,7 @@ class V2Hooks(Hooks[V2Api]):
             "command": self.on_command,
             "bindings": self.on_bindings,
             "prompt": self.on_prompt,
+            "definition": self.on_definition,
             "context": self.on_context,
             "model.request": self.on_model_request,
             "retry": self.on_retry,
@@ -72,6 +73,7 @@ class V2Hooks(Hooks[V2Api]):
             "hooks": hooks,
             "events": [*_ENDINGS, *_CHANGES, "session.deleted"],
             "nested": self._nested,
+            "shortened": self.shortened_tools,
             "team": config.definitions(workflow),
         }
 
@@ -155,10 +157,10 @@ class V2Hooks(Hooks[V2Api]):
         tools, block = self.api.cached(key, lambda: self._offer(caller, event["tools"], model), caller.session)
         edits: list[Edit] = [(["tools", name], None) for name in event["tools"] if name not in tools]
         prompt = self.api.agents().get(caller.agent, {}).get("system") or ""
-        shown = with_resources(event["system"], prompt, block)
+        shown = self.system_texts(event["system"], prompt, block)
         # A Markdown file with settings and no text empties the agent's prompt, and v2 puts its general one first.
         if not prompt and (ours := self.workflow.agents.get(caller.agent)):
-            shown = {0: f"{self.workflow.prompt(ours.name)}\n\n{block}"}
+            shown[0] = f"{self.workflow.prompt(ours.name)}\n\n{block}"
         edits += [(["system", index, "text"], text) for index, text in shown.items()]
         options, temperature = self.workflow.request(caller, model, self.failover.entry(caller))
         if temperature is not None:

@@ -4,7 +4,7 @@ import pytest
 
 from ocbb import registry
 from ocbb.config import Config
-from ocbb.config.types import AgentSettings, Gates, Websearch
+from ocbb.config.types import AgentSettings, Endpoints, Gates, Websearch
 from ocbb.hosts.opencode import equivalents
 from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.settings import parse
@@ -32,6 +32,24 @@ def test_no_tool_that_changes_anything_reaches_an_agent_that_must_not_write(box)
     for name in ("explore", "oracle", "librarian", "reviewer", "planner", "critic", "vision"):
         for tool in (*changing, "bash", "shell", "task", "subagent", "patch", "write", "execute", "unknown_tool"):
             assert not full.allows(name, tool), (name, tool)
+
+
+@pytest.mark.parametrize(
+    ("settings", "user", "kept"),
+    [
+        ({}, {}, False),
+        ({"disabled_agents": ("librarian",)}, {}, True),
+        ({}, {"permission": {"task": "deny"}}, True),
+        ({}, {"agent": {"librarian": {"permission": {"codesearch": "deny"}}}}, True),
+        ({}, {"agent": {"bytes": {"permission": {"context7_*": "allow"}}}}, True),
+        ({}, {"mcp": {"context7": {}}}, True),
+    ],
+)
+def test_the_primary_agent_leaves_a_remote_server_to_librarian_where_it_can(box, settings, user, kept):
+    team = workflow(box, Config(endpoints=Endpoints(context7="http://127.0.0.1:9"), **settings), **user)
+    assert team.allows("bytes", "context7_docs") == kept
+    assert (Rule("context7_*", "*", "deny") in team.denials("bytes")) != kept
+    assert team.allows("build", "context7_docs") and team.allows("bytes", "webfetch")
 
 
 def test_an_agent_gains_the_tools_that_its_own_rules_name(box):

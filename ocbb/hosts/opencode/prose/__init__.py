@@ -1,0 +1,1 @@
+"""Short forms of the prose that OpenCode sends with every model request."""
