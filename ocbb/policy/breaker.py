@@ -24,6 +24,9 @@ _NOISE = re.compile(
       (?P<duration> (?<![\w.]) \d+ (?:\.\d+)? [ ]? (?:[mnuµ]?s|sec|seconds?) \b )
     | (?P<time_of_day> \b \d\d:\d\d:\d\d (?:\.\d+)? )
     | (?P<session_id> \b ses_\w+ )
+    | (?P<saved_output> \b saved [ ] to:? [ ] \S+ )
+    | (?P<address> \b at [ ] 0x [0-9a-f]+ )
+    | (?P<pytest_directory> /pytest- \d+ )
     """,
     re.VERBOSE,
 )
@@ -34,7 +37,8 @@ class Tally(msgspec.Struct, frozen=True):
 
     total: int = 0
     last: str = ""  # the last call
-    identical: int = 0  # how many times in a row it was made
+    identical: int = 0  # how many times in a row it was made since it last gave a new result
+    answered: str = ""  # the last call that gave a result
     recent: tuple[str, ...] = ()  # the last few calls, each together with its result
     # Item N counts the calls in a row that were the same, result included, as the call N + 1 places before them.
     streaks: tuple[int, ...] = (0,) * _LONGEST_CYCLE
@@ -45,12 +49,16 @@ class Tally(msgspec.Struct, frozen=True):
         identical = self.identical + 1 if call == self.last else 1
         return replace(self, total=self.total + 1, last=call, identical=identical)
 
-    def with_result(self, result: str) -> "Tally":
+    def with_result(self, call: str, result: str) -> "Tally":
         streaks = []
         for distance, count in enumerate(self.streaks, 1):
             repeats = distance <= len(self.recent) and self.recent[-distance] == result
             streaks.append(count + 1 if repeats else 0)
-        return replace(self, recent=(*self.recent, result)[-_LONGEST_CYCLE:], streaks=tuple(streaks))
+        # A call that gives a new result each time is making progress, as a batch job does.
+        progress = call == self.answered == self.last and result not in self.recent
+        recent = (*self.recent, result)[-_LONGEST_CYCLE:]
+        identical = 1 if progress else self.identical
+        return replace(self, identical=identical, answered=call, recent=recent, streaks=tuple(streaks))
 
     def most_repeated_cycle(self) -> tuple[int, int]:
         """Return how many times the most repeated sequence of calls has run, and its length."""
@@ -149,7 +157,7 @@ class Breaker(Listener):
             tally = self._tallies.get(call.caller.session) or Tally()
             if tally.stopped or refused_here:
                 return None
-            tally = tally.with_result(result)
+            tally = tally.with_result(_call_hash(call), result)
             found = faults(tally, self._limits)
             warned: dict[str, str] = {fault.kind: tally.warned.get(fault.kind, call.step) for fault in found}
             self._tallies.put(call.caller.session, replace(tally, warned=warned))

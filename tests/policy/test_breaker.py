@@ -20,8 +20,19 @@ def loop(desk, calls, caller=None):
     return warned, None
 
 
-def test_identical_calls_are_stopped_whatever_they_return(desk):
-    assert loop(desk, (("a", str(it)) for it in range(99))) == (10, 20)
+def test_a_call_that_gives_a_new_result_each_time_is_progress(desk):
+    assert loop(desk, (("a", f"migrated batch {number}") for number in range(99))) == (None, None)
+    assert loop(desk, (("a", f"{number // 8}% done") for number in range(99))) == (None, None)
+    assert loop(desk, [("a", "nothing left")] * 30) == (10, 20)
+
+
+def test_a_call_that_swings_between_two_results_is_stopped(desk):
+    assert loop(desk, (("a", str(number % 2)) for number in range(99)))[1] == 21
+
+
+def test_identical_calls_are_stopped_if_only_noise_differs(desk):
+    results = (f"<A at 0x{number:x}> in {number}ms; full output saved to /out/{number}" for number in range(99))
+    assert loop(desk, (("a", result) for result in results)) == (10, 20)
     assert "the same call 20 times in a row" in desk.aborted[0][1]
 
 
