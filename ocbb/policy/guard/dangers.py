@@ -1,203 +1,175 @@
-"""Recognises the commands that the guard refuses: those that wait for a person, and a few that destroy.
+"""Recognises the commands that destroy something of value.
 
 It catches an agent's honest mistakes. It is not a sandbox.
 """
 
+import itertools
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
-from ocbb.policy.shell.parser import Command, located, unwrapped
+from ocbb.policy.guard import pushes
+from ocbb.policy.guard.deletions import Valuables, first_hit, valuables
+from ocbb.policy.guard.options import flags_of
+from ocbb.policy.shell import parser
+from ocbb.policy.shell.parser import Command
 from ocbb.policy.shell.wrappers import program
-from ocbb.workspace import contains
 
-_VI = {"vi", "vim", "nvim", "view", "vimdiff", "gvim"}
-_EDITORS = {*_VI, "nano", "pico", "emacs", "micro", "hx", "joe", "mcedit", "visudo", "sudoedit"}
-_PAGERS = {"less", "more", "most", "man"}
-# With one of these options, an editor or a pager does not wait for a person.
-_UNATTENDED = {"--version", "--help", "-h", "--batch", "-batch", "--script", "--headless", "-es", "-Es", "--check"}
-_EDIT_VERBS = {("crontab", "-e"), ("kubectl", "edit"), ("systemctl", "edit"), ("code", "--wait"), ("code", "-w")}
-_SYSTEM_NAMES = "bin boot dev etc home lib lib64 opt root sbin srv usr usr/bin usr/lib usr/local var"
-_SYSTEM = {f"/{name}" for name in (*_SYSTEM_NAMES.split(), "Applications", "Library", "System", "Users")}
+_REFUSED = "ocbb refused this command, and none of it ran: "
 _DISK = re.compile(r"/dev/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk\d|md\d|dm-\d|mapper/|disk/)")
 _DISK_WRITERS = re.compile(r"mkfs(\..+)?|mke2fs|mkswap|shred|blkdiscard")
-_VI_QUIT = re.compile(
-    r"""
-      (?: ^\+?:? | \|\s* ) (?: w?qa? | quit | qall ) !? $  # a quit command, alone or last in a chain
-    | ^[+:]x$                                              # the short form of "write and quit"
-    """,
-    re.VERBOSE,
-)
-_GIT_MESSAGE_OPTIONS = {"-m", "--message", "-F", "--file", "-C", "--reuse-message", "--fixup", "--short", "--porcelain"}
-# The short options that take a value, for the git subcommands in which they differ from the usual ones.
-_GIT_VALUED = {"commit": "mFCct", "config": ""}
-_GIT_USUALLY_VALUED = "mFuxX"
+_REMOVERS = {"rm", "unlink", "shred"}
+# The commands, by their first words, whose harm does not depend on a path.
+_ALWAYS = {
+    "gh repo delete": "delete a remote repository",
+    "crontab -r": "delete all of the user's scheduled jobs",
+    "diskutil eraseDisk": "erase a disk",
+    **dict.fromkeys(("kill -9 -1", "kill -KILL -1", "kill -- -1"), "kill all of the user's processes"),
+    **dict.fromkeys(("reboot", "poweroff", "halt", "shutdown -h", "shutdown -r", "shutdown now"), "stop this machine"),
+    **dict.fromkeys(("systemctl reboot", "systemctl poweroff"), "stop this machine"),
+}
+_FIND_ACTIONS = ("-delete", "-exec", "-execdir")
+# The parts of a `find` expression that leave every file in it.
+_FIND_ALL = re.compile(r"(?:(?:-depth|-xdev|-print0?|-m(?:in|ax)depth \d+|-type f|-i?name \*|(?:!|-not) -type d) )*")
+_USED_VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
+_SET_BY_SHELL = re.compile(r"(?:BASH|ZSH)\w*|(?:OLD)?PWD|S?RANDOM|E?UID|PPID|HOSTNAME|OSTYPE|SECONDS|REPLY|OPTARG|_")
+# After these, any variable may have a value, or one without a value stops the script.
+_HIDES_VARIABLES = re.compile(r"(?:^|[;&|({\n])\s*(?:source|\.|eval)\s|\bset\s+-[a-z]*u|\bnounset\b")
 
 
-def hang(commands: Iterable[Command]) -> str | None:
-    """Return a refusal, which says what to run instead, if the script would wait for a person."""
-    reason = next(filter(None, (_waits(unwrapped(command)) for command in commands)), None)
-    return reason and f"ocbb refused this command, and none of it ran: {reason}"
+def destruction(script: str, directory: str, workspace: str, environment: Mapping[str, str], home: str) -> str | None:
+    """Return a refusal if the script, run in `directory`, would destroy something of value.
 
-
-def destruction(commands: Iterable[Command], project: str, home: str) -> str | None:
-    """Return a refusal if the script would destroy something of value. `project` and `home` are directories."""
-    reason = next(filter(None, (_destroys(unwrapped(command), project, home) for command in commands)), None)
-    return reason and (
-        f"ocbb refused this command, and none of it ran: it would {reason}. "
-        "Do not do this another way. If the user wants it, ask them to run it themselves."
-    )
-
-
-def _waits(command: Command) -> str | None:
-    """Return why one command would wait for a person, if it would."""
-    name, arguments = program(command.words), command.words[1:]
-    # A relative path names one of the project's own programs, such as `./view`.
-    if _UNATTENDED.intersection(arguments) or (name in _EDITORS | _PAGERS and re.match(r"[^/]+/", command.words[0])):
-        return None
-    if name == "man" and (
-        _has_scripted_editor(command, "MANPAGER", "PAGER") or {"-P", "-k", "-w", "-f"} & {*arguments}
-    ):
-        return None
-    if name in _VI and ({"-e", "-s"} <= {*arguments} or any(map(_quits_vi, arguments))):
-        return None
-    if name in _EDITORS and (name, *arguments[:1]) != ("visudo", "-c"):
-        return f"{name} is an editor, and nobody is at its keyboard. Change the file with the edit tools."
-    if name in _PAGERS and not command.captured:
-        instead = "Add `| cat`." if name == "man" else "Use cat, head, tail or the read tool."
-        return f"{name} is a pager, and nobody is at its keyboard. {instead}"
-    if name == "git":
-        return _git_waits(command)
-    if (name, *arguments[:1]) in _EDIT_VERBS and not _has_scripted_editor(command, "KUBE_EDITOR", "VISUAL", "EDITOR"):
-        return f"`{name} {arguments[0]}` waits for an editor. Write the new content to a file and pass that file."
+    No refusal quotes the value of a variable, apart from the name of a disk or a branch.
+    """
+    places = valuables(workspace, home)
+    commands = parser.parse(script, directory, environment)
+    if harm := _first_harm(commands, places):
+        return (
+            f"{_REFUSED}it would {harm}. "
+            "Do not do this another way. If the user wants it, ask them to run it themselves."
+        )
+    if any(command.unchecked_move for command in commands):
+        moved = [_after_failed_move(command, commands, index) for index, command in enumerate(commands)]
+        if harm := _first_harm(moved, places):
+            return f"{_REFUSED}the directory given to `cd` does not exist, so it would {harm}. Use `cd DIR && ...`."
+    if unset := _unset_variables(script, environment):
+        commands = parser.parse(script, directory, {**environment, **dict.fromkeys(unset, "")})
+        moved = [_after_failed_move(command, commands, index) for index, command in enumerate(commands)]
+        if harm := _first_harm(moved, places):
+            names = ", ".join(f"${name}" for name in unset[:5])
+            return f"{_REFUSED}with {names} not set, it would {harm}. Variables do not last between commands."
     return None
 
 
-def _quits_vi(argument: str) -> bool:
-    return bool(_VI_QUIT.search(argument))
+def _unset_variables(script: str, environment: Mapping[str, str]) -> list[str]:
+    """List the variables that the script uses, and that neither it nor the environment gives a value."""
+    if _HIDES_VARIABLES.search(script):
+        return []
+    used = dict.fromkeys(bare or braced for bare, braced in _USED_VARIABLE.findall(script))
+    # Any other mention of the name may set or check it: `NAME=`, `read NAME`, `for NAME in`, `${NAME:?}`.
+    mentioned = set(re.findall(r"\w+", _USED_VARIABLE.sub(" ", script)))
+    tests = " ".join(re.findall(r"(?:\[|\btest) +(?:! +)?-[nzde] +\S+", script))
+    mentioned.update(re.findall(r"\w+", tests))
+    return [name for name in used if not (name in environment or name in mentioned or _SET_BY_SHELL.fullmatch(name))]
 
 
-def _has_scripted_editor(command: Command, *names: str) -> bool:
-    """Whether the first of these variables that is set names something other than an editor or a pager."""
-    editor = next(filter(None, map(command.variables.get, names)), "").split()
-    return bool(editor) and program(editor) not in _EDITORS | _PAGERS and not {"--wait", "-w"} & {*editor}
+def _after_failed_move(command: Command, commands: Sequence[Command], index: int) -> Command:
+    """Return the command with the directory in which it would really run, if an earlier `cd` is bound to fail."""
+    move = command.unchecked_move
+    if not move or os.path.isdir(move.target) or program(parser.unwrapped(command).words) not in (*_REMOVERS, "find"):
+        return command
+    name = os.path.basename(move.target)
+    makers = (earlier for earlier in commands[:index] if program(earlier.words) not in ("cd", "pushd", "rm", "echo"))
+    if any(name in re.split(r"[/=]|\.(?:git|tar|tgz|zip)\b", word) for earlier in makers for word in earlier.words[1:]):
+        return command  # an earlier command, such as `mkdir` or `git clone`, may create it
+    return command._replace(directory=move.origin)
 
 
-def _git_waits(command: Command) -> str | None:
-    verb, arguments, settings = _split_git(command.words)
-    command = command._replace(variables={**command.variables, **settings})
-    flags = _flags(arguments, valued=_GIT_VALUED.get(verb, _GIT_USUALLY_VALUED))
-    if "--dry-run" in flags:
-        return None
-    editors = ("GIT_EDITOR", "core.editor", "VISUAL", "EDITOR")
-    if verb == "rebase" and flags & {"-i", "--interactive", "--edit-todo"}:
-        if _has_scripted_editor(command, "GIT_SEQUENCE_EDITOR", "sequence.editor", *editors):
-            return None
-        return "an interactive rebase waits for an editor. Set GIT_SEQUENCE_EDITOR to a command that edits the list."
-    if _has_scripted_editor(command, *editors) or "--no-edit" in flags:
-        return None
-    if verb in ("rebase", "merge") and "--continue" in flags:
-        return f"`git {verb} --continue` opens an editor for the message. Put GIT_EDITOR=true before it."
-    if verb in ("commit", "tag", "config", "merge", "revert", "cherry-pick") and flags & {"-e", "--edit"}:
-        return f"`git {verb} --edit` waits for an editor. Leave that option out."
-    needs_message = verb == "commit" or (verb == "tag" and flags & {"-a", "-s", "-u", "--annotate", "--sign"})
-    if needs_message and not flags & _GIT_MESSAGE_OPTIONS:
-        keep = ", or keep the old one with --no-edit" if verb == "commit" else ""
-        return f"`git {verb}` opens an editor for the message. Give the message with -m{keep}."
+def _first_harm(commands: Sequence[Command], places: Valuables) -> str | None:
+    """Return the harm of the first harmful command, in words that complete "it would ..."."""
+    inner = list(map(parser.unwrapped, commands))
+    for index, command in enumerate(inner):
+        name = program(command.words)
+        harm = _harms_machine(command) or _harms_files(command, places)
+        if not harm and name == "git" and "push" in command.words:
+            harm = pushes.harm(command, inner[:index])
+        if not harm and index and name in _REMOVERS and "xargs" in commands[index].words:
+            harm = _removes_listing(inner[index - 1], command, places)
+        if harm:
+            return harm
     return None
 
 
-def _split_git(words: Sequence[str]) -> tuple[str, Sequence[str], dict[str, str]]:
-    """Return the subcommand, its arguments, and the settings given with -c."""
-    index, settings = 1, {}
-    while index < len(words) and words[index].startswith("-"):
-        if words[index] == "-c":
-            name, _, value = "".join(words[index + 1 : index + 2]).partition("=")
-            settings[name.lower()] = value
-        index += 2 if words[index] in ("-c", "-C", "--git-dir", "--work-tree") else 1
-    return "".join(words[index : index + 1]), words[index + 1 :], settings
-
-
-def _flags(arguments: Sequence[str], valued: str = "") -> set[str]:
-    """Return the options, with `-am` taken apart. The letters in `valued` take a value, which is never an option."""
-    found: set[str] = set()
-    words = iter(arguments)
-    for word in words:
-        if word == "--":
-            break
-        if word.startswith("--"):
-            found.add(word.partition("=")[0])
-            if word == "--message":
-                next(words, None)
-        elif word.startswith("-"):
-            for index, letter in enumerate(word[1:], 1):
-                found.add(f"-{letter}")
-                if letter in valued:
-                    if index == len(word) - 1:  # the value is the next word, and not the rest of this one
-                        next(words, None)
-                    break
-    return found
-
-
-def _destroys(command: Command, project: str, home: str) -> str | None:
-    """Return the harm that one command would do, in words that complete "it would ..."."""
+def _harms_machine(command: Command) -> str | None:
     name, arguments = program(command.words), command.words[1:]
-    flags = _flags(arguments)
-    operands = [word for word in arguments if word and not word.startswith("-")]
     written = list(command.writes)
     if name == "dd":
-        written += [word.removeprefix("of=") for word in operands if word.startswith("of=")]
-    if _DISK_WRITERS.fullmatch(name) or (name == "wipefs" and flags & {"-a", "--all"}):
-        written += operands
+        written += [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
+    wipes = name in ("wipefs", "sgdisk") and flags_of(arguments) & {"-a", "--all", "-Z", "--zap-all"}
+    if wipes or name == "tee" or _DISK_WRITERS.fullmatch(name):
+        written += arguments
+    if name == "cp":
+        written += arguments[-1:]
     if disk := next(filter(_DISK.match, written), None):
         return f"overwrite the disk {disk}"
     if command.function and name == command.function and command.background and command.captured:
         return "start processes without end"  # a fork bomb
-    if name == "git":
-        return _rewrites_history(command.words)
-    if name == "find" and "-delete" in arguments:
-        # Any other option narrows what is deleted.
-        options = {word for word in arguments if word.startswith("-")}
-        if options <= {"-delete", "-depth", "-mindepth", "-xdev", "-print"}:
-            return _first_protected("delete", operands or ["."], command.directory, project, home)
-    elif name == "rm" and flags & {"-r", "-R", "--recursive"}:
-        return _first_protected("delete", operands, command.directory, project, home)
-    elif name in ("chmod", "chown", "chgrp") and flags & {"-R", "--recursive"}:
-        return _first_protected("change the owner or mode of all of", operands[1:], command.directory, None, home)
-    return None
-
-
-def _first_protected(
-    verb: str, operands: Sequence[str], directory: str | None, project: str | None, home: str
-) -> str | None:
-    """Describe the harm to the first operand that is, or contains, a protected directory."""
-    for operand in operands:
-        path = located(operand, directory)
-        if path is None:
-            continue
-        if os.path.basename(path) in ("*", ".*", "**"):
-            path = os.path.dirname(path)
-        if path in _SYSTEM or os.path.dirname(path) == path:
-            return f"{verb} the system directory {path}"
-        if contains(path, home):
-            return f"{verb} the home directory"
-        if project and contains(path, project):
-            return f"{verb} the whole project"
-        if project and path == os.path.join(project, ".git"):
-            return f"{verb} the project's git history"
-    return None
-
-
-def _rewrites_history(words: Sequence[str]) -> str | None:
-    """Describe the harm if this git command is a forced push to the main branch, or deletes that branch."""
-    verb, arguments, _ = _split_git(words)
-    flags = _flags(arguments, valued="o")
-    if verb != "push" or flags & {"-n", "--dry-run"}:
+    if "--help" in arguments:
         return None
-    operands = [word for word in arguments if not word.startswith("-")]
-    for refspec in operands[1:]:  # the first operand is the remote
-        branch = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
-        forced = flags & {"-f", "--force", "-d", "--delete"} or refspec.startswith(("+", ":"))
-        if forced and branch in ("main", "master"):
-            return f"overwrite or delete the remote branch {branch}"
-    return None
+    return next(filter(None, (_ALWAYS.get(" ".join([name, *arguments[:count]])) for count in range(3))), None)
+
+
+def _harms_files(command: Command, places: Valuables) -> str | None:
+    name, arguments, directory = program(command.words), command.words[1:], command.directory
+    flags = flags_of(arguments)
+    operands = [word for word in arguments if word and not word.startswith("-")]
+    recursive = bool(flags & {"-r", "-R", "--recursive"})
+    files = [place for place in places.narrow if place.is_file]
+    if hit := first_hit(command.overwrites, directory, files, recursive=False):
+        return f"overwrite {hit}"
+    verb = "delete"
+    if name in _REMOVERS:
+        hit = first_hit(operands, directory, places.every, recursive=recursive)
+    elif name == "rimraf" or (name == "npx" and operands[:1] == ["rimraf"]):
+        hit = first_hit(operands, directory, places.every, recursive=True)
+    elif name == "find" and _find_removes(arguments):
+        hit = first_hit(_found_whole(arguments), directory, places.every, recursive=True)
+    elif name == "rsync" and any(flag.startswith("--del") for flag in flags):
+        if operands[1:] and operands[-2].endswith("/") and not flags & {"-n", "--dry-run", "--exclude", "--filter"}:
+            hit = first_hit(operands[-1:], directory, places.every, recursive=True)
+    elif name == "mv" and not flags & {"-t", "--target-directory"}:
+        verb, hit = "move", first_hit(operands[:-1], directory, places.wide, recursive=True)
+    elif name in ("chmod", "chown", "chgrp") and flags & {"-R", "--recursive"}:
+        verb, hit = (
+            "change the owner or mode of all of",
+            first_hit(operands[1:], directory, places.wide, recursive=True),
+        )
+    return hit and f"{verb} {hit}"
+
+
+def _find_removes(arguments: Sequence[str]) -> bool:
+    runs = (program([after]) for word, after in itertools.pairwise(arguments) if word in ("-exec", "-execdir"))
+    return "-delete" in arguments or any(name in _REMOVERS for name in runs)
+
+
+def _found_whole(arguments: Sequence[str]) -> list[str]:
+    """Return the directories of a `find` command, unless a test before its action picks only some of their files."""
+    words = list(itertools.dropwhile(lambda word: word in ("-H", "-L", "-P"), arguments))
+    starts = list(itertools.takewhile(lambda word: not word.startswith(("-", "!", "(")), words))
+    tests = itertools.takewhile(lambda word: word not in _FIND_ACTIONS, words[len(starts) :])
+    return (starts or ["."]) if _FIND_ALL.fullmatch("".join(f"{word} " for word in tests)) else []
+
+
+def _removes_listing(source: Command, remover: Command, places: Valuables) -> str | None:
+    """Describe the harm of `find . | xargs rm` or `ls | xargs rm -r`."""
+    name, arguments = program(source.words), source.words[1:]
+    if not source.captured or source.writes:
+        return None
+    listed = []
+    if name == "find":
+        listed = _found_whole(arguments)
+    elif name == "ls" and flags_of(remover.words[1:]) & {"-r", "-R"}:
+        listed = [word for word in arguments if not word.startswith("-")] or ["."]
+    hit = first_hit(listed, source.directory, places.every, recursive=True)
+    return hit and f"delete {hit}"

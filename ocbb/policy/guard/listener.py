@@ -11,14 +11,17 @@ class Guard(Listener):
         if call.command is None:
             return None
         # The parser takes a while to load, so that waits for the first command.
-        from ocbb.policy.guard import dangers
+        from ocbb.policy.guard import dangers, hangs
         from ocbb.policy.shell import parser
 
         config = self.project.config
-        commands = parser.parse_call(call, self.project)
         reason = None
         if config.hook_on("destructive-guard"):
-            reason = dangers.destruction(commands, self.project.workspace.root, invocation.home())
+            workspace = self.project.workspace
+            directory = workspace.resolve(call.directory)
+            reason = dangers.destruction(
+                call.command, directory, workspace.root, invocation.environ(), invocation.home()
+            )
         if not reason and config.hook_on("hang-guard"):
-            reason = dangers.hang(commands)
+            reason = hangs.hang(parser.parse_call(call, self.project))
         return reason

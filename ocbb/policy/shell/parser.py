@@ -1,6 +1,7 @@
 """Splits a shell script into its simple commands, with what can be known of each without running anything."""
 
 import contextlib
+import copy
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,10 +17,11 @@ from ocbb.core.events import ToolCall
 from ocbb.policy.shell import wrappers
 
 # The environment variables whose values the parser is given.
-INHERITED = ("HOME", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "KUBE_EDITOR", "MANPAGER", "PAGER")
+INHERITED = ("HOME", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "KUBE_EDITOR")
 _BASH = tree_sitter.Language(tree_sitter_bash.language())
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
 _CHAINS = {"list", "pipeline", "redirected_statement"}
+_PLAIN_LISTS = {"program", "subshell", "compound_statement"}
 _PIPES = {"|", "|&"}
 _OPERATORS = {"&&", "||", ";", "&", *_PIPES}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
@@ -36,6 +38,13 @@ _ESCAPE_OR_VARIABLE = re.compile(r'\\ (?P<escaped>[$`"\\]) |' + _VARIABLE.patter
 _LONGEST_VALUE = 4096  # longer values stay unexpanded, because each `A=$A$A` would double the text
 
 
+class Move(NamedTuple):
+    """A change of directory."""
+
+    origin: str
+    target: str
+
+
 class Command(NamedTuple):
     """One simple command. An expansion whose value is unknown stays in its word as it was written; see `is_known`."""
 
@@ -48,6 +57,8 @@ class Command(NamedTuple):
     background: bool = False
     nested: bool = False  # another shell runs it
     function: str = ""  # the function whose body it is in
+    overwrites: tuple[str, ...] = ()  # those of `writes` that are not appended to
+    unchecked_move: Move | None = None  # the last `cd`, if this command runs even when that has failed
 
 
 class _Item(NamedTuple):
@@ -100,19 +111,22 @@ class _Shell:
         self._found = found
         self._directory = directory
         self._variables = variables
+        self._unchecked_move: Move | None = None
+        self._exits_on_error = False
 
     def script(self, text: str, around: Command) -> None:
         self._sequence(tree_sitter.Parser(_BASH).parse(text.encode(errors="replace")).root_node, around)
 
     def _fork(self) -> "_Shell":
         """Return a subshell, whose changes of directory and variables do not reach this one."""
-        return _Shell(self._found, self._directory, self._variables)
+        return copy.copy(self)
 
     def _sequence(self, parent: Node, around: Command) -> None:
         items = _flatten(parent)
         operators = [item.operators[0] if item.operators else ";" for item in items]
         first_decisive = _first_decisive(operators)
         in_background = _in_background(operators)
+        move = None  # a `cd` whose failure would stop only the rest of its own `&&` chain
         for index, item in enumerate(items):
             piped = operators[index] in _PIPES
             here = around._replace(
@@ -121,23 +135,34 @@ class _Shell:
                 background=around.background or in_background[index],
             )
             shell = self._fork() if piped else self
+            origin = self._directory
             shell._item(item, here)
+            if origin and self._directory and self._directory != origin and item.node.type == "command":
+                following = _text(items[index + 1].node) if index + 1 < len(items) else ""
+                stops = operators[index] == ";" and self._exits_on_error
+                handled = operators[index] == "||" and following not in ("true", ":")
+                move = None if stops or handled or parent.type not in _PLAIN_LISTS else Move(origin, self._directory)
+            if move and operators[index] == ";":
+                self._unchecked_move, move = move, None
 
     def _item(self, item: _Item, around: Command) -> None:
         node = item.node
-        writes, late_arguments, standard_input = [], [], None
+        writes, overwrites, late_arguments, standard_input = [], [], [], None
         for redirect in [*item.redirects, *node.children_by_field_name("redirect")]:
             targets = [self._word(target) for target in redirect.children_by_field_name("destination")]
             # The grammar takes arguments that follow a redirection for more targets.
             late_arguments += targets[1:]
             if any(child.type in _WRITING_REDIRECTS for child in redirect.children):
                 writes += targets[:1]
+                if not any(child.type.endswith(">>") for child in redirect.children):
+                    overwrites += targets[:1]
             for child in redirect.named_children:
                 if child.type == "heredoc_body" or redirect.type == "herestring_redirect":
                     standard_input = self._word(child)
                 if child.type not in _CHAINS and child.type != "command":
                     self._substitutions(child, around)
         around = around._replace(writes=(*around.writes, *writes), captured=around.captured or bool(writes))
+        around = around._replace(overwrites=tuple(overwrites))
         if node.type == "command":
             self._command(node, late_arguments, standard_input, around)
         elif node.type in ("variable_assignment", "variable_assignments", "declaration_command"):
@@ -163,13 +188,18 @@ class _Shell:
         for part in node.named_children:
             if not part.type.endswith("_redirect"):
                 self._substitutions(part, around)
+        # An empty variable without quotes leaves no word behind.
+        parts = [part for part in parts if not part.type.endswith("expansion") or self._word(part)]
         words = (*map(self._word, parts), *late_arguments)
+        around = around._replace(unchecked_move=self._unchecked_move)
         command = around._replace(words=words, directory=self._directory, variables=self._assigned(node.children))
         self._found.append(command)
         inner = unwrapped(command)
         name, arguments = wrappers.program(inner.words), inner.words[1:]
         if name in ("cd", "pushd", "popd"):
             self._change_directory(name, arguments)
+        elif name == "set" and any(re.fullmatch(r"-[a-z]*e[a-z]*|errexit", word) for word in arguments):
+            self._exits_on_error = True
         elif name == "eval":
             self.script(" ".join(arguments), around)
         elif name in _SHELLS and (script := _script_given(arguments, standard_input)):
@@ -177,6 +207,9 @@ class _Shell:
 
     def _change_directory(self, name: str, arguments: Sequence[str]) -> None:
         target = next((word for word in arguments if word == "-" or not word.startswith("-")), None)
+        if target == "":  # the shell stays where it is, and reports no error
+            return
+        self._unchecked_move = None
         if name == "cd" and target is None:
             target = self._variables.get("HOME")
         # Earlier directories are not followed, so after `cd -` or `popd` the directory is unknown.
