@@ -24,6 +24,7 @@ ToolKind = Literal[
     "read_only",  # any other tool that is known to change no file
     "other",  # a tool that may do anything, such as one from a plugin or an MCP server
 ]
+WRITING_KINDS: tuple[ToolKind, ...] = ("command", "write_file", "edit", "other")
 
 
 class ToolCall(NamedTuple):
@@ -46,7 +47,7 @@ class ToolCall(NamedTuple):
     @property
     def may_write(self) -> bool:
         """Whether the call itself can change files."""
-        return self.kind in ("command", "write_file", "edit", "other")
+        return self.kind in WRITING_KINDS
 
 
 class ToolOutcome(NamedTuple):

@@ -1,6 +1,7 @@
 """The MCP server, over standard input and output."""
 
 import contextlib
+import math
 import os
 import sys
 import threading
@@ -22,6 +23,7 @@ from ocbb.core.context import Context, Project, Result
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import mcp_client
+from ocbb.policy.call_queue import CallQueue
 from ocbb.process import Cancel
 from ocbb.serve import roots
 from ocbb.serve.service import Failure, Service
@@ -65,6 +67,7 @@ class _Handlers:
         self._given = roots.Directories(os.path.realpath(directory)) if directory else None
         self._service: Service | None = None
         self._switching = threading.Lock()
+        self._queue = CallQueue()
         try:
             settings = self._service_for(self._directories([]).workspace).project.config
         except OcbbError as error:  # the client may yet name its roots
@@ -84,6 +87,23 @@ class _Handlers:
     async def call_tool(
         self, request: Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        """Answer a call. Concurrent calls run in the order of their arrival wherever one of them may write."""
+        tool, key, cancel = self._tools.get(params.name), object(), Cancel()
+        self._queue.add(key, "read_only" if tool and tool.is_read_only else "other")
+        try:
+            # Waiting calls must not use up the threads that the calls before them need.
+            unlimited = anyio.CapacityLimiter(math.inf)
+            reason = await anyio.to_thread.run_sync(
+                self._queue.wait, key, cancel, abandon_on_cancel=True, limiter=unlimited
+            )
+            return _reply(Failure(reason)) if reason else await self._run(request, params, cancel)
+        finally:
+            cancel.set()  # stops the waiting or the work if the client cancelled
+            self._queue.remove(key)
+
+    async def _run(
+        self, request: Request, params: types.CallToolRequestParams, cancel: Cancel
+    ) -> types.CallToolResult | types.InputRequiredResult:
         try:
             uris = [] if self._given else await _root_uris(request, params)
             if uris is None:
@@ -91,7 +111,7 @@ class _Handlers:
             directories = self._directories(uris)
         except OcbbError as error:
             return _reply(Failure(str(error)))
-        cancel, opencode_version = Cancel(), _opencode_version(request)
+        opencode_version = _opencode_version(request)
 
         def work(service: Service) -> Result:
             project = service.project
@@ -108,10 +128,7 @@ class _Handlers:
             service = self._service_for(directories.workspace)
             return service.attempt(params.name, cancel, lambda: work(service))
 
-        try:
-            return _reply(await anyio.to_thread.run_sync(attempt, abandon_on_cancel=True))
-        finally:
-            cancel.set()  # stops the work if the client cancelled
+        return _reply(await anyio.to_thread.run_sync(attempt, abandon_on_cancel=True))
 
     def _directories(self, root_uris: list[str]) -> roots.Directories:
         return self._given or roots.choose(invocation.cwd(), root_uris)

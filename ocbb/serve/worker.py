@@ -1,8 +1,10 @@
 """The plugin's worker: JSON lines in both directions over standard input and output.
 
     plugin -> worker   {id, method, params}   {cancel: id}   {answer: id, result | refused}   {reply: n, result | error}
+                       {notice, about}
     worker -> plugin   {id, result | error}   {id, ask, params}   {call: n, path, argument}
 
+A notice gets no answer, and takes effect before anything that follows it.
 Requests run side by side. A request may ask the plugin one thing at a time, and waits for the answer.
 Any thread may call a method of the host at any time.
 """
@@ -48,6 +50,8 @@ class Worker:
             message = json.loads(line)
             if message.get("method") == "recall":  # in force before the request that follows it
                 self.session.recall(message["params"])
+            elif "notice" in message:
+                self.session.ordering.notice(message["notice"], message["about"])
             elif "method" in message:
                 self._calls[message["id"]] = Cancel(), queue.SimpleQueue()
                 self._requests.put(message)

@@ -8,9 +8,10 @@ from ocbb import log, redaction, registry
 from ocbb.core import schema, trust
 from ocbb.core.context import Context, Project, Result
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode import builtins, editing, formatters, shell_rules, transcript
+from ocbb.hosts.opencode import builtins, editing, formatters, ordering, shell_rules, transcript
 from ocbb.hosts.opencode.access import HostAccess, Relay, subject_of
-from ocbb.hosts.opencode.api import Call
+from ocbb.hosts.opencode.api import Call, Fields
+from ocbb.hosts.opencode.hooks import Handler
 from ocbb.hosts.opencode.hosts import Host
 from ocbb.hosts.opencode.v1.hooks import V1Hooks
 from ocbb.hosts.opencode.v2.api import UNSENT
@@ -26,6 +27,7 @@ class Session:
         self._project = project
         config, self._problems = project.settings
         self._hooks = (V1Hooks if host.version == "v1" else V2Hooks)(host, project, call)
+        self.ordering = ordering.Ordering()
         project.part(trust.Trust).runs_commands_unasked = lambda caller: shell_rules.runs_commands_unasked(
             self._hooks.api, self._hooks.workflow, caller
         )
@@ -43,10 +45,7 @@ class Session:
             case "delegate" if isinstance(self._hooks, V2Hooks):
                 return self._hooks.delegate(params["session"], params["args"], relay, cancel)
             case "hook" if hook := self._hooks.handlers.get(params["name"]):
-                answer = hook(params["event"])
-                if params["name"] == "before" and isinstance(answer, str):
-                    log.logger().info("refused {}: {}", params["event"].get("tool"), redaction.scrub(answer))
-                return answer
+                return self._hook(params["name"], hook, params["event"], cancel)
         raise OcbbError(f"The plugin sent {method!r}, which this ocbb does not know. Run `ocbb install` again.")
 
     def recall(self, config: Mapping[str, Any]) -> None:
@@ -54,6 +53,17 @@ class Session:
 
     def close(self) -> None:
         self._hooks.dispatcher.close()
+
+    def _hook(self, name: str, hook: Handler, event: Fields, cancel: Cancel) -> object:
+        """Answer a hook. The two around a tool call also keep the calls of a step in their order."""
+        if name == "after":
+            return self.ordering.after(event, hook)
+        if name != "before":
+            return hook(event)
+        answer = self.ordering.before(event, hook, cancel)
+        if isinstance(answer, str):
+            log.logger().info("refused {}: {}", event.get("tool"), redaction.scrub(answer))
+        return answer
 
     def _hello(self) -> object:
         """Describe the tools and the hooks that the plugin is to register."""
@@ -71,7 +81,7 @@ class Session:
             self._problems = [*self._problems, *self._hooks.workflow.problems]
             self._hooks.unreported = self._problems
         about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": UNSENT}
-        return {**about, **self._hooks.hello()}
+        return {**about, "notices": ordering.EVENTS, **self._hooks.hello()}
 
     def _call(self, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
         """Run one of ocbb's tools under the host's permission rules, and return its result in the host's shape."""

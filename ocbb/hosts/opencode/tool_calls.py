@@ -26,7 +26,7 @@ _OWN_EDIT_REPLY = re.compile(r"(?:Updated|Created|Unchanged|Renamed|Deleted) `")
 def translate(caller: Caller, call_id: str, tool: str, arguments: object, step: str) -> ToolCall:
     """Describe a call for the listeners. `arguments` comes from the model unchecked, and can have any shape."""
     values: dict[str, Any] = arguments if isinstance(arguments, dict) else {}
-    call = ToolCall(caller, call_id, _kind(tool), tool, values, step)
+    call = ToolCall(caller, call_id, kind(tool), tool, values, step)
     match call.kind:
         case "command":
             return call._replace(
@@ -51,7 +51,8 @@ def outcome(text: str, *, failed: bool = False, exit_code: int | None = None, ch
     return ToolOutcome(text, failed, exit_code, child, has_diagnostics)
 
 
-def _kind(tool: str) -> ToolKind:
+def kind(tool: str) -> ToolKind:
+    """Return what the tool of that name does."""
     if tool in _KINDS:
         return _KINDS[tool]
     group = capabilities.of(tool)

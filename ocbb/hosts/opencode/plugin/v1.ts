@@ -108,6 +108,9 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
       const status = event.type === "session.status" && event.properties.status.type
       if (status === "retry") retrying.add(event.properties.sessionID)
       if (status === "idle") retrying.delete(event.properties.sessionID)
+      const { part } = event.properties ?? {}
+      if (part?.state?.status === "error") worker.notice("failed", { sessionID: part.sessionID, callID: part.callID })
+      if (hello.notices.includes(event.type)) worker.notice(event.type, event.properties)
       if (!hello.events.includes(event.type)) return
       ahead.delete(event.properties.sessionID)
       worker.announce(event)
@@ -140,11 +143,15 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
       if (watched && agent === message.agent) output.headers[watched] = sessionID
     },
     "command.execute.before": (input: Fields, output: Fields) => worker.edit("command", input, output),
-    "tool.execute.before": (input: Fields, { args }: Fields) => worker.edit("before", { ...input, args }, {}),
+    "tool.execute.before": (input: Fields, { args }: Fields) => {
+      worker.notice("called", { ...input, meant: args?.tool })
+      return worker.edit("before", { ...input, args }, {})
+    },
     "tool.execute.after": async (input: Fields, output?: Fields) => {
       const { exit, sessionId } = output?.metadata ?? {}
       const result = { output: output?.output, texts: texts(output?.content), exit, sessionId }
       if (output) await worker.edit("after", { ...input, ...result }, output)
+      else worker.notice("failed", input)
     },
     "shell.env": (input: Fields, output: Fields) => worker.edit("shell", input, output),
     "experimental.text.complete": (input: Fields, { text }: Fields) => worker.hook("text", { ...input, text }),
@@ -156,6 +163,7 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
     "experimental.chat.messages.transform": async (_: Fields, { messages }: { messages: Fields[] }) => {
       const asker = messages.findLast(({ info }) => info.role === "user")?.info
       if (asker) askers.set(asker.sessionID, { agent: asker.agent, model: asker.model })
+      if (asker) worker.notice("step", { sessionID: asker.sessionID })
       const last = ahead.get(asker?.sessionID)
       const unchanged = last && same(last.question.asker, askers.get(asker.sessionID))
       // No other hook sees a failed call.

@@ -96,7 +96,11 @@ export async function setup(ctx: Fields) {
       commands.add({ name, description, execute })
     }
   })
-  await ctx.tool.hook("execute.before", (event: Fields) => worker.edit("before", event, event))
+  await ctx.tool.hook("execute.before", (event: Fields) => {
+    const { input, ...call } = event
+    worker.notice("called", call)
+    return worker.edit("before", event, event)
+  })
   await ctx.tool.hook("execute.after", (event: Fields) => {
     const { result, error, ...call } = event
     const { exit, sessionID: child } = result?.metadata ?? {}
@@ -109,6 +113,7 @@ export async function setup(ctx: Fields) {
   for (const [name, filter] of hello.hooks) {
     const hook = async (event: Fields) => {
       if (name === "prompt") await worker.settled()
+      if (name === "context") worker.notice("step", { sessionID: event.sessionID })
       await (name === "prompt" || !bound ? bind(false) : binding)
       const { messages, system, tools, ...rest } = event
       // v2 gives newer GPT models `patch` and takes `edit` away, even when that is ocbb's tool.
@@ -132,8 +137,11 @@ export async function setup(ctx: Fields) {
   rebind().catch(() => {}) // each prompt binds as well
   const listen = async () => {
     // OpenCode 2.1 ignores `types`.
-    for await (const event of ctx.event.subscribe({ types: hello.events, signal: ended.signal }))
+    const types = [...new Set([...hello.events, ...hello.notices])]
+    for await (const event of ctx.event.subscribe({ types, signal: ended.signal })) {
+      if (hello.notices.includes(event.type)) worker.notice(event.type, event.data ?? {})
       if (hello.events.includes(event.type)) worker.announce(event)
+    }
   }
   listen().catch((error) => ended.signal.aborted || print(`ocbb no longer gets OpenCode's events: ${error?.message}`))
   return () => {

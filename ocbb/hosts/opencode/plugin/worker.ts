@@ -71,6 +71,13 @@ export class Worker {
     apply(target, answer)
   }
 
+  /** Tell the worker how a step's calls are getting on. Notices keep their order, and wait behind no other event. */
+  notice(name: string, about: Fields) {
+    // A worker that has died held no calls that are still waiting, so only a new call is worth starting one for.
+    if (name === "called" && !this.closed) this.link ??= this.start()
+    if (!this.closed) this.link?.send({ notice: name, about })
+  }
+
   /** Relay events that the host does not wait for, in their order. */
   announce(event: Fields) {
     this.events = this.events.then(() => this.hook("event", event))
