@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ocbb import dirs, process
 from ocbb.errors import OcbbError, explain
 from ocbb.hashline import leftovers, locks, overwrite
+from ocbb.hashline.document import Document
 from ocbb.hashline.splice import Revision
 from ocbb.workspace import STAGED
 
@@ -27,13 +28,17 @@ class Change(NamedTuple):
     delete: bool = False
     target: str | None = None
     request: bytes = b""  # a digest of the edits, by which a repeat is known
-    formatted: bool = False
+    unformatted: Document | None = None  # the file as the edit left it, if a formatter then changed it
     mode: int | None = None  # the file's permissions before the change
 
     @property
     def writes(self) -> Revision | None:
         """The revision to write, or None if the file's content stays as it is."""
         return self.revision if self.revision and not self.delete and (self.create or self.revision.hunks) else None
+
+    @property
+    def formatted(self) -> bool:
+        return self.unformatted is not None
 
     @property
     def touched(self) -> list[str]:

@@ -70,7 +70,7 @@ def run(arguments: EditArguments, context: Context) -> Result:
         paths = [path for request in requests for path in (request.path, request.entry, request.target) if path]
         changes, warnings = transaction.apply(context, paths, lambda: edit_plan.make(requests, context))
     counts = [len(dict.fromkeys(request.edits)) for request in requests]
-    return edit_reply.applied(context, changes, counts, "edit", warnings)
+    return edit_reply.applied(context, changes, counts, "edit", warnings, own_text=True)
 
 
 def _files(arguments: EditArguments) -> list[FileEdit]:

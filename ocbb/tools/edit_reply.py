@@ -1,4 +1,4 @@
-"""The Markdown reply to an edit or a rewrite: true counts, and a true diff within a budget."""
+"""The Markdown reply to an edit or a rewrite: true counts, with a diff for people and a few rows for a model."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,11 +7,12 @@ from ocbb.core.context import Context, Result
 from ocbb.errors import plural
 from ocbb.hashline import diff
 from ocbb.hashline.writer import Change
-from ocbb.tools import edit_warnings, paging
+from ocbb.tools import brief_reply, edit_warnings, paging
 
 DIFF_LINES = 200
 _DIFF_BYTES = 32_000
 _FILES = 60
+_FILES_WITH_ROWS = 8
 _WARNINGS = 10
 
 
@@ -24,15 +25,18 @@ def applied(
     *,
     with_diff: bool = True,
     with_echoes: bool = True,
+    own_text: bool = False,
 ) -> Result:
     """Build the reply for changes that were written, and let the after-write hooks add to it.
 
     `counts` has the number of edits in each change, and `noun` is what the reply calls one. `with_echoes` adds a
-    warning for new lines that repeat their neighbours.
+    warning for new lines that repeat their neighbours. `own_text` says that the caller typed the new lines itself.
     """
     revisions = [change.writes for change in changes if change.writes and not change.create and with_echoes]
     echoes = [echo for revision in revisions for echo in edit_warnings.echoes(revision)]
-    result = describe(context, changes, counts, noun, [*warnings, *echoes], written=True, with_diff=with_diff)
+    result = describe(
+        context, changes, counts, noun, [*warnings, *echoes], written=True, with_diff=with_diff, own_text=own_text
+    )
     for hook in context.project.after_write_hooks():
         result = hook.after_write(result, context, changes)
     return result._replace(changes=changes)
@@ -47,12 +51,13 @@ def describe(
     *,
     written: bool,
     with_diff: bool = True,
+    own_text: bool = False,
     rest: str = "Narrow paths to see the rest.",
 ) -> Result:
     """Describe each change, with its diff while the budget lasts, and then the warnings.
 
     With `written` false this is a preview, whose diff has no anchors, as they would not be valid. `rest` says how to
-    see what a preview leaves out.
+    see what a preview leaves out. A model gets no diff, but the ends of its `own_text`, or else samples.
     """
     blocks: list[str] = []
     files: list[dict[str, Any]] = []
@@ -66,7 +71,9 @@ def describe(
         lines: list[str] = []
         if change.writes:
             block += f": {plural(count, noun)}, +{added} -{removed}" + (", formatted" if change.formatted else "")
-        if change.writes and (with_diff or change.formatted):
+        if context.for_model and own_text and len(blocks) < _FILES_WITH_ROWS:
+            block = "\n".join([block, *brief_reply.end_rows(change), *brief_reply.formatter_diff(change)])
+        elif not context.for_model and change.writes and (with_diff or change.formatted):
             lines, whole = diff.display(change.writes, lines_left, anchored=written)
             fitting = paging.fit(lines, bytes_left)
             cut |= not whole or len(fitting) < len(lines)
@@ -78,7 +85,9 @@ def describe(
         blocks.append(block)
         entry = {"path": label, "action": action.lower(), "renamed_to": target, "edits": count}
         files.append(entry | {"added": added, "removed": removed, "diff": lines})
-    if len(blocks) > _FILES:
+    if context.for_model and not own_text:
+        blocks = brief_reply.samples(changes, [file["path"] for file in files], counts, written=written)
+    elif len(blocks) > _FILES:
         blocks[_FILES:] = [f"... and {plural(len(blocks) - _FILES, 'more file')}."]
     if cut:
         blocks.append(f"[Diff cut. {'Read the file for the rest.' if written else rest}]")

@@ -111,7 +111,7 @@ def _finish(context: Context, change: Change, warnings: list[str]) -> Change:
         except (OcbbError, OSError) as error:
             warnings.append(f"formatting failed, so the anchors above may be stale: {explain(error)}")
     history.note_edit(record, path, change.request, revision, final)
-    return change._replace(revision=final, formatted=final is not revision)
+    return change._replace(revision=final, unformatted=None if final is revision else revision.after)
 
 
 def _restore_if_emptied(path: str, revision: splice.Revision, warnings: list[str]) -> None:
