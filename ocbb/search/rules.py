@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ocbb.errors import OcbbError
 from ocbb.languages import Language
-from ocbb.search import definitions, syntax_trees
+from ocbb.search import definitions, names, syntax_trees
 from ocbb.search import pattern as patterns
 from ocbb.search.astgrep import AstGrep
 from ocbb.search.masks import Masks
@@ -61,6 +61,14 @@ def build(astgrep: AstGrep, text: str, rule: str | Mapping[str, Any], language: 
     # A rule can ask for the very code that a mask hides, so only a pattern on its own is searched for again.
     masks = Masks(prepared[text], final, language) if not rule and not incomplete else None
     return Matcher(final, tuple(longest), incomplete, shapes, masks)
+
+
+def for_name(astgrep: AstGrep, name: str, rule: str | Mapping[str, Any], language: Language) -> Matcher:
+    """Return the matcher for every kind of node that is this name, and that matches the rule if there is one."""
+    config = _read(rule) if rule else {}
+    parts = [names.rule(name, language), *([config["rule"]] if rule else [])]
+    matcher = build(astgrep, "", config | {"rule": {"all": parts}}, language)
+    return matcher._replace(words=(name,))
 
 
 def _other_readings(pattern: patterns.Pattern, language: Language) -> list[dict[str, Any]]:

@@ -49,18 +49,24 @@ class Parsed(NamedTuple):
 class Search:
     """One structural search. What it could not search is collected in `skipped`."""
 
-    def __init__(self, astgrep: AstGrep, text: str, rule: str | Mapping[str, Any], language: Language) -> None:
+    def __init__(
+        self, astgrep: AstGrep, text: str, rule: str | Mapping[str, Any], language: Language, *, is_name: bool = False
+    ) -> None:
+        """With `is_name`, the text is a bare name, which also matches members, keys and types."""
+        self._build = rules.for_name if is_name else rules.build
+        # Rust's grammar does read the names in a macro.
+        self._macro_kind = None if is_name and language.name == "rust" else _MACRO_TEXT.get(language.name)
         self._astgrep = astgrep
         self._request = (text, rule)
         self._language = language
-        self._matchers = {language.name: rules.build(astgrep, text, rule, language)}
+        self._matchers = {language.name: self._build(astgrep, text, rule, language)}
         self._with_macros: set[str] = set()
         self.skipped: set[str] = set()
 
     def matcher(self, language: Language) -> rules.Matcher:
         """The pattern and the rule, as one language's grammar reads them."""
         if language.name not in self._matchers:
-            self._matchers[language.name] = rules.build(self._astgrep, *self._request, language)
+            self._matchers[language.name] = self._build(self._astgrep, *self._request, language)
         return self._matchers[language.name]
 
     def files(self, finder: Finder, scope: Scope) -> list[str]:
@@ -116,7 +122,7 @@ class Search:
 
     def _macro_rule(self) -> dict[str, Any] | None:
         """The rule for a macro's text, which the grammar does not read as code, if it holds the pattern's names."""
-        kind, words = _MACRO_TEXT.get(self._language.name), self.matcher(self._language).words
+        kind, words = self._macro_kind, self.matcher(self._language).words
         return {"kind": kind, "all": [{"regex": rf"\b{word}\b"} for word in words]} if kind and words else None
 
     def _note_macros(self) -> None:

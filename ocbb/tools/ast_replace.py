@@ -30,28 +30,42 @@ def run(arguments: AstReplaceArguments, context: Context) -> Result:
     from ocbb import languages
     from ocbb.hashline import writer
     from ocbb.hashline.record import digest
-    from ocbb.search import pattern
-    from ocbb.tools import ast_replace_plan, edit_reply, searching, transaction
+    from ocbb.search import names, pattern
+    from ocbb.tools import ast_replace_plan, edit_reply, rename_plan, rename_report, searching, transaction
 
     record, workspace = context.project.record, context.workspace
     language = languages.named(arguments.lang)
-    pattern.check_rewrite(arguments.pattern, str(arguments.rule), arguments.rewrite, language)
+    is_rename = names.is_name(arguments.pattern, language) and names.is_name(arguments.rewrite, language)
+    if not is_rename:
+        pattern.check_rewrite(arguments.pattern, str(arguments.rule), arguments.rewrite, language)
     scope = searching.scope(context, arguments.paths, arguments.globs, contents=True)
     where = [workspace.resolve(path) for path in arguments.paths or ["."]]
     wanted = [language.name, arguments.pattern, arguments.rule, arguments.rewrite]
     request = digest([sorted(where), arguments.globs, *wanted])
 
     def make_plan() -> "RewritePlan":
-        return ast_replace_plan.make(context, scope, language, arguments.pattern, arguments.rule, arguments.rewrite)
+        make = rename_plan.make if is_rename else ast_replace_plan.make
+        return make(context, scope, language, arguments.pattern, arguments.rule, arguments.rewrite)
 
     plan = make_plan()
     if plan.left_alone and not plan.changes and not arguments.dry_run:
         raise OcbbError("\n".join(["Edit refused; nothing was written.", *plan.warnings]))
     previewed = record.preview(request)
     outdated = previewed not in (None, plan.digest)
-    if arguments.dry_run or outdated or not plan.changes:
+    is_doubtful = bool(plan.rename and plan.rename.doubts) and previewed is None
+    if arguments.dry_run or outdated or is_doubtful or not plan.changes:
         record.set_preview(request, plan.digest)
+        if plan.rename and is_doubtful and not arguments.dry_run:
+            doubts = rename_report.doubts(context, plan.rename)
+            advice = f"Repeat the call to make {_summary(plan)} anyway, or narrow it with paths, globs or a rule."
+            raise OcbbError("\n".join(["Edit refused; nothing was written.", *doubts, advice]))
         result = _preview(arguments, context, plan)
+        if plan.rename:
+            report = [
+                *rename_report.doubts(context, plan.rename),
+                *rename_report.remains(context, plan.rename, plan.changes),
+            ]
+            result = result._replace(text="\n".join([result.text, *report]))
         if outdated and not arguments.dry_run:
             raise OcbbError(f"Edit refused; nothing was written. The matches changed since the dry run.\n{result.text}")
         return result
@@ -74,7 +88,8 @@ def run(arguments: AstReplaceArguments, context: Context) -> Result:
     result = edit_reply.applied(
         context, changes, plan.counts, "replacement", [*plan.warnings, *warnings], with_echoes=False
     )
-    return result._replace(text=f"Made {_summary(plan)}.\n{result.text}")
+    report = rename_report.remains(context, plan.rename, changes) if plan.rename else []
+    return result._replace(text="\n".join([f"Made {_summary(plan)}.", result.text, *report]))
 
 
 def _summary(plan: "RewritePlan") -> str:
@@ -101,10 +116,15 @@ def _preview(arguments: AstReplaceArguments, context: Context, plan: "RewritePla
 
 TOOL = Tool(
     name="ast_grep_replace",
-    description="Rewrite every match of an ast_grep_search pattern. Shows the diff; repeat with dryRun false to apply.",
+    description="Rewrite every match of an ast_grep_search pattern. A bare name to a bare name renames it everywhere, "
+    "and lists what is left. Set dryRun false at once: unsafe matches are skipped and reported.",
     arguments=AstReplaceArguments,
     effect="write",
     run=run,
     positional=("pattern", "rewrite", "paths"),
-    examples=("'print($A)' 'log($A)' --lang python", "'print($A)' 'log($A)' --lang python --apply"),
+    examples=(
+        "'print($A)' 'log($A)' --lang python",
+        "'print($A)' 'log($A)' --lang python --apply",
+        "old_name new_name --lang python --apply",
+    ),
 )

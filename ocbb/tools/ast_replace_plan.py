@@ -7,7 +7,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ocbb.core.context import Context
 from ocbb.errors import OcbbError
@@ -25,6 +25,9 @@ from ocbb.search.scope import Scope
 from ocbb.search.syntax_trees import Tree
 from ocbb.tools import searching
 
+if TYPE_CHECKING:
+    from ocbb.tools.rename_report import Findings
+
 _REASONS_LISTED = 12
 _PLACES_LISTED = 20
 
@@ -38,6 +41,7 @@ class RewritePlan(NamedTuple):
     matched: int
     left_alone: int
     warnings: list[str]
+    rename: "Findings | None" = None  # only if the rewrite is a rename
 
 
 class LeftAlone(NamedTuple):
@@ -103,7 +107,7 @@ class FileRewriter:
                 left_alone.append(LeftAlone(f"{document.label}:{bisect.bisect_right(starts, found.start)}", reason))
         replacements.sort()
         texts = [(text[start:end], new) for start, end, new in replacements]
-        return Rewritten(_revise(document, text, starts, replacements), matched, count, texts, left_alone)
+        return Rewritten(revise(document, text, starts, replacements), matched, count, texts, left_alone)
 
     def _templates_for(self, grammar: Language) -> list[Template]:
         if grammar not in self._templates:
@@ -127,7 +131,7 @@ def _left_alone_warnings(left_alone: Sequence[LeftAlone]) -> list[str]:
     return warnings
 
 
-def _revise(
+def revise(
     document: Document, text: str, starts: list[int], replacements: Sequence[tuple[int, int, str]]
 ) -> splice.Revision:
     """Turn replacements of text into a revision of whole lines. All other lines keep their bytes.

@@ -23,14 +23,15 @@ class AstSearchArguments(Arguments, frozen=True, kw_only=True):
 
 def run(arguments: AstSearchArguments, context: Context) -> Result:
     from ocbb import languages
-    from ocbb.search import pattern, structural
+    from ocbb.search import names, pattern, structural
     from ocbb.search.astgrep import AstGrep
     from ocbb.tools import hits, searching
 
     language = languages.named(arguments.lang)
     scope = searching.scope(context, arguments.paths, arguments.globs, contents=True)
     astgrep, finder = AstGrep(context.workspace.root, context.cancel), searching.finder(context)
-    search = structural.Search(astgrep, arguments.pattern, arguments.rule, language)
+    is_name = names.is_name(arguments.pattern, language)
+    search = structural.Search(astgrep, arguments.pattern, arguments.rule, language, is_name=is_name)
     matches = search.matches(search.files(finder, scope))
     remarks = search.remarks(found=bool(matches))
     if matches:
