@@ -81,6 +81,7 @@ class Session:
             self._problems = [*self._problems, *self._hooks.workflow.problems]
             self._hooks.unreported = self._problems
         about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": UNSENT}
+        about["schemas"] = builtins.schemas(self._host, self._project)
         return {**about, "notices": ordering.EVENTS, **self._hooks.hello()}
 
     def _call(self, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:

@@ -116,7 +116,8 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
       worker.announce(event)
     },
     "tool.definition": async ({ toolID }: Fields, output: Fields) => {
-      output.jsonSchema = hello.tools.find((tool) => tool.name === toolID)?.schema ?? output.jsonSchema
+      const own = hello.tools.find((tool) => tool.name === toolID)
+      output.jsonSchema = own?.schema ?? hello.schemas[toolID] ?? output.jsonSchema
       output.description += hello.notes[toolID] ?? ""
     },
     "chat.message": async (_: Fields, output: Fields) => {

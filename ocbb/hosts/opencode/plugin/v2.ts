@@ -53,6 +53,9 @@ export async function setup(ctx: Fields) {
     }
     for (const [name, note] of Object.entries(hello.notes))
       if (tools.get(name)) tools.update(name, (tool: Fields) => void (tool.description += note))
+    // v2 drops any argument that a tool's registered schema lacks.
+    for (const [name, schema] of Object.entries(hello.accepted))
+      if (tools.get(name)) tools.update(name, (tool: Fields) => void (tool.input = schema))
     const native = hello.nested.length && tools.get("subagent")?.execute
     const execute = (args: Fields, context: Fields) =>
       hello.nested.includes(context.agent)
@@ -119,6 +122,7 @@ export async function setup(ctx: Fields) {
       // v2 gives newer GPT models `patch` and takes `edit` away, even when that is ocbb's tool.
       if (ownEdit && tools?.patch) tools.edit ??= { description: ownEdit.description, input: ownEdit.schema }
       for (const tool of hello.tools) if (tools?.[tool.name]) tools[tool.name].input = tool.schema
+      for (const [tool, schema] of Object.entries(hello.schemas)) if (tools?.[tool]) tools[tool].input = schema
       if (messages) event.messages = messages.filter(({ content }: Fields) => content?.[0]?.text !== hello.unsent)
       const brief = { latest: messages?.slice(-20).map(({ id }: Fields) => id), tools: Object.keys(tools ?? {}) }
       await worker.edit(name, { ...rest, ...brief, system: texts(system) }, event)

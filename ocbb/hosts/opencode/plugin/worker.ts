@@ -14,6 +14,7 @@ type Link = { send(message: Fields): void; end(): void }
 type Hello = {
   tools: { name: string; description: string; schema: Fields; permission: string }[]
   notes: Record<string, string>
+  schemas: Record<string, Fields>
   problems: string[]
 } & Fields
 

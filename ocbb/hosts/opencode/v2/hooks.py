@@ -73,9 +73,17 @@ class V2Hooks(Hooks[V2Api]):
             "hooks": hooks,
             "events": [*_ENDINGS, *_CHANGES, "session.deleted"],
             "nested": self._nested,
+            "accepted": self._accepted_schemas(),
             "shortened": self.shortened_tools,
             "team": config.definitions(workflow),
         }
+
+    def _accepted_schemas(self) -> Fields:
+        """Return the schemas by which v2 checks calls to its own tools. Unlike those shown, they allow a list."""
+        schemas = builtins.schemas(self.api.host, self.project)
+        if "read" in schemas:
+            schemas["read"]["properties"]["symbol"] = {}
+        return schemas
 
     @property
     def _nested(self) -> list[str]:
