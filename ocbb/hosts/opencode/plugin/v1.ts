@@ -31,6 +31,18 @@ function watchRequests(worker: Worker, retrying: Set<string>) {
   return header
 }
 
+/** Set a tool's schema so that it gives way if a later plugin changes the parameters, which it would otherwise hide. */
+function offerSchema(definition: Fields, schema: Fields) {
+  const { parameters, jsonSchema: before } = definition
+  let assigned: Fields | undefined
+  Object.defineProperty(definition, "jsonSchema", {
+    enumerable: true,
+    configurable: true,
+    get: () => assigned ?? (definition.parameters === parameters ? schema : before),
+    set: (value) => (assigned = value),
+  })
+}
+
 const same = process.getBuiltinModule("node:util").isDeepStrictEqual
 
 export async function server({ client, directory, worktree }: Fields): Promise<Fields> {
@@ -118,7 +130,13 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
     "tool.definition": async ({ toolID }: Fields, output: Fields) => {
       const own = hello.tools.find((tool) => tool.name === toolID)
       output.jsonSchema = own?.schema ?? hello.schemas[toolID] ?? output.jsonSchema
-      output.description += hello.notes[toolID] ?? ""
+      const note = hello.notes[toolID] ?? ""
+      output.description += note
+      if (!hello.shortened.includes(toolID)) return
+      const { description, jsonSchema: schema, parameters } = output
+      const short = await worker.shortened({ name: toolID, description, note, schema, tree: parameters?.ast })
+      if (short) output.description = short.description
+      if (short?.schema) offerSchema(output, short.schema)
     },
     "chat.message": async (_: Fields, output: Fields) => {
       told.clear()

@@ -123,6 +123,11 @@ export async function setup(ctx: Fields) {
       if (ownEdit && tools?.patch) tools.edit ??= { description: ownEdit.description, input: ownEdit.schema }
       for (const tool of hello.tools) if (tools?.[tool.name]) tools[tool.name].input = tool.schema
       for (const [tool, schema] of Object.entries(hello.schemas)) if (tools?.[tool]) tools[tool].input = schema
+      for (const own of hello.shortened.filter((own: string) => tools?.[own])) {
+        const { description, input: schema } = tools[own]
+        const short = await worker.shortened({ name: own, description, note: hello.notes[own], schema })
+        if (short) tools[own] = { ...tools[own], description: short.description, input: short.schema }
+      }
       if (messages) event.messages = messages.filter(({ content }: Fields) => content?.[0]?.text !== hello.unsent)
       const brief = { latest: messages?.slice(-20).map(({ id }: Fields) => id), tools: Object.keys(tools ?? {}) }
       await worker.edit(name, { ...rest, ...brief, system: texts(system) }, event)

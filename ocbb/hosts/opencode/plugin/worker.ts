@@ -28,6 +28,7 @@ export class Worker {
   private pending = new Map<number, Pending>()
   private count = 0
   private closed = false
+  private definitions = new Map<string, Fields | null>()
   private events: Promise<unknown> = Promise.resolve()
 
   constructor(
@@ -77,6 +78,16 @@ export class Worker {
     // A worker that has died held no calls that are still waiting, so only a new call is worth starting one for.
     if (name === "called" && !this.closed) this.link ??= this.start()
     if (!this.closed) this.link?.send({ notice: name, about })
+  }
+
+  /** The short form of one of the host's tools, or null. It is asked for once, though every request needs it. */
+  async shortened(tool: Fields) {
+    const key = JSON.stringify(tool)
+    if (!this.definitions.has(key)) {
+      const answer = await this.hook("definition", tool, () => undefined)
+      if (answer !== undefined) this.definitions.set(key, answer)
+    }
+    return this.definitions.get(key)
   }
 
   /** Relay events that the host does not wait for, in their order. */
