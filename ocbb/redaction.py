@@ -281,7 +281,7 @@ _HEADING = re.compile(
     """,
     re.VERBOSE,
 )
-_NUMBERED_LINE = re.compile(r"[ ]{0,8} (?:Line[ ])? \d{1,9} (?: [:-] | \#\w{1,8}\| )", re.VERBOSE)
+_NUMBERED_LINE = re.compile(r"[ ]{0,8} (?:Line[ ])? \d{1,9} (?: [:-] | \#?\w{0,8}\| )", re.VERBOSE)
 # A line of a .env file, or of what `env` prints, perhaps after a line number or in a patch.
 _VARIABLE = re.compile(
     r"""

@@ -9,14 +9,17 @@ from typing import NamedTuple
 from zlib import crc32
 
 from ocbb.errors import OcbbError
+from ocbb.hashline import style
 
 # No vowels, so that no ID is a word. 20 ** 4 is 17.3 bits.
 _LETTERS = "bcdfghjklmnpqrstvwxz"
 _PAIRS = [first + second for first in _LETTERS for second in _LETTERS]
+# What follows an anchor's line number. Without the `#`, only an ID's own letters count, so that no word passes for one.
+ID_PATTERN = rf"(?:\#[A-Za-z]{{4}}|[{_LETTERS}{_LETTERS.upper()}]{{4}})"
 _ANCHOR = re.compile(
-    r"""
+    rf"""
     [\s>+*`"'\[-]* (?:[Ll]ine\ ?|L)?        # what models put before it: a diff's sign, a marker, quotes
-    ([1-9]\d{0,8}) \# ([A-Za-z]{4})
+    ([1-9]\d{{0,8}}) ({ID_PATTERN})
     [\s*`"'\]]* (?:[|:].*\n?)?              # the rest of its row
     """,
     re.VERBOSE,
@@ -35,10 +38,11 @@ class Anchor(NamedTuple):
 
 
 def parse(text: str) -> Anchor:
-    """Read an anchor, alone or with the rest of its row."""
+    """Read an anchor, with or without its `#`, alone or with the rest of its row."""
     if found := _ANCHOR.fullmatch(text):
-        return Anchor(int(found[1]), found[2].lower())
-    raise OcbbError(f"{text[:40]!r} is not an anchor. Copy LINE#ID, like 12#bkqz, from read or grep output.")
+        return Anchor(int(found[1]), found[2].removeprefix("#").lower())
+    example = style.prefix("12#bkqz")
+    raise OcbbError(f"{text[:40]!r} is not an anchor. Copy a row's start, like {example}, from read or grep output.")
 
 
 def hash_lines(lines: Iterable[bytes]) -> bytes:

@@ -14,7 +14,7 @@ from ocbb.hashline.record import Record, digest
 from ocbb.hashline.splice import Revision, Splice, splice
 
 Operation = Literal["replace", "append", "prepend"]
-_PREFIX = re.compile(r"[+ ]?([1-9]\d{0,8}#[a-z]{4})\|")
+_PREFIX = re.compile(rf"[+ ]?([1-9]\d{{0,8}}{anchors.ID_PATTERN})\|")
 _FRESH_ROWS = 40
 
 

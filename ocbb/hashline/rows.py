@@ -1,9 +1,10 @@
-"""Showing lines as `LINE#ID|text`."""
+"""Showing lines as `LINE#ID|text`, or in another of the forms in `style`."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ocbb.hashline import style
 from ocbb.hashline.document import Document
 from ocbb.hashline.record import Span
 
@@ -19,7 +20,7 @@ class Row(NamedTuple):
     text: str
 
     def __str__(self) -> str:
-        return f"{self.anchor}|{self.text}"
+        return f"{style.prefix(self.anchor)}|{self.text}"
 
 
 def rows(

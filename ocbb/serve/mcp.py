@@ -22,6 +22,7 @@ from ocbb.core.access import Unattended
 from ocbb.core.context import Context, Project, Result
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
+from ocbb.hashline import style
 from ocbb.hosts.opencode import mcp_client
 from ocbb.policy.call_queue import CallQueue
 from ocbb.process import Cancel
@@ -122,7 +123,8 @@ class _Handlers:
                 access = mcp_client.OpenCodeAccess(
                     project.workspace, directories.reachable, opencode_version, tool, tool.parse(params.arguments or {})
                 )
-            return tool.call(params.arguments or {}, Context(project, access, cancel, for_model=True))
+            with style.using("compact"):
+                return tool.call(params.arguments or {}, Context(project, access, cancel, for_model=True))
 
         def attempt() -> Result | Failure:
             service = self._service_for(directories.workspace)

@@ -51,7 +51,7 @@ def run(arguments: AstSearchArguments, context: Context) -> Result:
 TOOL = Tool(
     name="ast_grep_search",
     description="Search code by syntax. The pattern is one whole node of code, not a regex: $A matches a node, "
-    "$$$ any number, as in `log($A, $$$)` or `def $F($$$): $$$`. Gives LINE#ID|text rows.",
+    "$$$ any number, as in `log($A, $$$)` or `def $F($$$): $$$`. Gives ANCHOR|text rows.",
     arguments=AstSearchArguments,
     effect="read",
     run=run,

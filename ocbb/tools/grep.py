@@ -147,7 +147,7 @@ def _content(
 
 TOOL = Tool(
     name="grep",
-    description="Search file contents. Hits are LINE#ID|text rows, editable with no read. "
+    description="Search file contents. Hits are ANCHOR|text rows, editable with no read. "
     "output_mode definitions shows each hit's whole function.",
     arguments=GrepArguments,
     effect="read",

@@ -178,7 +178,7 @@ def _record(project: Project, document: "Document", shown: "Sequence[Row]") -> l
 
 TOOL = Tool(
     name="read",
-    description="Read a text file as LINE#ID|text rows, or map a directory. A long source file gives an outline.",
+    description="Read a text file as ANCHOR|text rows, or map a directory. A long source file gives an outline.",
     arguments=ReadArguments,
     effect="read",
     run=run,

@@ -143,7 +143,7 @@ def test_what_is_disabled_stays_off_beside_mistakes_and_the_user_is_told(host, r
     )
 
     def script():
-        assert "#" not in (yield "read", {host.path_key: "a.txt"})
+        assert "|" not in (yield "read", {host.path_key: "a.txt"})
         yield "write", {host.path_key: str(repo.root / "made"), "content": "x"}
 
     with host.serve(script) as server:

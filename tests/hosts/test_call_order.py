@@ -1,5 +1,6 @@
 """The calls of one step run in their order, in each real host."""
 
+import re
 import sys
 
 from ocbb.policy import call_queue
@@ -64,6 +65,13 @@ def test_a_step_runs_in_order_and_no_failure_holds_it_up(host):
         yield [write(host, "b.txt"), host.delegate("general"), host.sh("cp c.txt d.txt")]
         yield [host.sh("cp b.txt c.txt"), read]  # the subagent's step, while its parent's command waits
         yield "Copied."
+
+        # An agent that cannot edit is shown no anchors.
+        assert re.search(r"(?m)^1[a-z]{4}\|one$", last)
+        yield host.delegate("explore")
+        for shown in (yield [read, ("grep", {"pattern": "one", "path": "a.txt"})]):
+            assert re.search(r"(?m)^1\|one$", shown)
+        yield "Found."
 
         if host.version == "v2":
             waiting = "until [ -e go ]; do sleep 0.1; done"

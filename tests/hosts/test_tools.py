@@ -16,7 +16,7 @@ def test_a_model_greps_and_edits_the_hit_by_its_anchor(host, repo):
 
     def script():
         hits = yield "grep", {"pattern": "timeout", "output_mode": "content"}
-        assert hits.startswith("src/app.py\n2#")
+        assert hits.startswith("src/app.py\n2")
         edit = {"op": "replace", "pos": anchors(hits)[2], "lines": ["timeout = 60"]}
         reply = yield "edit", {"filePath": "src/app.py", "edits": [edit]}
         assert reply.startswith("Updated `src/app.py`: 1 edit, +1 -1")
@@ -25,7 +25,7 @@ def test_a_model_greps_and_edits_the_hit_by_its_anchor(host, repo):
     model = host.play(script)
     assert repo.bytes("src/app.py") == b"\xef\xbb\xbfa = 1\r\ntimeout = 60\r\nb = 2"
     assert model.tools["grep"]["parameters"]["required"] == ["pattern"]
-    assert "LINE#ID" in model.tools["read"]["description"]
+    assert "ANCHOR" in model.tools["read"]["description"]
     assert {"edit", "glob", "ast_grep_search", "ast_grep_replace"} <= model.tools.keys()
 
 

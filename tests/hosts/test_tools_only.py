@@ -53,7 +53,7 @@ def test_anchored_edits_work_with_the_tools_alone(bare_host, repo):
     (host.project / "a.txt").write_text("one\n")
 
     def script():
-        [anchor] = re.findall(r"1#\w+", (yield "read", {host.path_key: str(host.project / "a.txt")}))
+        [anchor] = re.findall(r"(?m)^1[a-z]{4}", (yield "read", {host.path_key: str(host.project / "a.txt")}))
         yield "edit", {"filePath": "a.txt", "edits": [{"op": "replace", "pos": anchor, "lines": ["two"]}]}
 
     host.play(script)

@@ -71,10 +71,10 @@ def test_a_global_and_a_project_copy_act_once(host, repo):
     repo.write("a.txt", "one\n")
 
     def script():
-        assert (yield "read", {host.path_key: "a.txt"}).count("#") == 1
+        assert (yield "read", {host.path_key: "a.txt"}).count("|") == 1
         assert len(host.workers()) == 1
 
-    assert host.play(script).tools["read"]["description"].count("LINE#ID|text") == 1
+    assert host.play(script).tools["read"]["description"].count("ANCHOR|text") == 1
 
 
 def test_a_project_copy_works_alone_and_ignores_the_projects_python_files(bare_host, repo):

@@ -107,3 +107,19 @@ def test_the_server_reports_a_misspelt_tool_and_loads_neither_the_team_nor_the_m
     assert report.count("Did you mean") == 1 and "Did you mean `hashline_edit`?" in report
     assert "ocbb.serve.mcp" in report
     assert "ocbb.hosts.opencode.team" not in report and "ocbb.hosts.opencode.models" not in report
+
+
+async def test_concurrent_calls_run_in_the_order_of_their_arrival(box):
+    box.write("a", "start\n")
+    line_counts = {}
+
+    async def read(session, number):
+        line_counts[number] = len(anchors((await session.call_tool("read", {"filePath": "a"})).content[0].text))
+
+    async with connected(box) as session, anyio.create_task_group() as tasks:
+        for number in range(25):  # more calls than the server has threads for its work
+            edit = {"filePath": "a", "edits": [{"op": "append", "lines": f"line {number}"}]}
+            tasks.start_soon(session.call_tool, "hashline_edit", edit)
+            tasks.start_soon(read, session, number)
+    assert line_counts == {number: number + 2 for number in range(25)}
+    assert box.bytes("a").decode().splitlines()[1:] == [f"line {number}" for number in range(25)]

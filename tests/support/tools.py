@@ -20,7 +20,7 @@ OCBB = [sys.executable, "-P", "-m", "ocbb"]
 
 def anchors(text):
     """The anchors in a tool's output, by line number."""
-    return {int(line): f"{line}#{name}" for line, name in re.findall(r"(?m)^[+ ]?(\d+)#([a-z]{4})\|", text)}
+    return {int(line): f"{line}#{name}" for line, name in re.findall(r"(?m)^[+ ]?(\d+)#?([a-z]{4})\|", text)}
 
 
 def git(directory, *arguments):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 
 import acp
 import pytest
@@ -57,7 +58,7 @@ def test_agents_commands_tools_and_questions_come_through(lab, version):
         {"bytes", "build", "plan", "mine"},
     )
     assert {"review", "setup-models"} <= client.commands()
-    assert "1#" in lab.model.outputs("the task")[0]
+    assert re.search(r"(?m)^1[a-z]{4}\|", lab.model.outputs("the task")[0])
     assert (len(client.questions), (lab.project / "a.txt").read_text()) == (2, "one\ntwo\n")
     reviewer = {tool["function"]["name"] for tool in lab.model.requests["a-branch"][0]["tools"]}
     assert "git" in reviewer and "edit" not in reviewer

@@ -21,7 +21,7 @@ class DiagnosticsArguments(Arguments, frozen=True, rename="camel"):
 
 class PlaceArguments(Arguments, frozen=True, rename="camel"):
     file_path: str
-    line: Annotated[str | int, Meta(description="Number or LINE#ID")]
+    line: Annotated[str | int, Meta(description="Number or anchor")]
     symbol: Annotated[str, Meta(description="The name on that line")] = ""
     character: Annotated[int, Meta(ge=0, description="Its column from 1, if the name is not enough")] = 0
 
@@ -90,8 +90,7 @@ FEATURE = Feature(
     tools=(
         Tool(
             name="lsp_diagnostics",
-            description="List a language server's errors and warnings for a file or directory. Gives "
-            "LINE#ID|text rows.",
+            description="List a language server's errors and warnings for a file or directory. Gives ANCHOR|text rows.",
             arguments=DiagnosticsArguments,
             effect="read",
             run=_lsp_diagnostics,

@@ -17,7 +17,7 @@ _NOT_FOUND = re.compile(r"Could not find oldString")
 _AMBIGUOUS = re.compile(r"Found \w+ (?:exact )?matches for oldString")
 _BAD_PATCH = re.compile(r"patch verification failed")
 _BAD_ARGUMENTS = re.compile(r"was called with invalid arguments|Invalid arguments for tool")
-_ANCHOR = re.compile(r"(?m)^[-+ ]?\d+#[a-z]{4}\|")
+_ANCHOR = re.compile(r"(?m)^[-+ ]?\d+#?[a-z]{4}\|")
 _LARGEST_FILE = 2 << 20
 
 

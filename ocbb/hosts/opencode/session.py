@@ -8,7 +8,8 @@ from ocbb import log, redaction, registry
 from ocbb.core import schema, trust
 from ocbb.core.context import Context, Project, Result
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode import builtins, editing, formatters, ordering, shell_rules, transcript
+from ocbb.hashline import style
+from ocbb.hosts.opencode import builtins, editing, formatters, ordering, row_style, shell_rules, transcript
 from ocbb.hosts.opencode.access import HostAccess, Relay, subject_of
 from ocbb.hosts.opencode.api import Call, Fields
 from ocbb.hosts.opencode.hooks import Handler
@@ -45,7 +46,8 @@ class Session:
             case "delegate" if isinstance(self._hooks, V2Hooks):
                 return self._hooks.delegate(params["session"], params["args"], relay, cancel)
             case "hook" if hook := self._hooks.handlers.get(params["name"]):
-                return self._hook(params["name"], hook, params["event"], cancel)
+                with style.using("compact"):
+                    return self._hook(params["name"], hook, params["event"], cancel)
         raise OcbbError(f"The plugin sent {method!r}, which this ocbb does not know. Run `ocbb install` again.")
 
     def recall(self, config: Mapping[str, Any]) -> None:
@@ -57,13 +59,19 @@ class Session:
     def _hook(self, name: str, hook: Handler, event: Fields, cancel: Cancel) -> object:
         """Answer a hook. The two around a tool call also keep the calls of a step in their order."""
         if name == "after":
-            return self.ordering.after(event, hook)
+            with style.using(self._row_style(event["sessionID"]) if event["tool"] == "read" else "compact"):
+                return self.ordering.after(event, hook)
         if name != "before":
             return hook(event)
         answer = self.ordering.before(event, hook, cancel)
         if isinstance(answer, str):
             log.logger().info("refused {}: {}", event.get("tool"), redaction.scrub(answer))
         return answer
+
+    def _row_style(self, session: str | None) -> style.Style:
+        """Return the form in which the session's agent is shown the lines of a file."""
+        api = self._hooks.api
+        return row_style.for_agent(api, self._hooks.workflow, api.caller(session)) if session else "compact"
 
     def _hello(self) -> object:
         """Describe the tools and the hooks that the plugin is to register."""
@@ -102,7 +110,8 @@ class Session:
         context = Context(self._project, access, cancel, format_file, for_model=True)
         if session := params.get("session"):
             context = context._replace(host=self._hooks.api, caller=self._hooks.api.caller(session))
-        result = tool.call(values, context)
+        with style.using(self._row_style(session)):
+            result = tool.call(values, context)
         # Under v2's `opencode run` a plugin cannot reach the user, so the model is told as well, once.
         problems, self._problems = self._problems, []
         result = result._replace(warnings=[*result.warnings, *(f"ocbb's config: {problem}" for problem in problems)])

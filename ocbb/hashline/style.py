@@ -1,0 +1,33 @@
+"""The forms in which a row starts. An entry point chooses one for the call that it serves.
+
+full       12#bkqz|text   for shells
+compact    12bkqz|text    for models: the same anchor, and about one token less
+numbered   12|text        for agents that cannot edit
+"""
+
+import contextlib
+import contextvars
+from collections.abc import Iterator
+from typing import Literal
+
+Style = Literal["full", "compact", "numbered"]
+
+_current: contextvars.ContextVar[Style] = contextvars.ContextVar("row style", default="full")
+
+
+@contextlib.contextmanager
+def using(style: Style) -> Iterator[None]:
+    """Show rows in this style during the block."""
+    token = _current.set(style)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def prefix(anchor: str) -> str:
+    """Return what stands before the bar in the row of a `LINE#ID` anchor."""
+    style = _current.get()
+    if style == "numbered":
+        return anchor.partition("#")[0]
+    return anchor.replace("#", "") if style == "compact" else anchor
