@@ -1,4 +1,4 @@
-"""The options that spell edits in a shell: `--op`, `--pos`, `--end`, `--lines` and `--remove`."""
+"""The options that spell edits in a shell: their places, their text, and where they move to."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,9 @@ import click
 
 from ocbb.errors import OcbbError
 
-_PLACE = ("op", "pos", "end")
-NAMES = (*_PLACE, "lines", "remove")
+_PLACE = ("op", "pos", "end", "symbol")
+_DESTINATION = ("to", "after", "before")
+NAMES = (*_PLACE, *_DESTINATION, "lines", "remove")
 
 
 def options() -> list[click.Option]:
@@ -17,6 +18,10 @@ def options() -> list[click.Option]:
         click.Option(["--op"], multiple=True, metavar="OP", help="replace (the default), append, prepend or create."),
         click.Option(["--pos"], multiple=True, metavar="ANCHOR", help="The line to edit. Repeat it for more edits."),
         click.Option(["--end"], multiple=True, metavar="ANCHOR", help="The last line of a range."),
+        click.Option(["--symbol"], multiple=True, metavar="NAME", help="The definition to edit, in place of --pos."),
+        click.Option(["--to"], multiple=True, metavar="PATH", help="Move the symbol or the lines to this file."),
+        click.Option(["--after"], multiple=True, metavar="PLACE", help="The symbol or anchor to move them below."),
+        click.Option(["--before"], multiple=True, metavar="PLACE", help="The symbol or anchor to move them above."),
         click.Option(["--lines"], multiple=True, help="The new text; may be repeated. - reads standard input."),
         click.Option(["--remove"], multiple=True, is_flag=True, default=None, help="Delete the lines."),
     ]
@@ -48,12 +53,16 @@ def edits(values: Mapping[str, Sequence[Any]], order: Sequence[str]) -> list[dic
 def _has_own_place(group: Sequence[tuple[str, Any]], values: Mapping[str, Sequence[Any]]) -> bool:
     """Whether one of several edits says where it goes, in options that cannot belong to its neighbour."""
     names = [name for name, _ in group if name in _PLACE]
-    return len(names) == len(set(names)) and ("pos" in names or ("op" in names and len(values["op"]) > 1))
+    return len(names) == len(set(names)) and (
+        "pos" in names or "symbol" in names or ("op" in names and len(values["op"]) > 1)
+    )
 
 
 def _edit(group: Sequence[tuple[str, Any]]) -> dict[str, Any]:
     """Turn one edit's options into the fields that the tool takes."""
-    edit = {name: value for name, value in group if name in _PLACE}
+    edit = {name: value for name, value in group if name in (*_PLACE, *_DESTINATION)}
+    if any(sum(name == option for name, _ in group) > 1 for option in _DESTINATION):
+        raise OcbbError("Give each move one --to, and one --after or --before.")
     pieces = [_standard_input() if value == "-" else value for name, value in group if name == "lines"]
     removes = any(name == "remove" for name, _ in group)
     if removes and pieces:

@@ -29,6 +29,9 @@ class Edit(NamedTuple):
     first: Anchor | None
     last: Anchor | None
     lines: tuple[str, ...]
+    # For an edit without anchors whose place was found in the file as it is now: its indexes, and a name for it.
+    span: tuple[int, int] | None = None
+    label: str = ""
 
 
 def split_text(text: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -41,7 +44,7 @@ def split_text(text: str | Sequence[str] | None) -> tuple[str, ...]:
 
 def fingerprint(edits: Sequence[Edit]) -> bytes:
     """Return the digest by which the record knows a list of edits again."""
-    return digest([tuple(edit) for edit in edits])
+    return digest([(*edit[:4], edit.label) if edit.span else edit[:4] for edit in edits])
 
 
 def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) -> Revision:
@@ -102,25 +105,37 @@ def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) 
     return splice(document, [change for change, _ in splices])
 
 
+def place(document: Document, path: str, edit: Edit, record: Record) -> tuple[int, int]:
+    """Return the present indexes of the lines that an edit names, or raise as `apply` does."""
+    lines = [anchor.line for anchor in (edit.first, edit.last) if anchor]
+    found = _locate(edit, document, History(record, path, document, lines))
+    if found is None:
+        apply(document, path, [edit], record)  # This raises, with fresh anchors.
+        raise OcbbError(f"Stale or wrong anchor in {document.label}: {_label(edit)}.")
+    return found.start, found.stop
+
+
 def _locate(edit: Edit, document: Document, history: History) -> Splice | None:
     """Return the splice for an edit, or None if its anchors are stale."""
     lines = [document.encode(line) for line in edit.lines]
+    if edit.span:
+        return Splice(*edit.span, lines, edit.span[0])
     if not edit.first:
         at = len(document.lines) if edit.op == "append" else 0
         return Splice(at, at, lines, at)
-    place = history.place(edit.first, edit.last or edit.first)
-    if not place:
+    found = history.place(edit.first, edit.last or edit.first)
+    if not found:
         if edit.last and edit.last.line < edit.first.line:
             raise OcbbError(f"The range {_label(edit)} is reversed: pos is its first line and end its last.")
         return None
-    start, stop = place
+    start, stop = found
     if edit.op == "append":
         return Splice(stop, stop, lines, stop - 1)
     return Splice(start, stop if edit.op == "replace" else start, lines, start)
 
 
 def _label(edit: Edit) -> str:
-    return f"{edit.first}..{edit.last}" if edit.last else str(edit.first)
+    return edit.label or (f"{edit.first}..{edit.last}" if edit.last else str(edit.first))
 
 
 def _check_no_pasted_anchors(edit: Edit, history: History) -> None:

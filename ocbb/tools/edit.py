@@ -17,13 +17,17 @@ from ocbb.errors import OcbbError
 
 class LineEdit(Arguments, frozen=True, rename="camel"):
     op: Annotated[
-        Literal["replace", "append", "prepend", "create", "delete", ""],
+        Literal["replace", "append", "prepend", "create", "delete", "move", ""],
         Meta(extra_json_schema={"advertised": ["replace", "append", "prepend", "create"]}),
     ] = ""  # Left out, it is replace, or create where there is no file.
     pos: str | tuple[str, ...] = ""
     end: str | tuple[str, ...] = ""
     lines: Annotated[tuple[str, ...] | str | UnsetType | None, VERBATIM] = UNSET
-    file_path: Annotated[str, UNADVERTISED] = ""
+    symbol: str = ""
+    to: str = ""  # the file that the symbol or the range moves to
+    after: str = ""  # an anchor or a symbol in that file
+    before: Annotated[str, UNADVERTISED] = ""
+    file_path: str = ""
     old_string: Annotated[str, UNADVERTISED] = ""
     new_string: Annotated[str | UnsetType | None, VERBATIM, UNADVERTISED] = UNSET
     replace_all: Annotated[bool, UNADVERTISED] = False
@@ -42,7 +46,7 @@ class EditArguments(Arguments, frozen=True, rename="camel"):
     edits: tuple[LineEdit, ...] = ()
     delete: Annotated[bool, Meta(description="Delete the file")] = False
     rename: Annotated[str, Meta(description="New path")] = ""
-    files: Annotated[tuple[FileEdit, ...], Meta(description="Several files at once, all or nothing")] = ()
+    files: Annotated[tuple[FileEdit, ...], UNADVERTISED] = ()
     encoding: Annotated[str, UNADVERTISED] = ""  # of every file that gives none itself
 
 
@@ -62,15 +66,26 @@ def run(arguments: EditArguments, context: Context) -> Result:
 
     files = _files(arguments)
     with transaction.nothing_written():
-        requests = _merge([_request(file, context) for file in files], context)
+        requests = [_request(file, context) for file in files]
+        requests = _merge([*requests, *_destinations(requests, context)], context)
+        plan = edit_plan.Plan(requests, context)
         # The reply quotes lines, and a rename could carry a protected file out from under its rule.
         kept = [request for request in requests if not request.delete]
         shown = [path for request in kept for path in (request.path, request.entry) if os.path.isfile(path)]
         context.access.read(list(dict.fromkeys(shown)))
         paths = [path for request in requests for path in (request.path, request.entry, request.target) if path]
-        changes, warnings = transaction.apply(context, paths, lambda: edit_plan.make(requests, context))
-    counts = [len(dict.fromkeys(request.edits)) for request in requests]
-    return edit_reply.applied(context, changes, counts, "edit", warnings, own_text=True)
+        changes, warnings = transaction.apply(context, paths, plan.make)
+    result = edit_reply.applied(context, changes, plan.counts(), "edit", warnings, own_text=True)
+    notes = list(dict.fromkeys(plan.notes))
+    if plan.moves:
+        from ocbb.tools import move_report
+
+        notes += move_report.describe(context, plan.moves)
+    return (
+        result._replace(text="\n".join([result.text, *notes]), data={**result.data, "notes": notes})
+        if notes
+        else result
+    )
 
 
 def _files(arguments: EditArguments) -> list[FileEdit]:
@@ -100,7 +115,7 @@ def _request(file: FileEdit, context: Context) -> FileRequest:
             f"To delete lines, use {wording.either('lines: []', shell='--remove')}."
         )
     # An anchor or a quotation shows that the file was read, perhaps by this same inexact spelling.
-    was_read = any(edit.pos or edit.old_string for edit in file.edits)
+    was_read = any(edit.pos or edit.symbol or edit.old_string for edit in file.edits)
     named = workspace.spelled(file.file_path) if was_read else file.file_path
     entry = workspace.entry(named)
     # Deleting or moving a symlink leaves its target alone.
@@ -115,7 +130,25 @@ def _request(file: FileEdit, context: Context) -> FileRequest:
     if not (file.edits or file.delete or target):
         choices = wording.either("edits, delete or rename", shell="--pos with --lines, --delete or --rename")
         raise OcbbError(f"There is nothing to do for {workspace.label(entry)}. Give {choices}.")
-    return FileRequest(path, entry, file.edits, file.delete, target, file.encoding)
+    edits = tuple(_with_destination(edit, path, context) for edit in file.edits)
+    return FileRequest(path, entry, edits, file.delete, target, file.encoding)
+
+
+def _with_destination(edit: LineEdit, path: str, context: Context) -> LineEdit:
+    """Resolve the file that an edit moves lines to. With only a place given, they move within their own file."""
+    if edit.to:
+        return structs.replace(edit, to=context.workspace.resolve(edit.to))
+    if (edit.before or edit.after) and edit.lines:
+        raise OcbbError("before and after are for moves. To insert lines, use op prepend or append.")
+    return structs.replace(edit, to=path) if edit.before or edit.after else edit
+
+
+def _destinations(requests: Sequence[FileRequest], context: Context) -> list[FileRequest]:
+    """Return a request, with no edits of its own, for each file that lines move to."""
+    paths = dict.fromkeys(edit.to for request in requests for edit in request.edits if edit.to)
+    for path in paths:
+        context.access.reach(path, write=True)
+    return [FileRequest(path, path, (), False, None, "") for path in paths]
 
 
 def _merge(requests: Sequence[FileRequest], context: Context) -> list[FileRequest]:
@@ -129,7 +162,7 @@ def _merge(requests: Sequence[FileRequest], context: Context) -> list[FileReques
     claims: set[object] = set()
     for request in merged.values():
         own: set[object] = {request.path, request.entry, request.target or request.path}
-        if request.edits and os.path.exists(request.path):
+        if (request.edits or not (request.delete or request.target)) and os.path.exists(request.path):
             info = os.stat(request.path)
             own.add((info.st_dev, info.st_ino))
         if own & claims:
@@ -145,7 +178,8 @@ TOOL = Tool(
     "after or before pos, or with no pos at the file's end or start. create makes a new file. "
     "lines is written exactly: indent it, and leave out LINE#ID| prefixes and neighbouring lines. "
     "Anchors refer to the file as it was shown and outlive changes elsewhere in it, so batch edits "
-    "and do not re-read. The reply has the new lines' anchors.",
+    "and do not re-read. In place of pos, symbol names a whole definition (Class.method). "
+    "to moves it, or pos..end, without lines, to the end of that file or after a symbol or anchor there.",
     arguments=EditArguments,
     effect="write",
     run=run,
@@ -154,6 +188,8 @@ TOOL = Tool(
         "app.py --pos '12#bkqz' --lines '    return 1'",
         "app.py --pos '12#bkqz' --end '14#wmrt' --remove",
         """app.py --edits '[{"op": "append", "lines": ["main()"]}]'""",
+        "app.py --symbol Table.add_row --remove",
+        "app.py --symbol parse --to parsing.py",
         "app.py --rename main.py",
     ),
 )

@@ -33,8 +33,10 @@ _QUOTED_OR_ESCAPE = re.compile(
 
 def anchored_edit(edit: LineEdit) -> edits.Edit:
     """Check an edit that names its place by anchors, or not at all."""
-    lines = _new_lines(edit)
-    first, last = _anchors(edit)
+    if edit.op == "move":
+        raise OcbbError(f"A move needs {wording.argument('to')}, a file's path.")
+    lines = new_lines(edit)
+    first, last = line_range(edit)
     pos, end, op = wording.argument("pos"), wording.argument("end"), wording.argument("op")
     if edit.op == "create":
         if first or last:
@@ -59,7 +61,7 @@ def texts(edit: LineEdit) -> Sequence[str]:
     return (given,) if isinstance(given, str) else given
 
 
-def _new_lines(edit: LineEdit) -> tuple[str, ...]:
+def new_lines(edit: LineEdit) -> tuple[str, ...]:
     """Return the edit's new lines, or refuse text that could mean two things."""
     pieces = texts(edit)
     if edit.op == "delete":
@@ -94,7 +96,7 @@ def _has_escaped_line_breaks(text: str) -> bool:
     return len(breaks) > 1 or any(text.startswith(("  ", "\t", "\\t"), found.end()) for found in breaks)
 
 
-def _anchors(edit: LineEdit) -> tuple[Anchor | None, Anchor | None]:
+def line_range(edit: LineEdit) -> tuple[Anchor | None, Anchor | None]:
     """Return the first and the last line that the edit names. The last is None if `pos` names only one."""
     start, end = _listed(edit.pos), _listed(edit.end)
     if len(start) > 1 and end and start[-1] != end[-1]:

@@ -47,7 +47,7 @@ class Findings:
 
 def doubts(context: Context, findings: Findings) -> list[str]:
     """Return each doubt with its rows."""
-    return [line for doubt, places in findings.doubts.items() for line in _section(context, doubt, places, _ROWS)]
+    return [line for doubt, places in findings.doubts.items() for line in section(context, doubt, places, _ROWS)]
 
 
 def remains(context: Context, findings: Findings, changes: Sequence[Change]) -> list[str]:
@@ -71,7 +71,7 @@ def remains(context: Context, findings: Findings, changes: Sequence[Change]) -> 
     lines = _receivers(findings.receivers)
     for heading, places in groups.items():
         limit = _TEXT_ROWS if heading in (_TEXT, _OTHER_FILES) else _ROWS
-        lines += _section(context, f"{heading}, not renamed", places, limit)
+        lines += section(context, f"{heading}, not renamed", places, limit)
     return lines if groups or not changes else [*lines, f"`{findings.name}` is left nowhere else."]
 
 
@@ -88,7 +88,7 @@ def _receivers(counts: Counter[str]) -> list[str]:
     return [f"Members were matched by name, on: {', '.join(shown)}{more}."] if shown else []
 
 
-def _section(context: Context, heading: str, places: Sequence[Place], limit: int) -> list[str]:
+def section(context: Context, heading: str, places: Sequence[Place], limit: int) -> list[str]:
     """Return a heading and the first places as anchored rows. The rest are counted for each file."""
     places = sorted(set(places))
     listing = hits.render(context, [hits.Hit(file, line, line, 0) for file, line in places[:limit]], 0)

@@ -23,7 +23,7 @@ ANCHORED = "hashline_edit"
 EDIT = "edit"
 _QUOTED_EDIT = re.compile(r"""["'`]edit["'`]""")
 # A key that names files, with a value, at any depth of a call's JSON. Quotes inside text are escaped, so do not match.
-_FILE_ARGUMENT = re.compile(r'(?i)(?<!\\)"(files?|file_?path|path|rename)": (?!null|""|\[\])')
+_FILE_ARGUMENT = re.compile(r'(?i)(?<!\\)"(files?|file_?path|path|rename|to)": (?!null|""|\[\])')
 # ocbb's own plugin has the first, and the hooks that it generates have the second.
 _KNOWS_BOTH_NAMES = ("ocbb.claims", "EDIT_NAMES")
 

@@ -72,7 +72,7 @@ def _paths_in(value: object, key: str) -> Iterator[str]:
     elif isinstance(value, list | tuple):
         for item in value:
             yield from _paths_in(item, key)
-    elif isinstance(value, str) and ("path" in key.lower() or key == "rename"):
+    elif isinstance(value, str) and ("path" in key.lower() or key in ("rename", "to")):
         yield value
 
 

@@ -85,7 +85,7 @@ function editedPaths(value: unknown): string[] {
   }
   if (!value || typeof value !== "object") return []
   const paths = Object.entries(value).flatMap(([key, item]) => {
-    if (/^(file_?path|path|file|file_?name|rename)$/i.test(key) && typeof item === "string") return [item]
+    if (/^(file_?path|path|file|file_?name|rename|to)$/i.test(key) && typeof item === "string") return [item]
     return Array.isArray(value) || key === "files" || key === "edits" ? editedPaths(item) : []
   })
   return [...new Set(paths)].filter(Boolean)
