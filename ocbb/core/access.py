@@ -42,14 +42,21 @@ class Access(Protocol):
 
 
 class Unattended:
-    """Access for a caller with nobody to ask, as over MCP: only the workspace, less secret files and `.git`."""
+    """Access for a caller with nobody to ask, as over MCP: the workspace and its worktrees, less secret files and
+    `.git`.
+    """
 
     def __init__(self, workspace: Workspace, more_roots: Sequence[str] = ()) -> None:
         self._workspace = workspace
         self._roots = [workspace.root, *more_roots]
 
     def reach(self, path: str, *, write: bool) -> None:
-        if not any(contains(root, path) for root in self._roots):
+        if any(contains(root, path) for root in self._roots):
+            return
+        from ocbb import worktree_folder
+
+        folder = worktree_folder.beside(self._workspace.root)
+        if not folder or not contains(folder, path):
             raise OcbbError(f"{self._workspace.label(path)} is outside the workspace, {self._workspace.root}.")
 
     def read(self, paths: Sequence[str]) -> None:

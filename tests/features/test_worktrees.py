@@ -1,7 +1,9 @@
 import json
+import os
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -26,14 +28,14 @@ def tree(repo):
     git(repo.root, "add", ".")
     commit(repo.root, "a.txt")
     repo.call("worktree_create", name="café")
-    return repo.root / ".ocbb/worktrees/café"
+    return repo.root.with_name(f"{repo.root.name}.ocbb-worktrees") / "café"
 
 
 def test_a_worktree_from_creation_to_removal(repo, tree):
     assert out(repo.root, "status", "--porcelain") == ""
     assert repo.names("grep", pattern="a.txt") == ["a.txt"]
-    assert repo.names("grep", pattern="a.txt", path=".ocbb/worktrees/café") == [".ocbb/worktrees/café/a.txt"]
-    repo.edit(".ocbb/worktrees/café/b.txt", {"op": "create", "lines": ["b"]})
+    assert repo.names("grep", pattern="a.txt", path=str(tree)) == [f"{tree}/a.txt"]
+    repo.edit(f"{tree}/b.txt", {"op": "create", "lines": ["b"]})
     assert "1 uncommitted change:\n  ?? b.txt" in repo.text("worktree_status", name="café")
     assert repo.refused("worktree_remove", name="café").endswith("First commit or delete the changes.")
     commit(tree, "b.txt")
@@ -85,7 +87,7 @@ def directory_gone(tree):
         (lambda tree: (tree / "notes.log").write_text("x"), "notes.log"),
         (lambda tree: git(tree, "bisect", "start"), "bisection"),
         (lambda tree: git(tree, "worktree", "lock", "."), "locked"),
-        (lambda tree: Box(tree).call("worktree_create", name="inner"), "another worktree"),
+        (lambda tree: git(tree, "worktree", "add", "-q", "inner"), "another worktree"),
         *((work, "1 unmerged commit") for work in (detached_commit, left_behind, only_pushed, directory_gone)),
     ],
 )
@@ -139,7 +141,7 @@ def test_bad_requests_create_nothing(repo, tree, tmp_path):
     git(other, "init", "-q")
     assert "first commit" in Box(other).refused("worktree_create", name="x")
     commit(other, "a")
-    (other / ".ocbb").symlink_to(tmp_path)
+    (tmp_path / "other.ocbb-worktrees").symlink_to(tmp_path)
     assert "symbolic link" in Box(other).refused("worktree_create", name="x")
 
 
@@ -155,3 +157,26 @@ def test_one_of_several_simultaneous_calls_gets_the_name(repo, tree):
         calls = [pool.submit(repo.call, "worktree_create", name="x") for _ in range(4)]
     assert sorted(isinstance(call.exception(), OcbbError) for call in calls) == [False, True, True, True]
     assert "Nothing is uncommitted" in repo.text("worktree_status", name="x")
+
+
+def test_where_no_folder_fits_beside_the_checkout_a_worktree_goes_inside_and_is_found_later(repo, monkeypatch):
+    commit(repo.root, "package.json")
+    with monkeypatch.context() as mounted:
+        mounted.setattr(os.path, "ismount", lambda path: True)
+        created = repo.call("worktree_create", name="old").full_text
+    assert "Created .ocbb/worktrees/old" in created
+    assert "jest and vitest collect" in created
+    assert out(repo.root, "status", "--porcelain") == ""
+    assert "Removed .ocbb/worktrees/old" in repo.text("worktree_remove", name="old")
+
+
+@pytest.mark.parametrize("command", [["jest", "--listTests"], ["vitest", "list", "--filesOnly"]])
+def test_runners_collect_only_the_tests_of_the_checkout_that_they_run_in(repo, command):
+    repo.write("package.json", "{}")
+    git(repo.root, "add", ".")
+    commit(repo.root, "a.test.js")
+    tree = repo.call("worktree_create", name="x").data["path"]
+    program = Path(__file__).parents[1] / "hosts/node_modules/.bin" / command[0]
+    for directory in (repo.root, tree):
+        listing = subprocess.run([program, *command[1:]], cwd=directory, capture_output=True, text=True, check=True)
+        assert listing.stdout.count("a.test.js") == 1

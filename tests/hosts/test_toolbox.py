@@ -105,7 +105,7 @@ def test_the_web_and_worktrees_under_the_hosts_permissions(host, repo, chromium,
 
     def allowed():
         assert "Scraped" in (yield "firecrawl_scrape", {"url": site.url})
-        assert "Created .ocbb/worktrees/x" in (yield "worktree_create", {"name": "x"})
+        assert f"Created {repo.root}.ocbb-worktrees/x" in (yield "worktree_create", {"name": "x"})
         assert "Removed" in (yield "worktree_remove", {"name": "x"})
         yield "worktree_create", {"name": "y"}
         yield host.delegate("general")
@@ -124,7 +124,7 @@ def test_the_web_and_worktrees_under_the_hosts_permissions(host, repo, chromium,
         model = host.play(allowed, permission={"edit": {"*": "allow", "*/y": "deny"}})
         assert "web_browser" not in model.tools and "data:image/png;base64,iVBOR" in json.dumps(model.requests)
         site.requests.clear()
-        assert not (repo.root / ".ocbb/worktrees/y").exists()
+        assert not list(repo.root.parent.glob("*.ocbb-worktrees/y"))
         host.settings(team="full", disabled_mcps=["sequential-thinking"], browser_path=str(chromium))
         with host.serve(unasked, permission={"webfetch": "ask"}) as server:
             server.prompt()

@@ -6,6 +6,7 @@ import re
 
 import msgspec
 
+from ocbb import git, worktree_folder
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
 from ocbb.features.worktrees import WorktreeCreateArguments
@@ -24,23 +25,35 @@ def run(arguments: WorktreeCreateArguments, context: Context) -> Result:
     repository, branch = Repository(context), PREFIX + name
     if not (commit := repository.commit(base)):
         raise OcbbError(f"There is no commit {base!r}." if arguments.base else "Make a first commit before a worktree.")
-    # Inside the workspace, where the file tools and the host's permissions already reach.
-    folder = os.path.join(repository.root, ".ocbb", "worktrees")
+    outside = _outside_folder(context, name)
+    folder = outside or os.path.join(repository.root, ".ocbb", "worktrees")
     path = os.path.join(folder, name)
     if os.path.realpath(folder) != folder:
-        raise OcbbError(".ocbb/worktrees goes through a symbolic link. Remove the link.")
+        raise OcbbError(f"{context.workspace.label(folder)} goes through a symbolic link. Remove the link.")
     if os.path.lexists(path) or repository.commit(f"refs/heads/{branch}"):
         raise OcbbError(f"The worktree {name} or the branch {branch} exists already. Choose another name.")
     nothing = Document(b"", name)
+    context.access.reach(path, write=True)
     context.access.edit([Change(path, path, Revision(nothing, nothing, []), create=True)])
     context.cancel.check()
     os.makedirs(folder, exist_ok=True)
-    with contextlib.suppress(FileExistsError), open(os.path.join(folder, ".gitignore"), "x") as file:
-        file.write("*\n")
+    if git.checkout(folder):
+        with contextlib.suppress(FileExistsError), open(os.path.join(folder, ".gitignore"), "x") as file:
+            file.write("*\n")
     warnings = _check_out(repository, name, path, commit)
+    if not outside and os.path.exists(os.path.join(repository.root, "package.json")):
+        warnings.append("it is inside the project, so jest and vitest collect its tests too. Exclude .ocbb from them.")
     label = context.workspace.label(path)
     text = f"Created {label} on the branch {branch}, from {commit[:10]}. Uncommitted and ignored files were not copied."
     return Result(text, {"name": name, "path": path, "branch": branch, "head": commit}, warnings=warnings)
+
+
+def _outside_folder(context: Context, name: str) -> str | None:
+    """Return the folder next to the checkout, unless there is none or the user's rules keep the agent out of it."""
+    folder = worktree_folder.beside(context.workspace.root)
+    if folder and context.host and context.caller and context.host.withheld(context.caller)(f"{folder}/{name}/file"):
+        return None
+    return folder
 
 
 def _check_out(repository: Repository, name: str, path: str, commit: str) -> list[str]:

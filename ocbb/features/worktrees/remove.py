@@ -1,8 +1,10 @@
 """The `worktree_remove` tool. Git does the deleting, and is never forced."""
 
+import contextlib
+import os
 from collections.abc import Sequence
 
-from ocbb import wording
+from ocbb import wording, worktree_folder
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
 from ocbb.features.worktrees import WorktreeRemoveArguments, work
@@ -35,6 +37,9 @@ def run(arguments: WorktreeRemoveArguments, context: Context) -> Result:
         raise OcbbError("\n".join([f"{label} is kept.", *work.listed(found.ignored, "ignored path"), advice]))
     context.cancel.check()
     repository.change("worktree", "remove", worktree.path)
+    if folder := worktree_folder.beside(repository.root):
+        with contextlib.suppress(OSError):  # it holds something else
+            os.rmdir(folder)
     keep = (
         squashed or any(other.branch == branch for other in others) or repository.commit(f"refs/heads/{branch}") != tip
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from ocbb import worktree_folder
 from ocbb.config.types import NAMESAKES, Config, Fallback, tool_name
 from ocbb.core.context import Project
 from ocbb.core.events import ToolCall
@@ -29,6 +30,8 @@ class Workflow:
         config = project.config
         self.problems = names.unknown(config, project.workspace.root, user.agents, user.servers)
         self.config = _with_namesakes(config)
+        makes_worktrees = config.tool_on("worktree_create")
+        self.worktree_folder = worktree_folder.beside(project.workspace.root) if makes_worktrees else None
         team = {} if self.tools_only else roster.team(self.config)
         self.agents = {name: agent for name, agent in team.items() if self._is_ours(agent)}
         wanted = user.default_agent if user.default_agent not in self.config.disabled_agents else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ocbb import registry
-from ocbb.hosts.opencode import settings, web_rules
+from ocbb.hosts.opencode import settings, web_rules, worktree_rules
 from ocbb.hosts.opencode.api import Edit, Fields
 from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.inheritance import ENV_FILES
@@ -45,6 +45,9 @@ def _agents(workflow: Workflow, config: Fields) -> dict[str, Any]:
         own = agents.get(name, {})
         if table := _with_web_rules(workflow, own.get("permission") or {}):
             agents[name] = own | {"permission": table}
+    for name, rule in worktree_rules.for_agents(workflow).items():
+        own = agents.get(name, {})
+        agents[name] = own | {"permission": _with_rule(own.get("permission") or {}, rule)}
     return agents | {name: {"disable": True} for name in workflow.removed}
 
 
@@ -127,6 +130,13 @@ def _with_web_rules(workflow: Workflow, permission: Fields) -> dict[str, object]
             table.pop(rule.permission, None)  # the last key that matches wins
             table[rule.permission] = rule.effect
     return table
+
+
+def _with_rule(table: Fields, rule: Rule) -> dict[str, object]:
+    """Return an agent's rules with one more pattern for a permission."""
+    patterns = table.get(rule.permission, {})
+    patterns = {"*": patterns} if isinstance(patterns, str) else patterns
+    return {**table, rule.permission: {**patterns, rule.pattern: rule.effect}}
 
 
 def _clashes(server: str, workflow: Workflow, agent: str) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ocbb.hosts.opencode import worktree_rules
 from ocbb.hosts.opencode.api import Fields
 from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.team import bundled
@@ -25,6 +26,8 @@ def bindings(workflow: Workflow) -> Fields:
     A disabled agent gets None. The user's settings for it would bring it back, without the host's limits on it.
     """
     rules = {name: list(map(_entry, workflow.added_rules(name, "v2"))) for name in workflow.agents}
+    for name, rule in worktree_rules.for_agents(workflow).items():
+        rules.setdefault(name, []).append(_entry(rule))
     return {**rules, **dict.fromkeys(workflow.removed)}
 
 
