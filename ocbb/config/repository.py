@@ -16,7 +16,7 @@ from ocbb.config.types import GLOBAL_ONLY, Config
 from ocbb.workspace import contains
 
 # These hooks only give advice.
-_HINTS = ("edit-hints", "argument-hints", "compaction-notes")
+_HINTS = ("edit-hints", "argument-hints", "failure-hints", "compaction-notes")
 # Without any other agent, the work would pass to one with other rules, or go without its review.
 REMOVABLE_AGENTS = (
     *("explore", "oracle", "librarian", "general", "reviewer"),

@@ -58,6 +58,7 @@ class ToolOutcome(NamedTuple):
     exit_code: int | None = None  # a command's; None if it timed out, still runs, or the host does not tell
     child: str | None = None  # the session of the subagent that did a delegated task
     has_diagnostics: bool = False  # the tool has already reported any errors that its change brought in
+    saved_output: str | None = None  # the file that holds the whole output, if the host has cut it
 
 
 class Verdict(NamedTuple):

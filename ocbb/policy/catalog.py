@@ -17,6 +17,8 @@ def listeners(config: Config) -> list[ListenerSpec]:
         specs.append(ListenerSpec("guard", _guard, guards_commands=True))
     if any(config.hook_on(gate) for gate in GATES):
         specs.append(ListenerSpec("gates", _gates))
+    if config.hook_on("edit-hints"):
+        specs.append(ListenerSpec("failure-hints", _failures))
     return specs
 
 
@@ -36,3 +38,9 @@ def _gates(project: Project, host: HostApi) -> Listener:
     from ocbb.policy.gates.listener import Gates
 
     return Gates(project, host)
+
+
+def _failures(project: Project, host: HostApi) -> Listener:
+    from ocbb.policy.failures.listener import Failures
+
+    return Failures(project, host)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ocbb.core.events import ToolCall, ToolKind, ToolOutcome
 from ocbb.core.host import Caller
+from ocbb.hosts.opencode import saved_output
 from ocbb.hosts.opencode.team import capabilities
 
 _KINDS: dict[str, ToolKind] = {
@@ -48,7 +49,7 @@ def outcome(text: str, *, failed: bool = False, exit_code: int | None = None, ch
     """Describe the end of a call for the listeners."""
     # v1 adds diagnostics to an edit's output if the user has turned its language servers on. ocbb's tool always does.
     has_diagnostics = "<diagnostics file=" in text or bool(_OWN_EDIT_REPLY.match(text))
-    return ToolOutcome(text, failed, exit_code, child, has_diagnostics)
+    return ToolOutcome(text, failed, exit_code, child, has_diagnostics, saved_output.named_in(text))
 
 
 def kind(tool: str) -> ToolKind:

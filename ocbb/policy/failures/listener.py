@@ -1,0 +1,82 @@
+"""Adds to a failed check's result the failures that the host cut off, and anchored rows of the failing code."""
+
+import os
+from collections.abc import Sequence
+
+from ocbb.core.access import Unattended
+from ocbb.core.context import Context
+from ocbb.core.events import Listener, ToolCall, ToolOutcome
+from ocbb.errors import OcbbError
+from ocbb.policy.failures import digest, frames
+from ocbb.process import Cancel
+
+_MOST_FRAMES = 4
+_AROUND = 3
+_MOST_CHARACTERS = 16 * 1024 * 1024  # of the saved output
+
+
+class Failures(Listener):
+    """Saves the agent the reads that follow a failed check. It keeps no state."""
+
+    def after_tool(self, call: ToolCall, outcome: ToolOutcome) -> str | None:
+        if call.command is None or call.background or outcome.failed:
+            return None
+        shown = digest.without_colour(outcome.text)
+        if not (outcome.exit_code or outcome.saved_output or digest.reports_failure(shown)):
+            return None
+        directories, may_hide_failure = self._checks(call)
+        if not directories or (outcome.exit_code == 0 and not may_hide_failure):
+            return None
+        whole = _saved(outcome.saved_output) or shown
+        if not outcome.exit_code and not digest.reports_failure(whole):
+            return None
+        parts = []
+        if whole is not shown and (lines := digest.missing(whole, shown)):
+            parts += ["From the output that was cut:", *lines]
+        if rows := self._rows(call, frames.find(whole, directories, self.project.workspace.root)):
+            parts += ["The failing code, ready to edit:", *rows]
+        return "\n".join(parts) or None
+
+    def _checks(self, call: ToolCall) -> tuple[list[str], bool]:
+        """Return the directories of the call's checks, and whether one of them can fail while the call exits with 0."""
+        # The parser takes a while to load, so that waits for the first failure.
+        from ocbb.policy.gates import checks
+        from ocbb.policy.shell import parser
+
+        extra = [command.words for command in parser.parse("\n".join(self.project.config.gates.checks), "/", {})]
+        commands = parser.parse_call(call, self.project)
+        found = [(command, check) for command in commands for check in checks.find(command, extra)]
+        directories = dict.fromkeys(
+            os.path.realpath(self.project.workspace.absolute(check.directory)) for _, check in found
+        )
+        return list(directories), any(not command.decisive for command, _ in found)
+
+    def _rows(self, call: ToolCall, found: Sequence[frames.Frame]) -> list[str]:
+        """Render the first frames that the agent may read, and record them so that their anchors work."""
+        if not found:
+            return []
+        from ocbb.hashline import document
+        from ocbb.tools import hits
+
+        workspace, withheld = self.project.workspace, self.host.withheld(call.caller)
+        chosen: list[hits.Hit] = []
+        for frame in found[: 10 * _MOST_FRAMES]:
+            real = os.path.realpath(frame.path)
+            name = workspace.name(real)
+            if len(chosen) == _MOST_FRAMES or withheld(name) or withheld(workspace.name(frame.path)):
+                continue
+            try:
+                if frame.line <= len(document.load(real, name).lines):
+                    chosen.append(hits.Hit(name, frame.line, frame.line, 0))
+            except (OcbbError, OSError):
+                continue  # binary, too large or gone: the output still names the place
+        context = Context(self.project, Unattended(workspace), Cancel())
+        return hits.render(context, sorted(chosen), _AROUND).rows
+
+
+def _saved(path: str | None) -> str:
+    """Return the whole output, or "" if the host did not cut it or has already removed its copy."""
+    if not path or not os.path.isfile(path):
+        return ""
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return digest.without_colour(file.read(_MOST_CHARACTERS))
