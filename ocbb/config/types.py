@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 # Not even a trusted project may set these: they name a program or an address, or spend or restrict the user's account.
-GLOBAL_ONLY = ("lsp", "endpoints", "memory", "browser_path", "threads", "trusted_projects")
+GLOBAL_ONLY = ("lsp", "endpoints", "memory", "browser_path", "threads", "trusted_projects", "auto_checks")
 
 # The tools that v2 renamed, with their names in v1.
 RENAMED_TOOLS = {"shell": "bash", "subagent": "task", "patch": "apply_patch"}
@@ -144,6 +144,9 @@ class Config(Section, frozen=True):
     memory: Memory = field(default_factory=Memory)
     browser_path: Annotated[str, Meta(description="The Chrome or Chromium to drive")] = ""
     threads: Threads = field(default_factory=Threads)
+    auto_checks: Annotated[
+        tuple[str, ...], Meta(description="Commands that the quality gate runs itself when code has changed")
+    ] = ()
     trusted_projects: Annotated[
         tuple[str, ...], Meta(description="Directories whose projects may loosen your settings and have their code run")
     ] = ()

@@ -4,10 +4,13 @@ That is as powerful as a shell. So it is allowed only for a caller who has one, 
 """
 
 from collections.abc import Callable
+from typing import Literal
 
 from ocbb.core.access import Shell
 from ocbb.core.context import Context, Project
 from ocbb.core.host import Caller
+
+Effect = Literal["allow", "ask", "deny"]
 
 
 class Trust:
@@ -15,6 +18,8 @@ class Trust:
 
     def __init__(self, project: Project) -> None:
         self.runs_commands_unasked: Callable[[Caller], bool] = lambda _caller: False
+        # What would happen if an agent ran this one simple command.
+        self.command_rule: Callable[[Caller, str], Effect] = lambda _caller, _command: "ask"
 
     def close(self) -> None:
         """Nothing is held open."""

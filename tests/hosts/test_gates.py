@@ -67,14 +67,14 @@ def test_run_an_edit_after_approval_is_reviewed_again_and_a_subagent_in_a_cycle_
 
     def script():
         yield host.delegate("general")
-        yield host.sh(MEND)
+        yield host.sh(f"{MEND}; {TEST}")
         yield "I changed it."
         assert "has not reviewed" in (yield "Done.")
         yield host.delegate("critic")
         assert "no <CLOSURE> block" in (yield "Looks fine.")
         yield verdict("accept")
         yield host.delegate("general")
-        yield host.sh("echo one more thing >> app.txt")
+        yield host.sh(f"echo one more thing >> app.txt; {TEST}")
         yield "I changed it again."
         assert "changed after the critic's verdict" in (yield "Done, and approved.")
         yield host.delegate("critic")

@@ -152,7 +152,7 @@ def test_each_checks_own_exit_code_is_seen(run, program, monkeypatch, tmp_path):
         "mypy | grep error": ["mypy passed"],
         "pytest || true; mypy; echo $?": ["pytest failed", "mypy passed"],
         "mypy && pytest && mypy --strict": ["mypy passed", "pytest failed"],
-        "set -eu; A=1 pytest 'a b' ''; mypy": ["pytest 'a b' '' failed"],
+        "set -eu; A=1 pytest 'a b' ''; mypy": ["A=1 pytest 'a b' '' failed"],
         "cd bin && timeout 60 ./pytest | cat": ["cd bin && timeout 60 ./pytest failed"],
         "for it in a b; do pytest $it; done | cat": ["pytest a failed", "pytest b failed"],
         "time mypy | cat": ["mypy passed"],
@@ -202,4 +202,4 @@ def test_a_check_that_the_project_does_not_have_has_not_failed(run, tmp_path):
 
 def test_a_secret_that_the_shell_expanded_is_not_shown(run, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "0123456789")
-    assert run("bash", "pytest --as $SHOP_TOKEN", SHOP_TOKEN="0123456789") == ["pytest --as ${SHOP_TOKEN} failed"]
+    assert run("bash", "pytest --as $SHOP_TOKEN", SHOP_TOKEN="0123456789") == ['pytest --as "${SHOP_TOKEN}" failed']

@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from ocbb.errors import OcbbError
 from ocbb.policy.gates import verdict as closure
-from ocbb.policy.gates.checks import Check
 from ocbb.policy.gates.decision import Facts, Rules, decide
-from ocbb.policy.gates.state import PendingCheck, RequestState, Review
+from ocbb.policy.gates.findings import Finding
+from ocbb.policy.gates.state import RequestState, Review
 from tests.support.gates import verdict
 
 GATES = ("quality", "diagnostics", "todos", "review")
 ALL = Rules(frozenset(GATES), 5)
-FAILED = PendingCheck(Check("pytest", "/p", (), (), ()), "pytest -q", 1)
-OPEN = RequestState(pending_checks=(FAILED,), todos=("write the docs",))
-FACTS = Facts(["a.py"], "now", ["a.py:1:1 error: no such name"])
+FAILED = Finding("quality", "`pytest -q` failed with exit code 1.", "Fix it.")
+OPEN = RequestState(todos=("write the docs",))
+FACTS = Facts(["a.py"], "now", ["a.py:1:1 error: no such name"], quality=[FAILED])
 
 
 def test_one_continuation_names_every_open_gate_but_leaves_the_review_for_last():
@@ -25,7 +25,7 @@ def test_one_continuation_names_every_open_gate_but_leaves_the_review_for_last()
     assert decision.action == "continue"
     assert all(it in decision.text for it in ("`pytest -q` failed with exit code 1", "no such name", "write the docs"))
     assert "critic" not in decision.text
-    assert "`critic`" in decide(RequestState(), FACTS._replace(errors=()), ALL).text
+    assert "`critic`" in decide(RequestState(), FACTS._replace(errors=(), quality=()), ALL).text
 
 
 @pytest.mark.parametrize("gate", GATES)
@@ -51,13 +51,13 @@ def test_whatever_the_agent_does_the_gates_end_and_never_hide_an_open_one():
         state, sent_back = RequestState(interrupted=rng.random() < 0.1), 0
         while True:
             now = rng.choice("abc")
-            pending = [replace(FAILED, passed_on=rng.choice([None, *"abc"]))][: rng.randint(0, 1)]
+            failures = rng.choice([[], [FAILED]])
             review = rng.choice([None, Review(rng.choice("abc"), rng.choice(["accept", "reject", "invalid"]), ("r",))])
-            state = replace(state, pending_checks=tuple(pending), review=review)
-            facts = Facts(["a.py"] * (rng.random() < 0.95), now, ["e"] * rng.randint(0, 1), rng.choice(words))
+            state = replace(state, review=review)
+            facts = Facts(["a.py"] * (rng.random() < 0.95), now, ["e"] * rng.randint(0, 1), rng.choice(words), failures)
             decision = decide(state, facts, ALL)
             verified = not facts.errors and review == Review(now, "accept", ("r",))
-            verified = verified and all(it.passed_on == now for it in pending)
+            verified = verified and not failures
             assert (decision.action == "stop") == (verified or state.interrupted or not facts.changed)
             if decision.action != "continue":
                 assert ("Still open" in decision.text) == (decision.action != "stop")

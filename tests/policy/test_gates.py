@@ -7,7 +7,7 @@ import pytest
 from ocbb.core.events import Verdict
 from ocbb.policy.gates import snapshot, work
 from tests.support.gates import verdict
-from tests.support.servers import servers  # noqa: F401
+from tests.support.servers import PYTHON, TYPESCRIPT, servers  # noqa: F401
 from tests.support.tools import git
 
 BREAK, MEND, TEST = "echo bad > app.txt", "echo still good > app.txt", "./run_tests.sh"
@@ -31,7 +31,7 @@ def test_a_pass_does_not_speak_for_what_changes_behind_it(desk):
     assert desk.stop().resume
     desk.sh(MEND)
     desk.sh(TEST, beside="echo late > other.txt")
-    assert "since the files last changed" in desk.stop().resume
+    assert "has not passed since" in desk.stop().resume
 
 
 def test_a_pass_on_stashed_away_work_clears_nothing(desk):
@@ -71,15 +71,17 @@ def test_a_check_that_can_never_pass_holds_nothing_but_deleting_a_test_clears_no
     repo.write("test_old.py", "raise SystemExit(1)")
     desk = open_desk(gates={"checks": ["python3 -I"]})
     desk.sh(f"{MEND}; echo 'raise SystemExit(1)' > scratch.py; python3 -I scratch.py; rm scratch.py; no-such/pytest")
+    desk.sh(TEST)
     assert desk.passes()
     desk.ask()
-    desk.sh("python3 -I test_old.py; rm test_old.py")
+    desk.sh(f"{MEND} again; python3 -I test_old.py; rm test_old.py")
     assert "test_old.py` failed" in desk.stop().resume
 
 
 @pytest.mark.parametrize("check", ["python3 test_scratch.py", "python3 -m unittest test_scratch.A.test_b"])
 def test_a_scratch_test_holds_only_while_it_is_there(desk, check):
-    desk.sh(f"{MEND}; echo 'import missing' > test_scratch.py; {check}")
+    desk.sh(f"{MEND}; {TEST}")
+    desk.sh(f"echo 'import missing' > test_scratch.py; {check}")
     assert "failed with exit code 1" in desk.stop().resume
     desk.sh("rm test_scratch.py")
     assert desk.passes()
@@ -111,7 +113,7 @@ def test_it_gives_up_when_nothing_moves_and_at_the_limit(open_desk):
 def test_an_answer_goes_on_with_the_same_work_and_a_new_request_does_not(desk):
     desk.sh(f"{BREAK}; {TEST}")
     ending = desk.stop("Should I change the test?")
-    assert (ending.resume, ending.fails) == (None, False)
+    assert (ending.resume, ending.fails) == (None, True)
     assert "failed with exit code 1" in ending.notice
     desk.ask()
     desk.sh(f"{BREAK}2")
@@ -121,7 +123,7 @@ def test_an_answer_goes_on_with_the_same_work_and_a_new_request_does_not(desk):
     assert desk.stop().notice
     desk.ask()
     desk.sh(f"{BREAK}3")
-    assert desk.passes()
+    assert "no check has run" in desk.stop().resume
 
 
 def test_a_stated_block_ends_the_turn_as_unfinished(desk):
@@ -194,7 +196,7 @@ def test_open_todos_continue_the_work(desk):
     def todos(*statuses):
         desk.use("todowrite", {"todos": [{"content": f"step {it}", "status": it} for it in statuses]})
 
-    desk.sh(MEND)
+    desk.sh(f"{MEND}; {TEST}")
     todos("completed", "in_progress", "pending")
     resume = desk.stop().resume
     assert [it in resume for it in ("step completed", "step in_progress", "step pending")] == [False, True, True]
@@ -211,7 +213,7 @@ def test_subagents_count_for_the_users_session_and_are_not_held(desk):
 
 def test_only_the_critics_valid_approval_of_the_present_contents_counts(open_desk):
     desk = open_desk(agent="bob", team="full", gates={"max_continuations": 9})
-    desk.sh(MEND)
+    desk.sh(f"{MEND}; {TEST}")
     desk.stop(verdict("accept"), desk.child("general"))
     assert "has not reviewed" in desk.stop(verdict("accept")).resume
 
@@ -224,7 +226,7 @@ def test_only_the_critics_valid_approval_of_the_present_contents_counts(open_des
     assert "app.txt:1 lacks a unit" in desk.stop().resume
 
     critic = desk.child("critic")
-    desk.sh("echo during the review >> app.txt")
+    desk.sh(f"echo during the review >> app.txt; {TEST}")
     desk.stop(verdict("accept"), critic)
     assert "changed after the critic's verdict" in desk.stop().resume
 
@@ -249,7 +251,7 @@ def test_only_the_critics_valid_approval_of_the_present_contents_counts(open_des
 )
 def test_who_needs_a_review(open_desk, settings, held):
     desk = open_desk(**settings)
-    desk.sh(MEND)
+    desk.sh(f"{MEND}; {TEST}")
     assert desk.passes() != held
 
 
@@ -275,7 +277,23 @@ def test_only_new_errors_hold(open_desk, repo):
     assert 'b.py:3:1 error: "new_error" is not defined' in resume
     assert ".env.py has a new error" in resume
     assert "SECRET" not in resume
-    desk.sh("sed -i /new_error/d b.py; rm .env.py")
+    desk.sh(f"sed -i /new_error/d b.py; rm .env.py; {TEST}")
+    assert desk.passes()
+
+
+@pytest.mark.usefixtures("servers")
+@pytest.mark.parametrize(("files", "suffix"), [(PYTHON, "py"), (TYPESCRIPT, "ts")])
+def test_a_change_that_breaks_an_unchanged_importer_holds(open_desk, repo, files, suffix):
+    repo.fill(files | {f"app.{suffix}": files[f"app.{suffix}"] + "old_error\n"})
+    git(repo.root, "add", "-A")
+    git(repo.root, "commit", "-qm", "library")
+    desk = open_desk(disabled_hooks=["quality"])
+    library = f"lib.{suffix}"
+    for change in (f"sed -i s/greet/hail/ {library}", f"sed -i 's/(name: str[a-z]*/&, n/' {library}", f"rm {library}"):
+        desk.sh(f"git checkout -q .; {change}")
+        resume = desk.stop().resume
+        assert (f"app.{suffix}:" in resume, "old_error" in resume) == (True, False), change
+    desk.sh(f"git checkout -q .; sed -i s/name/who/g {library}")
     assert desk.passes()
 
 
@@ -298,7 +316,7 @@ def test_errors_in_commits_that_git_brought_in_are_old(desk, repo, monkeypatch):
 @pytest.mark.usefixtures("servers")
 def test_a_server_that_is_too_slow_holds_nothing_and_the_user_is_told(desk, monkeypatch):
     monkeypatch.setattr(work, "DIAGNOSTICS_SECONDS", 0)
-    desk.sh("echo new_error > a.py")
+    desk.sh(f"echo new_error > a.py; {TEST}")
     ending = desk.stop()
     assert (ending.resume, ending.fails) == (None, False)
     assert "not checked for new errors" in ending.notice
@@ -306,5 +324,5 @@ def test_a_server_that_is_too_slow_holds_nothing_and_the_user_is_told(desk, monk
 
 def test_a_missing_server_holds_nothing(desk, monkeypatch):
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
-    desk.sh("echo 'fn (' > main.rs")
+    desk.sh(f"echo 'fn (' > main.rs; {TEST}")
     assert desk.passes()

@@ -75,8 +75,8 @@ class Desk:
     def record_unverified(self, session, reasons, notice=""):
         self.unverified[session] = list(reasons)
 
-    def ask(self):
-        self.dispatcher.user_message(self.user, "go")
+    def ask(self, text="go"):
+        self.dispatcher.user_message(self.user, text)
 
     def child(self, agent, parent=None):
         caller = Caller(f"child{next(self._ids)}", agent, parent=(parent or self.user).session)
@@ -112,9 +112,16 @@ class Desk:
         with self.calling("bash", {"command": command}, caller, outcome, step) as (call, refused):
             assert not refused
             env = os.environ | self.dispatcher.command_environment(call)
-            done = subprocess.run(["bash", "-c", command], cwd=self.box.root, env=env, capture_output=True, text=True)
+            streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            done = subprocess.run(["bash", "-c", command], cwd=self.box.root, env=env, text=True, **streams)
             if beside:
                 self.sh(beside, caller, step=call.step)
+        return done
+
+    def write(self, name, text, caller=None):
+        """Write a file as the host's own tool would."""
+        with self.calling("write", {"filePath": name, "content": text}, caller):
+            self.box.write(name, text)
 
     def judge(self, text, caller=None):
         [found] = self.dispatcher.stopping(caller or self.user, text) or [Verdict()]

@@ -3,6 +3,7 @@
 import bisect
 import contextlib
 import functools
+import os
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
@@ -65,7 +66,16 @@ def compare(client: Client, earlier: Earlier, deadline: Deadline) -> Comparison:
             if data is not None:
                 before[path] = client.open_file(path, Document(data, path))
     old = problems.of(client, list(before.values()), deadline)
+    # A server looks for an imported file on the disk, so it misses a deleted one in the old contents too.
+    deleted = {os.path.splitext(os.path.basename(path))[0] for path in before if path not in now}
+    old = [problem for problem in old if not _is_import_of(deleted, problem, before[problem.path])]
     return Comparison(subtract(errors, old, now, before), now)
+
+
+def _is_import_of(modules: set[str], problem: Problem, source: Source) -> bool:
+    """Whether a problem is about the import of one of these modules."""
+    is_import = {"import", "from", "require"}.intersection(_WORD.findall(source.line(problem.line)))
+    return bool(is_import) and any(re.search(rf"\b{re.escape(module)}\b", problem.message) for module in modules)
 
 
 def subtract(

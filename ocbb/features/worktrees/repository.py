@@ -88,13 +88,22 @@ class Repository:
 
     def records(self) -> dict[str, str]:
         """Return git's administrative directory for each linked worktree, by the worktree's path."""
-        records = {}
-        for pointer in glob.glob(os.path.join(glob.escape(self._common), "worktrees", "*", "gitdir")):
-            record = os.path.dirname(pointer)
-            with open(pointer, "rb") as file:
-                target = os.path.join(record, os.fsdecode(file.read().removesuffix(b"\n")))
-            records[os.path.realpath(os.path.dirname(target))] = record
-        return records
+        return _records(self._common)
+
+
+def made_by_ocbb(common_directory: str) -> list[str]:
+    """Return the paths of ocbb's worktrees, given the repository's git directory. This starts no process."""
+    return [path for path, record in _records(common_directory).items() if _name(record)]
+
+
+def _records(common_directory: str) -> dict[str, str]:
+    records = {}
+    for pointer in glob.glob(os.path.join(glob.escape(common_directory), "worktrees", "*", "gitdir")):
+        record = os.path.dirname(pointer)
+        with open(pointer, "rb") as file:
+            target = os.path.join(record, os.fsdecode(file.read().removesuffix(b"\n")))
+        records[os.path.realpath(os.path.dirname(target))] = record
+    return records
 
 
 def _name(record: str) -> str:

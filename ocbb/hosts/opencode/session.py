@@ -32,6 +32,9 @@ class Session:
         project.part(trust.Trust).runs_commands_unasked = lambda caller: shell_rules.runs_commands_unasked(
             self._hooks.api, self._hooks.workflow, caller
         )
+        project.part(trust.Trust).command_rule = lambda caller, command: shell_rules.command_rule(
+            self._hooks.api, self._hooks.workflow, caller, command
+        )
         # The host keeps its own read, for images, directories and nested instructions.
         self._tools = {name: tool for name, tool in registry.offered(config, in_host=True).items() if name != "read"}
         if anchored := self._tools.pop(editing.ANCHORED, None):

@@ -1,9 +1,23 @@
-"""Whether an agent may run any command unasked, which is what allows ocbb to run a project's code for it."""
+"""Which commands an agent may run, which decides whether ocbb may run a project's code for it."""
 
 from ocbb.core.host import Caller
+from ocbb.core.trust import Effect
 from ocbb.hosts.opencode.api import Api
-from ocbb.hosts.opencode.permissions import wildcard
+from ocbb.hosts.opencode.permissions import deciding, wildcard
 from ocbb.hosts.opencode.workflow import Workflow
+
+
+def command_rule(api: Api, workflow: Workflow, caller: Caller, command: str) -> Effect:
+    """Return what the host would do if the agent ran one simple command."""
+    shell = _shell_tool(api)
+    if not workflow.allows(caller.agent, shell):
+        return "deny"
+    effect = deciding([api.host.rule(rule) for rule in api.rules(caller)], shell, command).effect
+    return "allow" if effect == "allow" else "deny" if effect == "deny" else "ask"
+
+
+def _shell_tool(api: Api) -> str:
+    return "bash" if api.version == "v1" else "shell"
 
 
 def runs_commands_unasked(api: Api, workflow: Workflow, caller: Caller) -> bool:
@@ -11,7 +25,7 @@ def runs_commands_unasked(api: Api, workflow: Workflow, caller: Caller) -> bool:
 
     Narrower denials do not count, as they leave the agent many ways to run code.
     """
-    shell = "bash" if api.version == "v1" else "shell"
+    shell = _shell_tool(api)
 
     def by_host_rules() -> bool:
         rules = map(api.host.rule, api.rules(caller))

@@ -1,5 +1,6 @@
 """Works out what a check covers, so that a pass clears the failures that it answers for, and no others."""
 
+import glob
 import os
 import re
 import shlex
@@ -62,13 +63,15 @@ class Check(msgspec.Struct, frozen=True):
             return False
         if self.directory != other.directory and not (self.targets and other.targets):
             return False
-        return all(any(self._reaches(own, place) for own in self._places) for place in other._places)
+        return all(any(self.reaches(own, place) for own in self.places) for place in other.places)
 
     @property
-    def _places(self) -> tuple[str, ...]:
+    def places(self) -> tuple[str, ...]:
+        """The files and directories that it checks."""
         return self.targets or (self.directory,)
 
-    def _reaches(self, own: str, target: str) -> bool:
+    def reaches(self, own: str, target: str) -> bool:
+        """Whether a run on the place `own` takes in `target`."""
         if self.runner.startswith("go ") and os.path.basename(own) != "...":
             return own == target  # one package, without those below it
         return contains(own.removesuffix(f"{os.sep}..."), target)
@@ -90,16 +93,47 @@ def find(command: parser.Command, extra: Sequence[Sequence[str]]) -> list[Check]
     return found
 
 
-def label(command: parser.Command, root: str) -> str:
-    """Return the command as one would type it again."""
-    typed = " ".join(word if not parser.is_known(word) else shlex.quote(word) for word in command.words)
+def label(command: parser.Command, root: str, *, expanded: bool = False) -> str:
+    """Return a command line that runs the command again from `root`.
+
+    With `expanded`, the words are those that the program was given, and no longer those that were typed.
+    """
+    directory = command.directory or root
+    words = list(command.words)
+    if wrappers.program(words) == "xargs":  # without its input it would wait, and without xargs it checks more
+        words = list(parser.unwrapped(command).words)
+    inherited = invocation.environ()
+    assignments = [
+        f"{name}={_quote(value, expands=True)}"
+        for name, value in command.variables.items()
+        if name not in parser.INHERITED or value != inherited.get(name)
+    ]
+    typed = [
+        word if not expanded and _is_pattern(word, directory) else _quote(word, expands=not expanded) for word in words
+    ]
+    return from_workspace(" ".join([*assignments, *typed]), directory, root)
+
+
+def from_workspace(command: str, directory: str, root: str) -> str:
+    """Return a command line that runs `command` in `directory`, when it is started in `root`."""
+    place = os.path.relpath(directory, root) if contains(root, directory) else directory
+    return command if place == "." else f"cd {shlex.quote(place)} && {command}"
+
+
+def _quote(word: str, *, expands: bool) -> str:
+    """Quote a word for the shell. With `expands`, a `$` in it is left for the shell to expand."""
+    if expands and not parser.is_known(word):
+        return word if word.startswith("$(") else f'"{word}"'
     # The shell has expanded the words, and the model is shown them.
     for name, value in invocation.environ().items():
-        if len(value) >= 8 and value in typed and redaction.secret_name(name):
-            typed = typed.replace(value, f"${{{name}}}")
-    directory = command.directory or root
-    place = os.path.relpath(directory, root) if contains(root, directory) else directory
-    return typed if place == "." else f"cd {shlex.quote(place)} && {typed}"
+        if len(value) >= 8 and value in word and redaction.secret_name(name):
+            return f'"${{{name}}}"'.join(_quote(part, expands=False) if part else "" for part in word.split(value))
+    return shlex.quote(word)
+
+
+def _is_pattern(word: str, directory: str) -> bool:
+    """Whether a word is a wildcard that the shell replaces with file names."""
+    return bool(re.fullmatch(r"[\w./*-]*\*[\w./-]*", word) and glob.glob(word, root_dir=directory))
 
 
 def _describe(run: runners.Run, directory: str) -> Check:

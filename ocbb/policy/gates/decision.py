@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 
 from ocbb.errors import plural
 from ocbb.policy.gates import verdict
-from ocbb.policy.gates.state import PendingCheck, RequestState, Review
+from ocbb.policy.gates.findings import Finding
+from ocbb.policy.gates.state import RequestState, Review
 
 _DETAILS_FOR_AGENT = 10
 _DETAILS_FOR_USER = 3
 _LONGEST_DETAIL = 500
 _UNCHECKED = "The changed files were not checked for new errors: the language server did not answer in time."
+_TODO_REMEDY = "Do each and mark it completed, or mark it cancelled:"
 _WAY_OUT = "If you cannot or should not, ask the user, or end with a line that starts with BLOCKED: and says why."
 
 
@@ -22,6 +24,9 @@ class Facts(NamedTuple):
     contents: str  # a fingerprint of those differences
     errors: Sequence[str] | None = ()  # those that language servers see now and did not see then; None if too slow
     last_words: str = ""
+    quality: Sequence[Finding] = ()  # what the record of checks leaves open
+    notes: Sequence[str] = ()  # what the user should know of the checks, although it holds nothing
+    barred: frozenset[str] = frozenset()  # those of the findings' commands that the agent may not run
 
 
 class Rules(NamedTuple):
@@ -31,15 +36,6 @@ class Rules(NamedTuple):
     max_continuations: int
 
 
-class Finding(NamedTuple):
-    """One reason why the work is not finished."""
-
-    gate: str
-    summary: str  # one line, which the user is shown too
-    remedy: str
-    details: Sequence[str] = ()
-
-
 class Decision(NamedTuple):
     """What to do at a stop. Only `continue` sends the agent back, and only `stop` has no findings."""
 
@@ -47,36 +43,47 @@ class Decision(NamedTuple):
     findings: Sequence[Finding] = ()
     text: str = ""  # for the agent if it continues, else for the user
     state_hash: str = ""  # shows at the next stop whether anything has changed
+    fails: bool = False  # an unattended run has to end as a failure
 
 
 def decide(state: RequestState, facts: Facts, rules: Rules) -> Decision:
     findings = open_gates(state, facts, rules)
     if state.interrupted or not findings:
-        return Decision("stop", text=_UNCHECKED if facts.errors is None else "")
+        return Decision("stop", text="" if state.interrupted else " ".join(_notes(state, facts, rules)))
     state_hash = hashlib.sha256(repr((facts.contents, findings)).encode()).hexdigest()
     if verdict.is_blocked(facts.last_words):
-        return Decision("blocked", findings, notice("The agent says that it is blocked.", findings))
+        return Decision("blocked", findings, notice("The agent says that it is blocked.", findings), fails=True)
     if verdict.asks(facts.last_words):
-        return Decision("asks", findings, notice("The agent stopped to ask.", findings))
-    if state_hash == state.last_state_hash:
-        return Decision("give up", findings, notice("The agent was sent back, and nothing moved.", findings))
-    if state.continuations >= rules.max_continuations:
+        # "Done. Shall I commit?" is sent back once. A question that the work depends on is for the user to answer.
+        is_courtesy = verdict.sounds_finished(facts.last_words)
+        if state.continuations or not is_courtesy:
+            fails = is_courtesy or any(finding.fails for finding in findings)
+            return Decision("asks", findings, notice("The agent stopped to ask.", findings), fails=fails)
+    due = [finding for finding in findings if finding.command not in facts.barred]
+    if not due:
+        reason = "The agent may not run the check."
+    elif state_hash == state.last_state_hash:
+        reason = "The agent was sent back, and nothing moved."
+    elif state.reminded and all(finding.once for finding in due):
+        reason = "The agent was asked to run a check, and did not."
+    elif state.continuations >= rules.max_continuations:
         reason = f"The agent was sent back {plural(state.continuations, 'time')}, which is the limit."
-        return Decision("give up", findings, notice(reason, findings))
-    return Decision("continue", findings, _continuation(findings), state_hash)
+    else:
+        return Decision("continue", findings, _continuation(due), state_hash)
+    return Decision("give up", findings, notice(reason, findings), fails=True)
 
 
 def open_gates(state: RequestState, facts: Facts, rules: Rules) -> list[Finding]:
     """Return the reasons why the work is not finished. A request that changed no file has none."""
     if not facts.changed:
         return []
-    findings = [_check_finding(pending) for pending in state.pending_checks if pending.passed_on != facts.contents]
+    findings = [finding for finding in facts.quality if not _is_excused(finding, state, facts)]
     if facts.errors:
-        summary = f"The changed files have {plural(len(facts.errors), 'new error')}."
+        summary = f"The changes brought in {plural(len(facts.errors), 'new error')}."
         findings.append(Finding("diagnostics", summary, "Fix each:", facts.errors))
     if state.todos:
         summary = f"The todo list has {plural(len(state.todos), 'open item')}."
-        findings.append(Finding("todos", summary, "Do each and mark it completed, or mark it cancelled:", state.todos))
+        findings.append(Finding("todos", summary, _TODO_REMEDY, state.todos, fails=False))
     if unreviewed := _review_finding(state.review, facts):
         findings.append(unreviewed)
     return [finding for finding in findings if finding.gate in rules.gates]
@@ -110,25 +117,32 @@ def _detail_lines(finding: Finding, limit: int) -> list[str]:
     return [f"    {line}" for line in lines]
 
 
-def _check_finding(pending: PendingCheck) -> Finding:
-    if pending.passed_on:
-        summary = f"`{pending.label}` has not been run since the files last changed."
-        return Finding("quality", summary, "Run it again, on its own.")
-    if pending.code is None:
-        summary = f"The exit code of `{pending.label}` was hidden by the commands around it."
-        return Finding("quality", summary, "Run it on its own.")
-    summary = f"`{pending.label}` failed with exit code {pending.code} and has not passed since."
-    return Finding("quality", summary, "Fix the cause, then run it again.")
+def _is_excused(finding: Finding, state: RequestState, facts: Facts) -> bool:
+    """Whether a finding only asks for a run that the agent may not start, or that it has just tried in vain."""
+    return not finding.fails and (finding.command in facts.barred or state.unfinished_check)
+
+
+def _notes(state: RequestState, facts: Facts, rules: Rules) -> list[str]:
+    """Return what the user is told of a turn that passes."""
+    notes = [_UNCHECKED] if facts.errors is None else []
+    if "quality" in rules.gates:
+        notes += facts.notes
+        for finding in facts.quality:
+            if _is_excused(finding, state, facts):
+                why = "the agent may not run it" if finding.command in facts.barred else "no run of it finished"
+                notes.append(f"The changes were not checked with `{finding.command}`: {why}.")
+    return notes
 
 
 def _review_finding(review: Review | None, facts: Facts) -> Finding | None:
     ask = "Delegate a review to the `critic` subagent, and give it the user's request and the changed files:"
     if not review:
-        return Finding("review", "The critic has not reviewed the changes.", ask, facts.changed)
+        return Finding("review", "The critic has not reviewed the changes.", ask, facts.changed, fails=False)
     if review.contents != facts.contents:
-        return Finding("review", "The files changed after the critic's verdict.", ask, facts.changed)
+        return Finding("review", "The files changed after the critic's verdict.", ask, facts.changed, fails=False)
     if review.verdict == "invalid":
-        return Finding("review", f"The critic's answer is no verdict: {review.reasons[0]}.", ask, facts.changed)
+        summary = f"The critic's answer is no verdict: {review.reasons[0]}."
+        return Finding("review", summary, ask, facts.changed, fails=False)
     if review.verdict == "reject":
         remedy = "Deal with each point, then have `critic` review them again:"
         return Finding("review", "The critic rejected the changes.", remedy, review.reasons)

@@ -43,7 +43,7 @@ class Gates(Listener):
 
     def user_message(self, caller: Caller, text: str) -> None:
         if not caller.parent:
-            self._tracker.begin_turn(caller.session)
+            self._tracker.begin_turn(caller.session, text)
         elif self._is_critic(caller):
             self._tracker.begin_review(caller)
 
@@ -66,6 +66,9 @@ class Gates(Listener):
         self._deciding[caller.session] = cancel
         rules = rules_for(self.project.config, caller.agent)
         try:
+            # The record holds facts, which stay true even if this turns out to be no stop.
+            if "quality" in rules.gates:
+                self._tracker.run_auto_checks(caller, cancel)
             state, facts = self._tracker.assess(caller, cancel, diagnose="diagnostics" in rules.gates)
             decision = decide(state, facts._replace(last_words=text), rules)
             cancel.check()
@@ -75,8 +78,7 @@ class Gates(Listener):
             return self._gates_are_off(caller.session, error)
         commit = functools.partial(self._commit, caller.session, decision)
         if decision.action != "continue":
-            fails = decision.action in ("give up", "blocked")
-            return Verdict(notice=redaction.scrub(decision.text) or None, commit=commit, fails=fails)
+            return Verdict(notice=redaction.scrub(decision.text) or None, commit=commit, fails=decision.fails)
         if not text and not self.host.capabilities.resumes_silent_stops:
             # An unattended run will exit before the agent is back at work, so it must not end as a success.
             warning = notice("The agent stopped without a word.", decision.findings)

@@ -7,15 +7,21 @@ from typing import Literal, NamedTuple
 
 from ocbb.policy.gates import checks, exit_codes
 from ocbb.policy.gates.checks import Check
-from ocbb.policy.shell.parser import Command, unwrapped
+from ocbb.policy.shell.parser import Command, located, unwrapped
 from ocbb.policy.shell.wrappers import program
+from ocbb.workspace import contains
 
 # Programs that prepare for a check, and whose failure is too unlikely to explain a script's exit code.
 _SETUP = {"cd", "pushd", "popd", "source", ".", "set", "echo", "printf", "true", "bash", "sh", "zsh"}
 _READERS = {"head", "tail", "grep", "rg", "cat", "wc", "sort", "uniq", "cut", "ls", "tee", "pwd", "sleep", "date"}
+_READERS |= {"diff", "jq", "tr", "nl", "which", "test", "[", "export"}
 # Programs that are used to undo a temporary change.
 _RESTORERS = {"git", "cp", "mv", "patch", "sed"}
 _GIT_KEEPING_FILES = {"status", "diff", "log", "show", "add", "commit", "push"}
+# `git stash` of all changes, which no path limits.
+_WHOLE_STASH = re.compile(r"git stash(?: push)?(?: (?:-q|--quiet|-u|--include-untracked|-[qu]{2}|-m \S+))*")
+# Commands that set up the shell, without which a later check would not run the same.
+_ACTIVATORS = {("source",), (".",), ("conda", "activate"), ("nvm", "use")}
 # These would show that a probe has replaced the program with a function.
 _INSPECTORS = {"type", "which", "whence", "hash"}
 # The exit codes for "not executable", "not found", and "the reader of its output has gone".
@@ -41,6 +47,9 @@ _NOT_SET_UP = {
 _PYTEST_USAGE = re.compile(r"error: unrecognized arguments:|ERROR: (?:file or directory )?not found:")
 
 Status = Literal["passed", "failed", "hidden"]
+# When a check ran, in relation to the script's own changes to files: after them all, before them all, while they were
+# stashed, between a change and its likely undoing, or between any others.
+Moment = Literal["last", "first", "stashed", "stashed with untracked", "restored", "between"]
 
 
 class CheckResult(NamedTuple):
@@ -50,6 +59,8 @@ class CheckResult(NamedTuple):
     label: str
     status: Status
     code: int | None = None
+    moment: Moment = "last"
+    filtered: bool = False  # some of its output may not have been shown
 
 
 class Script:
@@ -65,28 +76,13 @@ class Script:
         return any(self._found)
 
     @property
+    def all_checks(self) -> list[Check]:
+        return [check for found in self._found for check in found]
+
+    @property
     def only_checks(self) -> bool:
         """Whether a file that appears meanwhile can only be a check's by-product, such as a report."""
         return all(map(self._is_passive, range(len(self._commands))))
-
-    @property
-    def restores(self) -> bool:
-        """Whether it may change files for a check and then put them back, as `git stash; pytest; git stash pop`."""
-        has_changed = has_checked_change = False
-        for index, command in enumerate(self._commands):
-            if self._found[index]:
-                has_checked_change = has_changed
-            elif not self._is_passive(index):
-                if has_checked_change and program(command.words) in _RESTORERS:
-                    return True
-                has_changed = True
-        return False
-
-    @property
-    def ends_with_checks(self) -> bool:
-        """Whether the script's own changes to files were all made before its first check."""
-        first = min(index for index, found in enumerate(self._found) if found)
-        return all(map(self._is_passive, range(first, len(self._commands))))
 
     @property
     def programs(self) -> set[str]:
@@ -106,27 +102,73 @@ class Script:
 
         `code` is the whole script's exit code, or None if it did not end by itself. `exits` is what the probe saw.
         """
-        results = self._judged(code, exits, root)
+        results = self._judged(code, exits, root, output)
         return [result for result in results if result.status == "passed" or _started(result, output)]
 
     def _with_checks(self) -> Iterator[tuple[Command, list[Check]]]:
         return zip(self._commands, self._found, strict=True)
 
-    def _judged(self, code: int | None, exits: Sequence[exit_codes.Exit] | None, root: str) -> Iterator[CheckResult]:
+    def _judged(
+        self, code: int | None, exits: Sequence[exit_codes.Exit] | None, root: str, output: str
+    ) -> list[CheckResult]:
+        results: list[tuple[int, CheckResult]] = []
+        index = -1
         for ran in exits or ():
-            command = Command(ran.words, ran.directory, {})
+            index = self._position(ran, index)
+            command = self._commands[index]._replace(words=ran.words, directory=ran.directory)
             for check in checks.find(command, self._extra):
-                yield _by_code(check, checks.label(command, root), ran.code)
+                label = checks.label(command, root, expanded=True)
+                results.append((index, self._result(index, check, label, ran.code, root)))
         probed = self.programs if exits is not None else set()
         fallible = [command for command, found in self._with_checks() if found or not _is_setup(command)]
-        for command, found in self._with_checks():
+        for index, (command, found) in enumerate(self._with_checks()):
             if code is None or not found or (command.words[0] in probed and not command.nested):
                 continue
-            for check in found:
-                if command.decisive and (code == 0 or len(fallible) == 1):
-                    yield _by_code(check, checks.label(command, root), code)
-                else:
-                    yield CheckResult(check, checks.label(command, root), "hidden")
+            own_code = code if command.decisive and (code == 0 or len(fallible) == 1) else None
+            label = checks.label(command, root)
+            results += [(index, self._result(index, check, label, own_code, root)) for check in found]
+        results.sort(key=lambda pair: pair[0])
+        return [result._replace(filtered=self._is_filtered(index, output)) for index, result in results]
+
+    def _position(self, ran: exit_codes.Exit, previous: int) -> int:
+        """Return the index of the command that a recorded exit belongs to, given that of the exit before it."""
+        same_program = [index for index, command in enumerate(self._commands) if command.words[:1] == ran.words[:1]]
+        same_words = [index for index in same_program if self._commands[index].words == ran.words]
+        candidates = same_words or [index for index in same_program if self._found[index]] or [max(previous, 0)]
+        return next((index for index in candidates if index > previous), candidates[-1])  # the last one is in a loop
+
+    def _result(self, index: int, check: Check, label: str, code: int | None, root: str) -> CheckResult:
+        status: Status = "hidden" if code is None else "failed" if code else "passed"
+        setup = [
+            _activation(command, root)
+            for command in self._commands[:index]
+            if {command.words[:1], command.words[:2]} & _ACTIVATORS
+        ]
+        label = " && ".join([*setup, label])
+        return CheckResult(check, label, status, code, self._moment(index))
+
+    def _is_filtered(self, index: int, output: str) -> bool:
+        """Whether a pipe or a file may have kept some of a command's output from being shown."""
+        command = self._commands[index]
+        reader = next(iter(self._commands[index + 1 :]), None)
+        if not command.captured or command.writes or not reader or reader.captured:
+            return command.captured
+        if limit := re.fullmatch(r"(?:head|tail) -(?:n ?)?(\d+)", " ".join(reader.words)):
+            return len(output.splitlines()) >= int(limit[1])
+        return program(reader.words) not in ("cat", "tee")
+
+    def _moment(self, index: int) -> Moment:
+        active = [position for position in range(len(self._commands)) if not self._is_passive(position)]
+        before = [self._commands[position] for position in active if position < index]
+        after = [self._commands[position] for position in active if position > index]
+        if not after:
+            return "last"
+        if not before:
+            return "first"
+        if len(before) == 1 and _WHOLE_STASH.fullmatch(" ".join(word.replace(" ", "_") for word in before[0].words)):
+            takes_untracked = {"-u", "-qu", "-uq", "--include-untracked"}.intersection(before[0].words)
+            return "stashed with untracked" if takes_untracked else "stashed"
+        return "restored" if any(program(command.words) in _RESTORERS for command in after) else "between"
 
     def _is_passive(self, index: int) -> bool:
         """Whether a command is a check, or is known to leave the project's files alone."""
@@ -138,7 +180,8 @@ class Script:
             return any(following.nested for following in self._commands[index + 1 : index + 2])
         writes = {*command.writes} - {os.devnull} or (name == "tee" and not self._found[index - 1] and arguments)
         keeps = name in _SETUP | _READERS or (name == "git" and "".join(arguments[:1]) in _GIT_KEEPING_FILES)
-        return keeps and not writes
+        only_prints = name == "sed" and not any(re.match(r"-[a-zA-Z]*i|--in-place", word) for word in arguments)
+        return (keeps or only_prints) and not writes
 
 
 def _without_time(command: Command) -> Command:
@@ -151,8 +194,12 @@ def _is_setup(command: Command) -> bool:
     return program(unwrapped(command).words) in _SETUP
 
 
-def _by_code(check: Check, label: str, code: int) -> CheckResult:
-    return CheckResult(check, label, "failed" if code else "passed", code)
+def _activation(command: Command, root: str) -> str:
+    """Return a command such as `source .venv/bin/activate`, as it has to be written in `root`."""
+    words = command.words
+    if words[0] in ("source", ".") and words[1:] and (path := located(words[1], command.directory)):
+        words = (words[0], os.path.join(".", os.path.relpath(path, root)) if contains(root, path) else path, *words[2:])
+    return checks.label(Command(words, root, {}), root)
 
 
 def _started(result: CheckResult, output: str) -> bool:

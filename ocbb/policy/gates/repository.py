@@ -109,6 +109,15 @@ class Repository:
         """Return a blob's bytes as they would be checked out under that name."""
         return os.fsencode(self._run("cat-file", "--filters", f"--path={name}", blob))
 
+    def mentioning(self, words: Sequence[str], patterns: Sequence[str]) -> list[str]:
+        """Return the files that match one of the patterns, are not ignored, and have one of the words in them."""
+        if not words:
+            return []
+        options = ["-l", "-z", "-I", "--untracked", "--no-color", "--no-recurse-submodules", "--word-regexp", "-F"]
+        caches = [f":(exclude,glob)**/{name}/**" for name in _CACHES]
+        arguments = [*options, *(f"-e{word}" for word in words), "--", *patterns, *caches]
+        return os.fsdecode(git.run(self.root, [*self._options, "grep", *arguments]).out).split("\0")[:-1]
+
     def _unignored(self, directories: Sequence[str]) -> list[str]:
         ignored: set[str] = set()
         for batch in process.batches([f"./{path}" for path in directories]):

@@ -60,10 +60,10 @@ def fingerprint(changes: Mapping[str, Change]) -> str:
 
 
 class Contents:
-    """Keeps track of a project's files, so that a snapshot costs little. There is one for each project."""
+    """Keeps track of a project's files, so that a snapshot costs little. There is one for each work tree."""
 
-    def __init__(self, project: Project) -> None:
-        self._directory = project.workspace.root
+    def __init__(self, project: Project, directory: str = "") -> None:
+        self._directory = directory or project.workspace.root
         self._root = ""
         self._lock = threading.Lock()
         self._repositories: dict[str, Repository] = {}

@@ -1,25 +1,14 @@
-"""What the gates remember of one request of the user's. The values are immutable: each event gives a new one.
+"""What the gates remember of one request of the user's. The values are immutable: each event gives a new one."""
 
-They are saved as JSON, in which some fields have another name than here.
-"""
-
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
-from ocbb.policy.gates.checks import Check
-from ocbb.policy.gates.quality import CheckResult
+from ocbb.policy.gates.record import EARLIER, TRANSIENT, CheckRun
 
-
-class PendingCheck(msgspec.Struct, frozen=True):
-    """A check that has to pass on the final state of the files, because it once did not pass."""
-
-    check: Check
-    label: str
-    code: int | None  # None if its exit code was hidden
-    passed_on: str | None = None  # the fingerprint of the changes on which it has passed since
+_LONGEST_REQUEST = 20_000
 
 
 class Review(msgspec.Struct, frozen=True):
@@ -42,32 +31,39 @@ class RequestState(msgspec.Struct, frozen=True):
 
     host: int = 0  # the id of the process that runs the turn; 0 between turns
     paused: bool = False  # the turn ended on a question or a block, so the user's answer continues the same work
-    interrupted: bool = msgspec.field(default=False, name="halted")
-    tracking_error: str = msgspec.field(default="", name="blind")  # why changes to files cannot be followed
-    pending_checks: tuple[PendingCheck, ...] = msgspec.field(default=(), name="owed")
+    resumed: bool = False  # it has paused before, so its baseline already holds some of the agent's changes
+    interrupted: bool = False
+    tracking_error: str = ""  # why changes to files cannot be followed
+    request: str = ""  # the user's messages
+    record: tuple[CheckRun, ...] = ()  # oldest first
+    unfinished_check: bool = False  # the latest command with a check was refused, or has not ended
     todos: tuple[str, ...] = ()
     review: Review | None = None
-    by_products: dict[str, str] = {}  # the files that a check made, each with the id of the git blob that it left
+    # By tree: the files that a check made, each with the id of the git blob that it left.
+    by_products: dict[str, dict[str, str]] = {}
     continuations: int = 0  # how many times the agent has been sent back
-    # A hash of the changes and the open gates when the agent was last sent back.
-    last_state_hash: str = msgspec.field(default="", name="last_hold")
+    reminded: bool = False  # whether it has been sent back for something that is asked only once
+    last_state_hash: str = ""  # a hash of the changes and the open gates when the agent was last sent back
 
     def after_user_message(self, host: int) -> "RequestState | None":
         """Return the state that carries over a new message from the user, or None if that starts a new request."""
         if not self.paused and (self.interrupted or self.host != host):
             return None
-        return replace(self, host=host, paused=False, interrupted=False, continuations=0, last_state_hash="")
+        state = replace(self, host=host, paused=False, interrupted=False, continuations=0, last_state_hash="")
+        if not self.paused:
+            return state
+        # A new baseline follows, against which the old fingerprints mean nothing.
+        record = tuple(run if run.contents == TRANSIENT else replace(run, contents=EARLIER) for run in self.record)
+        return replace(state, resumed=True, record=record)
 
-    def after_checks(self, results: Iterable[CheckResult], contents: str) -> "RequestState":
-        """Return the state after some checks have run on the changes whose fingerprint is `contents`."""
-        pending = list(self.pending_checks)
-        for check, label, status, code in results:
-            if status == "passed":
-                pending = [replace(old, passed_on=contents) if check.covers(old.check) else old for old in pending]
-                continue
-            # A hidden exit code adds nothing to a known failure, or to a pass on these same changes.
-            is_known = any(old.check == check and old.passed_on in (None, contents) for old in pending)
-            if status == "failed" or not is_known:
-                pending = [old for old in pending if old.check != check]
-                pending.append(PendingCheck(check, label, code))
-        return replace(self, pending_checks=tuple(pending))
+    def with_request(self, text: str) -> "RequestState":
+        return replace(self, request=f"{self.request}\n{text}"[:_LONGEST_REQUEST])
+
+    def with_by_products(self, left: Mapping[str, dict[str, str]]) -> "RequestState":
+        merged = {tree: self.by_products.get(tree, {}) | files for tree, files in left.items() if files}
+        return replace(self, by_products=self.by_products | merged)
+
+    def with_runs(self, runs: Iterable[CheckRun]) -> "RequestState":
+        """Add to the record. An entry that a new one repeats is dropped."""
+        added = [replace(run, original=run.original and not self.resumed) for run in runs]
+        return replace(self, record=(*(run for run in self.record if run not in added), *added))

@@ -2,10 +2,9 @@
 
 import dataclasses
 import functools
-import os
 import shlex
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec.structs import replace
@@ -16,17 +15,17 @@ from ocbb.core.context import Project
 from ocbb.core.events import ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
 from ocbb.errors import OcbbError, explain
-from ocbb.policy.gates import exit_codes, store
+from ocbb.policy.gates import assessment, auto_checks, exit_codes, recording, store
 from ocbb.policy.gates.decision import Decision, Facts
 from ocbb.policy.gates.quality import Script
-from ocbb.policy.gates.state import PendingCheck, RequestState, Review, ReviewInProgress
+from ocbb.policy.gates.record import CheckRun
+from ocbb.policy.gates.recording import Observation
+from ocbb.policy.gates.state import RequestState, Review, ReviewInProgress
 from ocbb.policy.gates.store import Store
-from ocbb.policy.gates.work import Baseline, Progress, Work
+from ocbb.policy.gates.work import Baselines, Progress
+from ocbb.policy.gates.worktrees import MAIN, Trees
 from ocbb.policy.shell import parser
 from ocbb.process import Cancel
-
-# Stands for changes that were undone within the same command. It equals no real fingerprint.
-_TRANSIENT_CONTENTS = "other"
 
 
 @dataclasses.dataclass
@@ -34,7 +33,7 @@ class _RunningCall:
     step: str
     writes: bool  # whether it may change files other than the by-products of a check
     script: Script | None = None  # its commands, if there is a check among them
-    before: Progress | None = None  # the changes when it started, if it has a check
+    before: Mapping[str, Progress] | None = None  # by tree: the changes when it started, if it has a check
     overlapped: bool = False  # another call that writes ran at the same time
     probe: str | None = None  # the directory in which the exit codes of its checks are recorded
 
@@ -48,9 +47,9 @@ class Tracker:
     def __init__(self, project: Project, host: HostApi) -> None:
         self._project = project
         self._host = host
-        self._work = Work(project)
+        self._trees = project.part(Trees)
         self._states = Store(project, "turn", RequestState)
-        self._baselines = Store(project, "baseline", Baseline)
+        self._baselines = Store(project, "baseline", Baselines)
         self._reviews = Store(project, "review", ReviewInProgress)
         self._running: dict[tuple[str, str], _RunningCall] = {}  # by the calling session and the call's id
         # The sessions whose current request was worked on by a subagent that may run the project's code.
@@ -58,9 +57,12 @@ class Tracker:
         self._lock = threading.Lock()
         self._root_of = functools.lru_cache(1024)(host.root)
         self._configured_checks = [words for command in project.config.gates.checks if (words := _words(command))]
+        # A listed command keeps its usual meaning if it has one, so that its runs compare with the agent's.
+        unknown = [command for command in project.config.auto_checks if not self._parse(command, "/").has_checks]
+        self._configured_checks += [words for command in unknown if (words := _words(command))]
         invocation.Thread(target=store.prune, daemon=True).start()
 
-    def begin_turn(self, session: str) -> None:
+    def begin_turn(self, session: str, text: str) -> None:
         """Start a new request at a message from the user, or continue the one that is running or paused."""
         self._trusted.discard(session)
         process_id = self._host.process_id
@@ -73,7 +75,7 @@ class Tracker:
             # Only a message in the middle of a turn keeps the baseline: between turns, the user may edit files too.
             if not before or not kept or before.paused:
                 self._baselines.put(session, None)
-            self._states.put(session, kept or RequestState(host=process_id))
+            self._states.put(session, (kept or RequestState(host=process_id)).with_request(text))
 
     def end_turn(self, caller: Caller, *, interrupted: bool) -> None:
         self._drop_calls(caller.session)
@@ -98,7 +100,7 @@ class Tracker:
         session = self._root(call.caller)
         self._drop_calls(call.caller.session, except_step=call.step)
         with self._lock:
-            self._take_baseline(session)
+            self._take_baselines(session, call)
             script = self._script(call)
             running = _RunningCall(call.step, writes=not (script and script.only_checks), script=script)
             for other in self._running.values():
@@ -107,6 +109,9 @@ class Tracker:
             self._running[call.caller.session, call.id] = running
         if script:
             running.before = self._progress(session)
+            self._states.update(session, lambda state: replace(state, unfinished_check=True))
+        elif call.kind != "command":  # a new edit calls for a new attempt
+            self._states.update(session, lambda state: replace(state, unfinished_check=False))
         if call.caller.parent and trust.for_agent(self._project, call.caller):
             self._trusted.add(session)
 
@@ -131,30 +136,35 @@ class Tracker:
         if not running:  # this process was started during the call
             running = _RunningCall(call.step, writes=True, script=self._script(call), overlapped=True)
         exits = exit_codes.finish(running.probe) if running.probe else None
-        script, before = running.script, running.before
-        if not script:
-            self._work.contents.catch_up()
+        if not running.script:
+            self._trees.work(MAIN).contents.catch_up()
+        elif not outcome.failed:
+            runs = self._observe(session, running, outcome, exits)
+            # A host that tells no exit code has not seen the command end.
+            is_unfinished = outcome.exit_code is None and not runs
+            self._states.update(session, lambda state: replace(state.with_runs(runs), unfinished_check=is_unfinished))
+
+    def run_auto_checks(self, caller: Caller, cancel: Cancel) -> None:
+        """Run those of the user's `auto_checks` that have not yet seen the changed code, if the agent could."""
+        if not self._project.config.auto_checks or self._state(caller.session).interrupted:
             return
-        if outcome.failed or not (after := self._progress(session)):
-            return
-        by_products = after.left_by_checks(before) if before and script.only_checks and not running.overlapped else {}
-        # A pass counts for the files as they are now only if nothing can have changed them after the check started.
-        if script.restores:
-            checked = _TRANSIENT_CONTENTS
-        elif before and (running.overlapped or not script.ends_with_checks):
-            checked = before.contents
-        else:
-            checked = after.without(by_products).contents
-        results = script.results(outcome.exit_code, outcome.text, exits, self._project.workspace.root)
-        self._states.update(
-            session,
-            lambda state: replace(state.after_checks(results, checked), by_products=state.by_products | by_products),
-        )
+        for tree, progress in self._progress(caller.session).items():
+            directory = tree or self._project.workspace.root
+            for command in self._project.config.auto_checks if progress.code else ():
+                script = self._parse(command, directory)
+                before = self._progress(caller.session)
+                is_due = auto_checks.is_due(script, self._state(caller.session).record, before[tree].code_contents)
+                if not is_due or assessment.command_rule(self._project, caller, command) != "allow":
+                    continue
+                outcome, exits = auto_checks.run(command, script, directory, cancel)
+                runs = self._observe(caller.session, _RunningCall("", False, script, before), outcome, exits)
+                shown = auto_checks.with_excerpts(runs, outcome)
+                self._states.update(caller.session, functools.partial(RequestState.with_runs, runs=shown))
 
     def begin_review(self, critic: Caller) -> None:
         """Note which changes the critic is about to review."""
-        progress = self._progress(self._root(critic))
-        self._reviews.put(critic.session, ReviewInProgress(progress.contents if progress else ""))
+        contents = assessment.all_contents(self._progress(self._root(critic)))
+        self._reviews.put(critic.session, ReviewInProgress(contents))
 
     def record_review(
         self, critic: Caller, verdict: Literal["accept", "reject", "invalid"], reasons: tuple[str, ...]
@@ -177,15 +187,13 @@ class Tracker:
         state = self._state(caller.session)
         if state.tracking_error:
             raise OcbbError(state.tracking_error)
-        progress = self._progress(caller.session)
-        if not progress or not progress.changes:
+        changed = {tree: progress for tree, progress in self._progress(caller.session).items() if progress.changes}
+        if not changed:
             return state, Facts((), "")
-        errors = self._new_errors(caller, progress, cancel) if diagnose and not state.interrupted else []
-        workspace = self._project.workspace
-        changed = [workspace.label(f"{progress.snapshot.root}/{name}") for name in sorted(progress.changes)]
+        errors = self._new_errors(caller, changed, cancel) if diagnose and not state.interrupted else []
         # The state is read again, because a check may have ended while the language servers were at work.
-        pending = tuple(check for check in self._state(caller.session).pending_checks if _can_pass(check, progress))
-        return replace(state, pending_checks=pending), Facts(changed, progress.contents, errors)
+        state = self._state(caller.session)
+        return state, assessment.facts(self._project, caller, state, changed)._replace(errors=errors)
 
     def apply(self, session: str, decision: Decision) -> None:
         """Move the request on as decided at a stop."""
@@ -193,7 +201,10 @@ class Tracker:
             self._states.update(
                 session,
                 lambda state: replace(
-                    state, continuations=state.continuations + 1, last_state_hash=decision.state_hash
+                    state,
+                    continuations=state.continuations + 1,
+                    reminded=state.reminded or any(finding.once for finding in decision.findings),
+                    last_state_hash=decision.state_hash,
                 ),
             )
         elif decision.action in ("blocked", "asks"):
@@ -212,28 +223,50 @@ class Tracker:
     def _review_by(self, critic: Caller) -> ReviewInProgress:
         return self._reviews.get(critic.session) or ReviewInProgress()
 
-    def _take_baseline(self, session: str) -> None:
+    def _take_baselines(self, session: str, call: ToolCall) -> None:
+        """Take the baseline of the main tree, and of each worktree that the call names, unless there is one."""
         state = self._state(session)
-        if state.tracking_error or self._baselines.get(session):
+        if state.tracking_error:
             return
+        known = (self._baselines.get(session) or Baselines()).trees
         try:
-            self._baselines.put(session, self._work.baseline())
+            new = [tree for tree in (MAIN, *self._trees.named_by(call)) if tree not in known]
+            if added := {tree: self._trees.work(tree).baseline() for tree in new if self._trees.exists(tree)}:
+                self._baselines.put(session, Baselines(known | added))
         except (OcbbError, OSError) as error:
             self._states.put(session, replace(state, tracking_error=explain(error)))
 
-    def _progress(self, session: str) -> Progress | None:
-        """Return the request's changes so far, or None if no tool that could change a file has run."""
-        baseline = self._baselines.get(session)
-        return self._work.since(baseline).without(self._state(session).by_products) if baseline else None
+    def _progress(self, session: str) -> dict[str, Progress]:
+        """Return the request's changes so far in each tree. It is empty if no tool that can change a file has run."""
+        by_products = self._state(session).by_products
+        return {
+            tree: self._trees.work(tree).since(baseline).without(by_products.get(tree, {}))
+            for tree, baseline in (self._baselines.get(session) or Baselines()).trees.items()
+            if self._trees.exists(tree)
+        }
 
-    def _new_errors(self, caller: Caller, progress: Progress, cancel: Cancel) -> list[str] | None:
+    def _observe(
+        self, session: str, call: _RunningCall, outcome: ToolOutcome, exits: Sequence[exit_codes.Exit] | None
+    ) -> list[CheckRun]:
+        """Set aside the by-products of a command that has ended, and return the entries for its checks."""
+        after, before = self._progress(session), call.before or {}
+        if not call.script or not after:
+            return []
+        if call.script.only_checks and not call.overlapped:
+            left = {tree: after[tree].left_by_checks(before[tree]) for tree in after.keys() & before.keys()}
+            after = {tree: progress.without(left.get(tree, {})) for tree, progress in after.items()}
+            self._states.update(session, lambda state: state.with_by_products(left))
+        results = call.script.results(outcome.exit_code, outcome.text, exits, self._project.workspace.root)
+        seen = Observation(before, after, call.overlapped)
+        return recording.runs(results, outcome.text, seen, self._state(session).record)
+
+    def _new_errors(self, caller: Caller, changed: Mapping[str, Progress], cancel: Cancel) -> list[str] | None:
         """Return one line for each error that the changes brought in, or None if the servers ran out of time."""
         trusted = caller.session in self._trusted or trust.for_agent(self._project, caller)
-        problems = self._work.errors(progress, cancel, trusted=trusted)
-        if problems is None:
-            return None
+        found = [self._trees.work(tree).errors(progress, cancel, trusted=trusted) for tree, progress in changed.items()]
+        problems = [problem for own in found for problem in own or ()]
         if not problems:
-            return []
+            return None if None in found else []
         workspace, is_withheld = self._project.workspace, self._host.withheld(caller)
         lines = []
         for problem in problems:
@@ -260,18 +293,8 @@ class Tracker:
         script = Script(parser.parse_call(call, self._project), self._configured_checks)
         return script if script.has_checks else None
 
-
-def _can_pass(pending: PendingCheck, progress: Progress) -> bool:
-    """Whether a check could still pass. One of a mistyped name, or of a scratch file that is gone, never can.
-
-    A file that the request deleted counts as present, so that deleting a failing test does not clear its failure.
-    """
-    root = progress.snapshot.root
-    deleted = [os.path.join(root, name) for name, change in progress.changes.items() if not change.after]
-    return any(
-        os.path.exists(needed) or any(f"{path}/".startswith(f"{needed}/") for path in deleted)
-        for needed in pending.check.needs or [root]
-    )
+    def _parse(self, command: str, directory: str) -> Script:
+        return Script(parser.parse(command, directory, {}), self._configured_checks)
 
 
 def _words(command: str) -> list[str]:

@@ -23,6 +23,16 @@ _BLOCKED = re.compile(
 )
 # A Latin, Arabic or full-width question mark at the end of a sentence.
 _QUESTION = re.compile(r"[?\uff1f\u061f][*_)\"'\u201d]*(?:\s|$)|\uff1f")
+# What an agent says or offers when it takes its work for finished.
+_CLOSING = re.compile(
+    r"""
+      (?: ^ | [.!]\s ) \W* (?: all[ ] | (?:it|that)(?:[ ]is|['\u2019]s)[ ] | I(?:[ ]have|['\u2019]ve)?[ ] )?
+      (?: done | finished | fixed | implemented | complete | completed ) \b
+    | \b (?: tests?[ ](?:now[ ])?pass | anything[ ]else | (?:is|are)[ ](?:now[ ])?(?:done|fixed|ready|complete) )
+    | \b (?: me[ ]to | I ) [ ] (?: also[ ] )? (?: commit | push | merge | open[ ]a[ ](?:PR|pull) ) \b
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
 # An item of a list, or an empty line.
 _OPTION = re.compile(r"\s*(?:[-*+]|\(?\w[.)]|\*\*\w[.)])\s|\s*$")
 
@@ -55,6 +65,11 @@ def asks(text: str) -> bool:
     while len(lines) > 1 and _OPTION.match(lines[-1]) and not _QUESTION.search(lines[-1]):
         lines.pop()
     return bool(lines and _QUESTION.search(lines[-1]))
+
+
+def sounds_finished(text: str) -> bool:
+    """Whether the agent takes its work for done, so that a question at the end is only a courtesy."""
+    return bool(_CLOSING.search(_prose(text)))
 
 
 def is_blocked(text: str) -> bool:

@@ -12,6 +12,7 @@ from ocbb import dirs
 from ocbb.core.context import Project
 from ocbb.errors import OcbbError
 from ocbb.languages import RUNNER_SUFFIXES
+from ocbb.policy.gates import file_kinds, usage
 from ocbb.policy.gates.repository import Repository
 from ocbb.policy.gates.snapshot import Change, Contents, Snapshot, fingerprint
 from ocbb.process import Cancel
@@ -32,6 +33,12 @@ class Baseline(msgspec.Struct, frozen=True):
     moment: int  # seconds since the epoch
 
 
+class Baselines(msgspec.Struct, frozen=True):
+    """The baseline of each tree that a request has worked in."""
+
+    trees: dict[str, Baseline] = {}
+
+
 class Progress(NamedTuple):
     """The current state of the files, and how it differs from the baseline."""
 
@@ -43,6 +50,33 @@ class Progress(NamedTuple):
     def contents(self) -> str:
         """A fingerprint of the changes."""
         return fingerprint(self.changes)
+
+    @property
+    def code(self) -> dict[str, Change]:
+        """The changes to all but prose."""
+        return {name: change for name, change in self.changes.items() if not file_kinds.is_prose(name)}
+
+    @property
+    def code_contents(self) -> str:
+        return fingerprint(self.code)
+
+    @property
+    def is_original(self) -> bool:
+        """Whether the tests from before the request would run as they did then. New files of tests do not matter."""
+        return all(not change.before and file_kinds.holds_tests(name) for name, change in self.code.items())
+
+    def is_original_when_stashed(self, *, untracked: bool) -> bool:
+        """Whether `git stash`, which can take the `untracked` files too, would bring back the original contents."""
+        earlier = self.baseline.snapshot
+        if earlier.commits != self.snapshot.commits or any(
+            name.startswith(prefix) for name in self.code for prefix in earlier.commits if prefix
+        ):
+            return False
+        # The user's own uncommitted work would go into the stash as well.
+        if any((untracked or old) and not file_kinds.is_prose(name) for name, (old, _) in earlier.files.items()):
+            return False
+        left = {name: change for name, change in self.changes.items() if not self.snapshot.files.get(name, ("",))[0]}
+        return untracked or self._replace(changes=left).is_original
 
     def left_by_checks(self, before: "Progress") -> dict[str, str]:
         """Return the uncommitted files written since `before`, except source files that were there already."""
@@ -62,11 +96,11 @@ class Progress(NamedTuple):
 
 
 class Work:
-    """Takes baselines of a project's files, and compares the files with them."""
+    """Takes baselines of one tree's files, and compares the files with them."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, contents: Contents) -> None:
         self._project = project
-        self.contents = project.part(Contents)
+        self.contents = contents
         self._clean: tuple[Progress, bool] | None = None
 
     def baseline(self) -> Baseline:
@@ -82,6 +116,18 @@ class Work:
     def since(self, baseline: Baseline) -> Progress:
         snapshot = self.contents.snapshot()
         return Progress(baseline, snapshot, self.contents.changes(baseline.snapshot, snapshot))
+
+    def texts(self, progress: Progress, name: str) -> tuple[str, str]:
+        """Return a changed file's earlier and present text. One that is missing, or cannot be had, is empty."""
+        before = now = b""
+        if blob := progress.changes[name].before:
+            with contextlib.suppress(OcbbError):
+                before = self._text(name, blob)
+        path = os.path.join(progress.snapshot.root, name)
+        if os.path.isfile(path):
+            with contextlib.suppress(OSError), open(path, "rb") as file:
+                now = file.read(_LARGEST_COPY)
+        return before.decode(errors="replace"), now.decode(errors="replace")
 
     def errors(self, progress: Progress, cancel: Cancel, *, trusted: bool) -> "list[Problem] | None":
         """Return the errors that the changes brought in, or None if time ran out before any was found.
@@ -113,11 +159,28 @@ class Work:
             # Without its old text, a file's old errors would pass for new ones.
             with contextlib.suppress(OcbbError):
                 earlier[path] = self._text(names[path], blobs[path]) if blobs[path] else None
-        return (
-            new_errors(self._project.part(Servers), earlier, cancel, seconds=DIAGNOSTICS_SECONDS, trusted=trusted)
-            if earlier
-            else []
-        )
+        if not earlier:
+            return []
+        earlier |= self._importers(progress, {names[path]: data for path, data in earlier.items() if data})
+        return new_errors(self._project.part(Servers), earlier, cancel, seconds=DIAGNOSTICS_SECONDS, trusted=trusted)
+
+    def _importers(self, progress: Progress, earlier: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Return the unchanged files that the changes may have broken, with their contents."""
+        root = progress.snapshot.root
+        texts = {
+            name: (
+                data.decode(errors="replace"),
+                self.texts(progress, name)[1] if progress.changes[name].after else None,
+            )
+            for name, data in earlier.items()
+        }
+        found = {}
+        for name in usage.importers(root, texts):
+            path = os.path.join(root, name)
+            if name not in progress.changes and not os.path.islink(path):
+                with contextlib.suppress(OSError), open(path, "rb") as file:
+                    found[path] = file.read()
+        return found
 
     def _served(self, paths: Mapping[str, str]) -> list[str]:
         """Return those of the files that an installed language server would read."""

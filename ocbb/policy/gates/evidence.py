@@ -1,0 +1,205 @@
+"""The quality gate: judges one tree's changes by the record of checks. Everything here is pure."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ocbb.policy.gates.findings import Finding
+from ocbb.policy.gates.record import TRANSIENT, CheckRun
+from ocbb.policy.gates.reports import TestName
+from ocbb.policy.gates.request import Request
+
+_NAMES_SHOWN = 3
+
+
+class TreeFacts(NamedTuple):
+    """What is true of one changed work tree at a stop."""
+
+    tree: str  # empty for the main one
+    contents: str  # the fingerprint of its changes, prose aside
+    has_code: bool = True  # whether more than prose changed
+    only_tests: bool = False  # whether all that changed, prose aside, is tests
+    test_texts: Mapping[str, tuple[str, str]] = {}  # by path: each changed file of tests, before the request and now
+    own_check: str = ""  # the command that the project's files give for what changed
+    related_tests: Sequence[str] = ()  # the test files that use what changed
+    can_stash: bool = False  # whether `git stash -u` would bring back the contents from before the request
+
+
+class Judgement(NamedTuple):
+    findings: list[Finding]
+    notes: list[str]  # for the user; they hold nothing
+
+
+def judge(record: Sequence[CheckRun], facts: TreeFacts, request: Request) -> Judgement:
+    """Return what is open in one tree, and what the user should know although it holds nothing."""
+    return _Judge(record, facts, request).judgement()
+
+
+class _Judge:
+    def __init__(self, record: Sequence[CheckRun], facts: TreeFacts, request: Request) -> None:
+        self._facts = facts
+        self._request = request
+        self._runs = [run for run in record if run.tree == facts.tree]
+        # Work that passed in a worktree and was then merged is the same change.
+        self._passes = [run for run in record if run.code == 0 and run.contents == facts.contents]
+        self._original_failures = [run for run in self._runs if run.original and run.code]
+        self._old: list[str] = []
+        self._wanted: list[str] = []
+
+    def judgement(self) -> Judgement:
+        findings: list[Finding] = []
+        reported: list[CheckRun] = []
+        named: set[TestName] = set()
+        # The latest run speaks for the earlier ones that it repeats.
+        for index in reversed(range(len(self._runs))):
+            run = self._runs[index]
+            if run.code == 0 or any(later.covers(run) and later.code for later in reported):
+                continue
+            tests = self._open_tests(index)
+            if (tests and not named.issuperset(tests)) or (not run.failed and self._is_open(index)):
+                findings.append(self._failure(run, tests))
+                reported.append(run)
+                named.update(tests)
+        findings = list({finding.summary: finding for finding in findings}.values())
+        if not findings and self._facts.has_code and (missing := self._missing_run()):
+            findings.append(missing)
+        notes = []
+        if self._old:
+            notes.append(f"Already failing before this request: {_listed(self._old)}.")
+        if self._wanted:
+            notes.append(f"The new test fails, as asked: {_listed(self._wanted)}.")
+        return Judgement(findings, notes)
+
+    def _answers(self, index: int) -> list[CheckRun]:
+        """Return the runs that may show a failure to be over."""
+        failure, now = self._runs[index], self._facts.contents
+        later = self._runs[index + 1 :]
+        if failure.contents == now:
+            found = [run for run in later if run.contents == now]
+        else:
+            found = [run for run in self._runs if run.contents == now]
+            found += [run for run in later if not run.original and run.contents != TRANSIENT]
+        return [run for run in found if not self._skips_more(run, failure)]
+
+    def _skips_more(self, run: CheckRun, failure: CheckRun) -> bool:
+        """Whether the same tests were run with more of them switched off, which mends nothing."""
+        is_repeat = bool(failure.failed) and failure.covers(run) and not run.check.filters
+        if not is_repeat or failure.stopped_early or not all(test.parts for test in failure.failed):
+            return False
+        return run.skipped > failure.skipped and not self._request.allows_skipping
+
+    def _open_tests(self, index: int) -> list[TestName]:
+        """Return the tests that failed in a run, and that the request still has to answer for."""
+        run, answers = self._runs[index], self._answers(index)
+        tests = []
+        for test in run.failed:
+            if any(answer.shows_passing(test, run) for answer in answers):
+                continue
+            if self._is_old(test, run):
+                self._old.append(str(test))
+            elif self._is_wanted(test, run):
+                self._wanted.append(str(test))
+            else:
+                tests.append(test)
+        return tests
+
+    def _is_old(self, test: TestName, run: CheckRun) -> bool:
+        seen = [earlier for earlier in self._original_failures if test in earlier.failed]
+        if not test.parts:  # a file can fail to load for a new reason
+            seen = [earlier for earlier in seen if earlier is run or _has_no_new_lines(run, earlier)]
+        if not seen or (test.parts and self._is_added(test)):
+            return False
+        return not self._request.is_about_test(test, by_subject=self._facts.has_code)
+
+    def _is_wanted(self, test: TestName, run: CheckRun) -> bool:
+        """Whether the request did nothing but add this test, and was for one that fails."""
+        if not self._facts.only_tests or (run.malformed and not test.parts):
+            return False
+        return self._request.wants_failing_test and self._is_added(test)
+
+    def _is_added(self, test: TestName) -> bool:
+        if not test.parts:
+            return test.file in self._facts.test_texts
+        title = test.title.partition("/")[0] if test.title.startswith("Test") else test.title  # Go's subtests
+        return any(
+            title in now and title not in before
+            for path, (before, now) in self._facts.test_texts.items()
+            if test.file in ("", path, os.path.dirname(path))
+        )
+
+    def _is_open(self, index: int) -> bool:
+        """Whether a run that names no tests, and did not pass, still holds the work."""
+        run, answers = self._runs[index], self._answers(index)
+        if run.code is None:
+            # A hidden exit code adds nothing to a known one on the same contents.
+            known = [other for other in self._runs if other.code is not None and other.contents == run.contents]
+            if run.original or any(other.covers(run) for other in known):
+                return False
+        # A later run that names its failures says more, and is judged in its own right.
+        if any((answer.code == 0 or answer.failed) and answer.covers(run) for answer in answers):
+            return False
+        seen = any(
+            earlier is run or (earlier.covers(run) and _has_no_new_lines(run, earlier))
+            for earlier in self._original_failures
+        )
+        if seen and not self._request.is_about_check(run.check.runner):
+            self._old.append(f"`{run.command}`")
+            return False
+        return True
+
+    def _failure(self, run: CheckRun, tests: Sequence[TestName]) -> Finding:
+        if run.code is None:
+            summary = f"The exit code of `{run.command}` was hidden by the commands around it."
+            return Finding("quality", summary, "Run it on its own.", command=run.command, fails=False)
+        summary = f"`{run.command}` failed with exit code {run.code}"
+        if tests:
+            summary += f" ({_listed([str(test) for test in tests])})"
+        if run.contents != self._facts.contents:
+            return Finding("quality", f"{summary} and has not passed since.", "Run it again.", command=run.command)
+        if any(self._skips_more(other, run) for other in self._passes):
+            return Finding("quality", f"{summary}.", "Skipping a test does not mend it.")
+        remedy = "If your change or your task is the cause, fix it and run it again."
+        if self._facts.can_stash and not any(earlier.covers(run) for earlier in self._runs if earlier.original):
+            remedy += f" If not, leave it, and show that with `git stash -u && ({run.command}); git stash pop`."
+        return Finding("quality", f"{summary}.", remedy, run.excerpt)
+
+    def _missing_run(self) -> Finding | None:
+        """Return a finding if no check has seen the code as it is now."""
+        if self._request.forbids_checks:
+            return None
+        facts = self._facts
+        ended = [run for run in self._runs if run.code is not None]
+        present = [run for run in ended if run.contents == facts.contents]
+        # What still fails here is old or wanted. If it stopped the run, the other tests have not been tried.
+        cut_short = [run for run in present if run.stopped_early and not self._wanted]
+        fresh = self._passes + [run for run in present if run not in cut_short]
+        if any(run.runs_tests for run in fresh):
+            return None
+        if cut_short:
+            command = cut_short[-1].command
+            summary = f"`{command}` stopped at an old failure, before the other tests."
+            return Finding("quality", summary, "Run the tests of your change.", command=command, fails=False, once=True)
+        earlier = [run for run in ended if run.runs_tests] or ([] if fresh else ended)
+        if earlier:
+            command = earlier[-1].command
+            summary = f"`{command}` has not been run since the files last changed."
+            return Finding("quality", summary, "Run it again.", command=command, fails=False)
+        linting_is_enough = self._request.is_about_static_checks or not facts.related_tests
+        if not facts.own_check or (fresh and linting_is_enough):
+            return None
+        remedy = f"Run `{facts.own_check}`"
+        if facts.related_tests:
+            remedy += f", or just the tests that use what changed: {', '.join(facts.related_tests)}"
+        summary = f"Code changed, and no {'test' if fresh else 'check'} has run."
+        return Finding("quality", summary, f"{remedy}.", command=facts.own_check, fails=False, once=True)
+
+
+def _has_no_new_lines(run: CheckRun, earlier: CheckRun) -> bool:
+    return bool(run.lines) and run.code == earlier.code and Counter(run.lines) <= Counter(earlier.lines)
+
+
+def _listed(names: Sequence[str]) -> str:
+    unique = list(dict.fromkeys(names))
+    shown = ", ".join(name[:200] for name in unique[:_NAMES_SHOWN])
+    return f"{shown} and {len(unique) - _NAMES_SHOWN} more" if len(unique) > _NAMES_SHOWN else shown
