@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tarfile
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from benchmarks.trees import HOME
@@ -30,9 +30,19 @@ class Task:
     check: str = ""  # a program in the project's language that must succeed
     shell: str = ""  # shell commands that must all succeed
     answer: list = field(default_factory=list)  # regular expressions that the answer to a question must match
+    follow_ups: tuple = ()  # the user's later messages, each sent when the agent has finished the one before
+
+
+def _as_session(task):
+    """Turn a task that lists several changes into a long conversation that asks for one at a time."""
+    first, *rest = re.findall(r"(?m)^\d+\. (.+)$", task.prompt)
+    rest[-1] = rest[-1].replace("2 and 3", "the two new features")
+    name = task.name.replace("-long", "-session")
+    return replace(task, name=name, kind="session", prompt=first, follow_ups=tuple(rest))
 
 
 TASKS = {name: Task(name, **values) for name, values in _DEFINITIONS["tasks"].items()}
+TASKS |= {session.name: session for session in [_as_session(task) for task in TASKS.values() if task.kind == "long"]}
 
 
 def _run(*command, cwd=None, env=None):

@@ -110,9 +110,14 @@ def run(task, setup, answer):
     """Run the task and check it. `answer(request, conversation, root)` returns each reply's text and calls."""
     with contextlib.closing(Scratch(task)) as scratch, contextlib.closing(Endpoint(answer, scratch.root)) as endpoint:
         command, env = SETUPS[setup](scratch, endpoint)
-        done = subprocess.run(command, input=task.prompt, env=env, cwd=scratch.project, capture_output=True, text=True)
-        if not endpoint.steps:
-            raise RuntimeError(f"The host sent no request: {done.stdout}{done.stderr}")
+        events = ""
+        for message in (task.prompt, *task.follow_ups):
+            earlier = len(endpoint.steps)
+            argv = [*command, "--continue"] if earlier else command
+            done = subprocess.run(argv, input=message, env=env, cwd=scratch.project, capture_output=True, text=True)
+            if len(endpoint.steps) == earlier:
+                raise RuntimeError(f"The host sent no request: {done.stdout}{done.stderr}")
+            events += done.stdout
         replies = [step["reply"] for step in endpoint.steps]
         said = "\n".join(reply["text"] for reply in replies if reply["conversation"] == "main" and not reply["calls"])
         return {
@@ -120,7 +125,7 @@ def run(task, setup, answer):
             "setup": setup,
             "root": str(scratch.root),
             "steps": endpoint.steps,
-            "failed_calls": _failed_calls(done.stdout),
+            "failed_calls": _failed_calls(events),
             "check": scratch.check(said),
             "problems": endpoint.errors,
         }
