@@ -21,6 +21,7 @@ Hook = Literal[
     "circuit-breaker",
     "hang-guard",
     "destructive-guard",
+    "failure-hints",
     "edit-hints",
     "argument-hints",
     "compaction-notes",

@@ -17,7 +17,7 @@ def listeners(config: Config) -> list[ListenerSpec]:
         specs.append(ListenerSpec("guard", _guard, guards_commands=True))
     if any(config.hook_on(gate) for gate in GATES):
         specs.append(ListenerSpec("gates", _gates))
-    if config.hook_on("edit-hints"):
+    if config.hook_on("failure-hints"):
         specs.append(ListenerSpec("failure-hints", _failures))
     return specs
 

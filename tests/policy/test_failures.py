@@ -105,3 +105,7 @@ def test_the_digest_keeps_failures_and_totals_and_counts_the_rest():
 
 def test_a_notice_that_names_a_file_of_the_commands_choice_is_ignored(repo):
     assert saved_output.named_in(f"[showing lines 1-2 of 9; full output saved to {repo.root}/.env]") is None
+
+
+def test_it_is_switched_off_by_name(open_desk):
+    assert added(open_desk(disabled_hooks=["failure-hints"]), "mypy .", "app.txt:1: error: bad") == ""
