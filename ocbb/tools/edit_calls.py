@@ -15,8 +15,8 @@ from ocbb.hashline import anchors, edits
 from ocbb.hashline.anchors import Anchor
 from ocbb.tools.edit import LineEdit
 
-_RANGE = re.compile(r"\s*(\d+#[A-Za-z]{4})\s*(?:\.\.\.?|-|to)\s*(\d+#[A-Za-z]{4})\s*")
-_ROW_START = re.compile(r"(\d+)#[a-z]{4}\|")
+_RANGE = re.compile(rf"\s*(\d+{anchors.ID_PATTERN})\s*(?:\.\.\.?|-|to)\s*(\d+{anchors.ID_PATTERN})\s*")
+_ROW_START = re.compile(rf"(\d+){anchors.ID_PATTERN}\|")
 _SERIALIZED_LIST = re.compile(r"""null|\[\s*(["'].*["'],?\s*)?\]""", re.DOTALL)
 # Quoted text, where `\n` is an ordinary escape, or any one escape outside quotes.
 _QUOTED_OR_ESCAPE = re.compile(

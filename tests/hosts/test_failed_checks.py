@@ -15,7 +15,7 @@ def test_a_failure_survives_the_cut_and_is_fixed_without_a_read(host, repo):
         result = yield host.sh("./run_tests.sh")
         assert "From the output that was cut:\napp.txt:1: error: not good\n1 failed\n" in result
         assert result.count("not good") == 1
-        anchor = re.search(r"(1#\w+)\|bad", result)[1]
+        anchor = re.search(r"(1[a-z]{4})\|bad", result)[1]
         yield "edit", {"filePath": "app.txt", "edits": [{"op": "replace", "pos": anchor, "lines": ["good"]}]}
         assert "ready to edit" not in (yield host.sh("./run_tests.sh"))
 
