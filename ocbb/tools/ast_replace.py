@@ -117,7 +117,7 @@ def _preview(arguments: AstReplaceArguments, context: Context, plan: "RewritePla
 TOOL = Tool(
     name="ast_grep_replace",
     description="Rewrite every match of an ast_grep_search pattern. A bare name to a bare name renames it everywhere, "
-    "and lists what is left. Set dryRun false at once: unsafe matches are skipped and reported.",
+    "and lists what is left. Write at once with dryRun false: unsafe matches are skipped and reported.",
     arguments=AstReplaceArguments,
     effect="write",
     run=run,

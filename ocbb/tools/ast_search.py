@@ -5,19 +5,19 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from ocbb.core.context import Context, Result
-from ocbb.core.tool import Arguments, Count, Tool
+from ocbb.core.tool import UNADVERTISED, Arguments, Count, Tool
 from ocbb.errors import plural
 from ocbb.tools import paging
 
 
 class AstSearchArguments(Arguments, frozen=True, kw_only=True):
     pattern: str = ""
-    rule: Annotated[str | dict[str, Any], Meta(description="ast-grep YAML rule: kind, has, inside, not, regex")] = ""
-    lang: Annotated[str, Meta(description="python, typescript, go, rust, c, cpp, java, ...")]
+    rule: Annotated[str | dict[str, Any], Meta(description="ast-grep YAML rule")] = ""
+    lang: Annotated[str, Meta(description="python, typescript, go, ...")]
     paths: tuple[str, ...] = ()
     globs: Annotated[tuple[str, ...], Meta(description="! excludes")] = ()
-    context: Annotated[int, Meta(ge=0, le=500)] = 0
-    head_limit: Count = 0
+    context: Annotated[int, Meta(ge=0, le=500), UNADVERTISED] = 0
+    head_limit: Annotated[Count, UNADVERTISED] = 0
     offset: Count = 0
 
 
@@ -50,8 +50,8 @@ def run(arguments: AstSearchArguments, context: Context) -> Result:
 
 TOOL = Tool(
     name="ast_grep_search",
-    description="Search code by syntax. The pattern is one whole node of code, not a regex: $A matches a node, "
-    "$$$ any number, as in `log($A, $$$)` or `def $F($$$): $$$`. Gives ANCHOR|text rows.",
+    description="Search code by syntax. The pattern is one whole node, not a regex: $A matches a node, "
+    "$$$ any number, as in `log($A, $$$)`.",
     arguments=AstSearchArguments,
     effect="read",
     run=run,

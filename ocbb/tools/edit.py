@@ -173,13 +173,13 @@ def _merge(requests: Sequence[FileRequest], context: Context) -> list[FileReques
 
 TOOL = Tool(
     name="hashline_edit",
-    description="Edit files by the anchors (like 12bkqz) that read, grep and earlier edits show. "
-    "replace swaps line pos, or pos through end; lines [] deletes them. append and prepend insert "
-    "after or before pos, or with no pos at the file's end or start. create makes a new file. "
-    "lines is written exactly: indent it, and leave out ANCHOR| prefixes and neighbouring lines. "
-    "Anchors refer to the file as it was shown and outlive changes elsewhere in it, so batch edits "
-    "and do not re-read. In place of pos, symbol names a whole definition (Class.method). "
-    "to moves it, or pos..end, without lines, to the end of that file or after a symbol or anchor there.",
+    description="Edit files by the anchors (like 12bkqz) that tools show. Anchors outlive other edits, so batch them. "
+    "replace swaps line pos, or pos through end; lines [] deletes. append and prepend insert after or before pos, "
+    "or else at the file's end or start. create makes a file. "
+    "lines is written exactly: indent it, and leave out anchors and neighbouring lines. "
+    "In place of pos, symbol names a whole definition (Class.method). "
+    "With no lines, `to` moves the symbol or range to that file: to its end, or `after` a symbol or anchor. "
+    "An edit may name its own filePath; all apply or none.",
     arguments=EditArguments,
     effect="write",
     run=run,

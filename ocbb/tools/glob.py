@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from ocbb.core.context import Context, Result
-from ocbb.core.tool import Arguments, Count, Tool
+from ocbb.core.tool import UNADVERTISED, Arguments, Count, Tool
 from ocbb.errors import OcbbError, plural
 from ocbb.tools import paging, translations
 from ocbb.workspace import printable
@@ -15,7 +15,7 @@ class GlobArguments(Arguments, frozen=True):
     pattern: Annotated[str, Meta(description="Like *.py (any depth) or src/**/*.ts")]
     path: Annotated[str, Meta(description="Directory")] = ""
     no_ignore: bool = False
-    head_limit: Count = 0
+    head_limit: Annotated[Count, UNADVERTISED] = 0
     offset: Count = 0
 
     translate = staticmethod(translations.several_patterns)

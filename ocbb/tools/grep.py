@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from ocbb import wording
 from ocbb.core.context import Context, Result
-from ocbb.core.tool import UNADVERTISED, VERBATIM, Arguments, Tool
+from ocbb.core.tool import UNADVERTISED, VERBATIM, Arguments, Count, Tool
 from ocbb.errors import OcbbError, plural
 from ocbb.tools import paging, translations
 from ocbb.workspace import printable
@@ -32,13 +32,13 @@ class GrepArguments(Arguments, frozen=True):
         Literal["", "content", "definitions", "files_with_matches", "count"],
         Meta(extra_json_schema={"advertised": ["content", "definitions", "files_with_matches", "count"]}),
     ] = ""
-    context: Annotated[int, Meta(ge=0, le=500, description="Lines around each hit")] = 0
+    context: Annotated[int, Meta(ge=0, le=500)] = 0
     ignore_case: bool = False
     literal: bool = False
     multiline: bool = False
-    no_ignore: Annotated[bool, Meta(description="Include git-ignored files")] = False
-    head_limit: Annotated[int, Meta(ge=0, description="Page size; 0 is the default")] = 0
-    offset: Annotated[int, Meta(ge=0, description="Results to skip")] = 0
+    no_ignore: bool = False
+    head_limit: Annotated[Count, UNADVERTISED] = 0
+    offset: Count = 0
     labels: Annotated[bool, UNADVERTISED] = False  # a model always gets them
 
     translate = staticmethod(translations.grep_options)

@@ -21,7 +21,7 @@ Rules = Callable[[], object]  # returns the permission rules of the caller, as t
 
 SHELLS = ("bash", "shell")
 READ_NOTE = (
-    "\n\nCorrection: text lines come as `ANCHOR|text`. The `ANCHOR|` is not part of the file. "
+    "\n\nLines come only as `ANCHOR|text`; the prefix is not in the file. "
     "With no symbol or range, a long source file gives an outline."
 )
 
