@@ -68,7 +68,36 @@ def run(root):
 
 _WHOLE = ("worker", "MCP", "CLI", "read")
 
+
+def _by_name(worker, root, lines):
+    """Time a symbol's replacement, its move back and forth between two files, and a rename's dry run."""
+    home = f"named{lines}.py"
+    (root / home).write_text(f"{python_source(lines)[0]}\n\ndef moved{lines}():\n    return edited\n")
+    worker.call("grep", pattern="^edited", path=home, output_mode="content")
+    numbers, files = itertools.count(1), [home, f"away{lines}.py"]
+
+    def replace():
+        worker.call("hashline_edit", filePath=home, symbol="edited", lines=f"edited = {next(numbers)}")
+
+    def move():
+        worker.call("hashline_edit", filePath=files[0], symbol=f"moved{lines}", to=files[1])
+        files.reverse()
+
+    def rename():
+        worker.call("ast_grep_replace", pattern="edited", rewrite="changed", lang="python", paths=[home])
+
+    return measure.race({"symbol": replace, "move": move, "rename": rename}).values()
+
+
+def run_by_name(root):
+    with contextlib.closing(clients.Worker(root)) as worker:
+        for lines in (200, 2_000, 20_000):
+            yield [f"{lines:,}", *_by_name(worker, root, lines)]
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as directory:
         header = ["edit alone", "disk", "Python check", "worker", "MCP", "CLI", "read, MCP"]
         measure.table("Lines; ms", header, run(Path(directory)))
+    with tempfile.TemporaryDirectory() as directory:
+        measure.table("Lines; ms", ["replace a symbol", "move", "rename, dry run"], run_by_name(Path(directory)))
