@@ -52,13 +52,18 @@ def run(arguments: AstReplaceArguments, context: Context) -> Result:
         raise OcbbError("\n".join(["Edit refused; nothing was written.", *plan.warnings]))
     previewed = record.preview(request)
     outdated = previewed not in (None, plan.digest)
-    is_doubtful = bool(plan.rename and plan.rename.doubts) and previewed is None
-    if arguments.dry_run or outdated or is_doubtful or not plan.changes:
-        record.set_preview(request, plan.digest)
-        if plan.rename and is_doubtful and not arguments.dry_run:
-            doubts = rename_report.doubts(context, plan.rename)
+    asked = digest([request, "doubts"])
+    if plan.rename and plan.rename.doubts:
+        # A doubt stops a rename once. The caller has then seen it, and may go ahead.
+        doubts = digest([plan.digest, list(plan.rename.doubts)])
+        is_new = record.preview(asked) != doubts
+        record.set_preview(asked, doubts)
+        if is_new and not arguments.dry_run:
             advice = f"Repeat the call to make {_summary(plan)} anyway, or narrow it with paths, globs or a rule."
-            raise OcbbError("\n".join(["Edit refused; nothing was written.", *doubts, advice]))
+            shown = rename_report.doubts(context, plan.rename)
+            raise OcbbError("\n".join(["Edit refused; nothing was written.", *shown, advice]))
+    if arguments.dry_run or outdated or not plan.changes:
+        record.set_preview(request, plan.digest)
         result = _preview(arguments, context, plan)
         if plan.rename:
             report = [
@@ -83,7 +88,9 @@ def run(arguments: AstReplaceArguments, context: Context) -> Result:
         changes, warnings = transaction.apply(
             context, [change.path for change in plan.changes], plan_again, plan.changes
         )
-    record.set_preview(request, None)
+    with record.batch():
+        record.set_preview(request, None)
+        record.set_preview(asked, None)
     # A match cannot overshoot its range, so lines that repeat are no sign of a mistake here.
     result = edit_reply.applied(
         context, changes, plan.counts, "replacement", [*plan.warnings, *warnings], with_echoes=False

@@ -81,7 +81,7 @@ def make(
     if changes and not decisions.definitions:
         warnings.append(f"no definition of `{old}` was found in these files, so only uses are renamed.")
     matched = sum(map(len, chosen.values()))
-    return RewritePlan(changes, counts, digest([made, list(findings.doubts)]), matched, 0, warnings, findings)
+    return RewritePlan(changes, counts, digest(made), matched, 0, warnings, findings)
 
 
 def _decide(

@@ -143,3 +143,10 @@ def test_a_doubtful_rename_writes_nothing(box, source, old, new, cause):
 def test_a_search_for_a_bare_name_finds_members_keys_and_types(box):
     box.write("a.ts", "class old {}\na.old\nlet b: old\nf({ old })\n'old'\nolder\n")
     assert list(anchors(box.text("ast_grep_search", pattern="old", lang="ts"))) == [1, 2, 3, 4]
+
+
+def test_a_rename_goes_ahead_once_its_clash_is_gone(box):
+    box.write("a.py", "def old(): ...\ndef new(): old()\n")
+    refusal(box, "python")
+    box.write("a.py", "def old(): ...\n")
+    assert rename(box, "python").startswith("Made 1 replacement")
