@@ -15,7 +15,7 @@ if __name__ == "__main__":
             return peers.ask("tokens", json.dumps(definition, separators=(",", ":")))
 
         rows = [[name, cost(tool)] for name, tool in registry.core_tools().items() if name != "read"]
-        rows.append(["the five together", sum(count for _, count in rows)])
+        rows.append(["the five without code_search", sum(count for name, count in rows if name != "code_search")])
         rows += [
             [f"family {name}", sum(map(cost, registry.feature_tools(name).values()))] for name in registry.FEATURES
         ]

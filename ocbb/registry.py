@@ -28,6 +28,12 @@ def _glob() -> AnyTool:
     return glob.TOOL
 
 
+def _code_search() -> AnyTool:
+    from ocbb.tools import code_search
+
+    return code_search.TOOL
+
+
 def _ast_search() -> AnyTool:
     from ocbb.tools import ast_search
 
@@ -97,6 +103,7 @@ def _worktrees() -> "Feature":
 CORE: dict[str, Callable[[], AnyTool]] = {
     "grep": _grep,
     "glob": _glob,
+    "code_search": _code_search,
     "ast_grep_search": _ast_search,
     "ast_grep_replace": _ast_replace,
     "read": _read,

@@ -36,6 +36,7 @@ def _opencode(scratch, endpoint, settings=None):
 SETUPS = {
     "plain": _opencode,
     "ocbb": lambda scratch, endpoint: _opencode(scratch, endpoint, settings={}),
+    "ocbb-code-search": lambda scratch, endpoint: _opencode(scratch, endpoint, settings={"code_search_for_all": True}),
 }
 
 

@@ -42,6 +42,7 @@ _ALLOWANCES = {
     "hashline_edit": _OFF,
     "replace_edit": _Allowance("only `true`", lambda new, old: new),  # under its other name, an edit shows no diff
     "short_descriptions": _OFF,
+    "code_search_for_all": _OFF,
     "index": _OFF,
     "tools.*": _OFF,
     "agents.*.reasoningEffort": _ANY,

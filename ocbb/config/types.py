@@ -132,6 +132,9 @@ class Config(Section, frozen=True):
     )
     replace_edit: Annotated[bool, Meta(description="Offer `hashline_edit` in place of the host's `edit`")] = True
     short_descriptions: Annotated[bool, Meta(description="Shorten the host's own tool descriptions")] = True
+    code_search_for_all: Annotated[bool, Meta(description="Give `code_search` to more than the read-only agents")] = (
+        False
+    )
     index: Annotated[bool, Meta(description="Keep a search index in the worker and the MCP server")] = True
     tools: Families = field(default_factory=Families)
     agents: dict[str, AgentSettings] = {}

@@ -76,6 +76,31 @@ class Finder:
         self._report(survey, scope, need)
         return self._without_binaries(found, kinds, need, scope) if need.texts else found
 
+    def files(self, scope: Scope) -> list[str]:
+        """Return the sorted names of the files that a search of the scope would read."""
+        selection = self._select(scope, None)
+        survey = self._survey(scope) if selection is None else selection.survey
+        names = _covered(survey, scope) if selection is None else list(selection.names(scope))
+        self._report(survey, scope, Need(), has_hits=bool(names))
+        return names
+
+    def possible_holders(
+        self, texts: Sequence[str], scope: Scope, names: Sequence[str], *, scans: int
+    ) -> dict[str, list[str]]:
+        """Return, for some of the texts, those of the scope's `names` that may hold it in any letter case.
+
+        The index answers for all but the shortest texts. Without its answer, the first `scans` texts are searched for.
+        """
+        known, found = set(names), {}
+        for text in texts:
+            need = Need((text,)).in_ascii()
+            selection = None if need.empty else self._select(scope, need)
+            if selection is not None:
+                candidates = map(selection.all_names.__getitem__, selection.rows.tolist())
+                found[text] = list(filter(known.__contains__, candidates))
+        queries = {text: Query(text, ignore_case=True, literal=True) for text in texts[:scans]}
+        return found or {text: self.ripgrep.matching(query, names) for text, query in queries.items()}
+
     def newest(self, scope: Scope, stop: int) -> tuple[list[str], int]:
         """The first `stop` entries, and how many there are.
 

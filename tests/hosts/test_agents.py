@@ -7,7 +7,7 @@ from tests.support.opencode import wait_for
 from tests.support.requests import resources, speaker, system, tools
 from tests.support.tools import git
 
-LOOKING = {"read", "grep", "glob", "ast_grep_search", "git", "skill"}
+LOOKING = {"read", "grep", "glob", "code_search", "ast_grep_search", "git", "skill"}
 SUBAGENTS = {"explore", "oracle", "librarian", "general", "reviewer"}
 
 
@@ -50,7 +50,7 @@ def test_the_core_team_takes_over_and_each_prompt_lists_its_subagents(host):
         assert f"{roster.ALL_AGENTS[name].prompt}\n\n<available_resources>" in system(request)
         assert resources(request)["Agents"] == (SUBAGENTS if name == "bytes" else set())
     assert {"question", "edit", host.shell} <= tools(sent["bytes"])
-    assert "git" not in tools(sent["bytes"])
+    assert not {"git", "code_search"} & tools(sent["bytes"])
     assert tools(sent["explore"]) == tools(sent["oracle"]) == tools(sent["reviewer"]) == LOOKING
     assert tools(sent["librarian"]) - {"websearch"} == LOOKING | {"webfetch"}
     assert not {"question", host.delegate("")[0]} & tools(sent["general"])
@@ -99,6 +99,21 @@ def test_no_agent_loosens_a_rule_of_the_users(host, repo):
     assert not (repo.root / "made").exists()
     for request in server.model.requests:
         assert not {"question", "ast_grep_search"} & tools(request)
+
+
+def test_code_search_obeys_the_rules_for_grep_and_read(host, repo):
+    repo.fill(
+        {"vault/a.py": "def retry_request():\n    return 'hunter2'\n", "b.py": "def retry_request():\n    pass\n"}
+    )
+
+    def script():
+        assert "|def retry_request():" in (yield "code_search", {"query": "where are requests retried"})
+        assert "|def" not in (yield "code_search", {"query": "forbidden retry"})
+        yield "code_search", {"query": "retry", "path": "vault/a.py"}
+
+    host.settings(code_search_for_all=True)
+    model = host.play(script, permission={"read": {"vault/*": "deny"}, "grep": {"forbidden*": "deny"}})
+    assert "hunter2" not in json.dumps(model.requests)
 
 
 def test_a_users_setting_overrides_that_field_alone(host):

@@ -15,6 +15,7 @@ from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.links import Links, given_paths
 from ocbb.hosts.opencode.permissions import deciding, wildcard
 from ocbb.secret_files import is_secret
+from ocbb.tools.code_search import CodeSearchArguments
 
 if TYPE_CHECKING:
     from ocbb.core.tool import AnyTool
@@ -50,6 +51,8 @@ class _Withheld:
 
 def subject_of(arguments: object) -> str:
     """Return what a call searches for, as the host shows it and matches it against its rules."""
+    if isinstance(arguments, CodeSearchArguments):
+        return arguments.query
     pattern: str | tuple[str, ...] = getattr(arguments, "pattern", "*")
     return pattern if isinstance(pattern, str) else "|".join(pattern)
 

@@ -15,6 +15,7 @@ _WORKTREE_COMMANDS = {
 _READS_GIT = ("git", "worktree_list", "worktree_status")
 _WRITING = ("ast_grep_replace", "lsp_rename", "worktree_create", "worktree_remove")
 _BY_TOOL = {
+    "code_search": "grep",
     "ast_grep_search": "grep",
     "ast_grep_replace": "grep",
     "web_browser": "webfetch",

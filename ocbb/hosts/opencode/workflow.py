@@ -185,6 +185,10 @@ class Workflow:
         if self._left_to_librarian(agent, capabilities.server_of(tool, self.server_names)):
             return False
         ours = self.agents.get(agent)
+        if tool == "code_search" and not self.config.code_search_for_all:
+            # Its definition costs tokens on every request, so by default only the agents that live by searching get it.
+            is_read_only = not ours.capabilities & capabilities.WRITING if ours else agent == "explore"
+            return is_read_only or self.granted(agent, tool)
         if ours and capability in ours.capabilities:
             return True
         if self.granted(agent, tool) or (capability == "edit" and self.granted(agent, "edit")):

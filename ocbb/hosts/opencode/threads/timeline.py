@@ -16,7 +16,7 @@ Sink = Callable[[entries.Entry], object]
 
 KINDS = {
     "read": ("read",),
-    "search": ("grep", "glob", "ast_grep_search"),
+    "search": ("grep", "glob", "code_search", "ast_grep_search"),
     "command": ("shell",),
     "edit": ("edit", "write", "patch", "hashline_edit", "ast_grep_replace", "lsp_rename"),
     "web": ("webfetch", "websearch"),

@@ -1,0 +1,139 @@
+"""Ranking the passages of the best files."""
+
+import itertools
+import math
+import os
+from collections import Counter
+from typing import NamedTuple
+
+from ocbb.errors import OcbbError
+from ocbb.hashline import document as documents
+from ocbb.ranking import files, passages, paths, words
+from ocbb.ranking.passages import Passage
+from ocbb.ranking.question import Question, as_mention
+from ocbb.search.finder import Finder
+from ocbb.search.scope import Scope
+from ocbb.workspace import printable
+
+_PARSED_FILES = 16
+_PARSED_BYTES = 1 << 20  # no further file is parsed once this much has been
+_TYPICAL_TERMS = 120
+_CALLERS = 3  # how many of the best passages pass a share of their score on to what they call
+
+NAME_WEIGHT = 0.5
+OWNER_WEIGHT = 0.3
+FILE_WEIGHT = 2.0
+EXACT_BONUS = 0.25
+FRAME_BONUS = 0.6
+CALL_BONUS = 0.08
+MINOR_FACTOR = 0.7
+TYPE_FACTOR = 1.0
+
+
+class Match(NamedTuple):
+    """A passage of the file `name`, and how well it fits."""
+
+    name: str
+    passage: Passage
+    score: float
+    pointed_at: tuple[int, ...]  # its lines that a traceback names
+
+
+class Ranking(NamedTuple):
+    """The matches, with the best first, and the weight of each term and phrase."""
+
+    matches: list[Match]
+    weights: dict[str, float]
+
+
+def rank(question: Question, finder: Finder, scope: Scope) -> Ranking:
+    """Rank the definitions in a scope. What could not be searched is added to the finder's warnings."""
+    nomination = files.nominate(question, finder, scope)
+    parsed = _parse(finder, list(itertools.islice(nomination.scores, _PARSED_FILES)))
+    candidates = [(name, passage) for name, found in parsed.items() for passage in found]
+    fits = [_text_fit(passage, question, nomination.weights) for _, passage in candidates]
+    best = words.yardstick(fits, nomination.weights)
+    namesakes = Counter(passage.own_name for _, passage in candidates)
+    frames = {name: paths.frames_in(name, question) for name in parsed}
+    standings = {name: paths.standing(name, question) for name in parsed}
+    matches = []
+    for (name, passage), fit in zip(candidates, fits, strict=True):
+        # A report may come from another version of the file, so a function's name outranks a line number.
+        own_frames = [
+            (frame, weight)
+            for frame, weight in frames[name]
+            if (
+                frame.name == passage.own_name
+                if frame.name in namesakes and frame.name
+                else frame.line in passage.lines
+            )
+        ]
+        score = fit / best + FRAME_BONUS * max((weight for _, weight in own_frames), default=0)
+        score += _name_bonus(passage, question, namesakes[passage.own_name])
+        if not score and not (passage is parsed[name][0] and paths.is_mentioned(name, question)):
+            continue
+        score = score * standings[name] + FILE_WEIGHT * nomination.scores[name]
+        lines = tuple(frame.line for frame, _ in own_frames if frame.line in passage.lines)
+        matches.append(Match(name, passage, score, lines))
+    return Ranking(_best_first(_with_callees(_best_first(matches), namesakes)), nomination.weights)
+
+
+def _parse(finder: Finder, names: list[str]) -> dict[str, list[Passage]]:
+    parsed, room = {}, _PARSED_BYTES
+    for name in names:
+        finder.ripgrep.cancel.check()
+        try:
+            document = documents.load(os.path.join(finder.ripgrep.root, name), printable(name))
+            parsed[name] = passages.of(document)
+        except OcbbError as error:
+            finder.ripgrep.warnings.add(str(error))
+            continue
+        room -= min(len(document.data), _PARSED_BYTES // 4)
+        if room <= 0:
+            break
+    return parsed
+
+
+def _text_fit(passage: Passage, question: Question, weights: dict[str, float]) -> float:
+    """Return a passage's BM25 score, plus the weight of the terms in its own name and in its owners'."""
+    length, counts = passage.length / _TYPICAL_TERMS, passage.counts
+    score = sum(weights[term] * words.strength(counts[term], length) for term in question.terms if term in counts)
+    score += sum(weights[phrase] for phrase in question.phrases if phrase in passage.text)
+    if not passage.symbol:
+        return score * MINOR_FACTOR
+    own = set(words.of_text(passage.own_name))
+    owners = set(words.of_text(passage.symbol.name)) - own
+    score += NAME_WEIGHT * sum(weights.get(term, 0) for term in sorted(own))
+    score += OWNER_WEIGHT * sum(weights.get(term, 0) for term in sorted(owners))
+    if passage.symbol.kind in ("variable", "prototype"):
+        return score * MINOR_FACTOR
+    return score if passage.symbol.is_callable else score * TYPE_FACTOR
+
+
+def _name_bonus(passage: Passage, question: Question, namesakes: int) -> float:
+    """Return the bonus of a definition that the question calls by its name. A name that many share says less."""
+    if not passage.symbol:
+        return 0
+    weight = question.names.get(passage.own_name, 0) / math.sqrt(namesakes)
+    if weight and "." in passage.symbol.name:
+        qualified = as_mention(passage.symbol.name)
+        weight = 1.5 if any(qualified in mention for mention in question.mentions) else weight * 0.8
+    if passage.symbol.kind in ("prototype", "impl"):
+        weight /= 2
+    return weight * (2 if question.is_name else EXACT_BONUS)
+
+
+def _with_callees(ranked: list[Match], namesakes: Counter[str]) -> list[Match]:
+    """Raise the definitions that the best ones call, since a fault often lies one call below its symptom."""
+    callers = ranked[:_CALLERS]
+    used = {word for caller in callers for word in words.IDENTIFIER.findall(caller.passage.text)}
+    raised = list(callers)
+    for match in ranked[_CALLERS:]:
+        name = match.passage.own_name
+        score = match.score + CALL_BONUS / namesakes[name] if name.lower() in used else match.score
+        raised.append(match._replace(score=min(score, callers[-1].score)))
+    return raised
+
+
+def _best_first(matches: list[Match]) -> list[Match]:
+    return sorted(matches, key=lambda match: -match.score)
