@@ -82,12 +82,13 @@ def test_serve_good_work_is_not_sent_back(host, repo):
             SUITE,
         ],
         "Tidy the cart.": [f"{BREAK}; {SUITE}", f"{MEND}; {SUITE} test_cart"],
-        "Tidy it more.": [f"{BREAK}; {SUITE} -v test_cart", f"{MEND}1; make test"],
+        "Tidy it more.": [f"{BREAK}; {SUITE} -v test_cart", "echo 'ok = 2' > cart.py; make test"],
     }
 
     def script():
         for commands in requests.values():
-            yield from map(host.sh, commands)
+            for command in commands:  # noqa: UP028  (the model sends each output back)
+                yield host.sh(command)
             yield "Done."
 
     with host.serve(script) as server:
@@ -95,7 +96,7 @@ def test_serve_good_work_is_not_sent_back(host, repo):
         for text, commands in requests.items():
             expected += len(commands) + 1
             server.prompt(text)
-            wait_for(lambda expected=expected: len(server.model.requests) >= expected, 90)
+            wait_for(lambda expected=expected: len(server.model.requests) >= expected or server.model.error, 90)
             server.wait_until_idle()
         for notice in ("The new test fails, as asked", "Already failing before this request"):
             wait_for(lambda notice=notice: f"{notice}: test_legacy.py::T::test_legacy." in server.transcript())

@@ -85,6 +85,7 @@ def test_the_config_names_more_checks():
         ("make test", "make lint test", True),
         ("python -m unittest tests.test_a.A.test_b", "python -m unittest -v tests/test_a.py", True),
         ("python -m unittest tests.test_a", "python -m unittest discover -s tests", True),
+        ("python -m unittest tests.test_a", "python -m unittest discover -s tests -t .", True),
         ("./manage.py test shop.tests.Cart -v 2", "./manage.py test shop --keepdb --parallel 4", True),
         ("python tests/test_a.py", "pytest tests/test_a.py", True),
         ("pytest tests", "pytest --cov . --cov-report term-missing", True),

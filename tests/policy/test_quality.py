@@ -54,7 +54,7 @@ def test_no_check_is_asked_for_that_cannot_or_must_not_run(commit):
     assert desk.passes()
 
     desk.ask()
-    desk.sh(f"{MEND}2")
+    desk.sh("echo good again > app.txt")
     desk.use("bash", {"command": TEST}, ToolOutcome("The user declined.", failed=True))
     ending = desk.stop()
     assert (ending.resume, ending.fails, "no run of it finished" in ending.notice) == (None, False, True)
@@ -206,6 +206,7 @@ PACKAGE = '{"scripts": {"test": "node t.js"}}'
         ({"tests/test_a.py": "import unittest"}, "a.py", "python3 -m unittest discover -s tests"),
         ({"manage.py": "", "shop/tests.py": ""}, "shop/a.py", "python3 manage.py test"),
         ({"Makefile": "all:\r\n\tcc a.c\r\ntest: all\r\n\t./a.out\r\n"}, "a.c", "make test"),
+        ({"Makefile": "test:\n\t./a.out\n", "test/a.c": ""}, "a.c", ""),
         ({"Makefile": "test := 1\n"}, "a.c", ""),
         ({"my app/package.json": f"\ufeff{PACKAGE}"}, "my app/src/a.js", "cd 'my app' && npm test"),
         ({"package.json": PACKAGE, "test_a.py": ""}, "a.py", "pytest -q"),

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ocbb.core.context import Project
 from ocbb.core.host import Caller
 from ocbb.core.trust import Effect, Trust
+from ocbb.errors import OcbbError
 from ocbb.policy.gates import evidence, file_kinds, project_checks, usage
 from ocbb.policy.gates.decision import Facts
 from ocbb.policy.gates.evidence import TreeFacts
@@ -47,7 +48,10 @@ def command_rule(project: Project, caller: Caller, command: str) -> Effect:
     """Return the strictest of the host's rules for the simple commands in a command line."""
     rule = project.part(Trust).command_rule
     parts = [shlex.join(part.words) for part in parser.parse(command, project.workspace.root, {})]
-    effects = {rule(caller, part) for part in parts if not part.startswith("cd ")}
+    try:
+        effects = {rule(caller, part) for part in parts if not part.startswith("cd ")}
+    except OcbbError:  # as at a compaction right after a restart, when the session's agent is not known yet
+        return "ask"
     return "deny" if "deny" in effects else "allow" if effects == {"allow"} else "ask"
 
 

@@ -168,6 +168,8 @@ def _describe(run: runners.Run, directory: str) -> Check:
 def _as_paths(arguments: Sequence[str]) -> list[str]:
     """Turn both `tests/a.py` and `tests.a` into `tests/a`. Drop bare numbers, which are verbosities or counts."""
     words = [word for word in arguments if word not in ("discover", "--verbosity") and not word.isdecimal()]
+    if "-t" in words:  # here it gives the top-level directory, and is no filter
+        del words[words.index("-t") : words.index("-t") + 2]
     bare = [word if word.startswith("-") else word.removesuffix(".py") for word in words]
     return [word.replace(".", "/") if re.fullmatch(r"\w+(\.\w+)+", word) else word for word in bare]
 

@@ -97,7 +97,11 @@ def _commands(directory: str, suffix: str) -> Iterator[str]:
         return os.path.exists(os.path.join(directory, name))
 
     makefile = _makefile(directory)
-    yield from (f"make {target}" for target in ("test", "check") if _rule(makefile, target))
+    for target in ("test", "check"):
+        # make does nothing for a target that is also a directory's name, unless it is declared phony.
+        is_phony = not has(target) or re.search(rf"(?m)^\.PHONY *:.*\b{target}\b", makefile)
+        if is_phony and _rule(makefile, target):
+            yield f"make {target}"
     if any(re.search(r"(?m)^@?test\b[^:=\n]*:(?!=)", _read(directory, name)) for name in ("justfile", "Justfile")):
         yield "just test"
     yield from (f"./{name}" for name in _SCRIPTS if has(name))

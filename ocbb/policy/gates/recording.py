@@ -22,6 +22,7 @@ _INCIDENTAL = re.compile(r"(?<=[:(,])\d+|(?<=line )\d+|^\s*\d+(?::\d+)?(?= *\|| 
 # The lines in which `git status` and `git diff` name a file.
 _FROM_GIT = re.compile(r"(?m)^(?:[ MAD?]{2} \S+$|diff --git |--- a/|\+\+\+ b/|\t(?:modified|new file):| \S+ +\| +\d).*")
 _DOES_NOT_COMPILE = re.compile(r"\b(?:Syntax|Indentation)Error\b|error: could not compile|\bsyntax error:")
+_UP_TO_DATE = re.compile(r"g?make: [`'].+' is up to date\.")  # as when the target is also a directory's name
 _COUNT_OF_ERRORS = re.compile(r"\b\d+ (?:error|problem)")
 
 
@@ -43,7 +44,7 @@ def runs(results: Sequence[CheckResult], output: str, seen: Observation, earlier
         steps = tuple(project_checks.steps(check))
         places = [place for own in (check, *steps) for place in (own.directory, *own.targets) if os.path.isdir(place)]
         report = reports.read(own_text, [check.directory, *places])
-        if result.code == 0 and report.ran_nothing:
+        if result.code == 0 and (report.ran_nothing or (not is_static(check) and _UP_TO_DATE.fullmatch(own_text))):
             continue
         tree = _tree(result, seen)
         contents, original = _contents(result, seen.before.get(tree), seen.after[tree], seen.overlapped)

@@ -50,7 +50,7 @@ class Project:
         files = {
             "README.md": "# A shop\n",
             ".gitignore": "target\nCargo.lock\nnode_modules\n",
-            "Makefile": f"test:\n\t{self.suite}\n\nlint:\n\t{self.lint}\n\nci: lint test\n",
+            "Makefile": f".PHONY: test\ntest:\n\t{self.suite}\n\nlint:\n\t{self.lint}\n\nci: lint test\n",
             **dict(self.extra_files),
         }
         for module in self.modules:
