@@ -87,7 +87,7 @@ def test_serve_good_work_is_not_sent_back(host, repo):
 
     def script():
         for commands in requests.values():
-            for command in commands:  # noqa: UP028  (the model sends each output back)
+            for command in commands:
                 yield host.sh(command)
             yield "Done."
 
