@@ -132,3 +132,28 @@ def test_the_web_and_worktrees_under_the_hosts_permissions(host, repo, chromium,
             question = wait_for(lambda: server.request("GET", path), 90)[0]
             assert "webfetch" in json.dumps(question) and f"{site.url}/" in json.dumps(question)
             assert not site.requests and not processes(chromium)
+
+
+def test_rules_for_the_projects_files_bind_their_copies_in_a_worktree(host, repo, monkeypatch):
+    switch_on(host, monkeypatch, "worktrees")
+    for name, text in {"private/key.txt": "hunter2\n", "docs/a.md": "old\n", "a.txt": "public\n"}.items():
+        (repo.root / name).parent.mkdir(exist_ok=True)
+        (repo.root / name).write_text(text)
+    git(repo.root, "add", ".")
+    git(repo.root, "commit", "-q", "-m", "First")
+    copy = repo.root.with_name(f"{repo.root.name}.ocbb-worktrees") / "x"
+    append = [{"op": "append", "lines": ["new"]}]
+
+    def script():
+        yield "worktree_create", {"name": "x"}
+        assert "public" in (yield "read", {host.path_key: str(copy / "a.txt")})
+        yield "read", {host.path_key: str(copy / "private/key.txt")}
+        yield "grep", {"pattern": "hunter.", "path": str(copy)}
+        yield "write", {host.path_key: str(copy / "docs/a.md"), "content": "new\n"}
+        yield "edit", {"filePath": str(copy / "docs/a.md"), "edits": append}
+        yield "edit", {"filePath": str(copy / "a.txt"), "edits": append}
+
+    build = {"permission": {"edit": {"docs/*": "deny"}}}
+    model = host.play(script, permission={"read": {"private/*": "deny"}}, agent={"build": build})
+    assert "hunter2" not in json.dumps(model.requests)
+    assert [(copy / name).read_text() for name in ("docs/a.md", "a.txt")] == ["old\n", "public\nnew\n"]

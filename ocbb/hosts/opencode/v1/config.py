@@ -1,5 +1,6 @@
 """Adds the team to v1's config. v1 takes these values as they are, with no normalising."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,9 +46,9 @@ def _agents(workflow: Workflow, config: Fields) -> dict[str, Any]:
         own = agents.get(name, {})
         if table := _with_web_rules(workflow, own.get("permission") or {}):
             agents[name] = own | {"permission": table}
-    for name, rule in worktree_rules.for_agents(workflow).items():
+    for name, rules in worktree_rules.for_agents(workflow, "v1").items():
         own = agents.get(name, {})
-        agents[name] = own | {"permission": _with_rule(own.get("permission") or {}, rule)}
+        agents[name] = own | {"permission": functools.reduce(_with_rule, rules, own.get("permission") or {})}
     return agents | {name: {"disable": True} for name in workflow.removed}
 
 
@@ -136,7 +137,8 @@ def _with_rule(table: Fields, rule: Rule) -> dict[str, object]:
     """Return an agent's rules with one more pattern for a permission."""
     patterns = table.get(rule.permission, {})
     patterns = {"*": patterns} if isinstance(patterns, str) else patterns
-    return {**table, rule.permission: {**patterns, rule.pattern: rule.effect}}
+    others = {pattern: effect for pattern, effect in patterns.items() if pattern != rule.pattern}  # so it comes last
+    return {**table, rule.permission: {**others, rule.pattern: rule.effect}}
 
 
 def _clashes(server: str, workflow: Workflow, agent: str) -> bool:

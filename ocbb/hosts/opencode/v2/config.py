@@ -26,8 +26,8 @@ def bindings(workflow: Workflow) -> Fields:
     A disabled agent gets None. The user's settings for it would bring it back, without the host's limits on it.
     """
     rules = {name: list(map(_entry, workflow.added_rules(name, "v2"))) for name in workflow.agents}
-    for name, rule in worktree_rules.for_agents(workflow).items():
-        rules.setdefault(name, []).append(_entry(rule))
+    for name, added in worktree_rules.for_agents(workflow, "v2").items():
+        rules.setdefault(name, []).extend(map(_entry, added))
     return {**rules, **dict.fromkeys(workflow.removed)}
 
 
