@@ -17,6 +17,8 @@ _MAX_DEPTH = 50
 _TRAILER = re.compile(r"[\s;,]*((//|#|--).*|/\*((?!\*/).)*(\*/\s*)?)?")
 # Comments about the whole file: a shebang, Python's encoding line, Rust's inner documentation.
 _FILE_COMMENT = re.compile(r"#!|#.*coding[:=]|//!|/\*!")
+# What marks a `/** */` comment as being about something other than the next definition.
+_STANDS_ALONE = re.compile(r"(?i)@(typedef|callback|file|module|license|overview|import|package)|copyright|[-=*]{4}")
 
 
 def symbols(text: str, language: Language) -> list[Symbol]:
@@ -90,7 +92,7 @@ class _Extractor:
         whole = self._with_wrappers(node)
         start, last = _line_span(whole)
         code_first = self._first_decorator(whole, start)
-        first = code_first
+        first = code_first if named.kind == "import" else self._detached_documentation(code_first)
         while first - 1 in self._comments:
             first = self._comments[first - 1]
         before = self._lines[start - 1][: whole.range().start.column].strip()
@@ -104,6 +106,15 @@ class _Extractor:
         symbol = Symbol(name, kind, first, code_first, line, last, parent, shares_lines)
         self.found.append(symbol)
         self._open.append((symbol, node.range().end.index))
+
+    def _detached_documentation(self, line: int) -> int:
+        """Return the first line of a `/** */` comment that one blank line parts from a definition, or else `line`."""
+        first = self._comments.get(line - 2)
+        if first is None or self._lines[line - 2].strip():
+            return line
+        comment = "\n".join(self._lines[first - 1 : line - 2]).lstrip()
+        is_file_header = all(not text.strip() or text.startswith(("#!", "<?")) for text in self._lines[: first - 1])
+        return first if comment.startswith("/**") and not is_file_header and not _STANDS_ALONE.search(comment) else line
 
     def _with_wrappers(self, node: SgNode) -> SgNode:
         """Return the outermost node that holds this definition and no other."""

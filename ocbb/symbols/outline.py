@@ -66,6 +66,14 @@ class Outline:
             symbol = symbol.parent
         return symbol
 
+    def members(self, symbol: Symbol) -> list[Symbol]:
+        """Return what is defined directly inside a class or the like, without its fields. A function has no members."""
+        if symbol.is_callable:
+            return []
+        start = bisect.bisect_left(self.symbols, symbol.first, key=lambda other: other.first)
+        stop = bisect.bisect_right(self.symbols, symbol.last, key=lambda other: other.first)
+        return [other for other in self.symbols[start:stop] if other.parent == symbol and other.kind != "variable"]
+
     def unique_name(self, symbol: Symbol) -> str:
         """Return a name that `resolve` takes for this definition alone."""
         is_unique = sum(other.name == symbol.name for other in self.symbols) == 1

@@ -64,7 +64,7 @@ class FileRequest(NamedTuple):
 def run(arguments: EditArguments, context: Context) -> Result:
     from ocbb.tools import edit_plan, edit_reply, transaction
 
-    files = _files(arguments)
+    files, skipped = _without_empty_insertions(_files(arguments))
     with transaction.nothing_written():
         requests = [_request(file, context) for file in files]
         requests = _merge([*requests, *_destinations(requests, context)], context)
@@ -76,7 +76,7 @@ def run(arguments: EditArguments, context: Context) -> Result:
         paths = [path for request in requests for path in (request.path, request.entry, request.target) if path]
         changes, warnings = transaction.apply(context, paths, plan.make)
     result = edit_reply.applied(context, changes, plan.counts(), "edit", warnings, own_text=True)
-    notes = list(dict.fromkeys(plan.notes))
+    notes = list(dict.fromkeys([*skipped, *plan.notes]))
     if plan.moves:
         from ocbb.tools import move_report
 
@@ -102,6 +102,23 @@ def _files(arguments: EditArguments) -> list[FileEdit]:
             raise OcbbError(wording.either(advice, shell="The file is missing. Name it first, or give --files."))
         files.insert(0, FileEdit(arguments.file_path, own, arguments.delete, arguments.rename))
     return [structs.replace(file, encoding=file.encoding or arguments.encoding) for file in files]
+
+
+def _without_empty_insertions(files: list[FileEdit]) -> tuple[list[FileEdit], list[str]]:
+    """Leave out the edits that insert an empty list, with a note for each, unless the call has nothing else to do."""
+    kept, notes = [], []
+    for file in files:
+        edits = tuple(edit for edit in file.edits if not _inserts_nothing(edit))
+        if len(edits) < len(file.edits):
+            notes.append(f"Skipped an insertion with no lines in {file.file_path}.")
+        if edits or not file.edits or file.delete or file.rename:
+            kept.append(structs.replace(file, edits=edits))
+    return (kept, notes) if kept else (files, [])
+
+
+def _inserts_nothing(edit: LineEdit) -> bool:
+    has_other_meaning = edit.end or edit.to or edit.before or edit.after or edit.old_string or edit.new_string
+    return edit.op in ("append", "prepend") and edit.lines == () and not has_other_meaning
 
 
 def _request(file: FileEdit, context: Context) -> FileRequest:

@@ -3,9 +3,10 @@
 An edit with one possible meaning is accepted. One that could mean two things is refused, with how to send either.
 """
 
+import contextlib
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
@@ -46,11 +47,26 @@ def anchored_edit(edit: LineEdit) -> edits.Edit:
         if not first:
             raise OcbbError(f"{edit.op or 'replace'} needs {pos}, an anchor. For a new file, use {op} create.")
         return edits.Edit("replace", first, last, lines)
-    if not lines or (edit.pos and edit.end and first != last):
-        raise OcbbError(f"{edit.op} takes one anchor, {pos}, and at least one line.")
+    if not lines:
+        raise OcbbError(f"{edit.op} needs at least one line.")
+    if edit.pos and edit.end and first != last:
+        raise OcbbError(f"{edit.op} takes one anchor, {pos}, and no {end}.")
     if edit.op == "append":
         return edits.Edit("append", last or first, None, lines)
     return edits.Edit("prepend", first or last, None, lines)
+
+
+@contextlib.contextmanager
+def blaming(edit: LineEdit, label: str) -> Iterator[None]:
+    """Add to an error which edit caused it, so that the caller can find it among many."""
+    try:
+        yield
+    except OcbbError as error:
+        place = edit.symbol or "".join(edit.pos[:1] if isinstance(edit.pos, tuple) else edit.pos).partition("|")[0]
+        action = "move" if edit.to else edit.op or "replace"
+        where = f" at {place[:60]}" if place else ""
+        error.args = (f"{error}\nThe edit at fault: {action}{where} in {label}.",)
+        raise
 
 
 def texts(edit: LineEdit) -> Sequence[str]:

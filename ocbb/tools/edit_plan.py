@@ -1,5 +1,6 @@
 """Working out the changes of a `hashline_edit` call from the files as they are now. Nothing is written here."""
 
+import contextlib
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from ocbb.hashline import edits, splice, writer
 from ocbb.hashline.document import Document
 from ocbb.hashline.writer import Change
 from ocbb.tools import edit_calls, edit_warnings, text_edits
-from ocbb.tools.edit import FileRequest
+from ocbb.tools.edit import FileRequest, LineEdit
 
 if TYPE_CHECKING:
     from ocbb.tools.moves import Move
@@ -64,7 +65,16 @@ class Plan:
         from ocbb.tools import moves
 
         document = documents.load(request.path, self._context.workspace.label(request.path), request.encoding)
-        return [moves.locate(self._context, document, edit) for edit in moving]
+        located = []
+        for edit in moving:
+            with self._blaming(edit, document.label):
+                located.append(moves.locate(self._context, document, edit))
+        return located
+
+    def _blaming(self, edit: LineEdit, label: str) -> contextlib.AbstractContextManager[None]:
+        """Name the edit in any error, if the call has several."""
+        is_alone = sum(len(request.edits) for request in self._requests) == 1
+        return contextlib.nullcontext() if is_alone else edit_calls.blaming(edit, label)
 
     def _check_syntax(self, changes: Sequence[Change]) -> None:
         """Refuse a move that breaks a file, as the caller has not seen the text that it puts together."""
@@ -101,7 +111,7 @@ class Plan:
         writer.check_writable(path, label)
         # Definitions come first, since finding a quoted text counts as showing its lines.
         definitions = self._definition_edits(request, document)
-        wanted = [*_anchored_edits(request, document, context), *definitions]
+        wanted = [*self._anchored_edits(request, document), *definitions]
         revision = edits.apply(document, path, wanted, context.project.record)
         return Change(path, entry, revision, target=target, request=edits.fingerprint(wanted), mode=mode)
 
@@ -114,14 +124,16 @@ class Plan:
 
         collected = symbol_edits.SymbolEdits(self._context, document, self.notes)
         for edit in named:
-            collected.add(edit)
+            with self._blaming(edit, document.label):
+                collected.add(edit)
         for move in self.moves:
             if move.source.path == request.path:
                 if move.source.data != document.data:
                     raise OcbbError(f"{document.label} changed during the edit. Send it again.")
                 moves.take_out(move, collected)
             if move.edit.to == request.path:
-                moves.put_in(self._context, move, document, collected, self.notes)
+                with self._blaming(move.edit, move.source.label):
+                    moves.put_in(self._context, move, document, collected, self.notes)
         return collected.edits()
 
     def _create_by_moves(self, request: FileRequest, label: str) -> Change:
@@ -140,27 +152,32 @@ class Plan:
         revision = splice.revise(empty, [(0, 0, [start.encode(text) + ending for text in texts])])
         return Change(request.path, request.entry, revision, create=True, request=edits.fingerprint(arriving))
 
-
-def _anchored_edits(request: FileRequest, document: Document, context: Context) -> list[edits.Edit]:
-    """Return all of a request's edits in anchored form, including those that quote the old text."""
-    anchored = [edit for edit in request.edits if not (edit.old_string or edit.symbol or edit.to)]
-    wanted = [edit_calls.anchored_edit(edit) for edit in anchored]
-    if quoting := [edit for edit in dict.fromkeys(request.edits) if edit.old_string]:
-        found = text_edits.anchored_edits(quoting, document)
-        spans = [(edit.first.line, edit.last.line) for edit in found if edit.first and edit.last]
-        context.project.record.show(request.path, document.version, spans)
-        wanted += found
-    # The same replacement twice means it once. The same insertion twice means it twice.
-    distinct: dict[edits.Edit | int, edits.Edit] = {}
-    for index, edit in enumerate(wanted):
-        distinct[edit if edit.op == "replace" else index] = edit
-    return list(distinct.values())
+    def _anchored_edits(self, request: FileRequest, document: Document) -> list[edits.Edit]:
+        """Return all of a request's edits in anchored form, including those that quote the old text."""
+        anchored = [edit for edit in request.edits if not (edit.old_string or edit.symbol or edit.to)]
+        wanted = []
+        for edit in anchored:
+            with self._blaming(edit, document.label):
+                wanted.append(edit_calls.anchored_edit(edit))
+        if quoting := [edit for edit in dict.fromkeys(request.edits) if edit.old_string]:
+            found = text_edits.anchored_edits(quoting, document)
+            spans = [(edit.first.line, edit.last.line) for edit in found if edit.first and edit.last]
+            self._context.project.record.show(request.path, document.version, spans)
+            wanted += found
+        # The same replacement twice means it once. The same insertion twice means it twice.
+        distinct: dict[edits.Edit | int, edits.Edit] = {}
+        for index, each in enumerate(wanted):
+            distinct[each if each.op == "replace" else index] = each
+        return list(distinct.values())
 
 
 def _create(request: FileRequest, label: str, context: Context) -> Change:
     _check_parents(request.path, context)
     creating = [structs.replace(edit, op=edit.op or "create") for edit in request.edits]
-    wanted = [edit_calls.anchored_edit(edit) for edit in creating]
+    wanted = []
+    for edit in creating:
+        with edit_calls.blaming(edit, label):
+            wanted.append(edit_calls.anchored_edit(edit))
     texts = [text for edit in request.edits for text in edit_calls.texts(edit)]
     ending = b"\r\n" if any("\r\n" in text for text in texts) else b"\n"
     ordered = sorted(wanted, key=lambda edit: edit.op != "prepend")

@@ -15,7 +15,12 @@ if TYPE_CHECKING:
     from ocbb.tools.hits import Hit
 
 _PARSED_BYTES = 1 << 20  # files beyond this much get no labels, to bound the time that one search spends parsing
-_LONGEST_WHOLE = 300  # lines of one definition that was asked for
+# In `definitions` mode, the lines of whole definitions in one reply, and the longest of each sort that is shown whole.
+_ASKED_LINES = 200
+_LONGEST_CLASS = 100
+_LONGEST_UNNAMED = 50  # for a definition whose name did not match
+_EXCERPT_AROUND = 3
+_MOST_MEMBERS = 40
 # Unasked, definitions are shown for this many hits at most, and up to this many lines in all.
 _FEW_HITS = 3
 _UNASKED_LINES = 80
@@ -36,13 +41,30 @@ def attach(context: Context, hits: "Sequence[Hit]") -> "list[Hit]":
                     found = outline.of(document)
             except OcbbError:
                 pass  # the hits are shown without labels, or with the reason why the file cannot be read
-        attached += [hit._replace(definition=_around(found, hit.first)) if found else hit for hit in group]
+        attached += [_placed(hit, found) if found else hit for hit in group]
     return attached
 
 
 def with_whole_definitions(hits: "Sequence[Hit]") -> "list[Hit]":
-    """Mark every hit's definition to be shown whole, unless it is very long."""
-    return [hit._replace(is_whole=0 < _length(hit) <= _LONGEST_WHOLE) for hit in hits]
+    """Mark the definitions to show whole, within a budget, and give the other hits an excerpt.
+
+    Definitions whose name matched come first, and then the shortest.
+    """
+    is_only_one = len({(hit.name, hit.definition) for hit in hits}) == 1
+    chosen, room = set(), _ASKED_LINES
+    for hit in sorted(hits, key=lambda hit: (not _is_on_name(hit), _length(hit))):
+        if _is_on_name(hit):
+            longest = _LONGEST_CLASS if hit.members and not is_only_one else _ASKED_LINES
+        else:
+            is_only_function = is_only_one and hit.definition and hit.definition.is_callable
+            longest = _ASKED_LINES if is_only_function else _LONGEST_UNNAMED
+        if (hit.name, hit.definition) not in chosen and 0 < _length(hit) <= min(longest, room):
+            chosen.add((hit.name, hit.definition))
+            room -= _length(hit)
+    return [
+        hit._replace(is_whole=True) if (hit.name, hit.definition) in chosen else hit._replace(excerpt=_excerpt(hit))
+        for hit in hits
+    ]
 
 
 def with_likely_definitions(hits: "Sequence[Hit]") -> "list[Hit]":
@@ -50,7 +72,7 @@ def with_likely_definitions(hits: "Sequence[Hit]") -> "list[Hit]":
 
     Those are the definitions of all hits if there are very few, and otherwise those whose own name line is a hit.
     """
-    defining = [hit for hit in hits if hit.definition and hit.definition.line == hit.first]
+    defining = [hit for hit in hits if _is_on_name(hit)]
     likely = hits if len(hits) <= _FEW_HITS else defining
     if len(likely) > _FEW_HITS:
         return list(hits)
@@ -60,6 +82,24 @@ def with_likely_definitions(hits: "Sequence[Hit]") -> "list[Hit]":
             chosen.add((hit.name, hit.definition))
             room -= _length(hit)
     return [hit._replace(is_whole=(hit.name, hit.definition) in chosen) for hit in hits]
+
+
+def _placed(hit: "Hit", found: outline.Outline) -> "Hit":
+    definition = _around(found, hit.first)
+    members = found.members(definition) if definition and definition.line == hit.first else []
+    return hit._replace(definition=definition, members=tuple(member.line for member in members))
+
+
+def _is_on_name(hit: "Hit") -> bool:
+    return hit.definition is not None and hit.definition.line == hit.first
+
+
+def _excerpt(hit: "Hit") -> tuple[int, ...]:
+    """Return a class's outline, or else the line that names the definition and the lines around the hit."""
+    if hit.members or not hit.definition:
+        return hit.members[:_MOST_MEMBERS]
+    nearby = range(hit.first - _EXCERPT_AROUND, hit.first + _EXCERPT_AROUND + 1)
+    return (hit.definition.line, *(line for line in nearby if line in hit.definition.lines))
 
 
 def _around(found: outline.Outline, line: int) -> Symbol | None:

@@ -148,7 +148,7 @@ def _content(
 TOOL = Tool(
     name="grep",
     description="Search file contents. Hits are ANCHOR|text rows, editable with no read. "
-    "output_mode definitions shows each hit's whole function.",
+    "output_mode definitions adds the function around a hit.",
     arguments=GrepArguments,
     effect="read",
     run=run,

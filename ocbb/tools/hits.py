@@ -26,6 +26,8 @@ class Hit(NamedTuple):
     column: int  # the match's byte offset in its first line
     definition: Symbol | None = None  # the one that encloses the match, which is named above it
     is_whole: bool = False  # whether all of that definition is shown
+    members: tuple[int, ...] = ()  # if the match names a class, the lines that name its members
+    excerpt: tuple[int, ...] = ()  # the lines that stand in for a definition that is too long to show
 
 
 class Listing(NamedTuple):
@@ -62,8 +64,8 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
                 break
             if count > 1:
                 count //= 2
-            elif not shown and own[0].is_whole:
-                own[0] = own[0]._replace(is_whole=False)
+            elif not shown and (own[0].is_whole or own[0].excerpt):
+                own[0] = own[0]._replace(is_whole=False, excerpt=())
             elif shown or not around:
                 count = 0 if shown else 1
                 break
@@ -97,17 +99,18 @@ def _block(document: documents.Document, hits: Sequence[Hit], around: int) -> tu
     """Return the rows for one file's hits, and their text with a separator at each gap."""
     numbers = rows.around((line for hit in hits for line in _lines_of(hit)), around, len(document.lines))
     whole = {hit.definition for hit in hits if hit.definition and hit.is_whole}
-    numbers = sorted(set(numbers).union(*(definition.lines for definition in whole)))
+    numbers = sorted(set(numbers).union(*(definition.lines for definition in whole), *(hit.excerpt for hit in hits)))
     labels = _labels(hits, numbers)
     found = list(rows.rows(document, numbers, _WIDTH, {hit.first: hit.column for hit in reversed(hits)}))
     elided = {hit.first + 1 + around for hit in hits if hit.last - hit.first >= _WHOLE_MATCH}
+    marks_gaps = around or whole or any(hit.excerpt for hit in hits)
     block = []
     for row, following in itertools.zip_longest(found, numbers[1:]):
         if row.line in labels:
             block.append(labels[row.line])
         block.append(str(row))
         is_gap = following and following > row.line + 1 and following not in labels
-        if is_gap and (around or whole or row.line in elided):
+        if is_gap and (marks_gaps or row.line in elided):
             block.append("..." if row.line in elided else "--")
     return found, block
 

@@ -89,15 +89,35 @@ def _describe(context: Context, moves: Sequence[Move]) -> list[str]:
     if missing:
         listed = "; ".join(", ".join(own) + ("" if own == [at] else f" from {at}") for at, own in missing.items())
         lines.append(f"{target.document.label} lacks names that the moved code uses: {listed}.")
+    if unused := _unused_imports(context, source, words):
+        lines += rename_report.section(context, "Imports that only the moved code used", unused, _ROWS)
     moved = [symbol.name for move in moves for symbol in move.symbols if not symbol.parent and symbol.kind != "test"]
     if is_same_package or not moved:
         return lines
     kept = source.origins()
     if needed := [name for name in moved if name not in kept and source.lacks(name)]:
         lines.append(f"{old.label} still uses {', '.join(needed)}, and needs an import.")
+        if imports := [symbol for symbol in outline.of(source.document).imports if not symbol.parent]:
+            place = Place(context.workspace.name(old.path), imports[-1].last)
+            lines += rename_report.section(context, "Its last import", [place], 1)
     if users := _users(context, moved, source, path):
         lines += rename_report.section(context, f"Still taken from {old.label}", users, _ROWS)
     return lines
+
+
+def _unused_imports(context: Context, source: _Code, moved_words: set[str]) -> list[Place]:
+    """Return the import lines of names that the moved code held, and that the rest of its old file does not."""
+    document = source.document
+    import_lines = {
+        line for symbol in outline.of(document).imports for line in range(symbol.code_first, symbol.last + 1)
+    }
+    words = {index + 1: set(re.findall(r"[\w$]+", document.text(index))) for index in range(len(document.lines))}
+    used = {word for line, own in words.items() if line not in import_lines for word in own}
+    unused = (source.origins().keys() & moved_words) - used
+    lines = [line for line in import_lines if words[line] & unused]
+    # A header such as `if TYPE_CHECKING:` may have to go with its import.
+    lines += [line - 1 for line in lines if line > 1 and document.text(line - 2).rstrip().endswith(":")]
+    return [Place(context.workspace.name(document.path), line) for line in lines]
 
 
 def _load(context: Context, path: str, default: Language) -> _Code:

@@ -49,11 +49,12 @@ class Page(NamedTuple):
 
     @property
     def body(self) -> str:
-        lines = []
+        lines, ends = [], self.ends or {}
         for index, row in enumerate(self.rows):
-            if self.ends is None and index and row.line > self.rows[index - 1].line + 1:
+            previous = self.rows[index - 1].line if index else row.line
+            if row.line > previous + 1 and previous not in ends:
                 lines.append("--")
-            last = self.ends[row.line] if self.ends else row.line
+            last = ends.get(row.line, row.line)
             lines.append(f"{row} …{last}" if last > row.line else str(row))
         return "\n".join(lines) or "[empty file]"
 
@@ -81,7 +82,8 @@ def run(arguments: ReadArguments, context: Context) -> Result:
 
         return directory_map.render(context, path, arguments.offset, arguments.limit)
     shown = view(context.project, path, arguments, for_model=context.for_model)
-    lines = [row._asdict() | ({"last": shown.ends[row.line]} if shown.ends else {}) for row in shown.rows]
+    ends = shown.ends or {}
+    lines = [row._asdict() | ({"last": ends[row.line]} if row.line in ends else {}) for row in shown.rows]
     data = {"path": workspace.label(path), "lines": lines, "total": shown.total, "next_offset": shown.next_offset}
     return Result(shown.body, data).with_footer(*shown.footer)
 
@@ -98,6 +100,7 @@ def view(project: Project, path: str, arguments: ReadArguments, *, for_model: bo
         )
     wanted: Sequence[int] = range(first, total + 1)
     notices: list[str] = []
+    ends: dict[int, int] = {}
     names_nothing = not (arguments.symbol or arguments.offset or arguments.limit)
     is_long = for_model and names_nothing and len(document.data) > OUTLINE_BYTES
     if arguments.symbol or arguments.outline or is_long:
@@ -105,13 +108,19 @@ def view(project: Project, path: str, arguments: ReadArguments, *, for_model: bo
 
         if arguments.symbol:
             names = [arguments.symbol] if isinstance(arguments.symbol, str) else arguments.symbol
-            lines, notices = read_symbols.named_lines(document, names)
+            may_outline = for_model and not (arguments.offset or arguments.limit)
+            lines, notices, ends = read_symbols.named_lines(document, names, OUTLINE_BYTES if may_outline else None)
+            if ends:
+                notices.append(
+                    "long classes are outlined; …N is a definition's last line. For the text, name their members, "
+                    f"or add {wording.argument('offset', 1)} for all"
+                )
             # An offset continues a symbol that took more than one page. One past the symbol cannot be meant so.
             wanted = lines[bisect.bisect_left(lines, first) :] or lines
         elif arguments.outline or read_symbols.is_worth_outlining(document):
             return _outline(project, document, read_symbols.outline_entries(document))
     shown = _lines(project, document, wanted, arguments.limit, finishes=for_model and not arguments.limit)
-    return shown._replace(notices=(*notices, *shown.notices))
+    return shown._replace(notices=(*notices, *shown.notices), ends=ends or None)
 
 
 def page(project: Project, path: str, offset: int, limit: int) -> Page:

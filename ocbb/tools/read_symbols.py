@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ocbb.errors import OcbbError
 from ocbb.hashline.document import Document
@@ -10,14 +11,27 @@ from ocbb.symbols.symbol import Symbol
 
 _NAMESAKE_LINES = 200  # definitions that share a name are all shown, if together they are no longer than this
 _JOINED_GAP = 3  # a gap of up to this many lines between two symbols is shown, so that they read as one piece
+_LONG_CLASS_LINES = 100
 _MANY_ENTRIES = 150  # a longer outline leaves out the variables
 _MAX_OUTLINE_SHARE = 0.5  # of a file's lines: beyond this, the outline saves too little to be shown unasked
 
 
-def named_lines(document: Document, names: Sequence[str]) -> tuple[list[int], list[str]]:
-    """Return the lines of the named symbols, and a notice for each name that failed. Raise if all of them did."""
+class Selection(NamedTuple):
+    """The lines to show for some names, and a notice for each name that failed."""
+
+    lines: list[int]
+    failures: list[str]
+    ends: dict[int, int]  # for each definition that is shown by its name's line alone, its last line
+
+
+def named_lines(document: Document, names: Sequence[str], most_bytes: int | None) -> Selection:
+    """Choose the lines of the named symbols, or raise if no name is found.
+
+    If they are larger than `most_bytes`, the long classes among them are given as outlines.
+    """
     found = outline.of(document)
     lines: set[int] = set()
+    named: list[Symbol] = []
     failures = []
     for name in _separated(names, found):
         try:
@@ -26,14 +40,30 @@ def named_lines(document: Document, names: Sequence[str]) -> tuple[list[int], li
             if len(own) > _NAMESAKE_LINES and symbols[0].kind != "import":
                 found.resolve(name)  # raises if there are several
             lines |= own
+            named += symbols
         except OcbbError as error:
             failures.append(str(error))
     if not lines:
         raise OcbbError("\n".join(failures) or "The symbol's name is empty. Give one such as Table.add_row.")
+    ends: dict[int, int] = {}
+    if most_bytes is not None and sum(len(document.lines[line - 1]) for line in lines) > most_bytes:
+        lines, ends = _with_classes_outlined(named, found)
     for line, following in itertools.pairwise(sorted(lines)):
         if following - line - 1 <= _JOINED_GAP:
             lines.update(range(line, following))
-    return sorted(lines), failures
+    return Selection(sorted(lines.union(ends)), failures, ends)
+
+
+def _with_classes_outlined(named: Sequence[Symbol], found: outline.Outline) -> tuple[set[int], dict[int, int]]:
+    """Return the lines of the symbols that stay whole, and the outline entries of the long classes."""
+    lines: set[int] = set()
+    ends: dict[int, int] = {}
+    for symbol in named:
+        if len(symbol.lines) > _LONG_CLASS_LINES and len(members := found.members(symbol)) > 1:
+            ends |= {each.line: each.last for each in (*members, symbol)}
+        else:
+            lines.update(symbol.lines)
+    return lines, {line: last for line, last in ends.items() if line not in lines}
 
 
 def outline_entries(document: Document) -> dict[int, int]:

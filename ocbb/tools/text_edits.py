@@ -54,9 +54,9 @@ def _replacements(edit: LineEdit, content: str, label: str) -> list[_Replacement
     old, new = (text.replace("\r\n", "\n") for text in (edit.old_string, edit.new_string))
     start = content.find(old)
     if start < 0:
-        raise OcbbError(f"oldString is not in {label}, to the letter. Read the lines, then give pos and lines.")
+        raise OcbbError(f"oldString is not in {label}, to the letter: {old[:40]!r}. Read it, then give pos and lines.")
     if not edit.replace_all and content.find(old, start + 1) >= 0:
-        raise OcbbError(f"oldString is in {label} more than once. Quote more of it, or give pos and lines.")
+        raise OcbbError(f"oldString is in {label} more than once: {old[:40]!r}. Quote more, or give pos and lines.")
     found = []
     while start >= 0:
         found.append(_Replacement(start, start + len(old), new))

@@ -188,3 +188,17 @@ def test_renaming_a_function_in_six_files_takes_two_calls(box):
     assert apply_reply(["def old_name(a):", "    return a"], reply) == ["def new_name(a):", "    return a"]
     assert anchors(reply)
     assert all(box.bytes(name).decode() == text.replace("old_", "new_") for name, text in users.items())
+
+
+def test_an_empty_insertion_among_other_edits_is_skipped(box):
+    box.fill({"a": "a\n", "b": "b\n"})
+    reply = box.edit("a", {"pos": box.read("a")[1], "lines": "x"}, {"filePath": "b", "op": "prepend", "lines": []})
+    assert "Updated `a`" in reply
+    assert "Skipped an insertion with no lines in b." in reply
+
+
+def test_a_refusal_names_the_edit_at_fault(box):
+    box.write("a", "a\nb\n")
+    at = box.read("a")
+    refusal = box.refused_edit("a", {"pos": at[1], "lines": "x"}, {"pos": at[2]})
+    assert f"The edit at fault: replace at {at[2]} in a." in refusal

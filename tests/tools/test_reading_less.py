@@ -129,7 +129,27 @@ def test_grep_shows_a_few_short_definitions_unasked(model, box):
 
 def test_a_definition_that_no_reply_holds_is_shown_by_its_hit(model, box):
     box.write("wide.py", "def wide():\n" + f"    f('{'x' * 220}')\n" * 290)
-    assert numbers(model("grep", pattern="def wide", output_mode="definitions")) == [1]
+    assert numbers(model("grep", pattern="def wide", output_mode="definitions")) == [1, 2, 3, 4]
+
+
+def test_definitions_mode_keeps_to_a_budget_and_prefers_matching_names(model):
+    shown = numbers(model("grep", pattern=r"def step_\d\(", output_mode="definitions"))
+    assert len(shown) == 9 * 21 + 4
+
+
+def test_definitions_mode_shortens_long_classes_and_functions(model, box):
+    body = "        pass\n" * 60
+    box.write("c.py", f"class Big:\n    def a(self):\n{body}    def b(self):\n{body}        needle()\n")
+    shown = numbers(model("grep", pattern="class Big|needle", output_mode="definitions"))
+    assert shown == [1, 2, 63, 121, 122, 123, 124]
+
+
+def test_a_model_gets_a_very_long_class_as_an_outline(model, box):
+    box.write("c.py", "class Big:\n" + "".join(f"    {line}\n" for line in LONG.splitlines()))
+    reply = model("read", filePath="c.py", symbol="Big,Big.step_1")
+    assert "2|    def step_0(x): …22" in reply
+    assert len(numbers(reply)) == 1 + 39 + 21
+    assert len(numbers(model("read", filePath="c.py", symbol="Big", offset=1))) == 880
 
 
 @pytest.mark.parametrize(("total", "shown"), [(75, 75), (76, 50)])

@@ -133,3 +133,18 @@ def test_a_typescript_move_in_the_shell(box):
     reply = box.cli("tool", "hashline_edit", "a.ts", "--symbol", "f", "--to", "new.ts").stdout
     assert text(box, "new.ts") == f
     assert "T from ./t" in reply and "Still taken from a.ts:\nb.ts\n1#" in reply and "```diff" in reply
+
+
+def test_a_move_shows_the_imports_that_it_leaves_unused(box):
+    box.write("a.py", "import os\nimport re\n\n\ndef f():\n    return os.sep, re.I\n\n\nX = re.M\n")
+    reply = box.edit("a.py", {"symbol": "f", "to": "new.py"})
+    assert reply.endswith(f"Imports that only the moved code used:\na.py\n{box.read('a.py')[1]}|import os")
+
+
+@pytest.mark.parametrize(
+    ("comment", "moves"), [("/** Adds. */", True), ("/** @typedef {1} A */", False), ("// x", False)]
+)
+def test_a_move_takes_documentation_from_across_a_blank_line(box, comment, moves):
+    box.write("a.js", f"const a = 1;\n\n{comment}\n\nfunction f() {{}}\n")
+    box.edit("a.js", {"symbol": "f", "to": "new.js"})
+    assert (comment in text(box, "new.js"), comment in text(box, "a.js")) == (moves, not moves)
