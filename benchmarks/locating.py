@@ -1,4 +1,4 @@
-"""How well `code_search` ranks, on the cases in the files that OCBB_BENCH_CASES lists.
+"""How fast `code_search` is or, if OCBB_BENCH_CASES lists files of cases, how well it ranks.
 
 The variable holds entries like `reports.json` or `click.json=/src/click`, separated by commas. A file is a JSON list
 of cases, each with a `query` and one of these:
@@ -9,15 +9,21 @@ of cases, each with a `query` and one of these:
   given with the tree to search.
 """
 
+import contextlib
+import functools
 import json
 import math
 import os
 import statistics
-import sys
 from pathlib import Path
 
-from benchmarks import measure, trees
+from benchmarks import clients, measure, search, trees
 from tests.support.tools import Box
+
+QUERIES = {
+    "Django": (trees.django, ["signed session cookies", "squash migrations", "password reset token", "Paginator"]),
+    "Linux": (trees.linux, ["oom victim", "tcp retransmit timeout", "ext4 journal commit", "kmem_cache_alloc"]),
+}
 
 
 def ndcg(ranked, wanted):
@@ -72,8 +78,21 @@ def rows(entries):
                 yield summary(f"{label}, cases 2, 4, 6...", cases[1::2], tree)
 
 
+def times(label, root, queries):
+    """Return the times over MCP: the first call, which has no index, and the medians of new and repeated queries."""
+    with contextlib.closing(clients.Mcp(root)) as mcp:
+        first, *others = [functools.partial(mcp.call, "code_search", query=query) for query in queries]
+        cold = measure.once(first)
+        search.ready(mcp, ("code_search", {"query": queries[0]}))
+        new = statistics.median(map(measure.once, others))
+        repeated = statistics.median(map(measure.once, others))
+        return [label, cold, new, repeated]
+
+
 if __name__ == "__main__":
-    if not os.environ.get("OCBB_BENCH_CASES"):
-        sys.exit(__doc__)
-    header = ["queries", "right file first", "on the page", "NDCG@10", "longest reply, characters"]
-    measure.table("Cases", header, rows(os.environ["OCBB_BENCH_CASES"].split(",")))
+    if listed := os.environ.get("OCBB_BENCH_CASES"):
+        header = ["queries", "right file first", "on the page", "NDCG@10", "longest reply, characters"]
+        measure.table("Cases", header, rows(listed.split(",")))
+    else:
+        measured = (times(label, fetch(), queries) for label, (fetch, queries) in QUERIES.items())
+        measure.table("code_search, ms", ["first call", "new query", "repeated query"], measured)

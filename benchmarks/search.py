@@ -11,7 +11,7 @@ import psutil
 from benchmarks import chart, clients, measure, queries
 
 
-def _ready(client, query):
+def ready(client, query):
     """Milliseconds until the server's index is built, which shows as its falling idle."""
     process, started = psutil.Process(client.process.pid), time.perf_counter()
     client.call(query[0], **query[1])
@@ -41,9 +41,9 @@ def run(name):
         peer_ready = peers.ask("index", str(root))
         worker = contenders["worker"] = stack.enter_context(contextlib.closing(clients.Worker(root)))
         worker.request("hello")
-        ready = _ready(worker, first)
+        ready_after = ready(worker, first)
         contenders["MCP"] = stack.enter_context(contextlib.closing(clients.Mcp(root)))
-        _ready(contenders["MCP"], first)
+        ready(contenders["MCP"], first)
         contenders["CLI"] = clients.Cli(root)
 
         times = {label: _race(contenders, query, seconds=1.5) for label, query in asked.items()}
@@ -58,7 +58,7 @@ def run(name):
             [label, *map(found.get, contenders), f"{found['bare'] / found['worker']:.1f}x"]
             for label, found in times.items()
         ]
-        rows.append(["index ready", None, float(peer_ready), ready, None, None, None])
+        rows.append(["index ready", None, float(peer_ready), ready_after, None, None, None])
         memory = [psutil.Process(it.process.pid).memory_info().rss / 1e6 for it in (peers, worker, contenders["MCP"])]
         rows.append(["memory, MB", None, *memory, None, None])
     measure.table(f"{name}, ms", [*contenders, "bare / worker"], rows)

@@ -18,7 +18,7 @@ from ocbb.symbols.outline import MAX_BYTES
 _READ_ALL = 1500  # a scope of up to this many files is read whole
 _SHORTLIST = 300  # the files that are read of a larger one
 _SCANNED_NEEDLES = 6  # with no index, each needle costs a scan of the scope
-_TYPICAL_BYTES = 12_000
+_TYPICAL_BYTES = 20_000
 _USES_EXAMINED = 30
 # What stands before a name that is being defined: a keyword, or in C the unindented return type.
 _DEFINING = re.compile(
@@ -26,8 +26,9 @@ _DEFINING = re.compile(
     r"|(?:export )?(?:const|var|let) |(?!from|import|use|export)\w[\w *]*[ *]|"
 )
 
-PATH_WEIGHT = 0.6
-DEFINED_WEIGHT = 0.6
+PATH_WEIGHT = 0.8  # of a term's weight
+DEFINED_WEIGHT = 1.2  # of a name's rarity
+# Added to a file's score, of which the best is 1:
 MENTION_BONUS = 0.5
 FRAME_BONUS = 0.6
 
@@ -65,7 +66,7 @@ def nominate(question: Question, finder: Finder, scope: Scope) -> Nomination:
         score = sum(weights[needle] * words.strength(count, length) for needle, count in reading.counts.items())
         score += PATH_WEIGHT * paths.fit(name, weights)
         for defined in reading.defined:
-            score += DEFINED_WEIGHT * 2 * question.names[defined] * words.rarity(definers[defined], total)
+            score += DEFINED_WEIGHT * question.names[defined] * words.rarity(definers[defined], total)
         scores[name] = score
     pointed_at = {name: _pointed_at(name, question) for name in scores}
     rivals = max(sum(map(bool, pointed_at.values())), 1)  # the more files a question names, the less each is meant
@@ -73,8 +74,9 @@ def nominate(question: Question, finder: Finder, scope: Scope) -> Nomination:
     scores = {
         name: (score / best + pointed_at[name] / rivals**0.5) * paths.standing(name, question)
         for name, score in scores.items()
+        if score or pointed_at[name]
     }
-    ranked = sorted((name for name in scores if scores[name]), key=lambda name: (-scores[name], name))
+    ranked = sorted(scores, key=lambda name: (-scores[name], name))
     return Nomination({name: scores[name] for name in ranked}, weights)
 
 
@@ -108,7 +110,7 @@ def _shortlist(
         # A long file holds many needles by chance.
         with contextlib.suppress(OSError):
             length = os.path.getsize(os.path.join(finder.ripgrep.root, name))
-            scores[name] *= paths.standing(name, question) / (1 + length / (40 * _TYPICAL_BYTES))
+            scores[name] *= paths.standing(name, question) / (1 + length / (24 * _TYPICAL_BYTES))
     chosen = heapq.nlargest(_SHORTLIST, likely, key=scores.__getitem__)
     return list(dict.fromkeys([*chosen, *scope.named, *_named_files(question, names)])), holders
 

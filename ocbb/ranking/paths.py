@@ -34,10 +34,14 @@ def standing(name: str, question: Question) -> float:
 
 def fit(name: str, weights: dict[str, float]) -> float:
     """Return the weight of the terms that a path spells. Those in the file's own name count most."""
+    folded = name.lower()
+    likely = {term: weight for term, weight in weights.items() if term[:_SHORTEST_ABBREVIATION] in folded}
+    if not likely:
+        return 0
     directory, _, base = _module(name).rpartition("/")
     own, around = words.of_text(base), words.of_text(directory)
     total = 0.0
-    for term, weight in weights.items():
+    for term, weight in likely.items():
         if term in own:
             total += weight * (0.6 + 0.4 / len(own))
         elif any(_abbreviates(part, term) or _abbreviates(term, part) for part in own):
@@ -59,6 +63,8 @@ def is_mentioned(name: str, question: Question) -> bool:
 
 def frames_in(name: str, question: Question) -> list[tuple[Frame, float]]:
     """Return the question's frames that lie in a file, each with a weight that falls with its depth."""
+    if not question.frames:
+        return []
     ending = "/" + "/".join(name.split("/")[-3:])
     below_source = "/" + name.rpartition("src/")[2]  # an installed package has no `src` directory
     return [

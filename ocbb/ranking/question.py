@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ocbb.ranking import words
 
 _MAX_TERMS = 48
+_MAX_NAMES = 400
 _MAX_PHRASES = 12
 _MAX_FRAMES = 30
 _TITLE_WEIGHT = 2.5
@@ -29,7 +30,7 @@ _FRAME = re.compile(
       (?P<path>[\w./\\@~-]{1,300}\.[a-z]{1,5}) (?::|\#L) (?P<line>\d{1,9})""",
     re.VERBOSE,
 )
-_DOTTED = re.compile(r"[\w-]+(?:[./\\][\w-]+)+")
+_DOTTED = re.compile(r"(?<![\w-])[\w-]+(?:[./\\][\w-]+)+")
 _ONE_LETTER_NAME = re.compile(r"\b[A-Z](?=\()|^[A-Z]$")
 _URL = re.compile(r"https?://\S+")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])([^\n]{8,200}?)\1(?!\w)""")
@@ -76,10 +77,11 @@ def parse(query: str) -> Question:
     phrases = {term: terms.pop(term) for term in list(terms) if not term.isascii()} | _phrases(query)
     names = {
         word: (1.0 if is_name or _looks_like_code(word, text) else 0.25) * (1.0 if word in title else 0.5)
-        for word in dict.fromkeys(meaningful)
+        for word in list(dict.fromkeys(meaningful))[:_MAX_NAMES]
     }
     names |= dict.fromkeys(_ONE_LETTER_NAME.findall(text), 1.0)
-    mentions = frozenset(map(as_mention, _DOTTED.findall(query.replace("::", "."))))
+    dotted = _DOTTED.findall(query.replace("::", "."))
+    mentions = frozenset(map(as_mention, list(dict.fromkeys(dotted))[:_MAX_NAMES]))
     return Question(terms, phrases, names, mentions, _frames(query), is_name)
 
 

@@ -18,16 +18,20 @@ from ocbb.workspace import printable
 _PARSED_FILES = 16
 _PARSED_BYTES = 1 << 20  # no further file is parsed once this much has been
 _TYPICAL_TERMS = 120
+_WEAKEST_IN_FILE = 0.35  # as a share of the score of the file's best passage
 _CALLERS = 3  # how many of the best passages pass a share of their score on to what they call
 
-NAME_WEIGHT = 0.5
-OWNER_WEIGHT = 0.3
+# In a passage's text score, as shares of a term's weight:
+NAME_WEIGHT = 0.35
+OWNER_WEIGHT = 0.15
+# Added to the text score, of which the best is 1:
 FILE_WEIGHT = 2.0
 EXACT_BONUS = 0.25
 FRAME_BONUS = 0.6
 CALL_BONUS = 0.08
-MINOR_FACTOR = 0.7
-TYPE_FACTOR = 1.0
+# Factors on the text score:
+MINOR_FACTOR = 0.7  # for variables, prototypes and lines outside any definition
+TYPE_FACTOR = 0.85
 
 
 class Match(NamedTuple):
@@ -50,32 +54,45 @@ def rank(question: Question, finder: Finder, scope: Scope) -> Ranking:
     """Rank the definitions in a scope. What could not be searched is added to the finder's warnings."""
     nomination = files.nominate(question, finder, scope)
     parsed = _parse(finder, list(itertools.islice(nomination.scores, _PARSED_FILES)))
-    candidates = [(name, passage) for name, found in parsed.items() for passage in found]
-    fits = [_text_fit(passage, question, nomination.weights) for _, passage in candidates]
-    best = words.yardstick(fits, nomination.weights)
-    namesakes = Counter(passage.own_name for _, passage in candidates)
-    frames = {name: paths.frames_in(name, question) for name in parsed}
-    standings = {name: paths.standing(name, question) for name in parsed}
+    weights = nomination.weights
+    fits = {name: [_text_fit(passage, question, weights) for passage in found] for name, found in parsed.items()}
+    best = words.yardstick(itertools.chain.from_iterable(fits.values()), weights)
+    namesakes = Counter(passage.own_name for found in parsed.values() for passage in found)
     matches = []
-    for (name, passage), fit in zip(candidates, fits, strict=True):
+    for name, found in parsed.items():
+        own = _file_matches(name, found, [fit / best for fit in fits[name]], question, namesakes)
+        standing, file_score = paths.standing(name, question), FILE_WEIGHT * nomination.scores[name]
+        matches += [match._replace(score=match.score * standing + file_score) for match in own]
+    return Ranking(_best_first(_with_callees(_best_first(matches), namesakes)), weights)
+
+
+def _file_matches(
+    name: str, found: list[Passage], fits: list[float], question: Question, namesakes: Counter[str]
+) -> list[Match]:
+    """Score one file's passages on their own merits, and drop those that fall far behind its best."""
+    frames = paths.frames_in(name, question)
+    defined = {passage.own_name for passage in found if passage.symbol}
+    matches = []
+    for passage, fit in zip(found, fits, strict=True):
         # A report may come from another version of the file, so a function's name outranks a line number.
-        own_frames = [
-            (frame, weight)
-            for frame, weight in frames[name]
-            if (
-                frame.name == passage.own_name
-                if frame.name in namesakes and frame.name
-                else frame.line in passage.lines
-            )
-        ]
-        score = fit / best + FRAME_BONUS * max((weight for _, weight in own_frames), default=0)
+        own_frames = {
+            frame: weight
+            for frame, weight in frames
+            if (frame.name == passage.own_name if frame.name in defined else frame.line in passage.lines)
+        }
+        score = fit + FRAME_BONUS * max(own_frames.values(), default=0)
         score += _name_bonus(passage, question, namesakes[passage.own_name])
-        if not score and not (passage is parsed[name][0] and paths.is_mentioned(name, question)):
-            continue
-        score = score * standings[name] + FILE_WEIGHT * nomination.scores[name]
-        lines = tuple(frame.line for frame, _ in own_frames if frame.line in passage.lines)
+        lines = tuple(frame.line for frame in own_frames if frame.line in passage.lines)
         matches.append(Match(name, passage, score, lines))
-    return Ranking(_best_first(_with_callees(_best_first(matches), namesakes)), nomination.weights)
+    best = max((match.score for match in matches), default=0)
+    if not best:
+        # The file was nominated by its path, or by a term that is only part of a longer word.
+        return matches[:1] if frames or paths.is_mentioned(name, question) or _is_named(name, question) else []
+    return [match for match in matches if match.score >= _WEAKEST_IN_FILE * best]
+
+
+def _is_named(name: str, question: Question) -> bool:
+    return not question.terms.keys().isdisjoint(words.of_text(os.path.splitext(os.path.basename(name))[0]))
 
 
 def _parse(finder: Finder, names: list[str]) -> dict[str, list[Passage]]:

@@ -34,6 +34,7 @@ def best(box, query, **arguments):
         ('Crash\r\n  File "C:\\env\\net\\client.py", line 90, in send\r\n', ("net/client.py", "Client.send")),
         ("TypeError: oops\n    at /srv/app/ui/table.ts:6:15", ("ui/table.ts", "paint")),
         ("delivering newsletters", ("lib/mailer.ex", None)),
+        ("ports", ("net/ports.go", "check")),
         ("déjà", ("words.py", "greet")),
         ("世界", ("words.py", "greet")),
     ],
