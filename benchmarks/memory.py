@@ -27,7 +27,7 @@ def project(size):
             for path in random.Random(1).sample(paths, len(paths)):
                 kind = entries.KINDS[path.suffix == ".rst"]
                 pieces = list(entries.passages(path.read_text(errors="replace")))[: size - count]
-                found = [entries.Entry(kind, text, time.time()) for _, text in pieces]
+                found = [entries.MemoryEntry(kind, text, time.time()) for _, text in pieces]
                 memory.update(f"ses_{count}", "v2", "", {("msg_1", 0): found})
                 if (count := count + len(found)) == size:
                     break

@@ -10,21 +10,21 @@ from ocbb import dirs, git, invocation
 _STEMS = ("oc-blackbytes", "ocbb")
 
 
-class Source(NamedTuple):
+class ConfigFile(NamedTuple):
     """A config file. One that is not global came with a project, and so may only tighten the settings."""
 
     path: str
     is_global: bool
 
 
-def sources(project: str) -> list[Source]:
+def sources(project: str) -> list[ConfigFile]:
     """List the files that exist, each one merging over those before it."""
     global_folders = _global_folders()
-    found = [Source(path, True) for folder in global_folders for path in _files(folder)]
+    found = [ConfigFile(path, True) for folder in global_folders for path in _files(folder)]
     for directory in git.folders_down_to(project):
         for folder in _project_folders(directory):
             if folder not in global_folders:
-                found += [Source(path, False) for path in _files(folder)]
+                found += [ConfigFile(path, False) for path in _files(folder)]
     return found
 
 

@@ -16,7 +16,7 @@ from ocbb.install import fences, files, operations, places, slots
 from ocbb.install.ledger import Kind
 from ocbb.install.operations import Installed, Options, Outcome
 from ocbb.install.plan import Item, RefusedError
-from ocbb.install.scope import Scope, Where
+from ocbb.install.scope import InstallScope, Where
 
 __all__ = [
     "Installed",
@@ -165,7 +165,7 @@ def listing(kind: Kind | None = None, *, project: Where = False) -> list[Install
     return installed.listing(OpenCodeScope.of(project), kind)
 
 
-def _scope(options: Options) -> Scope:
+def _scope(options: Options) -> InstallScope:
     return OpenCodeScope.of(options.get("project", False))
 
 

@@ -5,10 +5,10 @@ import os
 from collections.abc import Mapping
 
 from ocbb.install import files
-from ocbb.install.scope import Scope
+from ocbb.install.scope import InstallScope
 
 
-def location(scope: Scope, path: str, data: bytes) -> str:
+def location(scope: InstallScope, path: str, data: bytes) -> str:
     """Return the path for a file's backup. It includes a hash of the content, so one backup never replaces another."""
     name = f"{os.path.basename(path)[:50]}.{hashlib.sha256(data).hexdigest()[:12]}.bak"
     return os.path.join(scope.backups, name)

@@ -10,7 +10,7 @@ _MARKER = re.compile(r"(?:^|(?<=\A\ufeff))[ \t]*<!-- (BEGIN|END) OCBB:([\w-]+) -
 _LOOKALIKE = re.compile(r"^([ \t]*)(?=\\*<!-- (?:BEGIN|END) OCBB:)", re.MULTILINE)
 
 
-class Block(NamedTuple):
+class FencedBlock(NamedTuple):
     """A block's offsets in the text, with and without its two markers."""
 
     start: int
@@ -19,9 +19,9 @@ class Block(NamedTuple):
     end: int
 
 
-def blocks(text: str, source: str) -> dict[str, Block]:
+def blocks(text: str, source: str) -> dict[str, FencedBlock]:
     """Find the blocks by name. Markers that do not pair up are an error, in which `source` names the file."""
-    found: dict[str, Block] = {}
+    found: dict[str, FencedBlock] = {}
     opened: re.Match[str] | None = None
 
     def fault(marker: re.Match[str], problem: str) -> OcbbError:
@@ -30,7 +30,7 @@ def blocks(text: str, source: str) -> dict[str, Block]:
 
     for marker in _MARKER.finditer(text):
         if opened and marker.groups() == ("END", opened[2]):
-            found[opened[2]] = Block(opened.start(), opened.end(), marker.start(), marker.end())
+            found[opened[2]] = FencedBlock(opened.start(), opened.end(), marker.start(), marker.end())
             opened = None
         elif opened:
             break

@@ -22,7 +22,7 @@ _SKILL = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
 Reserved = Mapping[Kind, Collection[str]]  # the names that a host has its own use for
 
 
-class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+class LedgerEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     """The record of one item.
 
     `hashes` has one hash for each part. `previous` has those of the version before, while it is being replaced.
@@ -42,7 +42,7 @@ class Scaffold(msgspec.Struct, frozen=True, omit_defaults=True):
     blank_length: int | None = None
 
 
-class Fallback(msgspec.Struct, frozen=True, omit_defaults=True):
+class FallbackRules(msgspec.Struct, frozen=True, omit_defaults=True):
     """A rules file that ocbb listed in the host's config, because a new instructions file would have hidden it."""
 
     name: str
@@ -54,12 +54,12 @@ class Ledger(msgspec.Struct, omit_defaults=True):
     """The stored format. `created` has the files and directories that ocbb made, relative to the scope's root."""
 
     version: int
-    entries: dict[Kind, dict[str, Entry]] = {}
+    entries: dict[Kind, dict[str, LedgerEntry]] = {}
     created: set[str] = set()
     scaffolds: dict[str, Scaffold] = {}
-    fallback: Fallback | None = None
+    fallback: FallbackRules | None = None
 
-    def get(self, kind: Kind, name: str) -> Entry | None:
+    def get(self, kind: Kind, name: str) -> LedgerEntry | None:
         return self.entries.get(kind, {}).get(name)
 
     def dump(self) -> bytes | None:

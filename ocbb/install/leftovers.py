@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ocbb import dirs
 from ocbb.errors import explain
 from ocbb.hashline.leftovers import sweep
-from ocbb.install.scope import Scope
+from ocbb.install.scope import InstallScope
 from ocbb.process import Cancel
 
 # Named one by one, because OCBB_CACHE_DIR may point at a directory that holds other things too.
@@ -18,7 +18,7 @@ CACHES = ("gates", "npx", "plugin", "record", "staged", "watch")
 _ONLY_COPIES = {"memory": "The memory of past sessions is", "rewound": "The files that rewinds saved are"}
 
 
-def clear(global_scope: Scope, *, dry_run: bool) -> Iterator[str]:
+def clear(global_scope: InstallScope, *, dry_run: bool) -> Iterator[str]:
     """Delete the caches and logs, which can hold copies of source. Yield notes on that, and on what stays."""
     if not dry_run and os.path.isdir(os.path.join(dirs.cache(), "staged")):
         sweep(Cancel())  # the temporary files that killed edits left in projects, which are listed there

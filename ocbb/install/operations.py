@@ -13,7 +13,7 @@ from ocbb.install import files, ledger, places, slots
 from ocbb.install.files import Write
 from ocbb.install.ledger import KINDS, Kind
 from ocbb.install.plan import Item, Plan, State
-from ocbb.install.scope import Scope, Where
+from ocbb.install.scope import InstallScope, Where
 
 _RETRIES = 5
 
@@ -51,7 +51,7 @@ class Installed(NamedTuple):
     path: str
 
 
-def add(scope: Scope, item: Item, options: Options) -> Outcome:
+def add(scope: InstallScope, item: Item, options: Options) -> Outcome:
     """Install or update an item. In a project, one that holds a secret is refused."""
     if scope.project:
         for part, content in item.parts.items():
@@ -62,7 +62,7 @@ def add(scope: Scope, item: Item, options: Options) -> Outcome:
     return run(scope, lambda plan: plan.add(item), options)
 
 
-def uninstall(scope: Scope, options: Options, *, everything: bool) -> Outcome:
+def uninstall(scope: InstallScope, options: Options, *, everything: bool) -> Outcome:
     """Remove the plugin and the owner's entries that run ocbb, or with `everything` all of the owner's entries."""
     owner = options.get("owner", ledger.OWNER)
 
@@ -82,7 +82,9 @@ def uninstall(scope: Scope, options: Options, *, everything: bool) -> Outcome:
     return run(scope, steps, options)
 
 
-def listing(scope: Scope, only: Kind | None, plugin_is_current: Callable[[ledger.Entry], bool]) -> list[Installed]:
+def listing(
+    scope: InstallScope, only: Kind | None, plugin_is_current: Callable[[ledger.LedgerEntry], bool]
+) -> list[Installed]:
     """List the items in a scope, of one kind or of all, whether ocbb put them there or not."""
     plan = Plan(scope)
     found = []
@@ -105,7 +107,7 @@ def secret_error(place: str) -> OcbbError:
     )
 
 
-def run(scope: Scope, steps: Callable[[Plan], None], options: Options) -> Outcome:
+def run(scope: InstallScope, steps: Callable[[Plan], None], options: Options) -> Outcome:
     """Have `steps` fill a new plan, and commit that plan unless this is a dry run."""
     dry_run = options.get("dry_run", False)
 

@@ -10,8 +10,8 @@ from ocbb.errors import OcbbError
 from ocbb.hashline.writer import PartlyAppliedError
 from ocbb.install import backups, files, ledger, slots
 from ocbb.install.files import Write
-from ocbb.install.ledger import Entry, Kind
-from ocbb.install.scope import Companion, Scope
+from ocbb.install.ledger import Kind, LedgerEntry
+from ocbb.install.scope import Companion, InstallScope
 from ocbb.workspace import contains
 
 FORCE = "Pass --force to go ahead; a backup is then kept."
@@ -39,7 +39,7 @@ class Item(NamedTuple):
 class Plan:
     """The changes to one scope's files and ledger. `add` and `remove` only collect them, and `commit` writes them."""
 
-    def __init__(self, scope: Scope, *, owner: str = ledger.OWNER, force: bool = False) -> None:
+    def __init__(self, scope: InstallScope, *, owner: str = ledger.OWNER, force: bool = False) -> None:
         self.scope, self._owner, self._force = scope, owner, force
         self._stored = files.read(scope.ledger)
         self.ledger = ledger.parse(self._stored, scope.ledger, scope.reserved_names)
@@ -60,7 +60,7 @@ class Plan:
         after = self.ledger.dump()
         return None if after == self._recorded else Write(self.scope.ledger, self._stored, after)
 
-    def state(self, kind: Kind, name: str, entry: Entry) -> State:
+    def state(self, kind: Kind, name: str, entry: LedgerEntry) -> State:
         """Compare an item's files with its entry in the ledger."""
         found = self._hashes(kind, name, self._parts(kind, name))
         if _edited_parts(entry, found):
@@ -95,9 +95,9 @@ class Plan:
         ours = {part: digest for part, digest in found.items() if entry and not _edited_parts(entry, {part: digest})}
         named = self.ledger.entries.setdefault(kind, {})
         previous = {part: digest for part, digest in ours.items() if digest != wanted.get(part)}
-        named[name] = Entry(self._owner, wanted, previous, item.runs_ocbb)
+        named[name] = LedgerEntry(self._owner, wanted, previous, item.runs_ocbb)
         self._intent = self.ledger.dump()
-        named[name] = Entry(self._owner, wanted, runs_ocbb=item.runs_ocbb)
+        named[name] = LedgerEntry(self._owner, wanted, runs_ocbb=item.runs_ocbb)
         self.subjects.append((kind, name))
         self.notes += item.notes
 
@@ -217,6 +217,6 @@ class Plan:
                     self.ledger.created.remove(name)
 
 
-def _edited_parts(entry: Entry, found: dict[str, str]) -> list[str]:
+def _edited_parts(entry: LedgerEntry, found: dict[str, str]) -> list[str]:
     """Return the parts whose content is neither version that the ledger knows."""
     return [part for part, digest in found.items() if digest not in (entry.hashes.get(part), entry.previous.get(part))]

@@ -1,4 +1,4 @@
-"""The interface between the installer and a host. A host subclasses `Scope` to say where it keeps each thing."""
+"""The interface between the installer and a host. A host subclasses `InstallScope` to say where it keeps each thing."""
 
 import abc
 import os
@@ -22,7 +22,7 @@ class Companion(NamedTuple):
     note: str
 
 
-class Scope(abc.ABC):
+class InstallScope(abc.ABC):
     """One place that things are installed in: a host's global config, or its files in one project."""
 
     host: ClassVar[str]  # the host's name, for messages

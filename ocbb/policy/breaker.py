@@ -13,7 +13,7 @@ from ocbb.config.types import CircuitBreaker
 from ocbb.core.context import Project
 from ocbb.core.events import Ending, Listener, ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
-from ocbb.policy.gates.store import Store
+from ocbb.policy.gates.store import SessionStore
 from ocbb.process import Cancel
 
 _LONGEST_CYCLE = 5
@@ -106,7 +106,7 @@ class Breaker(Listener):
     def __init__(self, project: Project, host: HostApi) -> None:
         super().__init__(project, host)
         self._limits = project.config.circuit_breaker
-        self._tallies = Store(project, "tally", Tally)
+        self._tallies = SessionStore(project, "tally", Tally)
         self._lock = threading.Lock()
         # The sessions whose last model request has led to no call and no stop so far.
         self._unanswered: set[str] = set()

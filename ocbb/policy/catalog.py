@@ -35,9 +35,9 @@ def _guard(project: Project, host: HostApi) -> Listener:
 
 
 def _gates(project: Project, host: HostApi) -> Listener:
-    from ocbb.policy.gates.listener import Gates
+    from ocbb.policy.gates.listener import GatesListener
 
-    return Gates(project, host)
+    return GatesListener(project, host)
 
 
 def _failures(project: Project, host: HostApi) -> Listener:

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ocbb.rewrite.source import Source
+from ocbb.rewrite.source import ParsedSource
 from ocbb.rewrite.template import WORD_OR_SIGN, Token
-from ocbb.search.syntax_trees import Node, Span, Tree
+from ocbb.search.syntax_trees import Node, Span, SyntaxTree
 
 _BRACKETS = frozenset("()[]{}")
 SEPARATORS = (",", ";")
@@ -43,7 +43,7 @@ class _Step(NamedTuple):
     extra: Node | None = None
 
 
-def align(pattern: Sequence[Token], found: Found, source: Source) -> Alignment | None:
+def align(pattern: Sequence[Token], found: Found, source: ParsedSource) -> Alignment | None:
     """The reading of the match that leaves the fewest nodes unnamed, or None if it does not spell out the pattern."""
     pieces = _pieces(pattern, found, source.text)
     spans: list[Span] = []
@@ -64,7 +64,7 @@ def align(pattern: Sequence[Token], found: Found, source: Source) -> Alignment |
 class _Search:
     """A shortest-path search in which a step places a token of the pattern or passes over a whole node."""
 
-    def __init__(self, pattern: Sequence[Token], found: Found, pieces: list[_Piece], tree: Tree) -> None:
+    def __init__(self, pattern: Sequence[Token], found: Found, pieces: list[_Piece], tree: SyntaxTree) -> None:
         self._pattern = pattern
         self._found = found
         self._pieces = pieces

@@ -8,10 +8,10 @@ import re
 
 from ocbb.rewrite import extras, leniency
 from ocbb.rewrite.alignment import SEPARATORS
-from ocbb.rewrite.edit import WHOLE, Edit, Part, Placed
-from ocbb.rewrite.source import Source
+from ocbb.rewrite.edit import WHOLE, MatchEdit, OutputPart, Placed
+from ocbb.rewrite.source import ParsedSource
 from ocbb.search import syntax
-from ocbb.search.syntax_trees import Node, Span, Tree
+from ocbb.search.syntax_trees import Node, Span, SyntaxTree
 
 _UNPARSABLE = "the result would not parse"
 _REGROUPED = "the replacement would not stay one unit in the code around it"
@@ -30,17 +30,17 @@ _NEEDS_CHILDREN = re.compile(
 )
 
 
-class Review:
+class RewriteReview:
     """One reading of a rewritten file. Each fault that it finds is mended in its edit, or the edit is refused."""
 
-    def __init__(self, source: Source, text: str, placed: list[Placed], is_python: bool) -> None:
+    def __init__(self, source: ParsedSource, text: str, placed: list[Placed], is_python: bool) -> None:
         self._source = source
-        self._tree = Tree(text, source.tree.language)
+        self._tree = SyntaxTree(text, source.tree.language)
         self._placed = [item for item in placed if item.part.edit.changes]
         self._nested_captures = [item for item in self._placed if item.part.token != WHOLE and item.part.edit.inner]
         self._deleted = {self._old_span(item) for item in self._placed if item.start == item.end}
         self._is_python = is_python
-        self._just_moved: set[Edit] = set()
+        self._just_moved: set[MatchEdit] = set()
 
     def amend(self, all_at_once: bool) -> bool:
         """Whether anything had to change. A part that holds a faulty one waits, since mending that may mend it."""
@@ -84,7 +84,7 @@ class Review:
             return self._holds_together(item, old) and self._keeps_its_place(item)
         return not self._can_regroup(item, old) or self._holds_together(item, old)
 
-    def _loose_capture_around(self, item: Placed) -> Part | None:
+    def _loose_capture_around(self, item: Placed) -> OutputPart | None:
         """A capture of an outer match that lacks parentheses, which may be why a part inside it is misread."""
         for outer in self._nested_captures:
             if outer is not item and outer.start <= item.start and item.end <= outer.end:
@@ -93,7 +93,7 @@ class Review:
                     return outer.part
         return None
 
-    def _rehouse(self, edit: Edit, kept: Node) -> None:
+    def _rehouse(self, edit: MatchEdit, kept: Node) -> None:
         """Drop a lone separator that does not fit. Other nodes get one more try, beside their other neighbour."""
         assert edit.alignment
         gap, nodes = next((gap, nodes) for gap, nodes in edit.alignment.extras.items() if kept in nodes)
@@ -236,9 +236,9 @@ class Review:
                 edit.refusal = _UNPARSABLE
         return bool(blamed)
 
-    def _loose_parts(self) -> dict[Edit, set[int]]:
+    def _loose_parts(self) -> dict[MatchEdit, set[int]]:
         """The Python expressions that may need parentheses only to be allowed: `a := b`, or one over several lines."""
-        loose: dict[Edit, set[int]] = {}
+        loose: dict[MatchEdit, set[int]] = {}
         for item in self._placed if self._is_python else []:
             edit, token, kept = item.part
             old = self._old_node(item)
@@ -249,7 +249,7 @@ class Review:
         return loose
 
 
-def _is_unit(tree: Tree, start: int, end: int, several: bool) -> bool:
+def _is_unit(tree: SyntaxTree, start: int, end: int, several: bool) -> bool:
     """Whether a range is one node but for comments and a semicolon, or, if `several` may do, a run of them."""
     start, end = tree.core(start, end)
     if start == end:
@@ -267,7 +267,7 @@ def _is_unit(tree: Tree, start: int, end: int, several: bool) -> bool:
     return tree.core(*first.span)[0] == start and tree.core(*last.span)[1] == end
 
 
-def _opened_before(tree: Tree, start: int, end: int) -> str | None:
+def _opened_before(tree: SyntaxTree, start: int, end: int) -> str | None:
     """The kind of the smallest node that begins before a range and goes on into it, other than the whole file."""
     start, end = tree.core(start, end)
     around = tree.enclosing(start, min(start + 1, end)).lineage()[:-1]

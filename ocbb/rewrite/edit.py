@@ -18,11 +18,11 @@ class LeftAloneError(Exception):
 
 
 @dataclasses.dataclass(eq=False)
-class Edit:
+class MatchEdit:
     found: Found
     template: Template
     alignment: Alignment | None
-    inner: list["Edit"] = dataclasses.field(default_factory=list)  # the matches directly inside this one
+    inner: list["MatchEdit"] = dataclasses.field(default_factory=list)  # the matches directly inside this one
     leads_capture: bool = False  # it comes first in a capture of an outer match, which decides what it follows
     refusal: str | None = None
     parenthesized: set[int] = dataclasses.field(default_factory=set)  # tokens of the rewrite, or WHOLE
@@ -32,21 +32,21 @@ class Edit:
     changes: bool = False  # the output differs from the match, apart from the matches inside it
 
 
-class Part(NamedTuple):
+class OutputPart(NamedTuple):
     """A stretch of output to be checked: a whole replacement, a capture in it, or a node that was kept."""
 
-    edit: Edit
+    edit: MatchEdit
     token: int  # of the rewrite, or WHOLE
     kept: Node | None = None
 
 
 class Mark(NamedTuple):
-    part: Part
+    part: OutputPart
     opens: bool
 
 
 class Placed(NamedTuple):
-    part: Part
+    part: OutputPart
     start: int
     end: int
 

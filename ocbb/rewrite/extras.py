@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ocbb.rewrite.alignment import SEPARATORS, Alignment
-from ocbb.rewrite.edit import Edit, LeftAloneError
-from ocbb.rewrite.source import Source
+from ocbb.rewrite.edit import LeftAloneError, MatchEdit
+from ocbb.rewrite.source import ParsedSource
 from ocbb.rewrite.template import Template
 from ocbb.search.syntax_trees import Node
 
@@ -18,7 +18,7 @@ class Home(NamedTuple):
     after_left: bool  # the nodes follow the token on their left, rather than lead the token on their right
 
 
-def homes(source: Source, edit: Edit, alignment: Alignment) -> dict[int, list[Home]]:
+def homes(source: ParsedSource, edit: MatchEdit, alignment: Alignment) -> dict[int, list[Home]]:
     """For each gap of the rewrite, the gaps of the match whose nodes it takes. They stay beside a token that stays."""
     placed: defaultdict[int, list[Home]] = defaultdict(list)
     template = edit.template
@@ -51,7 +51,7 @@ def homes(source: Source, edit: Edit, alignment: Alignment) -> dict[int, list[Ho
     return placed
 
 
-def would_lose(source: Source, node: Node) -> str:
+def would_lose(source: ParsedSource, node: Node) -> str:
     lines = source.tree.text[node.start : node.end].strip().splitlines() or [""]
     excerpt = lines[0][:30] + ("…" if lines[1:] or lines[0][30:] else "")
     return f"the rewrite has no place for `{excerpt}`, which the pattern does not capture"

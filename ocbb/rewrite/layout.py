@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ocbb.rewrite.source import Source
+from ocbb.rewrite.source import ParsedSource
 from ocbb.rewrite.template import Template
 from ocbb.search.syntax_trees import Span
 
@@ -29,7 +29,7 @@ def lenders(template: Template, gap: int, last_written: str) -> Iterator[int]:
                 yield old
 
 
-def indent_unit(template: Template, source: Source, spans: Sequence[Span], base: str) -> str:
+def indent_unit(template: Template, source: ParsedSource, spans: Sequence[Span], base: str) -> str:
     """What one step of the rewrite's indentation becomes: the match's own step, or else the file's kind of step."""
     unit = template.indent_unit
     for old, token in enumerate(template.pattern):

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 from ocbb.rewrite import extras, layout
 from ocbb.rewrite.alignment import Alignment
-from ocbb.rewrite.edit import WHOLE, Edit, Fragment, LeftAloneError, Mark, Part, plain, reindent
-from ocbb.rewrite.source import Source
+from ocbb.rewrite.edit import WHOLE, Fragment, LeftAloneError, Mark, MatchEdit, OutputPart, plain, reindent
+from ocbb.rewrite.source import ParsedSource
 from ocbb.rewrite.strings import STRING_NEWLINE
 from ocbb.rewrite.template import Token
 from ocbb.search.syntax_trees import Span
@@ -20,7 +20,7 @@ _OPERATORS = frozenset("+-*%&|^.=!")
 _HEREDOC = re.compile(r"""<<[-~]?['"]?[A-Za-z_]\w*""")
 
 
-def copy(source: Source, start: int, end: int, edits: Sequence[Edit]) -> list[Fragment]:
+def copy(source: ParsedSource, start: int, end: int, edits: Sequence[MatchEdit]) -> list[Fragment]:
     """A range of the source, with the output of each edit that lies in it."""
     fragments: list[Fragment] = []
     pending = [(edits, bisect.bisect_left(edits, start + 1, key=lambda edit: edit.found.end))]
@@ -41,7 +41,7 @@ def copy(source: Source, start: int, end: int, edits: Sequence[Edit]) -> list[Fr
 class Renderer:
     """Fills in an edit's output. The edits inside it must have theirs already."""
 
-    def __init__(self, source: Source, edit: Edit, alignment: Alignment) -> None:
+    def __init__(self, source: ParsedSource, edit: MatchEdit, alignment: Alignment) -> None:
         self._template = edit.template
         self._source = source
         self._edit = edit
@@ -76,7 +76,7 @@ class Renderer:
             raise LeftAloneError("the rewrite repeats matches nested in it too many times")
         if WHOLE in edit.parenthesized:
             self._output, written = ["(", *self._output, ")"], "()"
-        part = Part(edit, WHOLE)
+        part = OutputPart(edit, WHOLE)
         before = " " if _joins(text[start - 1 : start], written) and edit.changes else ""
         after = " " if _joins(written, text[end : end + 1]) and edit.changes else ""
         edit.output = [before, Mark(part, True), *self._output, Mark(part, False), after]
@@ -155,7 +155,7 @@ class Renderer:
             self._write([" "])
         if index in self._edit.parenthesized:
             fragments = ["(", *fragments, ")"]
-        part = Part(self._edit, index)
+        part = OutputPart(self._edit, index)
         self._write([Mark(part, True), *fragments, Mark(part, False)])
         comment = source.tree.comment_at(end - 1) if token.many else None
         self._in_comment = bool(comment and not source.text.endswith(("*/", "-}", "-->"), start, end))
@@ -233,7 +233,7 @@ class Renderer:
         for node in self._alignment.extras.get(old, []):
             fragments.append(self._source.text[start : node.start])
             if node not in self._edit.dropped:
-                part = Part(self._edit, WHOLE, node)
+                part = OutputPart(self._edit, WHOLE, node)
                 kept = copy(self._source, node.start, node.end, self._edit.inner)
                 fragments += [Mark(part, True), *kept, Mark(part, False)]
             start = node.end

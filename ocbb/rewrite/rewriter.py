@@ -8,12 +8,12 @@ from ast_grep_py import SgNode
 
 from ocbb.rewrite import leniency, render
 from ocbb.rewrite.alignment import Found, align
-from ocbb.rewrite.checks import Review
-from ocbb.rewrite.edit import WHOLE, Edit, LeftAloneError, flatten, plain
-from ocbb.rewrite.source import Source
+from ocbb.rewrite.checks import RewriteReview
+from ocbb.rewrite.edit import WHOLE, LeftAloneError, MatchEdit, flatten, plain
+from ocbb.rewrite.source import ParsedSource
 from ocbb.rewrite.template import Template
 from ocbb.search import syntax, syntax_trees
-from ocbb.search.syntax_trees import Span, Tree
+from ocbb.search.syntax_trees import Span, SyntaxTree
 
 # Each round parses the file. After the first few, parentheses are added without waiting to see if fewer would do.
 _CAREFUL_ROUNDS = 8
@@ -21,18 +21,18 @@ _MAX_ROUNDS = 60
 _STATEMENT_LISTS = ("program", "block", "statement_block", "compound_statement", "switch_case", "switch_default")
 
 
-class Outcome(NamedTuple):
+class RewriteOutcome(NamedTuple):
     replacements: list[tuple[int, int, str]]  # ranges of the text that do not overlap, in order
     made: list[Found]  # the matches that were rewritten, nested ones included
     left_alone: list[tuple[Found, str]]  # with the reason
 
 
-def rewrite(templates: Sequence[Template], tree: Tree, nodes: Sequence[SgNode]) -> Outcome:
+def rewrite(templates: Sequence[Template], tree: SyntaxTree, nodes: Sequence[SgNode]) -> RewriteOutcome:
     """Rewrite the matched nodes of a tree. There is a template for each pattern that a match may spell out."""
     variables = {token.name for template in templates for token in (*template.pattern, *template.rewrite)}
     names = [name for name in variables if name and not name.startswith("_")]
     matches = sorted((_found(node, names) for node in nodes), key=lambda found: (found.start, -found.end))
-    source = Source(tree, [(found.start, found.end) for found in matches])
+    source = ParsedSource(tree, [(found.start, found.end) for found in matches])
     if not templates[0].rewrite:
         matches = [_with_semicolon(source, found) for found in matches]
     edits = [_edit(templates, source, found) for found in matches]
@@ -46,7 +46,7 @@ def rewrite(templates: Sequence[Template], tree: Tree, nodes: Sequence[SgNode]) 
         text, placed = flatten(render.copy(source, 0, len(source.text), outermost))
         if not any(item.part.edit.changes for item in placed):
             break
-        if not Review(source, text, placed, is_python).amend(round_number >= _CAREFUL_ROUNDS):
+        if not RewriteReview(source, text, placed, is_python).amend(round_number >= _CAREFUL_ROUNDS):
             break
     written = {item.part.edit for item in placed if item.part.token == WHOLE}
     _note_overlaps(edits, written)
@@ -57,7 +57,7 @@ def rewrite(templates: Sequence[Template], tree: Tree, nodes: Sequence[SgNode]) 
         if plain(fragments) != source.text[start:end]:
             replacements.append((start, end, flatten(fragments)[0]))
     made = [edit.found for edit in edits if edit in written and edit.changes]
-    return Outcome(replacements, made, [(edit.found, edit.refusal) for edit in edits if edit.refusal])
+    return RewriteOutcome(replacements, made, [(edit.found, edit.refusal) for edit in edits if edit.refusal])
 
 
 def _found(node: SgNode, names: Sequence[str]) -> Found:
@@ -69,7 +69,7 @@ def _found(node: SgNode, names: Sequence[str]) -> Found:
     return Found(*syntax_trees.span(node), captures)
 
 
-def _with_semicolon(source: Source, found: Found) -> Found:
+def _with_semicolon(source: ParsedSource, found: Found) -> Found:
     """A match that is to be deleted, with the semicolon that would be left as an empty statement."""
     if not source.text.startswith(";", found.end):
         return found
@@ -81,21 +81,21 @@ def _with_semicolon(source: Source, found: Found) -> Found:
     return found
 
 
-def _edit(templates: Sequence[Template], source: Source, found: Found) -> Edit:
+def _edit(templates: Sequence[Template], source: ParsedSource, found: Found) -> MatchEdit:
     if source.language == "swift":
         node = source.tree.enclosing(found.start, found.end)
         if node.span == (found.start, found.end) and leniency.is_misread(node):
-            return Edit(found, templates[0], None, refusal="the grammar groups a call after an operator wrongly")
+            return MatchEdit(found, templates[0], None, refusal="the grammar groups a call after an operator wrongly")
     for template in templates:
         if alignment := align(template.pattern, found, source):
-            return Edit(found, template, alignment)
-    return Edit(found, templates[0], None)
+            return MatchEdit(found, template, alignment)
+    return MatchEdit(found, templates[0], None)
 
 
-def _nest(edits: Sequence[Edit]) -> list[Edit]:
+def _nest(edits: Sequence[MatchEdit]) -> list[MatchEdit]:
     """Give each edit those directly inside it, and return those that are inside none."""
-    outermost: list[Edit] = []
-    around: list[Edit] = []
+    outermost: list[MatchEdit] = []
+    around: list[MatchEdit] = []
     for edit in edits:
         while around and around[-1].found.end <= edit.found.start:
             around.pop()
@@ -106,7 +106,7 @@ def _nest(edits: Sequence[Edit]) -> list[Edit]:
     return outermost
 
 
-def _render(source: Source, edit: Edit) -> None:
+def _render(source: ParsedSource, edit: MatchEdit) -> None:
     if edit.refusal:
         return
     if edit.alignment is None:
@@ -118,7 +118,7 @@ def _render(source: Source, edit: Edit) -> None:
         edit.refusal = str(reason)
 
 
-def _note_overlaps(edits: Sequence[Edit], written: set[Edit]) -> None:
+def _note_overlaps(edits: Sequence[MatchEdit], written: set[MatchEdit]) -> None:
     """Give a reason to each match that shares tokens of the pattern with a rewritten one, as in `f(f(f(x)))`."""
     for outer in edits:
         if outer in written and outer.changes and outer.alignment:

@@ -11,15 +11,15 @@ from ast_grep_py import SgNode
 
 from ocbb.rewrite.strings import protect
 from ocbb.rewrite.template import indent_at
-from ocbb.search.syntax_trees import Span, Tree
+from ocbb.search.syntax_trees import Span, SyntaxTree
 
 JAVASCRIPT = ("javascript", "typescript", "tsx")
 
 
-class Source:
+class ParsedSource:
     """`text` has its newlines inside strings protected, where they lie in a match. The tree's text is the real one."""
 
-    def __init__(self, tree: Tree, matches: Iterable[Span]) -> None:
+    def __init__(self, tree: SyntaxTree, matches: Iterable[Span]) -> None:
         self.tree = tree
         self.language = tree.language.name
         text = tree.text

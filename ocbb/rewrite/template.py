@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ocbb.languages import Language
 from ocbb.rewrite.strings import protect
 from ocbb.search import syntax_trees
-from ocbb.search.syntax_trees import Tree
+from ocbb.search.syntax_trees import SyntaxTree
 
 WORD_OR_SIGN = re.compile(r"\w+|\S")
 _TOKEN = re.compile(r"(?P<dollars>\${1,3})(?P<name>[A-Z_][A-Z0-9_]*)|\$\$\$|\w+|\S")
@@ -71,7 +71,7 @@ def indent_at(text: str, offset: int) -> str:
 def _tokens(text: str, language: Language) -> list[Token]:
     text = text.replace("\r\n", "\n").strip("\n")
     margin = indent_at(text, 0)
-    tree = Tree(text, language, syntax_trees.parse_pattern(text, language))
+    tree = SyntaxTree(text, language, syntax_trees.parse_pattern(text, language))
     text = protect(text, tree.strings([tree.root]))
     tokens: list[Token] = []
     done = 0

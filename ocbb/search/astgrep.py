@@ -17,19 +17,19 @@ _SKIPPED = re.compile(r"entity\|file\|(.*): skipped=(\w+)")
 _REASONS = {"invalidUtf8": "ast-grep reads only UTF-8", "fileTooLarge": "too large for ast-grep"}
 
 
-class Position(msgspec.Struct, gc=False):
+class RawPosition(msgspec.Struct, gc=False):
     line: int
     column: int
 
 
-class Range(msgspec.Struct, gc=False):
-    start: Position
-    end: Position
+class RawRange(msgspec.Struct, gc=False):
+    start: RawPosition
+    end: RawPosition
 
 
-class Match(msgspec.Struct, gc=False):
+class RawMatch(msgspec.Struct, gc=False):
     file: str
-    range: Range
+    range: RawRange
     rule: str = msgspec.field(name="ruleId")
 
 
@@ -63,7 +63,7 @@ class AstGrep:
         on_match: Callable[[str, str, tuple[int, int], tuple[int, int]], None],
     ) -> None:
         """Report each match as its rule's name, its file, and the line and column, from 0, of its start and end."""
-        decode = msgspec.json.Decoder(Match).decode
+        decode = msgspec.json.Decoder(RawMatch).decode
 
         def on_line(line: bytes) -> None:
             match = decode(line)

@@ -24,7 +24,7 @@ _DECLARED = {
 }
 
 
-class Block(NamedTuple):
+class EmbeddedBlock(NamedTuple):
     """The contents of one tag, as offsets in the file's text."""
 
     language: Language | None  # None for one that is not code, such as a script tag that holds JSON
@@ -32,12 +32,12 @@ class Block(NamedTuple):
     stop: int
 
 
-def blocks(text: str, name: str) -> Iterator[Block]:
+def blocks(text: str, name: str) -> Iterator[EmbeddedBlock]:
     """Yield the contents of a file's script and style tags, in order."""
     position = 0
     is_astro = name.endswith(".astro")
     if is_astro and (front_matter := _FRONT_MATTER.match(text)):
-        yield Block(LANGUAGES["typescript"], *front_matter.span(1))
+        yield EmbeddedBlock(LANGUAGES["typescript"], *front_matter.span(1))
         position = front_matter.end()
     while tag := _TAG.search(text, position):
         closing = re.compile(f"</{tag['name']}" if tag["name"] else "-->", re.IGNORECASE).search(text, tag.end())
@@ -47,14 +47,14 @@ def blocks(text: str, name: str) -> Iterator[Block]:
             attribute = _ATTRIBUTE.search(tag["attributes"])
             language = _DECLARED.get((attribute[1] if attribute else tag["name"]).lower(), "")
             language = "typescript" if is_astro and language == "javascript" else language
-            yield Block(LANGUAGES.get(language), tag.end(), closing.start())
+            yield EmbeddedBlock(LANGUAGES.get(language), tag.end(), closing.start())
         position = closing.end()
 
 
-def only(text: str, kept: list[Block]) -> str:
+def only(text: str, kept: list[EmbeddedBlock]) -> str:
     """Return the text with all but the kept blocks blanked, so that every position stays the same."""
     pieces, done = [], 0
-    for block in [*kept, Block(None, len(text), len(text))]:
+    for block in [*kept, EmbeddedBlock(None, len(text), len(text))]:
         blank = re.sub(r"[^\r\n]", " ", text[done : block.start])
         # A semicolon in place of the closing tag keeps one script from running on into the next.
         separates = done and block.language and block.language.name != "css"
@@ -63,7 +63,7 @@ def only(text: str, kept: list[Block]) -> str:
     return "".join(pieces)
 
 
-def markup(text: str, found: list[Block]) -> str:
+def markup(text: str, found: list[EmbeddedBlock]) -> str:
     """Return the text outside the blocks."""
     edges = [0, *(edge for block in found for edge in (block.start, block.stop)), len(text)]
     return "\n".join(text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))

@@ -14,7 +14,7 @@ import msgspec
 from ocbb import process
 from ocbb.errors import OcbbError
 from ocbb.languages import Language
-from ocbb.search.astgrep import AstGrep, Match, Range, cause
+from ocbb.search.astgrep import AstGrep, RawMatch, RawRange, cause
 
 MAX_BYTES = 2 << 20
 _SOURCE = "<ocbb syntax check>"
@@ -22,14 +22,14 @@ warnings.filterwarnings("ignore", module=re.escape(_SOURCE))
 
 
 class _Node(msgspec.Struct):
-    range: Range
+    range: RawRange
 
 
 class _Captures(msgspec.Struct):
     single: dict[str, _Node]
 
 
-class _Finding(Match, rename="camel"):
+class _Finding(RawMatch, rename="camel"):
     meta_variables: _Captures | None = None
 
 

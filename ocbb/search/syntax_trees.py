@@ -104,7 +104,7 @@ class Node:
         return nodes
 
 
-class Tree:
+class SyntaxTree:
     """A text and its syntax tree, for questions about ranges of the text."""
 
     def __init__(self, text: str, language: Language, parsed: SgNode | None = None) -> None:

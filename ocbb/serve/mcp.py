@@ -27,7 +27,7 @@ from ocbb.hosts.opencode import mcp_client
 from ocbb.policy.call_queue import CallQueue
 from ocbb.process import Cancel
 from ocbb.serve import roots
-from ocbb.serve.service import Failure, Service
+from ocbb.serve.service import CallFailure, Service
 
 Request = ServerRequestContext[object]
 _ROOTS = "roots"  # the key of the question for them, in the protocol's newer form
@@ -97,7 +97,7 @@ class _Handlers:
             reason = await anyio.to_thread.run_sync(
                 self._queue.wait, key, cancel, abandon_on_cancel=True, limiter=unlimited
             )
-            return _reply(Failure(reason)) if reason else await self._run(request, params, cancel)
+            return _reply(CallFailure(reason)) if reason else await self._run(request, params, cancel)
         finally:
             cancel.set()  # stops the waiting or the work if the client cancelled
             self._queue.remove(key)
@@ -111,7 +111,7 @@ class _Handlers:
                 return types.InputRequiredResult(input_requests={_ROOTS: types.ListRootsRequest()})
             directories = self._directories(uris)
         except OcbbError as error:
-            return _reply(Failure(str(error)))
+            return _reply(CallFailure(str(error)))
         opencode_version = _opencode_version(request)
 
         def work(service: Service) -> Result:
@@ -126,7 +126,7 @@ class _Handlers:
             with style.using("compact"):
                 return tool.call(params.arguments or {}, Context(project, access, cancel, for_model=True))
 
-        def attempt() -> Result | Failure:
+        def attempt() -> Result | CallFailure:
             service = self._service_for(directories.workspace)
             return service.attempt(params.name, cancel, lambda: work(service))
 
@@ -192,8 +192,8 @@ def _listing(tool: AnyTool) -> types.Tool:
     return types.Tool(name=tool.name, description=tool.description, input_schema=schema.of(tool), annotations=hints)
 
 
-def _reply(outcome: Result | Failure) -> types.CallToolResult:
-    if isinstance(outcome, Failure):
+def _reply(outcome: Result | CallFailure) -> types.CallToolResult:
+    if isinstance(outcome, CallFailure):
         return types.CallToolResult(content=[types.TextContent(type="text", text=outcome.message)], is_error=True)
     content: list[types.ContentBlock] = [types.TextContent(type="text", text=outcome.full_text)]
     content += [types.ImageContent(type="image", data=image.base64, mime_type=image.mime) for image in outcome.images]

@@ -16,7 +16,7 @@ T = TypeVar("T")
 _GRACE_SECONDS = 10
 
 
-class Failure(NamedTuple):
+class CallFailure(NamedTuple):
     """A call that did not succeed, with the message for its caller."""
 
     message: str
@@ -47,7 +47,7 @@ class Service:
                 self._projects[key] = project
             return self._projects[key]
 
-    def attempt(self, name: str, cancel: Cancel, work: Callable[[], T]) -> T | Failure:
+    def attempt(self, name: str, cancel: Cancel, work: Callable[[], T]) -> T | CallFailure:
         """Do one call's work. Whatever goes wrong comes back as a message for the caller."""
         started = time.perf_counter()
         with self._tracked(cancel):
@@ -59,7 +59,7 @@ class Service:
                 message = explain(error)
             except Exception as error:
                 message = log.bug(error)
-        return Failure(message.encode(errors="backslashreplace").decode())
+        return CallFailure(message.encode(errors="backslashreplace").decode())
 
     def close(self, *closers: Callable[[], None]) -> None:
         """Cancel what is running, and let a write that has begun finish."""

@@ -21,9 +21,9 @@ from typing import Any, BinaryIO
 from ocbb import invocation, log
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.hosts import HOSTS, Host
-from ocbb.hosts.opencode.session import Session
+from ocbb.hosts.opencode.session import PluginConnection
 from ocbb.process import Cancel
-from ocbb.serve.service import Failure, Service
+from ocbb.serve.service import CallFailure, Service
 
 Message = dict[str, Any]
 _GONE = {"error": "OpenCode has ended."}
@@ -34,7 +34,7 @@ class Worker:
 
     def __init__(self, service: Service, host: Host, output: BinaryIO) -> None:
         self._service = service
-        self.session = Session(host, service.project, self._call_host)
+        self.session = PluginConnection(host, service.project, self._call_host)
         self._output = output
         self._writing = threading.Lock()
         self._calls: dict[int, tuple[Cancel, queue.SimpleQueue[Message]]] = {}
@@ -113,7 +113,7 @@ class Worker:
             lambda: self.session.handle(method, params, relay, cancel),
         )
         del self._calls[number]
-        if isinstance(outcome, Failure):
+        if isinstance(outcome, CallFailure):
             self._send({"id": number, "error": outcome.message})
         else:
             self._send({"id": number, "result": outcome})

@@ -13,10 +13,10 @@ from ocbb import dirs
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.server.api import UnreachableError
 from ocbb.hosts.opencode.server.catalog import Catalog
-from ocbb.hosts.opencode.server.servers import Servers
+from ocbb.hosts.opencode.server.servers import ServerConnections
 from ocbb.hosts.opencode.threads import history
 from ocbb.hosts.opencode.threads.follow import Follower, Timing
-from ocbb.hosts.opencode.threads.prompts import Files, Prompt, withdrawn_on_failure
+from ocbb.hosts.opencode.threads.prompts import CheckedPrompt, Files, withdrawn_on_failure
 from ocbb.hosts.opencode.threads.responder import Responder
 from ocbb.hosts.opencode.threads.rewind import Rewound, rewind
 from ocbb.hosts.opencode.threads.settings import Choices, TurnSettings
@@ -68,7 +68,7 @@ class Threads:
         self.directory = os.path.realpath(directory)
         if not os.path.isdir(self.directory):
             raise OcbbError(f"{self.directory} is not a directory.")
-        self._servers = Servers(self.directory, server, private=private)
+        self._servers = ServerConnections(self.directory, server, private=private)
         self._sink: Sink = on_entry or (lambda _: None)
         self._asker, self._timing = asker, timing or Timing()
 
@@ -109,7 +109,7 @@ class Threads:
 
     def steer(self, thread: str, text: str, *, files: Files = ()) -> None:
         """Add to the running turn. The agent gets it at its next step."""
-        prompt, thread = Prompt(text, files, self.directory), self._id(thread)
+        prompt, thread = CheckedPrompt(text, files, self.directory), self._id(thread)
         if api := self._servers.running(thread):
             session = api.session(thread)
             model = Catalog(api, session.location.directory).find(session.model) if files else None
@@ -174,7 +174,7 @@ class Threads:
         """Have the model summarise the thread, to free its context."""
         with self._idle(thread) as session:
             api, path, directory = self._servers.api, f"/session/{session.id}", session.location.directory
-            if not (last := next(api.pages(wire.Message, f"{path}/message", 1), None)):
+            if not (last := next(api.pages(wire.HistoryRecord, f"{path}/message", 1), None)):
                 raise OcbbError(f"{session.id} has no turn to compact.")
             settings = TurnSettings(Catalog(api, directory), directory, session, {})
             timeline = Timeline(session.id, self._sink, last.time.created + 1)
@@ -217,13 +217,13 @@ class Threads:
             )
         return patches
 
-    def _prompt(self, text: str, options: Options) -> Prompt:
+    def _prompt(self, text: str, options: Options) -> CheckedPrompt:
         """Check a turn's text and options, before any server is started."""
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
         if (seconds := options.get("timeout")) is not None and not 0 < seconds < 10**7:
             raise OcbbError("The time limit must be a number of seconds above 0 and below ten million.")
-        return Prompt(text, options.get("files", ()), self.directory)
+        return CheckedPrompt(text, options.get("files", ()), self.directory)
 
     def _id(self, thread: str) -> str:
         """Check a thread's id, or look up the one that "last" stands for."""
@@ -263,7 +263,7 @@ class Threads:
         elif unfinished:
             state = "unfinished"
         elif session.time.updated > session.time.idle:  # a fork or a rewind leaves the session's outcome behind
-            ends = self._servers.api.pages(wire.Message, f"/session/{session.id}/message", 1, type="idle")
+            ends = self._servers.api.pages(wire.HistoryRecord, f"/session/{session.id}/message", 1, type="idle")
             state = next((end.outcome for end in ends), "idle")
         model = session.model.name if session.model else None
         updated = datetime.fromtimestamp(session.time.updated / 1000, UTC)

@@ -22,7 +22,7 @@ from ocbb.rewrite.template import Template
 from ocbb.search import structural
 from ocbb.search.astgrep import AstGrep
 from ocbb.search.scope import Scope
-from ocbb.search.syntax_trees import Tree
+from ocbb.search.syntax_trees import SyntaxTree
 from ocbb.tools import searching
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class FileRewriter:
         for grammar, parsed_text, root, nodes in self._search.nodes(name, text):
             if not nodes:
                 continue
-            tree = Tree(parsed_text, grammar, root)
+            tree = SyntaxTree(parsed_text, grammar, root)
             outcome = rewriter.rewrite(self._templates_for(grammar), tree, nodes)
             matched += len(nodes)
             count += len(outcome.made)

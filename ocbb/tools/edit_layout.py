@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from ocbb import languages
 from ocbb.errors import OcbbError
 from ocbb.hashline.document import Document
-from ocbb.search.syntax_trees import Tree
+from ocbb.search.syntax_trees import SyntaxTree
 from ocbb.symbols import outline
 
 _CLOSER = re.compile(r"\s*(?:[)\]}]|end\b)")
@@ -45,7 +45,7 @@ def _lines_in_strings(lines: Sequence[str], path: str) -> set[int]:
     if language is None or path.endswith(languages.MARKUP_SUFFIXES):
         raise OcbbError("The text would have to be re-indented, which is not safe in this kind of file.")
     text = "\n".join(lines)
-    tree = Tree(f"<?php {text}" if language.name == "php" else text, language)
+    tree = SyntaxTree(f"<?php {text}" if language.name == "php" else text, language)
     fixed: set[int] = set()
     for start, end in tree.strings([tree.root]):
         first = tree.text.count("\n", 0, start)

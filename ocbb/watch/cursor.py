@@ -25,7 +25,7 @@ class Cursor(Protocol):
         """Give up the watches that no other cursor needs. Any thread may call this; `drain` then returns None."""
 
 
-class Backlog(Generic[T]):
+class UnreadChanges(Generic[T]):
     """The changes that one cursor has not read yet. The watcher's lock guards it."""
 
     def __init__(self) -> None:

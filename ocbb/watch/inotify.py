@@ -11,7 +11,7 @@ import threading
 
 from inotify_simple import INotify, flags
 
-from ocbb.watch.cursor import Backlog
+from ocbb.watch.cursor import UnreadChanges
 
 _CHANGES = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | flags.CREATE | flags.DELETE
 _MASK = _CHANGES | flags.MOVED_FROM | flags.MOVED_TO | flags.ONLYDIR | flags.DONT_FOLLOW
@@ -91,7 +91,7 @@ class InotifyCursor:
         self._root = root
         self.directories: dict[int, str] = {}  # by watch descriptor
         # An event is given its path only when it is drained, since its directory may be renamed until then.
-        self.backlog: Backlog[tuple[int, str]] = Backlog()
+        self.backlog: UnreadChanges[tuple[int, str]] = UnreadChanges()
 
     def cover(self, directories: set[str]) -> bool:
         covered: set[int] = set()

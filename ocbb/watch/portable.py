@@ -14,7 +14,7 @@ import time
 from watchfiles._rust_notify import RustNotify
 
 from ocbb import dirs
-from ocbb.watch.cursor import Backlog
+from ocbb.watch.cursor import UnreadChanges
 from ocbb.workspace import contains
 
 _MARKER_SECONDS = 0.25
@@ -92,7 +92,7 @@ class PortableCursor:
 
     def __init__(self, root: str, stream: _Stream) -> None:
         self.root = root
-        self.backlog: Backlog[str] = Backlog()
+        self.backlog: UnreadChanges[str] = UnreadChanges()
         self._stream = stream
 
     def cover(self, directories: set[str]) -> bool:

@@ -13,7 +13,7 @@ from ocbb.hosts.opencode.doctor import models
 from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.hosts.opencode.doctor.private_server import Loaded
 from ocbb.hosts.opencode.install import plugin
-from ocbb.hosts.opencode.server.programs import Program
+from ocbb.hosts.opencode.server.programs import HostProgram
 from ocbb.install import api
 
 
@@ -143,7 +143,7 @@ def test_models_and_their_fallbacks(box, configure):
     def verdicts(**settings):
         configure("ocbb.json", {"agents": {"oracle": {"model": "a/big"}}} | settings)
         loaded = Loaded([], [], {}, ["a/big-20260101", "a/small"], {})
-        return list(models.check(Installation(str(box.root)), Program("opencode", "2.2.5"), loaded))
+        return list(models.check(Installation(str(box.root)), HostProgram("opencode", "2.2.5"), loaded))
 
     [missing] = verdicts()
     assert (missing.level, "ocbb.json" in missing.fix) == ("fail", True)

@@ -10,7 +10,7 @@ import pytest
 
 from ocbb.core.host import ToolUse
 from ocbb.features.memory import entries, ranking, store, transcripts
-from ocbb.features.memory.entries import KINDS, Entry
+from ocbb.features.memory.entries import KINDS, MemoryEntry
 from tests.support.tools import OCBB, Box, git
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -226,7 +226,7 @@ def test_common_words_still_rank_and_notes_outlast_the_cut(repo, monkeypatch):
     texts[:20] = [f"rare {text}" for text in texts[:20]]
     texts[20] = "alpha " * 7 + "alpha"
     with store.opened(str(repo.root)) as memory:
-        memory.update("ses_1", "v1", "", {("msg_1", 0): [Entry(KINDS[1], text, 0) for text in texts]})
+        memory.update("ses_1", "v1", "", {("msg_1", 0): [MemoryEntry(KINDS[1], text, 0) for text in texts]})
         query = "SELECT -bm25(words) FROM words WHERE words MATCH 'rare OR alpha OR beta' ORDER BY rank LIMIT 8"
         exact = [score for (score,) in memory.db.execute(query)]
         whole = ranking.search(memory, "alpha", KINDS[1:2], 1, lambda _: True)

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from ocbb.errors import OcbbError
 from ocbb.policy.gates import verdict as closure
 from ocbb.policy.gates.decision import Facts, Rules, decide
-from ocbb.policy.gates.findings import Finding
+from ocbb.policy.gates.findings import GateFinding
 from ocbb.policy.gates.state import RequestState, Review
 from tests.support.gates import verdict
 
 GATES = ("quality", "diagnostics", "todos", "review")
 ALL = Rules(frozenset(GATES), 5)
-FAILED = Finding("quality", "`pytest -q` failed with exit code 1.", "Fix it.")
+FAILED = GateFinding("quality", "`pytest -q` failed with exit code 1.", "Fix it.")
 OPEN = RequestState(todos=("write the docs",))
 FACTS = Facts(["a.py"], "now", ["a.py:1:1 error: no such name"], quality=[FAILED])
 

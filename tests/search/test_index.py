@@ -43,13 +43,13 @@ def indexed(request, repo, monkeypatch):
 @pytest.fixture
 def paused(monkeypatch):
     """A lock that keeps every index from refreshing while a test holds it."""
-    lock, refresh = threading.Lock(), tree_module.Tree.refresh
+    lock, refresh = threading.Lock(), tree_module.IndexedTree.refresh
 
     def guarded(tree, *, quick):
         with lock:
             return refresh(tree, quick=quick)
 
-    monkeypatch.setattr(tree_module.Tree, "refresh", guarded)
+    monkeypatch.setattr(tree_module.IndexedTree, "refresh", guarded)
     return lock
 
 

@@ -13,7 +13,7 @@ IDLE_SECONDS = 600
 MOST = 6
 
 
-class Slot:
+class BrowserSlot:
     """A session's place in the pool. Hold `lock` to use it."""
 
     def __init__(self) -> None:
@@ -33,14 +33,14 @@ class Pool:
     """Holds a slot for each session, and limits how many browsers are open."""
 
     def __init__(self, project: Project) -> None:
-        self._slots: dict[str, Slot] = {}
+        self._slots: dict[str, BrowserSlot] = {}
         self._lock = threading.Lock()
 
     @contextlib.contextmanager
-    def slot(self, session: str) -> Iterator[Slot]:
+    def slot(self, session: str) -> Iterator[BrowserSlot]:
         """Lock the session's slot for one call, and restart its idle timer afterwards."""
         with self._lock:
-            slot = self._slots.setdefault(session, Slot())
+            slot = self._slots.setdefault(session, BrowserSlot())
         with slot.lock:
             if slot.timer:
                 slot.timer.cancel()

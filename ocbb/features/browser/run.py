@@ -10,7 +10,7 @@ from ocbb.errors import CancelledError, OcbbError
 from ocbb.features import web
 from ocbb.features.browser import BrowserArguments, Step, actions, chrome, steps
 from ocbb.features.browser.driver import START, CommandError, DialogError, Driver
-from ocbb.features.browser.pool import IDLE_SECONDS, Pool, Slot
+from ocbb.features.browser.pool import IDLE_SECONDS, BrowserSlot, Pool
 from ocbb.features.browser.request_filter import RequestFilter
 from ocbb.tools import paging
 
@@ -50,7 +50,7 @@ def run(arguments: BrowserArguments, context: Context) -> Result:
 class _StepRunner:
     """Runs one call's steps, and collects their text and images."""
 
-    def __init__(self, pool: Pool, slot: Slot, context: Context) -> None:
+    def __init__(self, pool: Pool, slot: BrowserSlot, context: Context) -> None:
         self._pool, self._seat, self._context = pool, slot, context
         self._page = ""
         self.lines: list[str] = []

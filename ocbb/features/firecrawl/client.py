@@ -49,7 +49,7 @@ class _TransientError(OcbbError):
         self.wait = wait
 
 
-class Client:
+class FirecrawlClient:
     def __init__(self, project: Project) -> None:
         self._http = network.client(httpx.Timeout(_SERVICE_SECONDS + 10, connect=10))
         self._recent_replies: list[tuple[bytes, float, bytes]] = []

@@ -6,7 +6,7 @@ from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.features import web
 from ocbb.features.firecrawl import ScrapeArguments, SiteMapArguments, WebSearchArguments
-from ocbb.features.firecrawl.client import Client
+from ocbb.features.firecrawl.client import FirecrawlClient
 from ocbb.tools import paging
 
 _RESULTS, _LINKS = 5, 100
@@ -59,7 +59,7 @@ def search(arguments: WebSearchArguments, context: Context) -> Result:
         raise OcbbError(f"The query must hold some text, and at most {_LONGEST_QUERY} characters.")
     context.access.web("websearch", query)
     body = {"query": query, "limit": arguments.limit or _RESULTS}
-    reply = context.project.part(Client).post("search", body, _Searched, context.cancel)
+    reply = context.project.part(FirecrawlClient).post("search", body, _Searched, context.cancel)
     links = reply.data.web or []
     rows = paging.fit(
         "\n".join(filter(None, [_line(link.title), link.url, _line(link.description)])) + "\n" for link in links
@@ -72,7 +72,7 @@ def search(arguments: WebSearchArguments, context: Context) -> Result:
 def scrape(arguments: ScrapeArguments, context: Context) -> Result:
     context.access.web("webfetch", url := web.address(arguments.url))
     body = {"url": url, "formats": [arguments.format]}
-    client, offset = context.project.part(Client), arguments.offset
+    client, offset = context.project.part(FirecrawlClient), arguments.offset
     page = client.post("scrape", body, _Scraped, context.cancel, again=bool(offset)).data
     about, content = page.metadata, getattr(page, arguments.format)
     text = "\n".join(content) if isinstance(content, list) else content or ""
@@ -101,7 +101,7 @@ def site_map(arguments: SiteMapArguments, context: Context) -> Result:
     context.access.web("webfetch", url := web.address(arguments.url))
     limit, offset = arguments.limit or _LINKS, arguments.offset
     body = {"url": url, "limit": limit} | ({"search": arguments.search} if arguments.search else {})
-    reply = context.project.part(Client).post("map", body, _Mapped, context.cancel, again=bool(offset))
+    reply = context.project.part(FirecrawlClient).post("map", body, _Mapped, context.cancel, again=bool(offset))
     links = [_Link(link) if isinstance(link, str) else link for link in reply.links]
     warnings = _warnings(reply.warning, len(links) >= limit and f"the limit of {limit} was reached; there may be more")
     if not links:

@@ -14,9 +14,9 @@ import tenacity
 from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.features.lsp import changes, programs, protocol, table
-from ocbb.features.lsp.connection import Connection, CrashedError, Deadline, RefusedError
+from ocbb.features.lsp.connection import Connection, CrashedError, Deadline, LspResponseError
 from ocbb.features.lsp.launch import Launch
-from ocbb.features.lsp.source import Source
+from ocbb.features.lsp.source import SourceText
 from ocbb.features.lsp.state import ServerState
 from ocbb.hashline import document as documents
 from ocbb.hashline.document import Document
@@ -32,7 +32,7 @@ class OutdatedError(CrashedError):
     """The project has changed in a way that the server is only sure to notice after a restart."""
 
 
-class Client:
+class LspClient:
     """One running server and the files that are open in it. Only the holder of its `lease` may use it."""
 
     def __init__(self, launch: Launch, workspace: Workspace) -> None:
@@ -48,7 +48,7 @@ class Client:
         self._workspace = workspace
         self._lease_lock = threading.Lock()
         self._versions = itertools.count(1)
-        self._open: dict[str, tuple[Source, int]] = {}
+        self._open: dict[str, tuple[SourceText, int]] = {}
         self.files_moved = False  # whether any was created or deleted since it started
         self.connection = Connection(
             self.name, launch.argv, launch.root, {**invocation.environ(), **self.server.env}, self._handle_message
@@ -108,7 +108,7 @@ class Client:
         """Send a request and return its result as `kind`. A request that the server drops is sent again."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(
-                lambda raised: isinstance(raised, RefusedError) and raised.code in _ASK_AGAIN
+                lambda raised: isinstance(raised, LspResponseError) and raised.code in _ASK_AGAIN
             ),
             wait=tenacity.wait_exponential(0.01, max=0.5),
             stop=lambda _: time.monotonic() > deadline.expires_at,
@@ -122,10 +122,10 @@ class Client:
 
     def barrier(self, deadline: Deadline) -> None:
         """Return once the server has read all that was sent. JSON-RPC makes it refuse an unknown request."""
-        with contextlib.suppress(RefusedError):
+        with contextlib.suppress(LspResponseError):
             self.connection.request("ocbb/barrier", {}, deadline)
 
-    def source(self, path: str) -> Source:
+    def source(self, path: str) -> SourceText:
         """Return the file as the server has it, without opening it there."""
         if path in self._open:
             return self._open[path][0]
@@ -141,7 +141,7 @@ class Client:
     def version(self, path: str) -> int:
         return self._open[path][1]
 
-    def open_file(self, path: str, document: Document | None = None) -> Source:
+    def open_file(self, path: str, document: Document | None = None) -> SourceText:
         """Open or update a file in the server. A `document` replaces the disk's contents until the next lease."""
         source = self.source(path) if document is None else self._source(path, document)
         known, version = self._open.pop(path, (None, 0))
@@ -159,7 +159,7 @@ class Client:
         self._open[path] = source, version
         return source
 
-    def batches(self, paths: Sequence[str], unreadable: list[str]) -> Iterator[list[Source]]:
+    def batches(self, paths: Sequence[str], unreadable: list[str]) -> Iterator[list[SourceText]]:
         """Open the files in batches, closing earlier ones. The error for each unreadable file goes to `unreadable`."""
         for start in range(0, len(paths), _KEPT_OPEN):
             sources = []
@@ -180,8 +180,8 @@ class Client:
         for path in list(self._open)[:-_KEPT_OPEN]:
             self.close_file(path)
 
-    def _source(self, path: str, document: Document) -> Source:
-        return Source(path, document, "\u2028\u2029" if self.wraps_tsserver else "")
+    def _source(self, path: str, document: Document) -> SourceText:
+        return SourceText(path, document, "\u2028\u2029" if self.wraps_tsserver else "")
 
     def _handle_message(self, method: str, params: Any) -> object:
         answer = self.state.handle(method, params)
@@ -226,7 +226,7 @@ class Client:
     def _finish_initializing(self, deadline: Deadline) -> None:
         try:
             self.capabilities = self.connection.result(self._initialize_request, deadline)["capabilities"]
-        except (RefusedError, LookupError, TypeError) as error:
+        except (LspResponseError, LookupError, TypeError) as error:
             self.connection.fail(f"did not start. {error}")
             raise CrashedError(self.connection.failure) from error
         self.connection.notify("initialized", {})

@@ -28,7 +28,7 @@ class DeadlineError(OcbbError):
     """The server had not answered by the deadline."""
 
 
-class RefusedError(OcbbError):
+class LspResponseError(OcbbError):
     """The server answered a request with an error."""
 
     def __init__(self, message: str, code: int) -> None:
@@ -106,7 +106,7 @@ class Connection:
         if reply.error:
             # Some servers add a stack trace.
             words = reply.error.message.strip().partition("\n")[0].rpartition("failed with message: ")[2]
-            raise RefusedError(f"{self.name} says: {words[:_MESSAGE_WIDTH]}", reply.error.code)
+            raise LspResponseError(f"{self.name} says: {words[:_MESSAGE_WIDTH]}", reply.error.code)
         return reply.result
 
     def request(self, method: str, params: object, deadline: Deadline) -> Any:

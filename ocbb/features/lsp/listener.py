@@ -8,7 +8,7 @@ from ocbb.core.context import Project
 from ocbb.core.events import Ending, Listener, ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
 from ocbb.errors import OcbbError
-from ocbb.features.lsp.servers import Servers
+from ocbb.features.lsp.servers import ServerPool
 from ocbb.hashline import document as documents
 from ocbb.process import Cancel
 from ocbb.workspace import contains
@@ -26,7 +26,7 @@ class NewErrorsListener(Listener):
         self._known: dict[str, set[str]] = {}
 
     def before_tool(self, call: ToolCall) -> None:
-        servers = self.project.part(Servers)
+        servers = self.project.part(ServerPool)
         if call.may_write and servers.any_running:
             earlier: dict[str, bytes | None] = {}
             for path in self._paths(call):

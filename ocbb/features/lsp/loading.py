@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 
 from ocbb.errors import OcbbError
 from ocbb.features.lsp import protocol, tsserver
-from ocbb.features.lsp.client import Client, OutdatedError
-from ocbb.features.lsp.connection import Deadline, RefusedError
+from ocbb.features.lsp.client import LspClient, OutdatedError
+from ocbb.features.lsp.connection import Deadline, LspResponseError
 
 MAX_OPENED = 1000
 
 
-def wait_until_loaded(client: Client, deadline: Deadline) -> None:
+def wait_until_loaded(client: LspClient, deadline: Deadline) -> None:
     """Wait until the server has listed the project's files, and has no work under way."""
     server, state = client.server, client.state
     # pyright lists them again after a delay, and not always, so no message marks the end of that.
@@ -21,12 +21,12 @@ def wait_until_loaded(client: Client, deadline: Deadline) -> None:
     client.connection.wait(lambda: (state.listed is not None or not server.listed) and not state.working, deadline)
 
 
-def leaves_files_out(client: Client) -> bool:
+def leaves_files_out(client: LspClient) -> bool:
     """Return whether the project's config hides files from the server, as pyright's `include` can."""
     return client.state.listed is not None and client.state.listed < len(client.changes.sources)
 
 
-def open_possible_users(client: Client, mentions: Callable[[], Sequence[str]], deadline: Deadline) -> None:
+def open_possible_users(client: LspClient, mentions: Callable[[], Sequence[str]], deadline: Deadline) -> None:
     """Open the files that mention the symbol's name and that the server would not otherwise read."""
     wait_until_loaded(client, deadline)
     if client.server.finds_users and not leaves_files_out(client):
@@ -47,6 +47,6 @@ def open_possible_users(client: Client, mentions: Callable[[], Sequence[str]], d
     if not (client.wraps_tsserver or client.server.finds_users) and client.offers("documentSymbol"):
         # clangd, for one, reads an opened file in the background. An answer about the file shows that it has.
         for path in filter(client.is_open, own):
-            with contextlib.suppress(RefusedError):
+            with contextlib.suppress(LspResponseError):
                 client.ask("textDocument/documentSymbol", protocol.about(path), object, deadline)
     wait_until_loaded(client, deadline)

@@ -10,9 +10,9 @@ from ocbb.core.context import Context, Project, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.features.lsp import regressions
 from ocbb.features.lsp.connection import Deadline, DeadlineError
-from ocbb.features.lsp.servers import Servers
+from ocbb.features.lsp.servers import ServerPool
 from ocbb.features.lsp.tools import listing
-from ocbb.features.lsp.tools.listing import Item
+from ocbb.features.lsp.tools.listing import ListedPlace
 from ocbb.hashline.writer import Change
 from ocbb.process import Cancel
 
@@ -21,7 +21,7 @@ _SHOWN = 10
 _MAX_BYTES = 6000
 
 
-class Report(NamedTuple):
+class PostEditReport(NamedTuple):
     lines: list[str]  # none if no warm server answers for the files
     errors: list[dict[str, Any]] | None  # None if nothing was checked
 
@@ -40,10 +40,10 @@ def added_to(result: Result, context: Context, changes: Sequence[Change]) -> Res
 
 def report(
     project: Project, earlier: regressions.Earlier, cancel: Cancel, readable: Callable[[str], bool], *, trusted: bool
-) -> Report:
+) -> PostEditReport:
     """Ask the running servers for the files' new errors. Only errors in `readable` files are quoted."""
-    servers, deadline = project.part(Servers), Deadline.start(cancel, SECONDS)
-    items: list[Item] = []
+    servers, deadline = project.part(ServerPool), Deadline.start(cancel, SECONDS)
+    items: list[ListedPlace] = []
     checked, failed, partial = [], [], False
     for assignment in servers.assign(earlier, trusted=trusted):
         if assignment.launch and servers.is_warm(assignment.launch):
@@ -57,7 +57,7 @@ def report(
                 cause = f"took over {SECONDS:g} s" if isinstance(error, DeadlineError) else "gave no answer"
                 failed.append(f"Not checked for new errors: {assignment.server.name} {cause}. Use lsp_diagnostics.")
                 continue
-            items += [Item.of(problem, comparison.sources[problem.path]) for problem in comparison.errors]
+            items += [ListedPlace.of(problem, comparison.sources[problem.path]) for problem in comparison.errors]
             if comparison.sources:
                 checked.append(assignment.server.name)
             partial |= bool(assignment.launch.server.caveat)
@@ -71,4 +71,4 @@ def report(
     elif checked and not partial:
         lines.append(f"No new errors in the edited {'files' if len(earlier) > 1 else 'file'} ({names}).")
     lines += dict.fromkeys(failed)
-    return Report(lines, errors if checked else None)
+    return PostEditReport(lines, errors if checked else None)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from ocbb.errors import OcbbError
 from ocbb.features.lsp import programs, protocol, tsserver
-from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.client import LspClient
 from ocbb.features.lsp.connection import Deadline
-from ocbb.features.lsp.protocol import Diagnostic, Report
-from ocbb.features.lsp.source import Source
+from ocbb.features.lsp.protocol import Diagnostic, DiagnosticReport
+from ocbb.features.lsp.source import SourceText
 
 SEVERITIES = ("error", "warning", "information", "hint")
 _MESSAGE_WIDTH = 500
@@ -30,7 +30,7 @@ class Problem(NamedTuple):
         return f"{self.line}:{self.column} {self.severity}: {self.message} [{f'{self.source} {self.code}'.strip()}]"
 
 
-def of(client: Client, sources: Sequence[Source], deadline: Deadline, least: str = "error") -> list[Problem]:
+def of(client: LspClient, sources: Sequence[SourceText], deadline: Deadline, least: str = "error") -> list[Problem]:
     """Return the problems of open files, down to a severity, in order."""
     if client.wraps_tsserver:
         found = [tsserver.diagnostics(client, source.path, deadline, hints=least == "hint") for source in sources]
@@ -50,7 +50,7 @@ def of(client: Client, sources: Sequence[Source], deadline: Deadline, least: str
     return list(unique.values())
 
 
-def _problem(client: Client, source: Source, found: Diagnostic) -> Problem:
+def _problem(client: LspClient, source: SourceText, found: Diagnostic) -> Problem:
     message = "; ".join(" ".join(line.split()) for line in found.message.splitlines() if line.strip())
     message = message if len(message) <= _MESSAGE_WIDTH else f"{message[:_MESSAGE_WIDTH]}…"
     severity = SEVERITIES[min(max(found.severity or 1, 1), len(SEVERITIES)) - 1]
@@ -58,16 +58,16 @@ def _problem(client: Client, source: Source, found: Diagnostic) -> Problem:
     return Problem(source.path, *source.place(found.range.start), severity, message, found.source or client.name, code)
 
 
-def _pulled(client: Client, source: Source, deadline: Deadline) -> list[Diagnostic]:
+def _pulled(client: LspClient, source: SourceText, deadline: Deadline) -> list[Diagnostic]:
     """Request a file's diagnostics from a server that supports pull diagnostics."""
     client.state.linted = False
-    report = client.ask("textDocument/diagnostic", protocol.about(source.path), Report, deadline)
+    report = client.ask("textDocument/diagnostic", protocol.about(source.path), DiagnosticReport, deadline)
     if programs.stem(client.launch.argv[0]) == "vscode-eslint-language-server" and not client.state.linted:
         raise OcbbError(f"{client.name} failed on {source.document.label}. Run eslint on it to see why.")
     return report.items if report else []
 
 
-def _pushed(client: Client, sources: Sequence[Source], deadline: Deadline) -> list[list[Diagnostic]] | None:
+def _pushed(client: LspClient, sources: Sequence[SourceText], deadline: Deadline) -> list[list[Diagnostic]] | None:
     """Wait for the files' published diagnostics, or return None if the server turns out to support pulling.
 
     The files are reopened first, because only that makes every server publish.

@@ -31,7 +31,7 @@ class Diagnostic(Struct, frozen=True):
     source: str | None = None
 
 
-class Report(Struct, frozen=True):
+class DiagnosticReport(Struct, frozen=True):
     items: list[Diagnostic]
 
 
@@ -41,14 +41,14 @@ class Publication(Struct, frozen=True):
     version: int | None = None
 
 
-class Symbol(Struct, frozen=True, rename="camel"):
+class RawSymbol(Struct, frozen=True, rename="camel"):
     """A DocumentSymbol, with ranges and children, or a SymbolInformation, with a location and a container."""
 
     name: str
     kind: int
     range: Range | None = None
     selection_range: Range | None = None
-    children: "list[Symbol] | None" = None
+    children: "list[RawSymbol] | None" = None
     location: Location | None = None
     container_name: str | None = None
 

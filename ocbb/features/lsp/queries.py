@@ -7,10 +7,10 @@ import msgspec
 
 from ocbb.errors import OcbbError
 from ocbb.features.lsp import loading, protocol
-from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.client import LspClient
 from ocbb.features.lsp.connection import Deadline
 from ocbb.features.lsp.protocol import Location, Position, Range, TextEdit, WorkspaceEdit
-from ocbb.features.lsp.source import Source
+from ocbb.features.lsp.source import SourceText
 from ocbb.hashline.splice import Revision
 
 # In the order of the protocol's numbers.
@@ -22,7 +22,7 @@ _CALLABLE = ("method", "constructor", "function")
 _STRUCTURE = (*_CALLABLE, "class", "enum", "interface", "struct")
 
 
-class Symbol(NamedTuple):
+class Declaration(NamedTuple):
     """A declaration in a file. `last` is its last line."""
 
     line: int
@@ -36,28 +36,28 @@ class Symbol(NamedTuple):
 class Renamed(NamedTuple):
     """One file before and after a rename."""
 
-    source: Source
+    source: SourceText
     revision: Revision
     edits: list[TextEdit]
 
 
-def at(source: Source, position: Position) -> dict[str, Any]:
+def at(source: SourceText, position: Position) -> dict[str, Any]:
     """Return the request parameters that name a position in a file."""
     return protocol.about(source.path) | {"position": position}
 
 
-def definitions(client: Client, where: dict[str, Any], deadline: Deadline) -> list[Location]:
+def definitions(client: LspClient, where: dict[str, Any], deadline: Deadline) -> list[Location]:
     kind: Any = list[Location] | Location
     found: list[Location] | Location | None = client.ask("textDocument/definition", where, kind, deadline)
     return [found] if isinstance(found, Location) else found or []
 
 
-def references(client: Client, where: dict[str, Any], declaration: bool, deadline: Deadline) -> list[Location]:
+def references(client: LspClient, where: dict[str, Any], declaration: bool, deadline: Deadline) -> list[Location]:
     params = where | {"context": {"includeDeclaration": declaration}}
     return client.ask("textDocument/references", params, list[Location], deadline) or []
 
 
-def renamable(client: Client, where: dict[str, Any], deadline: Deadline) -> Range | bool:
+def renamable(client: LspClient, where: dict[str, Any], deadline: Deadline) -> Range | bool:
     """Return the range that a rename would replace; or else, without one, whether it can be tried."""
     stated = (client.capabilities or {}).get("renameProvider")
     if not isinstance(stated, dict) or not stated.get("prepareProvider"):
@@ -68,7 +68,7 @@ def renamable(client: Client, where: dict[str, Any], deadline: Deadline) -> Rang
     return msgspec.convert(found.get("range", found), Range)
 
 
-def rename(client: Client, where: dict[str, Any], name: str, deadline: Deadline) -> list[Renamed]:
+def rename(client: LspClient, where: dict[str, Any], name: str, deadline: Deadline) -> list[Renamed]:
     """Return the files as the rename would leave them."""
     while True:
         found = client.ask("textDocument/rename", where | {"newName": name}, WorkspaceEdit, deadline)
@@ -90,7 +90,7 @@ def rename(client: Client, where: dict[str, Any], name: str, deadline: Deadline)
 
 
 def _left_out(
-    client: Client, where: dict[str, Any], edits: dict[str, list[TextEdit]], deadline: Deadline
+    client: LspClient, where: dict[str, Any], edits: dict[str, list[TextEdit]], deadline: Deadline
 ) -> dict[str, list[TextEdit]]:
     """Return the edits that the server left out.
 
@@ -107,7 +107,7 @@ def _left_out(
     return more
 
 
-def _by_path(client: Client, found: WorkspaceEdit) -> dict[str, list[TextEdit]]:
+def _by_path(client: LspClient, found: WorkspaceEdit) -> dict[str, list[TextEdit]]:
     pairs: list[tuple[str, Sequence[TextEdit]]] = list((found.changes or {}).items())
     if found.document_changes:
         pairs = [
@@ -123,13 +123,15 @@ def _by_path(client: Client, found: WorkspaceEdit) -> dict[str, list[TextEdit]]:
     return edits
 
 
-def symbols(client: Client, source: Source, deadline: Deadline) -> list[Symbol]:
+def symbols(client: LspClient, source: SourceText, deadline: Deadline) -> list[Declaration]:
     """Return what an open file declares, in order, without the parameters and variables of its functions."""
-    found = client.ask("textDocument/documentSymbol", protocol.about(source.path), list[protocol.Symbol], deadline)
+    found = client.ask("textDocument/documentSymbol", protocol.about(source.path), list[protocol.RawSymbol], deadline)
     return sorted(set(_flat(source, found or [], "", local=False)))
 
 
-def _flat(source: Source, found: Sequence[protocol.Symbol], container: str, *, local: bool) -> Iterator[Symbol]:
+def _flat(
+    source: SourceText, found: Sequence[protocol.RawSymbol], container: str, *, local: bool
+) -> Iterator[Declaration]:
     """Flatten a tree of symbols. Inside a function (`local`), only nested functions and types are kept."""
     kinds = _KINDS.split()
     for symbol in found:
@@ -138,6 +140,6 @@ def _flat(source: Source, found: Sequence[protocol.Symbol], container: str, *, l
         if whole and (not local or kind in _STRUCTURE):
             line, column = source.place((symbol.selection_range or whole).start)
             name, last = " ".join(symbol.name.split()), max(source.place(whole.end)[0], line)
-            yield Symbol(line, column, last, kind, name, " ".join((symbol.container_name or container).split()))
+            yield Declaration(line, column, last, kind, name, " ".join((symbol.container_name or container).split()))
             inner = f"{container}.{name}" if container else name
             yield from _flat(source, symbol.children or [], inner, local=kind in _CALLABLE)

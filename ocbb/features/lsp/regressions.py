@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.features.lsp import problems
-from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.client import LspClient
 from ocbb.features.lsp.connection import Deadline
 from ocbb.features.lsp.problems import Problem
-from ocbb.features.lsp.servers import Servers
-from ocbb.features.lsp.source import Source
+from ocbb.features.lsp.servers import ServerPool
+from ocbb.features.lsp.source import SourceText
 from ocbb.hashline import align
 from ocbb.hashline.document import Document, NotTextError
 from ocbb.process import Cancel
@@ -25,11 +25,11 @@ _WORD = re.compile(r"\w+")
 
 class Comparison(NamedTuple):
     errors: list[Problem]
-    sources: dict[str, Source]  # the files that were checked, as they are now
+    sources: dict[str, SourceText]  # the files that were checked, as they are now
 
 
 def new_errors(
-    servers: Servers, earlier: Earlier, cancel: Cancel, *, seconds: float = 60, trusted: bool = False
+    servers: ServerPool, earlier: Earlier, cancel: Cancel, *, seconds: float = 60, trusted: bool = False
 ) -> list[Problem]:
     """Return the files' new errors, starting servers as needed. A missing, broken or slow server gives none."""
     deadline, found = Deadline.start(cancel, seconds), []
@@ -47,7 +47,7 @@ def new_errors(
     return sorted(found)
 
 
-def compare(client: Client, earlier: Earlier, deadline: Deadline) -> Comparison:
+def compare(client: LspClient, earlier: Earlier, deadline: Deadline) -> Comparison:
     """Find the new errors with one server. It is shown the old contents only if the new ones have errors."""
     now, before = {}, {}
     for path in earlier:
@@ -61,7 +61,7 @@ def compare(client: Client, earlier: Earlier, deadline: Deadline) -> Comparison:
         return Comparison([], now)
     for path, data in earlier.items():
         if last and last[0] == data:
-            return Comparison(subtract(errors, last[1], now, {path: Source(path, Document(data, path))}), now)
+            return Comparison(subtract(errors, last[1], now, {path: SourceText(path, Document(data, path))}), now)
         with contextlib.suppress(NotTextError):
             if data is not None:
                 before[path] = client.open_file(path, Document(data, path))
@@ -72,14 +72,14 @@ def compare(client: Client, earlier: Earlier, deadline: Deadline) -> Comparison:
     return Comparison(subtract(errors, old, now, before), now)
 
 
-def _is_import_of(modules: set[str], problem: Problem, source: Source) -> bool:
+def _is_import_of(modules: set[str], problem: Problem, source: SourceText) -> bool:
     """Whether a problem is about the import of one of these modules."""
     is_import = {"import", "from", "require"}.intersection(_WORD.findall(source.line(problem.line)))
     return bool(is_import) and any(re.search(rf"\b{re.escape(module)}\b", problem.message) for module in modules)
 
 
 def subtract(
-    new: Sequence[Problem], old: Sequence[Problem], now: Mapping[str, Source], before: Mapping[str, Source]
+    new: Sequence[Problem], old: Sequence[Problem], now: Mapping[str, SourceText], before: Mapping[str, SourceText]
 ) -> list[Problem]:
     """Return the new problems that no old one accounts for. Each old one accounts for one at most."""
 

@@ -15,7 +15,7 @@ from ocbb.core.context import AfterWriteHook, Context, Project, Result
 from ocbb.errors import OcbbError
 
 if TYPE_CHECKING:
-    from ocbb.features.lsp.client import Client
+    from ocbb.features.lsp.client import LspClient
     from ocbb.features.lsp.connection import Deadline
     from ocbb.features.lsp.launch import Launch
     from ocbb.features.lsp.table import Server
@@ -35,13 +35,13 @@ class Assignment(NamedTuple):
     paths: list[str]
 
 
-class Servers(AfterWriteHook):
+class ServerPool(AfterWriteHook):
     """The pool of a project's running servers, one for each `Launch.key`."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
         self.workspace = project.workspace
-        self._clients: dict[tuple[str, str, bool], Client] = {}
+        self._clients: dict[tuple[str, str, bool], LspClient] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._idle_thread_started = False
@@ -90,7 +90,7 @@ class Servers(AfterWriteHook):
             ]
         return assignments
 
-    def use(self, launch: "Launch", deadline: "Deadline", work: "Callable[[Client], T]", *, start: bool = True) -> T:
+    def use(self, launch: "Launch", deadline: "Deadline", work: "Callable[[LspClient], T]", *, start: bool = True) -> T:
         """Do some work with a server. If it crashes or is outdated, a new one does it, unless `start` is false."""
         from ocbb.features.lsp.client import OutdatedError
         from ocbb.features.lsp.connection import CrashedError, DeadlineError
@@ -126,9 +126,9 @@ class Servers(AfterWriteHook):
         for client in clients:
             client.close()
 
-    def _client(self, launch: "Launch", *, start: bool) -> "Client":
+    def _client(self, launch: "Launch", *, start: bool) -> "LspClient":
         """Return the running client for a launch, starting it and stopping surplus ones as needed."""
-        from ocbb.features.lsp.client import Client
+        from ocbb.features.lsp.client import LspClient
 
         key = launch.key
         if (known := self._clients.get(key)) and (known.connection.failure or known.launch != launch):
@@ -137,7 +137,7 @@ class Servers(AfterWriteHook):
             if key not in self._clients:
                 if self._closed.is_set() or not start:
                     raise OcbbError(f"{launch.server.name} is not running.")
-                self._clients[key] = Client(launch, self.workspace)
+                self._clients[key] = LspClient(launch, self.workspace)
             if not self._idle_thread_started:
                 self._idle_thread_started = True
                 invocation.Thread(target=self._stop_idle_servers, daemon=True).start()
@@ -149,7 +149,7 @@ class Servers(AfterWriteHook):
                 self._stop(other, "made room for another")
         return client
 
-    def _unused_clients(self) -> "list[Client]":
+    def _unused_clients(self) -> "list[LspClient]":
         """Return the clients that nobody is using, least recently used first."""
         return sorted(
             (client for client in list(self._clients.values()) if not client.busy), key=lambda client: client.last_used
@@ -161,7 +161,7 @@ class Servers(AfterWriteHook):
                 if time.monotonic() - client.last_used > IDLE_SECONDS:
                     self._stop(client, "was idle")
 
-    def _stop(self, client: "Client", reason: str) -> None:
+    def _stop(self, client: "LspClient", reason: str) -> None:
         from ocbb import log
 
         key = client.launch.key

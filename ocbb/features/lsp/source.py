@@ -19,7 +19,7 @@ MAX_BYTES = 4 << 20  # where tsserver stops reading a file, and would call it cl
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
-class Source:
+class SourceText:
     """A file's text, with conversions between the server's positions and ocbb's lines and columns."""
 
     def __init__(self, path: str, document: Document, breaks: str = "") -> None:

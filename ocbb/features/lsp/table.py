@@ -129,17 +129,20 @@ BUILT_IN = (
 )
 
 
-class Status(NamedTuple):
+class ServerAvailability(NamedTuple):
     name: str
     extensions: tuple[str, ...]
     program: str | None
     install: str
 
 
-def survey(directory: str, settings: Config) -> list[Status]:
+def survey(directory: str, settings: Config) -> list[ServerAvailability]:
     """Return each server that is turned on, with its program if that is installed. Nothing is started."""
     found = [(server, programs.command(server.commands, directory, trusted=True)) for server in configured(settings)]
-    return [Status(server.name, server.extensions, argv[0] if argv else None, server.install) for server, argv in found]
+    return [
+        ServerAvailability(server.name, server.extensions, argv[0] if argv else None, server.install)
+        for server, argv in found
+    ]
 
 
 def configured(settings: Config) -> list[Server]:

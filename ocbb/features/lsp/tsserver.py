@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from ocbb.features.lsp import protocol
-from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.client import LspClient
 from ocbb.features.lsp.connection import CrashedError, Deadline
 from ocbb.features.lsp.protocol import Diagnostic, Position, Range
 
@@ -31,7 +31,7 @@ class _Project(Struct, rename="camel"):
     file_names: tuple[str, ...] = ()
 
 
-def diagnostics(client: Client, path: str, deadline: Deadline, *, hints: bool) -> list[Diagnostic]:
+def diagnostics(client: LspClient, path: str, deadline: Deadline, *, hints: bool) -> list[Diagnostic]:
     """Request a file's diagnostics. The published ones arrive in parts, with no version and no end marker."""
     found = []
     kinds = ["syntactic", "semantic", "suggestion"] if hints else ["syntactic", "semantic"]
@@ -44,13 +44,13 @@ def diagnostics(client: Client, path: str, deadline: Deadline, *, hints: bool) -
     return found
 
 
-def project_files(client: Client, path: str, deadline: Deadline) -> set[str]:
+def project_files(client: LspClient, path: str, deadline: Deadline) -> set[str]:
     """Return the files of an open file's project, as `os.path.normcase` gives them."""
     project = _ask(client, "projectInfo", path, _Project, deadline, needFileNameList=True)
     return set(map(os.path.normcase, project.file_names))
 
 
-def _ask(client: Client, request: str, path: str, kind: type[T], deadline: Deadline, **more: object) -> T:
+def _ask(client: LspClient, request: str, path: str, kind: type[T], deadline: Deadline, **more: object) -> T:
     params = {"command": "typescript.tsserverRequest", "arguments": [request, {"file": protocol.uri_of(path), **more}]}
     reply = client.ask("workspace/executeCommand", params, dict[str, Any], deadline)
     if not reply or reply.get("body") is None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ocbb.errors import OcbbError
 from ocbb.features.memory import notes
 from ocbb.features.memory.entries import KIND_SHIFT, KINDS
-from ocbb.features.memory.store import Store
+from ocbb.features.memory.store import MemoryStore
 
 
 class Forgotten(NamedTuple):
@@ -15,7 +15,7 @@ class Forgotten(NamedTuple):
     files: list[str]  # notes that hold the text: only an edit removes it from those
 
 
-def everything(store: Store) -> Forgotten:
+def everything(store: MemoryStore) -> Forgotten:
     """Forget every session."""
     with store.writing():
         count = store.db.execute(f"SELECT count(*) FROM entries WHERE id < {_FIRST_FILE_ID}").fetchone()[0]
@@ -26,7 +26,7 @@ def everything(store: Store) -> Forgotten:
     return _erase_from_disk(store, Forgotten(count, []))
 
 
-def session(store: Store, name: str) -> Forgotten:
+def session(store: MemoryStore, name: str) -> Forgotten:
     """Forget one session."""
     with store.writing():
         if not store.db.execute("SELECT 1 FROM sources WHERE name = ? AND origin != 'file'", [name]).fetchone():
@@ -36,7 +36,7 @@ def session(store: Store, name: str) -> Forgotten:
     return _erase_from_disk(store, Forgotten(count, []))
 
 
-def matching(store: Store, text: str) -> Forgotten:
+def matching(store: MemoryStore, text: str) -> Forgotten:
     """Forget each message that holds the text, in any case or spacing, together with its tool output."""
     if not (wanted := _normalized(text)):
         raise OcbbError("The text to forget is empty. To forget every session, use --all.")
@@ -59,11 +59,11 @@ def _normalized(text: str) -> str:
     return "".join(text.casefold().split())
 
 
-def _block_reindexing(store: Store, source: str, part: str) -> None:
+def _block_reindexing(store: MemoryStore, source: str, part: str) -> None:
     store.db.execute("REPLACE INTO forgotten VALUES (?, ?, ?)", [source, part, time.time()])
 
 
-def _erase_from_disk(store: Store, outcome: Forgotten) -> Forgotten:
+def _erase_from_disk(store: MemoryStore, outcome: Forgotten) -> Forgotten:
     if not store.erase_deleted():
         raise OcbbError("The entries are removed, but a running search keeps their bytes on disk. Run this again.")
     return outcome

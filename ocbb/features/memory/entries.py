@@ -31,7 +31,7 @@ PASSAGE = 700
 _BREAKS = ("\n#", "\n\n", "\n", ". ", " ")
 
 
-class Entry(NamedTuple):
+class MemoryEntry(NamedTuple):
     kind: Kind
     text: str
     time: float

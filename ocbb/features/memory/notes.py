@@ -8,15 +8,15 @@ from collections.abc import Iterator
 
 from ocbb import dirs, redaction
 from ocbb.errors import OcbbError, explain
-from ocbb.features.memory.entries import Entry, Kind, Scope, Type, passages
-from ocbb.features.memory.store import Store
+from ocbb.features.memory.entries import Kind, MemoryEntry, Scope, Type, passages
+from ocbb.features.memory.store import MemoryStore
 from ocbb.workspace import contains, printable
 
 MEMORY = "MEMORY.md"
 LARGEST = 4 << 20
 
 
-def refresh(store: Store) -> list[str]:
+def refresh(store: MemoryStore) -> list[str]:
     """Index what is new or changed, and drop what is gone. Returns why files were left out."""
     problems: list[str] = []
     known = store.stamps("file")
@@ -62,9 +62,9 @@ def _files(root: str, problems: list[str]) -> Iterator[tuple[str, Kind]]:
                 yield path, Kind(scope, kind)
 
 
-def _entries(root: str, path: str, kind: Kind, info: os.stat_result) -> list[Entry]:
+def _entries(root: str, path: str, kind: Kind, info: os.stat_result) -> list[MemoryEntry]:
     text, real = redaction.scrub(_read(root, path, kind, info)), os.path.realpath(path)
-    return [Entry(kind, passage, info.st_mtime, "", line, real) for line, passage in passages(text)]
+    return [MemoryEntry(kind, passage, info.st_mtime, "", line, real) for line, passage in passages(text)]
 
 
 def _read(root: str, path: str, kind: Kind, info: os.stat_result) -> str:

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ocbb.features.memory import words
-from ocbb.features.memory.entries import KIND_SHIFT, KINDS, Entry, Kind
-from ocbb.features.memory.store import Store
+from ocbb.features.memory.entries import KIND_SHIFT, KINDS, Kind, MemoryEntry
+from ocbb.features.memory.store import MemoryStore
 
 _MAX_EXACT_MATCHES = 8000  # matches that all the words may have between them, for every one to be scored
 _MAX_RARE_MATCHES = 2000  # beyond that, the matches that the rare words may have between them
@@ -21,19 +21,21 @@ _MAX_SCORED_TO_FILL = 500  # the same, when it only fills up a page that rarer w
 _COMMON_WORDS = 3
 
 
-class Hit(NamedTuple):
+class MemoryHit(NamedTuple):
     source: str
     part: str
-    entry: Entry
+    entry: MemoryEntry
     score: float
 
 
-class Ranking(NamedTuple):
-    hits: list[Hit]
+class MemoryRanking(NamedTuple):
+    hits: list[MemoryHit]
     newest_only: bool  # the words were all so common that older matches were not scored
 
 
-def search(store: Store, query: str, kinds: Sequence[Kind], limit: int, allowed: Callable[[Entry], bool]) -> Ranking:
+def search(
+    store: MemoryStore, query: str, kinds: Sequence[Kind], limit: int, allowed: Callable[[MemoryEntry], bool]
+) -> MemoryRanking:
     """Return the best passages that hold any word of the query. A text that is stored several times counts once."""
     numbers = [KINDS.index(kind) for kind in kinds]
     matching = f"FROM words WHERE words MATCH ? AND rowid >= {min(numbers) << KIND_SHIFT}"
@@ -42,7 +44,7 @@ def search(store: Store, query: str, kinds: Sequence[Kind], limit: int, allowed:
         matching += f" AND rowid >> {KIND_SHIFT} IN ({', '.join(map(str, numbers))})"
     matching += " ORDER BY rowid DESC LIMIT ?"
     scoring = f"SELECT -bm25(words), rowid {matching}"
-    hits: list[Hit] = []
+    hits: list[MemoryHit] = []
     with store.db as db:
         db.execute("BEGIN")  # one view of the index, whatever other workers write meanwhile
         counts = _counts(db, words.asked(query), matching)
@@ -51,7 +53,7 @@ def search(store: Store, query: str, kinds: Sequence[Kind], limit: int, allowed:
                 f"SELECT * FROM ({scoring}) ORDER BY 1 DESC, 2 DESC", [" OR ".join(counts), _MAX_EXACT_MATCHES]
             )
             with contextlib.closing(rows):
-                return Ranking(_best(db, rows, limit, allowed), False)
+                return MemoryRanking(_best(db, rows, limit, allowed), False)
         totals = zip(counts, itertools.accumulate(counts.values()), strict=True)
         rare = [phrase for phrase, total in totals if total < _MAX_RARE_MATCHES]
         scored: list[tuple[float, int]] = []
@@ -64,7 +66,7 @@ def search(store: Store, query: str, kinds: Sequence[Kind], limit: int, allowed:
                 scored += found
             if len(hits := _best(db, sorted(scored, reverse=True), limit, allowed)) == limit:
                 break
-    return Ranking(hits, cut or bool(hits and not rare))
+    return MemoryRanking(hits, cut or bool(hits and not rare))
 
 
 def _counts(db: sqlite3.Connection, asked: list[str], matching: str) -> dict[str, int]:
@@ -97,16 +99,16 @@ def _rounds(rare: list[str], common: list[str]) -> list[list[str]]:
 
 
 def _best(
-    db: sqlite3.Connection, scored: Iterable[tuple[float, int]], limit: int, allowed: Callable[[Entry], bool]
-) -> list[Hit]:
+    db: sqlite3.Connection, scored: Iterable[tuple[float, int]], limit: int, allowed: Callable[[MemoryEntry], bool]
+) -> list[MemoryHit]:
     """Load the best allowed entries from ids that are sorted by score, skipping repeated texts."""
-    hits: dict[str, Hit] = {}
+    hits: dict[str, MemoryHit] = {}
     query = "SELECT source, part, text, time, label, line, path FROM entries WHERE id = ?"
     for score, number in scored:
         source, part, text, *rest = db.execute(query, [number]).fetchone()
-        entry = Entry(KINDS[number >> KIND_SHIFT], text, *rest)
+        entry = MemoryEntry(KINDS[number >> KIND_SHIFT], text, *rest)
         if text not in hits and allowed(entry):
-            hits[text] = Hit(source, part, entry, score)
+            hits[text] = MemoryHit(source, part, entry, score)
             if len(hits) == limit:
                 break
     return list(hits.values())

@@ -2,12 +2,12 @@
 
 import time
 
-from ocbb.features.memory.store import Store
+from ocbb.features.memory.store import MemoryStore
 
 DAY = 86_400
 
 
-def claim(store: Store, name: str, days: int) -> bool:
+def claim(store: MemoryStore, name: str, days: int) -> bool:
     """Return whether the caller should run the command now. The first call starts its first interval.
 
     A claim lasts a day, so that a run which is cut short is tried again, but not at once.
@@ -20,6 +20,6 @@ def claim(store: Store, name: str, days: int) -> bool:
         )
 
 
-def done(store: Store, name: str, days: int) -> None:
+def done(store: MemoryStore, name: str, days: int) -> None:
     """Record that the command has run, so that it is next due in `days`."""
     store.db.execute("REPLACE INTO chores VALUES (?, ?)", [name, time.time() + days * DAY])

@@ -8,8 +8,8 @@ from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
 from ocbb.features import session_history
 from ocbb.features.memory import MemorySearchArguments, notes, ranking, store, words
-from ocbb.features.memory.entries import KINDS, Entry
-from ocbb.features.memory.transcripts import Backlog
+from ocbb.features.memory.entries import KINDS, MemoryEntry
+from ocbb.features.memory.transcripts import TranscriptBacklog
 from ocbb.tools import paging, searching
 
 _HITS = 8
@@ -23,7 +23,7 @@ def run(arguments: MemorySearchArguments, context: Context) -> Result:
     words.asked(arguments.query)  # a bad query is refused before any indexing
     withholds = functools.cache(context.access.search)
 
-    def allowed(entry: Entry) -> bool:
+    def allowed(entry: MemoryEntry) -> bool:
         """Return whether an entry may be shown.
 
         The user's global notes always may; other files follow the read rules.
@@ -33,7 +33,7 @@ def run(arguments: MemorySearchArguments, context: Context) -> Result:
     with store.opened(context.workspace.root) as memory:
         warnings = searching.skipped(notes.refresh(memory))
         if context.host and kinds[0].scope == "sessions":
-            warnings += context.project.part(Backlog).catch_up(memory, context)
+            warnings += context.project.part(TranscriptBacklog).catch_up(memory, context)
         found = ranking.search(memory, arguments.query, kinds, arguments.limit or _HITS, allowed)
     hits = [_describe(hit, context) for hit in found.hits]
     blocks = paging.fit(f"{_heading(hit)}\n{hit['text']}\n" for hit in hits)
@@ -45,7 +45,7 @@ def run(arguments: MemorySearchArguments, context: Context) -> Result:
     return Result(text, {"hits": hits[: len(blocks)]}, bool(hits), warnings)
 
 
-def _describe(hit: ranking.Hit, context: Context) -> dict[str, Any]:
+def _describe(hit: ranking.MemoryHit, context: Context) -> dict[str, Any]:
     entry = hit.entry
     about = entry.kind._asdict() | {
         "time": session_history.when(entry.time),

@@ -10,7 +10,7 @@ from typing import Any
 from ocbb import dirs, git
 from ocbb.errors import OcbbError
 from ocbb.features.memory import words
-from ocbb.features.memory.entries import KIND_SHIFT, KINDS, Entry
+from ocbb.features.memory.entries import KIND_SHIFT, KINDS, MemoryEntry
 
 # Version 2 has the tables of version 1, and holds none of the secrets that version 1 let through.
 VERSION = 2
@@ -34,14 +34,14 @@ PRAGMA user_version = {VERSION};
 COMMIT;
 """
 
-Parts = Mapping[tuple[str, int], Sequence[Entry]]  # by part and digest
+Parts = Mapping[tuple[str, int], Sequence[MemoryEntry]]  # by part and digest
 
 
 def location(root: str) -> str:
     return os.path.join(dirs.data(), "memory", hashlib.sha256(os.fsencode(root)).hexdigest()[:24] + ".db")
 
 
-class Store:
+class MemoryStore:
     """An open connection to a project's index."""
 
     def __init__(self, db: sqlite3.Connection, root: str) -> None:
@@ -136,7 +136,7 @@ def _for_index(row: Sequence[Any]) -> tuple[int, str]:
 
 
 @contextlib.contextmanager
-def opened(directory: str) -> Iterator[Store]:
+def opened(directory: str) -> Iterator[MemoryStore]:
     """Open the store of the project that holds the directory, creating or upgrading it as needed."""
     root = git.top(directory)
     path = location(root)
@@ -150,7 +150,7 @@ def opened(directory: str) -> Iterator[Store]:
                     "Upgrade ocbb, or delete the file to have it rebuilt."
                 )
             db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
-            store = Store(db, root)
+            store = MemoryStore(db, root)
             if version == 1:
                 from ocbb.features.memory import upgrade
 

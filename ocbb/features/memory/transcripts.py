@@ -10,8 +10,8 @@ from ocbb.core.context import Context, Project
 from ocbb.core.host import HostApi, Message, SessionInfo, ToolUse
 from ocbb.errors import OcbbError, plural
 from ocbb.features import session_history
-from ocbb.features.memory.entries import Entry, Kind, passages
-from ocbb.features.memory.store import Store
+from ocbb.features.memory.entries import Kind, MemoryEntry, passages
+from ocbb.features.memory.store import MemoryStore
 from ocbb.tools import searching
 
 _SECONDS = 10
@@ -19,7 +19,7 @@ _RECENT = 16
 _MAX_CHARACTERS = 100_000
 
 
-def index(store: Store, host: HostApi, session: SessionInfo, *, at_rest: bool = False) -> list[Message]:
+def index(store: MemoryStore, host: HostApi, session: SessionInfo, *, at_rest: bool = False) -> list[Message]:
     """Store the session's new and changed messages, and return them all."""
     messages, known = host.messages(session.id), store.parts(session.id)
     parts = {}
@@ -44,14 +44,14 @@ def index(store: Store, host: HostApi, session: SessionInfo, *, at_rest: bool = 
     return messages
 
 
-def _texts(message: Message, directory: str) -> Iterator[Entry]:
+def _texts(message: Message, directory: str) -> Iterator[MemoryEntry]:
     if message.text and message.role != "synthetic":
         kind = Kind("sessions", "checkpoint" if message.role == "summary" else "message")
-        yield Entry(kind, message.text, message.created, message.role)
+        yield MemoryEntry(kind, message.text, message.created, message.role)
     for use in (use for use in message.tools if _is_kept(use)):
         path = session_history.path_of(use, directory).encode(errors="replace").decode()
         text = session_history.call_text(session_history.without_secrets(use))
-        yield Entry(Kind("sessions", "tool"), text, message.created, use.tool, 0, path)
+        yield MemoryEntry(Kind("sessions", "tool"), text, message.created, use.tool, 0, path)
 
 
 def _is_kept(use: ToolUse) -> bool:
@@ -62,7 +62,7 @@ def _is_kept(use: ToolUse) -> bool:
     return not session_history.quotes_sessions(use) and not session_history.names_secret_file(use)
 
 
-class Backlog:
+class TranscriptBacklog:
     """Reads the sessions that changed while no listener saw them."""
 
     def __init__(self, project: Project) -> None:
@@ -73,7 +73,7 @@ class Backlog:
     def close(self) -> None:
         pass
 
-    def catch_up(self, store: Store, context: Context) -> list[str]:
+    def catch_up(self, store: MemoryStore, context: Context) -> list[str]:
         """Index the sessions that have changed, and return warnings about what a search will miss."""
         with self._lock:
             try:
@@ -82,7 +82,7 @@ class Backlog:
                 context.cancel.check()
                 return [f"recent sessions may be missing: {error}"]
 
-    def _catch_up(self, store: Store, context: Context) -> list[str]:
+    def _catch_up(self, store: MemoryStore, context: Context) -> list[str]:
         host, own = session_history.host_of(context), context.caller and context.caller.session
         stamps = store.stamps(host.history_id)
 

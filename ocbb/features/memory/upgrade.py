@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from ocbb import redaction, secret_files
 from ocbb.config.types import tool_name
-from ocbb.features.memory.entries import KIND_SHIFT, KINDS, Entry, passages
-from ocbb.features.memory.store import Store
+from ocbb.features.memory.entries import KIND_SHIFT, KINDS, MemoryEntry, passages
+from ocbb.features.memory.store import MemoryStore
 
 _PASSAGES = """
 SELECT part, digest, id, text, time, label, line, path FROM entries WHERE source = ? ORDER BY part, digest, id
 """
 
 
-def remove_secrets(store: Store) -> None:
+def remove_secrets(store: MemoryStore) -> None:
     """Mask the stored sessions by today's rules, and have the notes read again.
 
     It is safe to run twice, so an upgrade that was interrupted starts over.
@@ -24,7 +24,7 @@ def remove_secrets(store: Store) -> None:
         changed = {}
         rows = store.db.execute(_PASSAGES, [session]).fetchall()
         for message, group in itertools.groupby(rows, lambda row: row[:2]):
-            stored = [Entry(KINDS[row[2] >> KIND_SHIFT], *row[3:]) for row in group]
+            stored = [MemoryEntry(KINDS[row[2] >> KIND_SHIFT], *row[3:]) for row in group]
             cleaned = [entry for text in _texts(stored) for entry in _cleaned(text)]
             if cleaned != stored:
                 changed[message] = cleaned
@@ -33,9 +33,9 @@ def remove_secrets(store: Store) -> None:
     store.erase_deleted()
 
 
-def _texts(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+def _texts(entries: Sequence[MemoryEntry]) -> Iterator[list[MemoryEntry]]:
     """Group a message's passages by the text that they were cut from: its own words, or one tool call."""
-    text: list[Entry] = []
+    text: list[MemoryEntry] = []
     for entry in entries:
         starts_call = entry.kind.type == "tool" and entry.text.split(maxsplit=1)[:1] == [entry.label]
         if text and (starts_call or entry.kind != text[0].kind):
@@ -45,7 +45,7 @@ def _texts(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
     yield text
 
 
-def _cleaned(entries: list[Entry]) -> list[Entry]:
+def _cleaned(entries: list[MemoryEntry]) -> list[MemoryEntry]:
     first = entries[0]
     stored = text = "\n".join(entry.text for entry in entries)
     if first.kind.type == "tool":

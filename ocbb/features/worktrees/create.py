@@ -10,7 +10,7 @@ from ocbb import git, worktree_folder
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError
 from ocbb.features.worktrees import WorktreeCreateArguments
-from ocbb.features.worktrees.repository import PREFIX, RECEIPT, Receipt, Repository
+from ocbb.features.worktrees.repository import PREFIX, RECEIPT, Repository, WorktreeReceipt
 from ocbb.hashline.document import Document
 from ocbb.hashline.splice import Revision
 from ocbb.hashline.writer import Change
@@ -68,5 +68,5 @@ def _check_out(repository: Repository, name: str, path: str, commit: str) -> lis
             raise
         warnings.append(f"the checkout is there, but {error}")  # as when a post-checkout hook fails
     with open(os.path.join(repository.records()[path], RECEIPT), "wb") as file:
-        file.write(msgspec.json.encode(Receipt(1, name)))
+        file.write(msgspec.json.encode(WorktreeReceipt(1, name)))
     return warnings

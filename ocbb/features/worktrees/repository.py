@@ -17,7 +17,7 @@ RECEIPT = "ocbb.json"
 _SECONDS = 600
 
 
-class Receipt(msgspec.Struct, frozen=True):
+class WorktreeReceipt(msgspec.Struct, frozen=True):
     """The file that marks a worktree as made by ocbb."""
 
     version: Literal[1]
@@ -111,6 +111,6 @@ def _name(record: str) -> str:
         return ""
     with open(path, "rb") as file:
         try:
-            return msgspec.json.decode(file.read(), type=Receipt).name
+            return msgspec.json.decode(file.read(), type=WorktreeReceipt).name
         except msgspec.DecodeError:  # damaged, or from a later ocbb: treated as somebody else's
             return ""

@@ -19,7 +19,7 @@ _OPERATIONS = {
 }
 
 
-class Work(NamedTuple):
+class UnsavedWork(NamedTuple):
     uncommitted: list[str]
     ignored: list[str]
     unmerged: list[str]
@@ -43,12 +43,12 @@ def listed(items: Sequence[str], noun: str) -> list[str]:
     return [f"{plural(len(items), noun)}:", *(f"  {item[:300]}" for item in items[:_SHOWN]), *more] if items else []
 
 
-def survey(repository: Repository, worktree: Worktree, others: Sequence[Worktree]) -> Work:
+def survey(repository: Repository, worktree: Worktree, others: Sequence[Worktree]) -> UnsavedWork:
     uncommitted, ignored = _files(repository, worktree.path) if worktree.exists else ([], [])
     marks = os.listdir(worktree.record) if worktree.record else []
     operation = next((name for mark, name in _OPERATIONS.items() if mark in marks), "")
     unmerged = _unmerged(repository, worktree, others) if worktree.record else []  # the main one is merged into
-    return Work(uncommitted, ignored, unmerged, operation)
+    return UnsavedWork(uncommitted, ignored, unmerged, operation)
 
 
 def _files(repository: Repository, path: str) -> tuple[list[str], list[str]]:

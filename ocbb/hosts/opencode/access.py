@@ -86,7 +86,7 @@ class HostAccess:
         elif equivalent != name and tool.effect != "network":  # a web tool asks about each address as it goes
             self._ask(equivalent, [subject], ["*"], {"pattern": subject})
 
-    def _ask_about_commands(self, permission: str, commands: list[equivalents.Command]) -> None:
+    def _ask_about_commands(self, permission: str, commands: list[equivalents.ShellEquivalent]) -> None:
         lines = [f"{command.program} {command.arguments}".rstrip() for command in commands]
         always = [f"{command.program} *" for command in commands]
         self._ask(permission, lines, always, {"command": " && ".join(lines)})

@@ -21,7 +21,7 @@ Call = Callable[[str, object], Any]  # has the plugin call a method of the host,
 Edit = tuple[list[str | int], object]
 
 
-class Api(HostApi):
+class PluginApi(HostApi):
     """Calls OpenCode through the plugin, and keeps track of the agent that is at work in each session."""
 
     name = "OpenCode"

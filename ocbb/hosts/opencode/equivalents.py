@@ -26,7 +26,7 @@ _BY_TOOL = {
 }
 
 
-class Command(NamedTuple):
+class ShellEquivalent(NamedTuple):
     program: str  # with its subcommand
     arguments: str
 
@@ -46,16 +46,16 @@ def permission(tool: str, rules: Sequence[Rule], version: str) -> str:
     return found if tool in _WRITING or any(wildcard(name).fullmatch(found) for name in named) else tool
 
 
-def commands(tool: str, arguments: Any) -> list[Command]:
+def commands(tool: str, arguments: Any) -> list[ShellEquivalent]:
     """Return the shell commands that would do what a call of a git or worktree tool does. Empty for other tools."""
     if tool in _WORKTREE_COMMANDS:
-        return [Command(_WORKTREE_COMMANDS[tool], "" if tool in _READS_GIT else arguments.name)]
+        return [ShellEquivalent(_WORKTREE_COMMANDS[tool], "" if tool in _READS_GIT else arguments.name)]
     if tool != "git":
         return []
     if arguments.action == "pr":
-        return [Command(f"gh pr {verb}", arguments.revision) for verb in ("view", "diff")]
+        return [ShellEquivalent(f"gh pr {verb}", arguments.revision) for verb in ("view", "diff")]
     words = ["--staged" if arguments.staged else "", arguments.revision, *arguments.paths]
-    return [Command(f"git {arguments.action}", " ".join(filter(None, words)))]
+    return [ShellEquivalent(f"git {arguments.action}", " ".join(filter(None, words)))]
 
 
 def git_rules(rules: Sequence[Rule]) -> list[Rule]:

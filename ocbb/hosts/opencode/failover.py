@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ocbb.config.types import Fallback
 from ocbb.core.host import Caller
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode.api import Api
+from ocbb.hosts.opencode.api import PluginApi
 from ocbb.hosts.opencode.models import chains, lineup
 from ocbb.hosts.opencode.models.model import Model
 from ocbb.hosts.opencode.workflow import Workflow
@@ -57,7 +57,7 @@ def classify(status: int, text: str = "") -> ModelFailure | None:
 class Failover:
     """Tracks which models have failed, and picks replacements from an agent's chain."""
 
-    def __init__(self, workflow: Workflow, api: Api) -> None:
+    def __init__(self, workflow: Workflow, api: PluginApi) -> None:
         self._workflow = workflow
         self._api = api
         self._cooldowns: dict[str, float] = {}  # models and providers that failed, and until when they are passed over

@@ -12,7 +12,7 @@ from ocbb.core.events import Ending, ListenerSpec, ToolCall, ToolOutcome
 from ocbb.core.host import Caller
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import builtins, editing, equivalents, settings, web_rules
-from ocbb.hosts.opencode.api import Api, Edit, Fields
+from ocbb.hosts.opencode.api import Edit, Fields, PluginApi
 from ocbb.hosts.opencode.failover import Failover, ModelFailure
 from ocbb.hosts.opencode.hints import Hints
 from ocbb.hosts.opencode.hosts import Rule
@@ -25,7 +25,7 @@ from ocbb.hosts.opencode.team import capabilities, commands
 from ocbb.hosts.opencode.workflow import Workflow, with_resources
 from ocbb.policy import catalog as policy
 
-A = TypeVar("A", bound=Api)
+A = TypeVar("A", bound=PluginApi)
 Handler = Callable[[Fields], object]
 _PATCH_TOOLS = ("apply_patch", "patch")
 
@@ -145,7 +145,7 @@ class Hooks(abc.ABC, Generic[A]):
         """Return the name, if it is that of a built-in remote server and not of the user's own."""
         return server if server in web_rules.SERVERS and server in self.workflow.servers else None
 
-    def ask_about_web(self, call: ToolCall, decision: web_rules.Decision) -> str | None:
+    def ask_about_web(self, call: ToolCall, decision: web_rules.WebDecision) -> str | None:
         """Put the question to the user, and return a refusal unless they agree. In v1 a hook cannot ask."""
         return f"The user wants to be asked about {decision.permission}, and {call.tool} cannot ask here."
 

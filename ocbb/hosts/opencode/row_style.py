@@ -3,12 +3,12 @@
 from ocbb.core.host import Caller
 from ocbb.errors import OcbbError
 from ocbb.hashline.style import Style
-from ocbb.hosts.opencode.api import Api
+from ocbb.hosts.opencode.api import PluginApi
 from ocbb.hosts.opencode.permissions import denies
 from ocbb.hosts.opencode.workflow import Workflow
 
 
-def for_agent(api: Api, workflow: Workflow, caller: Caller) -> Style:
+def for_agent(api: PluginApi, workflow: Workflow, caller: Caller) -> Style:
     """Return the style for the caller. It keeps its anchors if it may edit any file, or if the host does not say."""
 
     def by_host_rules() -> Style:

@@ -20,7 +20,7 @@ from ocbb.hosts.opencode.v2.hooks import V2Hooks
 from ocbb.process import Cancel
 
 
-class Session:
+class PluginConnection:
     """The connection to the plugin in one OpenCode process. It serves all of that process's conversations."""
 
     def __init__(self, host: Host, project: Project, call: Call) -> None:

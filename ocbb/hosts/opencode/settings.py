@@ -24,7 +24,7 @@ _EDIT_TOOLS = ("write", "patch", "apply_patch")
 _REQUEST_OPTIONS = ("reasoningEffort", "reasoningSummary", "textVerbosity", "thinking", "effort", "thinkingConfig")
 
 
-class AgentSettings(NamedTuple):
+class AgentOverrides(NamedTuple):
     """What the user set for one agent."""
 
     model: str | None = None
@@ -42,7 +42,7 @@ class AgentSettings(NamedTuple):
 class Settings(NamedTuple):
     """The parts of OpenCode's config that ocbb needs."""
 
-    agents: Mapping[str, AgentSettings] = {}
+    agents: Mapping[str, AgentOverrides] = {}
     default_agent: str | None = None
     model: str | None = None
     rules: tuple[Rule, ...] = ()
@@ -51,8 +51,8 @@ class Settings(NamedTuple):
     subagent_depth: int | None = None
     reasoning: Mapping[str, bool] = {}  # for each model that the user says it of, whether it can reason
 
-    def agent(self, name: str) -> AgentSettings:
-        return self.agents.get(name) or AgentSettings()
+    def agent(self, name: str) -> AgentOverrides:
+        return self.agents.get(name) or AgentOverrides()
 
 
 def paths(directory: str) -> list[str]:
@@ -167,11 +167,11 @@ def parse(values: Mapping[str, Any]) -> Settings:
     )
 
 
-def _agent(values: Mapping[str, Any]) -> AgentSettings:
+def _agent(values: Mapping[str, Any]) -> AgentOverrides:
     flat = _table(_table(values, "request"), "body") | _table(values, "options") | dict(values)
     temperature = flat.get("temperature")
     steps = values.get("steps") or values.get("maxSteps")
-    return AgentSettings(
+    return AgentOverrides(
         model=_model(values),
         temperature=temperature if isinstance(temperature, int | float) else None,
         options={key: flat[key] for key in _REQUEST_OPTIONS if flat.get(key)},

@@ -2,12 +2,12 @@
 
 from ocbb.core.host import Caller
 from ocbb.core.trust import Effect
-from ocbb.hosts.opencode.api import Api
+from ocbb.hosts.opencode.api import PluginApi
 from ocbb.hosts.opencode.permissions import deciding, wildcard
 from ocbb.hosts.opencode.workflow import Workflow
 
 
-def command_rule(api: Api, workflow: Workflow, caller: Caller, command: str) -> Effect:
+def command_rule(api: PluginApi, workflow: Workflow, caller: Caller, command: str) -> Effect:
     """Return what the host would do if the agent ran one simple command."""
     shell = _shell_tool(api)
     if not workflow.allows(caller.agent, shell):
@@ -16,11 +16,11 @@ def command_rule(api: Api, workflow: Workflow, caller: Caller, command: str) -> 
     return "allow" if effect == "allow" else "deny" if effect == "deny" else "ask"
 
 
-def _shell_tool(api: Api) -> str:
+def _shell_tool(api: PluginApi) -> str:
     return "bash" if api.version == "v1" else "shell"
 
 
-def runs_commands_unasked(api: Api, workflow: Workflow, caller: Caller) -> bool:
+def runs_commands_unasked(api: PluginApi, workflow: Workflow, caller: Caller) -> bool:
     """Return whether the last shell rule that matches every command allows it.
 
     Narrower denials do not count, as they leave the agent many ways to run code.

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from ocbb.errors import OcbbError
 from ocbb.hashline.writer import Change
 from ocbb.hosts.opencode import display
-from ocbb.hosts.opencode.api import Api, Fields
+from ocbb.hosts.opencode.api import Fields, PluginApi
 from ocbb.hosts.opencode.v1.api import V1Api
 from ocbb.hosts.opencode.v2.api import UNSENT, V2Api
 from ocbb.workspace import printable
 
 
-def show(api: Api, session: str, message: str, changes: Sequence[Change]) -> None:
+def show(api: PluginApi, session: str, message: str, changes: Sequence[Change]) -> None:
     """Add the diff to the transcript. The files are already written, so a failure only notifies the user."""
     written = [change for change in changes if change.touched]
     if not written:

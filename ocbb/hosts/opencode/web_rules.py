@@ -17,13 +17,13 @@ PERMISSIONS = ("websearch", "codesearch", "webfetch")
 SERVERS = {"websearch": "websearch", "context7": "codesearch", "grep_app": "codesearch"}
 
 
-class Decision(NamedTuple):
+class WebDecision(NamedTuple):
     effect: str
     permission: str = ""  # the one whose rule decided
     subject: str = "*"  # the text that the rule matched
 
 
-def decide(rules: Sequence[Rule], server: str, texts: Iterable[str] = ()) -> Decision:
+def decide(rules: Sequence[Rule], server: str, texts: Iterable[str] = ()) -> WebDecision:
     """Return the strictest thing that the web rules say about a server, and about these texts going to it.
 
     If the user has set the server's own permission, that alone counts. Otherwise all three do: in a host whose only web
@@ -33,7 +33,7 @@ def decide(rules: Sequence[Rule], server: str, texts: Iterable[str] = ()) -> Dec
     permissions = [own] if _named_effect(rules, own, "*") else PERMISSIONS
     subjects = ["*", *texts]
     decisions = (
-        Decision(_named_effect(rules, permission, subject) or "allow", permission, subject)
+        WebDecision(_named_effect(rules, permission, subject) or "allow", permission, subject)
         for permission in permissions
         for subject in subjects
     )

@@ -15,7 +15,7 @@ from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.models import parameters
 from ocbb.hosts.opencode.models.model import Model
 from ocbb.hosts.opencode.permissions import deciding, denies, server_prefix, wildcard
-from ocbb.hosts.opencode.settings import AgentSettings, Settings
+from ocbb.hosts.opencode.settings import AgentOverrides, Settings
 from ocbb.hosts.opencode.team import capabilities, commands, names, roster, servers
 
 _HOST_PRIMARY_AGENTS = ("build", "plan")
@@ -103,7 +103,7 @@ class Workflow:
         """Return the model that the agent is meant to have."""
         return self.user.agent(agent).model or self.config.agent(agent).model or self.inherited(agent).model
 
-    def inherited(self, agent: str) -> AgentSettings:
+    def inherited(self, agent: str) -> AgentOverrides:
         """Return what the user set for the host's agent that this one stands in for.
 
         The agent's own model outranks it.

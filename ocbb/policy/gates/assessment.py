@@ -11,7 +11,7 @@ from ocbb.errors import OcbbError
 from ocbb.policy.gates import evidence, file_kinds, project_checks, usage
 from ocbb.policy.gates.decision import Facts
 from ocbb.policy.gates.evidence import TreeFacts
-from ocbb.policy.gates.findings import Finding
+from ocbb.policy.gates.findings import GateFinding
 from ocbb.policy.gates.record import CheckRun
 from ocbb.policy.gates.request import Request
 from ocbb.policy.gates.state import RequestState
@@ -25,7 +25,7 @@ _RUST_TESTS = "#[cfg(test)]"
 
 def facts(project: Project, caller: Caller, state: RequestState, changed: Mapping[str, Progress]) -> Facts:
     """Return the facts about the trees that have changed, apart from the errors that language servers see."""
-    findings: list[Finding] = []
+    findings: list[GateFinding] = []
     notes: list[str] = []
     for tree, progress in changed.items() if project.config.hook_on("quality") else ():
         record = [run for run in state.record if run.tree != tree or _can_pass(run, progress)]

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ocbb.errors import plural
 from ocbb.policy.gates import verdict
-from ocbb.policy.gates.findings import Finding
+from ocbb.policy.gates.findings import GateFinding
 from ocbb.policy.gates.state import RequestState, Review
 
 _DETAILS_FOR_AGENT = 10
@@ -24,7 +24,7 @@ class Facts(NamedTuple):
     contents: str  # a fingerprint of those differences
     errors: Sequence[str] | None = ()  # those that language servers see now and did not see then; None if too slow
     last_words: str = ""
-    quality: Sequence[Finding] = ()  # what the record of checks leaves open
+    quality: Sequence[GateFinding] = ()  # what the record of checks leaves open
     notes: Sequence[str] = ()  # what the user should know of the checks, although it holds nothing
     barred: frozenset[str] = frozenset()  # those of the findings' commands that the agent may not run
 
@@ -36,29 +36,29 @@ class Rules(NamedTuple):
     max_continuations: int
 
 
-class Decision(NamedTuple):
+class StopDecision(NamedTuple):
     """What to do at a stop. Only `continue` sends the agent back, and only `stop` has no findings."""
 
     action: Literal["stop", "continue", "give up", "blocked", "asks"]
-    findings: Sequence[Finding] = ()
+    findings: Sequence[GateFinding] = ()
     text: str = ""  # for the agent if it continues, else for the user
     state_hash: str = ""  # shows at the next stop whether anything has changed
     fails: bool = False  # an unattended run has to end as a failure
 
 
-def decide(state: RequestState, facts: Facts, rules: Rules) -> Decision:
+def decide(state: RequestState, facts: Facts, rules: Rules) -> StopDecision:
     findings = open_gates(state, facts, rules)
     if state.interrupted or not findings:
-        return Decision("stop", text="" if state.interrupted else " ".join(_notes(state, facts, rules)))
+        return StopDecision("stop", text="" if state.interrupted else " ".join(_notes(state, facts, rules)))
     state_hash = hashlib.sha256(repr((facts.contents, findings)).encode()).hexdigest()
     if verdict.is_blocked(facts.last_words):
-        return Decision("blocked", findings, notice("The agent says that it is blocked.", findings), fails=True)
+        return StopDecision("blocked", findings, notice("The agent says that it is blocked.", findings), fails=True)
     if verdict.asks(facts.last_words):
         # "Done. Shall I commit?" is sent back once. A question that the work depends on is for the user to answer.
         is_courtesy = verdict.sounds_finished(facts.last_words)
         if state.continuations or not is_courtesy:
             fails = is_courtesy or any(finding.fails for finding in findings)
-            return Decision("asks", findings, notice("The agent stopped to ask.", findings), fails=fails)
+            return StopDecision("asks", findings, notice("The agent stopped to ask.", findings), fails=fails)
     due = [finding for finding in findings if finding.command not in facts.barred]
     if not due:
         reason = "The agent may not run the check."
@@ -69,27 +69,27 @@ def decide(state: RequestState, facts: Facts, rules: Rules) -> Decision:
     elif state.continuations >= rules.max_continuations:
         reason = f"The agent was sent back {plural(state.continuations, 'time')}, which is the limit."
     else:
-        return Decision("continue", findings, _continuation(due), state_hash)
-    return Decision("give up", findings, notice(reason, findings), fails=True)
+        return StopDecision("continue", findings, _continuation(due), state_hash)
+    return StopDecision("give up", findings, notice(reason, findings), fails=True)
 
 
-def open_gates(state: RequestState, facts: Facts, rules: Rules) -> list[Finding]:
+def open_gates(state: RequestState, facts: Facts, rules: Rules) -> list[GateFinding]:
     """Return the reasons why the work is not finished. A request that changed no file has none."""
     if not facts.changed:
         return []
     findings = [finding for finding in facts.quality if not _is_excused(finding, state, facts)]
     if facts.errors:
         summary = f"The changes brought in {plural(len(facts.errors), 'new error')}."
-        findings.append(Finding("diagnostics", summary, "Fix each:", facts.errors))
+        findings.append(GateFinding("diagnostics", summary, "Fix each:", facts.errors))
     if state.todos:
         summary = f"The todo list has {plural(len(state.todos), 'open item')}."
-        findings.append(Finding("todos", summary, _TODO_REMEDY, state.todos, fails=False))
+        findings.append(GateFinding("todos", summary, _TODO_REMEDY, state.todos, fails=False))
     if unreviewed := _review_finding(state.review, facts):
         findings.append(unreviewed)
     return [finding for finding in findings if finding.gate in rules.gates]
 
 
-def notice(reason: str, findings: Sequence[Finding]) -> str:
+def notice(reason: str, findings: Sequence[GateFinding]) -> str:
     """Write the message that tells the user why the work is not verified."""
     lines = [f"This work is not verified. {reason} Still open:"]
     for finding in findings:
@@ -98,7 +98,7 @@ def notice(reason: str, findings: Sequence[Finding]) -> str:
     return "\n".join(lines)
 
 
-def _continuation(findings: Sequence[Finding]) -> str:
+def _continuation(findings: Sequence[GateFinding]) -> str:
     """Write the message that sends the agent back to work."""
     # The review is asked for last, because any later change would make it void.
     due = [finding for finding in findings if finding.gate != "review"] or findings
@@ -110,14 +110,14 @@ def _continuation(findings: Sequence[Finding]) -> str:
     return "\n".join([*lines, _WAY_OUT])
 
 
-def _detail_lines(finding: Finding, limit: int) -> list[str]:
+def _detail_lines(finding: GateFinding, limit: int) -> list[str]:
     lines = [" ".join(detail.split())[:_LONGEST_DETAIL] for detail in finding.details[:limit]]
     if len(finding.details) > limit:
         lines.append(f"and {len(finding.details) - limit} more")
     return [f"    {line}" for line in lines]
 
 
-def _is_excused(finding: Finding, state: RequestState, facts: Facts) -> bool:
+def _is_excused(finding: GateFinding, state: RequestState, facts: Facts) -> bool:
     """Whether a finding only asks for a run that the agent may not start, or that it has just tried in vain."""
     return not finding.fails and (finding.command in facts.barred or state.unfinished_check)
 
@@ -134,16 +134,16 @@ def _notes(state: RequestState, facts: Facts, rules: Rules) -> list[str]:
     return notes
 
 
-def _review_finding(review: Review | None, facts: Facts) -> Finding | None:
+def _review_finding(review: Review | None, facts: Facts) -> GateFinding | None:
     ask = "Delegate a review to the `critic` subagent, and give it the user's request and the changed files:"
     if not review:
-        return Finding("review", "The critic has not reviewed the changes.", ask, facts.changed, fails=False)
+        return GateFinding("review", "The critic has not reviewed the changes.", ask, facts.changed, fails=False)
     if review.contents != facts.contents:
-        return Finding("review", "The files changed after the critic's verdict.", ask, facts.changed, fails=False)
+        return GateFinding("review", "The files changed after the critic's verdict.", ask, facts.changed, fails=False)
     if review.verdict == "invalid":
         summary = f"The critic's answer is no verdict: {review.reasons[0]}."
-        return Finding("review", summary, ask, facts.changed, fails=False)
+        return GateFinding("review", summary, ask, facts.changed, fails=False)
     if review.verdict == "reject":
         remedy = "Deal with each point, then have `critic` review them again:"
-        return Finding("review", "The critic rejected the changes.", remedy, review.reasons)
+        return GateFinding("review", "The critic rejected the changes.", remedy, review.reasons)
     return None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ocbb.policy.gates.findings import Finding
+from ocbb.policy.gates.findings import GateFinding
 from ocbb.policy.gates.record import TRANSIENT, CheckRun
 from ocbb.policy.gates.reports import TestName
 from ocbb.policy.gates.request import Request
@@ -27,7 +27,7 @@ class TreeFacts(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    findings: list[Finding]
+    findings: list[GateFinding]
     notes: list[str]  # for the user; they hold nothing
 
 
@@ -48,7 +48,7 @@ class _Judge:
         self._wanted: list[str] = []
 
     def judgement(self) -> Judgement:
-        findings: list[Finding] = []
+        findings: list[GateFinding] = []
         reported: list[CheckRun] = []
         named: set[TestName] = set()
         # The latest run speaks for the earlier ones that it repeats.
@@ -148,23 +148,23 @@ class _Judge:
             return False
         return True
 
-    def _failure(self, run: CheckRun, tests: Sequence[TestName]) -> Finding:
+    def _failure(self, run: CheckRun, tests: Sequence[TestName]) -> GateFinding:
         if run.code is None:
             summary = f"The exit code of `{run.command}` was hidden by the commands around it."
-            return Finding("quality", summary, "Run it on its own.", command=run.command, fails=False)
+            return GateFinding("quality", summary, "Run it on its own.", command=run.command, fails=False)
         summary = f"`{run.command}` failed with exit code {run.code}"
         if tests:
             summary += f" ({_listed([str(test) for test in tests])})"
         if run.contents != self._facts.contents:
-            return Finding("quality", f"{summary} and has not passed since.", "Run it again.", command=run.command)
+            return GateFinding("quality", f"{summary} and has not passed since.", "Run it again.", command=run.command)
         if any(self._skips_more(other, run) for other in self._passes):
-            return Finding("quality", f"{summary}.", "Skipping a test does not mend it.")
+            return GateFinding("quality", f"{summary}.", "Skipping a test does not mend it.")
         remedy = "If your change or your task is the cause, fix it and run it again."
         if self._facts.can_stash and not any(earlier.covers(run) for earlier in self._runs if earlier.original):
             remedy += f" If not, leave it, and show that with `git stash -u && ({run.command}); git stash pop`."
-        return Finding("quality", f"{summary}.", remedy, run.excerpt)
+        return GateFinding("quality", f"{summary}.", remedy, run.excerpt)
 
-    def _missing_run(self) -> Finding | None:
+    def _missing_run(self) -> GateFinding | None:
         """Return a finding if no check has seen the code as it is now."""
         if self._request.forbids_checks:
             return None
@@ -179,12 +179,14 @@ class _Judge:
         if cut_short:
             command = cut_short[-1].command
             summary = f"`{command}` stopped at an old failure, before the other tests."
-            return Finding("quality", summary, "Run the tests of your change.", command=command, fails=False, once=True)
+            return GateFinding(
+                "quality", summary, "Run the tests of your change.", command=command, fails=False, once=True
+            )
         earlier = [run for run in ended if run.runs_tests] or ([] if fresh else ended)
         if earlier:
             command = earlier[-1].command
             summary = f"`{command}` has not been run since the files last changed."
-            return Finding("quality", summary, "Run it again.", command=command, fails=False)
+            return GateFinding("quality", summary, "Run it again.", command=command, fails=False)
         linting_is_enough = self._request.is_about_static_checks or not facts.related_tests
         if not facts.own_check or (fresh and linting_is_enough):
             return None
@@ -192,7 +194,7 @@ class _Judge:
         if facts.related_tests:
             remedy += f", or just the tests that use what changed: {', '.join(facts.related_tests)}"
         summary = f"Code changed, and no {'test' if fresh else 'check'} has run."
-        return Finding("quality", summary, f"{remedy}.", command=facts.own_check, fails=False, once=True)
+        return GateFinding("quality", summary, f"{remedy}.", command=facts.own_check, fails=False, once=True)
 
 
 def _has_no_new_lines(run: CheckRun, earlier: CheckRun) -> bool:

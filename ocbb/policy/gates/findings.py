@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
-class Finding(NamedTuple):
+class GateFinding(NamedTuple):
     """One reason why the work is not finished."""
 
     gate: str

@@ -15,7 +15,7 @@ from ocbb.core.host import Caller, HostApi
 from ocbb.errors import CancelledError, OcbbError, explain
 from ocbb.policy.catalog import GATES
 from ocbb.policy.gates import verdict
-from ocbb.policy.gates.decision import Decision, Rules, decide, notice, open_gates
+from ocbb.policy.gates.decision import Rules, StopDecision, decide, notice, open_gates
 from ocbb.policy.gates.tracker import Tracker
 from ocbb.process import Cancel
 
@@ -32,7 +32,7 @@ def rules_for(config: Config, agent: str) -> Rules:
     return Rules(frozenset(gates), config.gates.max_continuations)
 
 
-class Gates(Listener):
+class GatesListener(Listener):
     """Judges the stops of the session that the user sees. Of the subagents, only the critic is ever sent back."""
 
     def __init__(self, project: Project, host: HostApi) -> None:
@@ -103,7 +103,7 @@ class Gates(Listener):
         heading = "Keep these points in the summary. The work is not finished while one of them holds:"
         return "\n".join([heading, *lines]) if lines else None
 
-    def _commit(self, session: str, decision: Decision) -> None:
+    def _commit(self, session: str, decision: StopDecision) -> None:
         self._tracker.apply(session, decision)
         summaries = [redaction.scrub(finding.summary) for finding in decision.findings]
         still_open = " ".join(summaries) or "none"

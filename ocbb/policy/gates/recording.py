@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ocbb.policy.gates import file_kinds, project_checks, reports
 from ocbb.policy.gates.quality import CheckResult
 from ocbb.policy.gates.record import TRANSIENT, CheckRun, is_static
-from ocbb.policy.gates.reports import Report
+from ocbb.policy.gates.reports import CheckReport
 from ocbb.policy.gates.work import Progress
 from ocbb.policy.gates.worktrees import MAIN
 from ocbb.workspace import contains
@@ -111,14 +111,14 @@ def _may_be_about_prose(result: CheckResult, text: str, progress: Progress, earl
     return bool(prose) and (passed or any(name in said for name in prose))
 
 
-def _names_all_failures(result: CheckResult, report: Report) -> bool:
+def _names_all_failures(result: CheckResult, report: CheckReport) -> bool:
     if not result.code or not report.complete or len(report.failed) > _MOST_NAMES:
         return False
     # Go prints no count, by which a list that `tail` has cut could be told from a whole one.
     return not (report.framework == "go test" and result.filtered)
 
 
-def _line_hashes(result: CheckResult, report: Report, text: str) -> tuple[str, ...]:
+def _line_hashes(result: CheckResult, report: CheckReport, text: str) -> tuple[str, ...]:
     """Return what a failure can be known by, which is nothing unless its output seems whole."""
     is_whole = not result.filtered or report.complete or _COUNT_OF_ERRORS.search(text)
     lines = [bare for line in text.splitlines() if (bare := _INCIDENTAL.sub("", line))]

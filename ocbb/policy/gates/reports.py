@@ -37,7 +37,7 @@ class TestName(msgspec.Struct, frozen=True):
         return "::".join(filter(None, [os.path.basename(self.file), *self.parts]))
 
 
-class Report(NamedTuple):
+class CheckReport(NamedTuple):
     """What one run's output says."""
 
     framework: str = ""  # empty if the output is in no known format
@@ -60,13 +60,13 @@ def split(text: str) -> list[str]:
     return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
-def read(text: str, directories: Sequence[str]) -> Report:
+def read(text: str, directories: Sequence[str]) -> CheckReport:
     """Read plain output. The names in it are looked up in `directories`, of which the first is where the check ran."""
     found = [report for reader in _READERS if (report := reader(text, directories))]
     if len(found) > 1:  # a task that ran several runners
         failing = [report for report in found if report.failed]
-        return failing[0]._replace(stopped_early=True) if len(failing) == 1 else Report()
-    return found[0] if found else Report()
+        return failing[0]._replace(stopped_early=True) if len(failing) == 1 else CheckReport()
+    return found[0] if found else CheckReport()
 
 
 def _count(text: str, pattern: str) -> int:
@@ -78,7 +78,7 @@ def _locate(name: str, directories: Sequence[str]) -> str:
     return next(filter(os.path.exists, paths), paths[0])
 
 
-def _pytest(text: str, directories: Sequence[str]) -> Report | None:
+def _pytest(text: str, directories: Sequence[str]) -> CheckReport | None:
     def named(rows: list[tuple[str, str]]) -> list[TestName]:
         # `::` can also stand among a test's parameters.
         return [
@@ -90,7 +90,7 @@ def _pytest(text: str, directories: Sequence[str]) -> Report | None:
     if not summary:
         return None
     failed = named(re.findall(r"(?m)^(?:FAILED|ERROR) ([^\s:]+\.\w+)(?:::([^\s\[]+(?:\[.*?\])?))?(?: - .*)?$", text))
-    return Report(
+    return CheckReport(
         "pytest",
         failed,
         named(re.findall(r"(?m)^([^\s:]+)::(.+?) PASSED", text)),
@@ -101,7 +101,7 @@ def _pytest(text: str, directories: Sequence[str]) -> Report | None:
     )
 
 
-def _unittest(text: str, directories: Sequence[str]) -> Report | None:
+def _unittest(text: str, directories: Sequence[str]) -> CheckReport | None:
     """Read unittest's output, which is also Django's."""
 
     def named(method: str, dotted: str, parameters: str = "") -> TestName:
@@ -116,7 +116,7 @@ def _unittest(text: str, directories: Sequence[str]) -> Report | None:
         return None
     summary = " ".join(re.findall(_UNITTEST_SUMMARY, text, re.MULTILINE))
     failed = [named(*row) for row in re.findall(r"(?m)^(?:FAIL|ERROR): ([\w.]+) \(([\w.]+)\) ?(.*)$", text)]
-    return Report(
+    return CheckReport(
         "unittest",
         failed,
         [named(*row) for row in re.findall(r"(?m)^(\w+) \(([\w.]+)\) \.\.\. ok$", text)],
@@ -126,7 +126,7 @@ def _unittest(text: str, directories: Sequence[str]) -> Report | None:
     )
 
 
-def _jest(text: str, directories: Sequence[str]) -> Report | None:
+def _jest(text: str, directories: Sequence[str]) -> CheckReport | None:
     summary = " ".join(re.findall(_JEST_SUMMARY, text, re.MULTILINE))
     if not summary:
         return None
@@ -141,7 +141,7 @@ def _jest(text: str, directories: Sequence[str]) -> Report | None:
         elif title != "Console":
             failed.append(TestName(file, tuple(title.split(" \u203a "))))
     has_all_files = len({test.file for test in failed}) == _count(text, r"(?m)^Test Suites: +(\d+) failed")
-    return Report(
+    return CheckReport(
         "jest",
         failed,
         complete=has_all_files and sum(bool(test.parts) for test in failed) == _count(summary, r"(\d+) failed"),
@@ -150,7 +150,7 @@ def _jest(text: str, directories: Sequence[str]) -> Report | None:
     )
 
 
-def _vitest(text: str, directories: Sequence[str]) -> Report | None:
+def _vitest(text: str, directories: Sequence[str]) -> CheckReport | None:
     summary = " ".join(re.findall(_VITEST_SUMMARY, text, re.MULTILINE))
     if not summary:
         return None
@@ -158,7 +158,7 @@ def _vitest(text: str, directories: Sequence[str]) -> Report | None:
     failed = [TestName(_locate(file, directories), tuple(name.split(" > ")) if name else ()) for file, name in rows]
     has_all_files = len({test.file for test in failed}) == _count(text, r"Test Files +(\d+) failed")
     has_all_tests = sum(bool(test.parts) for test in failed) == _count(summary, r"(\d+) failed")
-    return Report(
+    return CheckReport(
         "vitest",
         failed,
         complete=has_all_files and has_all_tests and not re.search(r"(?m)^ +Errors  +\d", text),
@@ -167,7 +167,7 @@ def _vitest(text: str, directories: Sequence[str]) -> Report | None:
     )
 
 
-def _mocha(text: str, directories: Sequence[str]) -> Report | None:
+def _mocha(text: str, directories: Sequence[str]) -> CheckReport | None:
     summary = re.search(r"(?m)^  (\d+) passing \(", text)
     if not summary:
         return None
@@ -179,7 +179,7 @@ def _mocha(text: str, directories: Sequence[str]) -> Report | None:
         own = [frame for frame in frames if "node_modules" not in frame and file_kinds.holds_tests(frame)]
         file = _locate(own[-1], directories) if own else ""
         failed.append(TestName(file, tuple(line.strip() for line in heading.splitlines())))
-    return Report(
+    return CheckReport(
         "mocha",
         failed,
         complete=len(failed) == _count(details, r"(?m)^  (\d+) failing$"),
@@ -189,7 +189,7 @@ def _mocha(text: str, directories: Sequence[str]) -> Report | None:
     )
 
 
-def _go(text: str, directories: Sequence[str]) -> Report | None:
+def _go(text: str, directories: Sequence[str]) -> CheckReport | None:
     failed: list[TestName] = []
     passed: list[TestName] = []
     waiting: list[tuple[str, str]] = []  # a package is named after its tests
@@ -208,7 +208,7 @@ def _go(text: str, directories: Sequence[str]) -> Report | None:
         waiting = []
     if not packages:
         return None
-    return Report(
+    return CheckReport(
         "go test",
         failed,
         passed,
@@ -226,7 +226,7 @@ def _go_directory(package: str, start: str) -> str:
     return next(filter(os.path.isdir, inside), root)
 
 
-def _cargo(text: str, directories: Sequence[str]) -> Report | None:
+def _cargo(text: str, directories: Sequence[str]) -> CheckReport | None:
     summary = " ".join(re.findall(r"(?m)^test result: .*$", text))
     if not summary:
         return None
@@ -235,7 +235,7 @@ def _cargo(text: str, directories: Sequence[str]) -> Report | None:
     passed = re.findall(r"(?m)^test (.+?)(?: - should panic)? \.\.\. ok$", text)
     # cargo stops at the first target that fails, and the library comes before those under tests/.
     has_more_targets = os.path.isdir(os.path.join(directories[0], "tests"))
-    return Report(
+    return CheckReport(
         "cargo test",
         failed,
         [TestName("", tuple(name.split("::"))) for name in passed],
@@ -246,7 +246,7 @@ def _cargo(text: str, directories: Sequence[str]) -> Report | None:
     )
 
 
-_READERS: Sequence[Callable[[str, Sequence[str]], Report | None]] = (
+_READERS: Sequence[Callable[[str, Sequence[str]], CheckReport | None]] = (
     _pytest,
     _unittest,
     _jest,

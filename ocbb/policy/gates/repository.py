@@ -14,7 +14,7 @@ _CACHES |= {"node_modules", ".venv", ".gradle", ".eslintcache", ".DS_Store", ".g
 _SUBMODULE = "160000"
 
 
-class Survey(NamedTuple):
+class TreeStatus(NamedTuple):
     suspects: dict[str, str]  # files that may differ from the commit, each with its blob there ("" for none)
     nested: list[str]  # directories that are repositories of their own
     untracked: int
@@ -29,7 +29,7 @@ def enclosing(directory: str) -> str:
     return directory
 
 
-class Repository:
+class ComparedTree:
     """A directory tree and the commit that it is compared with.
 
     A directory outside git is read through an empty repository, so that all of its files are untracked.
@@ -46,7 +46,7 @@ class Repository:
         )
         self.commit = head or self._run("hash-object", "-t", "tree", "--stdin").strip()
 
-    def survey(self, names: Sequence[str] = ()) -> Survey:
+    def survey(self, names: Sequence[str] = ()) -> TreeStatus:
         """Find the files that may differ from the commit: in the whole tree, or only at and below `names`."""
         paths = [f":(literal){name}" for name in names]
         changed = self._run("diff-index", "-z", "--ignore-submodules", self.commit, "--", *paths)
@@ -55,7 +55,7 @@ class Repository:
         suspects = {name: "" for name in others if not name.endswith("/")}
         untracked = len(suspects)
         suspects.update((name, old) for name, old, _ in _differences(changed))
-        return Survey(suspects, [name[:-1] for name in others if name.endswith("/")], untracked)
+        return TreeStatus(suspects, [name[:-1] for name in others if name.endswith("/")], untracked)
 
     def committed(self, names: Sequence[str]) -> dict[str, str]:
         """Return the blobs of those names that are files in the commit. Unlike a survey, this reads no index."""
@@ -103,7 +103,7 @@ class Repository:
         """Return the blobs that a pull, merge or checkout since `commit` took from commits made before `moment`."""
         arguments = ["rev-list", "-1", f"--min-age={moment - 1}", self.commit, f"^{commit}", "--"]
         found = git.run(self.root, arguments).out.decode().strip() if commit != self.commit else ""
-        return {name: new for name, _, new in Repository(self.root, found).since(commit)} if found else {}
+        return {name: new for name, _, new in ComparedTree(self.root, found).since(commit)} if found else {}
 
     def blob(self, blob: str, name: str) -> bytes:
         """Return a blob's bytes as they would be checked out under that name."""

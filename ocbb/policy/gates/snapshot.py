@@ -19,7 +19,7 @@ from ocbb import invocation, watch
 from ocbb.core.context import Project
 from ocbb.errors import OcbbError
 from ocbb.policy.gates import repository
-from ocbb.policy.gates.repository import Repository
+from ocbb.policy.gates.repository import ComparedTree
 from ocbb.search.index import listing
 from ocbb.workspace import contains
 
@@ -48,14 +48,14 @@ class TooLargeError(OcbbError):
         super().__init__(f"over {amount} are neither in git nor ignored. Commit or ignore them.")
 
 
-class Change(NamedTuple):
+class BlobChange(NamedTuple):
     """The blobs of one file at two moments."""
 
     before: str
     after: str
 
 
-def fingerprint(changes: Mapping[str, Change]) -> str:
+def fingerprint(changes: Mapping[str, BlobChange]) -> str:
     return hashlib.sha256(repr(sorted(changes.items())).encode()).hexdigest()[:32]
 
 
@@ -66,7 +66,7 @@ class Contents:
         self._directory = directory or project.workspace.root
         self._root = ""
         self._lock = threading.Lock()
-        self._repositories: dict[str, Repository] = {}
+        self._repositories: dict[str, ComparedTree] = {}
         self._holders: dict[str, set[str]] = {}  # by repository: the directories that hold tracked files
         self._files: dict[str, tuple[str, str]] = {}
         self._blobs: dict[str, tuple[tuple[int, ...], str]] = {}  # by path: a file's stamp and its blob then
@@ -106,23 +106,23 @@ class Contents:
             commits = {prefix: owner.commit for prefix, owner in self._repositories.items()}
             return Snapshot(self._root, commits, dict(self._files))
 
-    def changes(self, before: Snapshot, after: Snapshot) -> dict[str, Change]:
-        committed: dict[str, Change] = {}
+    def changes(self, before: Snapshot, after: Snapshot) -> dict[str, BlobChange]:
+        committed: dict[str, BlobChange] = {}
         for prefix, commit in after.commits.items():
             if before.commits.get(prefix, commit) != commit:
-                moved = Repository(os.path.join(after.root, prefix), commit).since(before.commits[prefix])
-                committed.update((prefix + name, Change(old, new)) for name, old, new in moved)
+                moved = ComparedTree(os.path.join(after.root, prefix), commit).since(before.commits[prefix])
+                committed.update((prefix + name, BlobChange(old, new)) for name, old, new in moved)
         found = {}
         for name in {*committed, *before.files, *after.files}:
             # A file that no new commit touched has the same committed blob in both snapshots.
             same = (before.files.get(name) or after.files.get(name) or ("",))[0]
             old, new = committed.get(name, (same, same))
-            change = Change(before.files.get(name, ("", old))[1], after.files.get(name, ("", new))[1])
+            change = BlobChange(before.files.get(name, ("", old))[1], after.files.get(name, ("", new))[1])
             if change.before != change.after:
                 found[name] = change
         # A repository that came or went counts as one change.
         for prefix in before.commits.keys() ^ after.commits.keys():
-            found[prefix] = Change(before.commits.get(prefix, ""), after.commits.get(prefix, ""))
+            found[prefix] = BlobChange(before.commits.get(prefix, ""), after.commits.get(prefix, ""))
         return found
 
     def committed(self, name: str, blob: str) -> bytes:
@@ -149,7 +149,7 @@ class Contents:
         while pending:
             level, pending = pending, []
             for prefix in level:
-                owner = self._repositories[prefix] = Repository(os.path.join(self._root, prefix))
+                owner = self._repositories[prefix] = ComparedTree(os.path.join(self._root, prefix))
                 self._holders[prefix], submodules = owner.tracked()
                 pending += (f"{prefix}{name}/" for name in submodules)
             self._watch({prefix: [""] for prefix in level})
@@ -222,7 +222,7 @@ class Contents:
             if blob != suspects[name]:
                 self._files[prefix + name] = suspects[name], blob
 
-    def _identify(self, owner: Repository, suspects: Mapping[str, str]) -> dict[str, str]:
+    def _identify(self, owner: ComparedTree, suspects: Mapping[str, str]) -> dict[str, str]:
         """Return the present blob of each suspect."""
         blobs, unread, now = {}, {}, time.time_ns()
         for name, committed in suspects.items():

@@ -21,7 +21,7 @@ _KEPT_SECONDS = 14 * 86400
 _IN_MEMORY = 256
 
 
-class Store(Generic[T]):
+class SessionStore(Generic[T]):
     """Holds one value of type `shape` for each session. `kind` tells this store's files from those of others.
 
     The values are kept by project too, because a session can move to another project, where they would mean nothing.

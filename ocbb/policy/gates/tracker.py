@@ -16,12 +16,12 @@ from ocbb.core.events import ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
 from ocbb.errors import OcbbError, explain
 from ocbb.policy.gates import assessment, auto_checks, exit_codes, recording, store
-from ocbb.policy.gates.decision import Decision, Facts
+from ocbb.policy.gates.decision import Facts, StopDecision
 from ocbb.policy.gates.quality import Script
 from ocbb.policy.gates.record import CheckRun
 from ocbb.policy.gates.recording import Observation
 from ocbb.policy.gates.state import RequestState, Review, ReviewInProgress
-from ocbb.policy.gates.store import Store
+from ocbb.policy.gates.store import SessionStore
 from ocbb.policy.gates.work import Baselines, Progress
 from ocbb.policy.gates.worktrees import MAIN, Trees
 from ocbb.policy.shell import parser
@@ -48,9 +48,9 @@ class Tracker:
         self._project = project
         self._host = host
         self._trees = project.part(Trees)
-        self._states = Store(project, "turn", RequestState)
-        self._baselines = Store(project, "baseline", Baselines)
-        self._reviews = Store(project, "review", ReviewInProgress)
+        self._states = SessionStore(project, "turn", RequestState)
+        self._baselines = SessionStore(project, "baseline", Baselines)
+        self._reviews = SessionStore(project, "review", ReviewInProgress)
         self._running: dict[tuple[str, str], _RunningCall] = {}  # by the calling session and the call's id
         # The sessions whose current request was worked on by a subagent that may run the project's code.
         self._trusted: set[str] = set()
@@ -195,7 +195,7 @@ class Tracker:
         state = self._state(caller.session)
         return state, assessment.facts(self._project, caller, state, changed)._replace(errors=errors)
 
-    def apply(self, session: str, decision: Decision) -> None:
+    def apply(self, session: str, decision: StopDecision) -> None:
         """Move the request on as decided at a stop."""
         if decision.action == "continue":
             self._states.update(

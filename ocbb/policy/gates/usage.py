@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ocbb.policy.gates import file_kinds
-from ocbb.policy.gates.repository import Repository
+from ocbb.policy.gates.repository import ComparedTree
 
 _MOST_TESTS = 5
 _MOST_IMPORTERS = 40
@@ -35,7 +35,7 @@ def tests_of(root: str, changed: Sequence[str]) -> list[str]:
     """Return a few test files that changed, or that name a changed module. Those named after one come first."""
     present = [name for name in changed if os.path.exists(os.path.join(root, name))]
     modules = sorted({_module(name) for name in changed if not file_kinds.holds_tests(name)})[:_MOST_NAMES]
-    users = Repository(root).mentioning(modules, ["*test*", "*spec*", "*Test*"])
+    users = ComparedTree(root).mentioning(modules, ["*test*", "*spec*", "*Test*"])
     # Go's tests are in the package that they test, and need not name it.
     for folder in {os.path.dirname(name) for name in present if name.endswith(".go")}:
         users += [os.path.join(folder, name) for name in sorted(os.listdir(os.path.join(root, folder)))]
@@ -55,7 +55,7 @@ def importers(root: str, texts: Mapping[str, tuple[str, str | None]]) -> list[st
             suffix = os.path.splitext(name)[1]
             names |= found
             suffixes.update(next((family for family in _FAMILIES if suffix in family), (suffix,)))
-    repository, patterns = Repository(root), [f"*{suffix}" for suffix in suffixes]
+    repository, patterns = ComparedTree(root), [f"*{suffix}" for suffix in suffixes]
     users = [name for name in repository.mentioning(sorted(names)[:_MOST_NAMES], patterns) if name not in texts]
     if len(users) > _MOST_IMPORTERS:
         direct = set(repository.mentioning(sorted({_module(name) for name in texts}), patterns))

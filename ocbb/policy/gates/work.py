@@ -13,8 +13,8 @@ from ocbb.core.context import Project
 from ocbb.errors import OcbbError
 from ocbb.languages import RUNNER_SUFFIXES
 from ocbb.policy.gates import file_kinds, usage
-from ocbb.policy.gates.repository import Repository
-from ocbb.policy.gates.snapshot import Change, Contents, Snapshot, fingerprint
+from ocbb.policy.gates.repository import ComparedTree
+from ocbb.policy.gates.snapshot import BlobChange, Contents, Snapshot, fingerprint
 from ocbb.process import Cancel
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Progress(NamedTuple):
 
     baseline: Baseline
     snapshot: Snapshot
-    changes: Mapping[str, Change]
+    changes: Mapping[str, BlobChange]
 
     @property
     def contents(self) -> str:
@@ -52,7 +52,7 @@ class Progress(NamedTuple):
         return fingerprint(self.changes)
 
     @property
-    def code(self) -> dict[str, Change]:
+    def code(self) -> dict[str, BlobChange]:
         """The changes to all but prose."""
         return {name: change for name, change in self.changes.items() if not file_kinds.is_prose(name)}
 
@@ -111,7 +111,7 @@ class Work:
             for path in self._served(blobs):
                 with contextlib.suppress(OSError):
                     _copy(path, blobs[path])
-        return Baseline(snapshot, Repository(snapshot.root).commit, int(time.time()))
+        return Baseline(snapshot, ComparedTree(snapshot.root).commit, int(time.time()))
 
     def since(self, baseline: Baseline) -> Progress:
         snapshot = self.contents.snapshot()
@@ -144,13 +144,13 @@ class Work:
 
     def _diagnose(self, progress: Progress, cancel: Cancel, trusted: bool) -> "list[Problem]":
         from ocbb.features.lsp.regressions import new_errors
-        from ocbb.features.lsp.servers import Servers
+        from ocbb.features.lsp.servers import ServerPool
 
         root, baseline = progress.snapshot.root, progress.baseline
         names = {os.path.join(root, name): name for name in progress.changes}
         served = self._served(names)
         # The errors in other people's commits are old ones.
-        theirs = Repository(root).brought_in(baseline.head, baseline.moment) if served else {}
+        theirs = ComparedTree(root).brought_in(baseline.head, baseline.moment) if served else {}
         blobs = {path: theirs.get(names[path], progress.changes[names[path]].before) for path in served}
         earlier: dict[str, bytes | None] = {}
         changed = [path for path in served if blobs[path] != progress.changes[names[path]].after]
@@ -162,7 +162,7 @@ class Work:
         if not earlier:
             return []
         earlier |= self._importers(progress, {names[path]: data for path, data in earlier.items() if data})
-        return new_errors(self._project.part(Servers), earlier, cancel, seconds=DIAGNOSTICS_SECONDS, trusted=trusted)
+        return new_errors(self._project.part(ServerPool), earlier, cancel, seconds=DIAGNOSTICS_SECONDS, trusted=trusted)
 
     def _importers(self, progress: Progress, earlier: Mapping[str, bytes]) -> dict[str, bytes]:
         """Return the unchanged files that the changes may have broken, with their contents."""
@@ -184,9 +184,9 @@ class Work:
 
     def _served(self, paths: Mapping[str, str]) -> list[str]:
         """Return those of the files that an installed language server would read."""
-        from ocbb.features.lsp.servers import Servers
+        from ocbb.features.lsp.servers import ServerPool
 
-        shares = self._project.part(Servers).assign(paths, trusted=True)  # this starts nothing
+        shares = self._project.part(ServerPool).assign(paths, trusted=True)  # this starts nothing
         return sorted({path for share in shares if share.launch for path in share.paths if not os.path.islink(path)})
 
     def _text(self, name: str, blob: str) -> bytes:

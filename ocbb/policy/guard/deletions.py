@@ -23,7 +23,7 @@ _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 256
 
 
-class Place(NamedTuple):
+class ProtectedPath(NamedTuple):
     """A file or a directory that must not be lost."""
 
     path: str
@@ -34,31 +34,31 @@ class Place(NamedTuple):
 class Valuables(NamedTuple):
     """The places to protect. The wide ones are also protected from moves and from changes of owner or mode."""
 
-    wide: list[Place]
-    narrow: list[Place]
+    wide: list[ProtectedPath]
+    narrow: list[ProtectedPath]
 
     @property
-    def every(self) -> list[Place]:
+    def every(self) -> list[ProtectedPath]:
         return [*self.wide, *self.narrow]
 
 
 def valuables(workspace: str, home: str) -> Valuables:
     """List the system's directories, the home with its keys and documents, and the project with its history."""
-    wide = [Place(path, f"the system directory {path}") for path in _SYSTEM.split()]
-    wide += [Place(path, "the home directory") for path in (home, os.path.realpath(home))]
+    wide = [ProtectedPath(path, f"the system directory {path}") for path in _SYSTEM.split()]
+    wide += [ProtectedPath(path, "the home directory") for path in (home, os.path.realpath(home))]
     top = git.top(workspace)
     history = os.path.join(top, ".git")
-    narrow = [Place(path, "the whole project") for path in (workspace, top)]
+    narrow = [ProtectedPath(path, "the whole project") for path in (workspace, top)]
     for names, is_file in ((_IN_GIT, False), (_GIT_FILES, True)):
-        narrow += [Place(f"{history}/{name}", "the project's git history", is_file) for name in names.split()]
-    narrow += [Place(os.path.join(home, name), f"~/{name}") for name in _IN_HOME.split()]
-    files = [Place(os.path.join(home, name), f"~/{name}", True) for name in _HOME_FILES.split()]
-    files += [Place(path, path, True) for path in _SYSTEM_FILES.split()]
+        narrow += [ProtectedPath(f"{history}/{name}", "the project's git history", is_file) for name in names.split()]
+    narrow += [ProtectedPath(os.path.join(home, name), f"~/{name}") for name in _IN_HOME.split()]
+    files = [ProtectedPath(os.path.join(home, name), f"~/{name}", True) for name in _HOME_FILES.split()]
+    files += [ProtectedPath(path, path, True) for path in _SYSTEM_FILES.split()]
     return Valuables(wide, [*narrow, *(file for file in files if os.path.exists(file.path))])
 
 
 def first_hit(
-    operands: Sequence[str], directory: str | None, places: Sequence[Place], *, recursive: bool
+    operands: Sequence[str], directory: str | None, places: Sequence[ProtectedPath], *, recursive: bool
 ) -> str | None:
     """Name the first place that an operand stands for, empties or, with `recursive`, contains."""
     for operand in operands:

@@ -38,7 +38,7 @@ _ESCAPE_OR_VARIABLE = re.compile(r'\\ (?P<escaped>[$`"\\]) |' + _VARIABLE.patter
 _LONGEST_VALUE = 4096  # longer values stay unexpanded, because each `A=$A$A` would double the text
 
 
-class Move(NamedTuple):
+class DirectoryChange(NamedTuple):
     """A change of directory."""
 
     origin: str
@@ -58,7 +58,7 @@ class Command(NamedTuple):
     nested: bool = False  # another shell runs it
     function: str = ""  # the function whose body it is in
     overwrites: tuple[str, ...] = ()  # those of `writes` that are not appended to
-    unchecked_move: Move | None = None  # the last `cd`, if this command runs even when that has failed
+    unchecked_move: DirectoryChange | None = None  # the last `cd`, if this command runs even when that has failed
 
 
 class _Item(NamedTuple):
@@ -111,7 +111,7 @@ class _Shell:
         self._found = found
         self._directory = directory
         self._variables = variables
-        self._unchecked_move: Move | None = None
+        self._unchecked_move: DirectoryChange | None = None
         self._exits_on_error = False
 
     def script(self, text: str, around: Command) -> None:
@@ -141,7 +141,11 @@ class _Shell:
                 following = _text(items[index + 1].node) if index + 1 < len(items) else ""
                 stops = operators[index] == ";" and self._exits_on_error
                 handled = operators[index] == "||" and following not in ("true", ":")
-                move = None if stops or handled or parent.type not in _PLAIN_LISTS else Move(origin, self._directory)
+                move = (
+                    None
+                    if stops or handled or parent.type not in _PLAIN_LISTS
+                    else DirectoryChange(origin, self._directory)
+                )
             if move and operators[index] == ";":
                 self._unchecked_move, move = move, None
 

@@ -15,7 +15,7 @@ from ocbb.workspace import contains
 
 if TYPE_CHECKING:
     from ocbb.search.index.table import Selection
-    from ocbb.search.index.tree import Tree
+    from ocbb.search.index.tree import IndexedTree
 
 _SHORTEST_REST, _LONGEST_REST = 0.5, 10.0
 _SWEEP_EVERY = 2.0
@@ -42,7 +42,7 @@ class Index:
         self._root = root
         self._state = IndexState.UNUSED
         self._off_reason = ""
-        self._tree: Tree | None = None
+        self._tree: IndexedTree | None = None
         self._lock = threading.Lock()
         self._wake = threading.Event()
         self._cancel = process.Cancel()
@@ -100,7 +100,7 @@ class Index:
             return self._tree.select(scope, need)
         return None
 
-    def _refresh(self, tree: "Tree", *, quick: bool) -> bool:
+    def _refresh(self, tree: "IndexedTree", *, quick: bool) -> bool:
         """Bring the tree up to date, set the state by the outcome, and return whether it is ready."""
         try:
             if self._invalidated:
@@ -133,9 +133,9 @@ class Index:
             with self._lock:
                 self._turn_off(reason)
             return
-        from ocbb.search.index.tree import Tree
+        from ocbb.search.index.tree import IndexedTree
 
-        tree = Tree(self._root, self._cancel)
+        tree = IndexedTree(self._root, self._cancel)
         with self._lock:
             self._tree = tree
         try:
@@ -145,7 +145,7 @@ class Index:
                 tree.close()
                 self._tree = None
 
-    def _maintain(self, tree: "Tree") -> None:
+    def _maintain(self, tree: "IndexedTree") -> None:
         """Take in changes between queries, so that a query seldom has any to take in."""
         sweep_at = time.monotonic() + _SWEEP_EVERY
         while self.state is not IndexState.OFF:
@@ -167,7 +167,7 @@ class Index:
             if self._state is not IndexState.OFF:
                 self._wake.wait(rest)
 
-    def _sweep(self, tree: "Tree") -> None:
+    def _sweep(self, tree: "IndexedTree") -> None:
         """Stat every file, to find the changes that sent no event.
 
         It holds the lock only to hand in its findings, so no query waits for it.

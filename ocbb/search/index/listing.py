@@ -14,7 +14,7 @@ from ocbb.search.survey import RULE_FILES, Survey
 Stamp = tuple[int, ...]
 
 
-class Listing(NamedTuple):
+class TreeListing(NamedTuple):
     """A survey of the whole tree, which holds until one of `rule_files` or a directory changes."""
 
     survey: Survey
@@ -22,7 +22,7 @@ class Listing(NamedTuple):
     warnings: list[str]
 
 
-def list_tree(root: str, cancel: process.Cancel, most_files: int) -> Listing:
+def list_tree(root: str, cancel: process.Cancel, most_files: int) -> TreeListing:
     """List a tree, or raise if it has more than `most_files` files or directories."""
     ripgrep = Ripgrep(root, cancel)
     survey = Survey(ripgrep, [""])
@@ -35,7 +35,7 @@ def list_tree(root: str, cancel: process.Cancel, most_files: int) -> Listing:
         rule_files += _repository_rules(path) if os.path.basename(path) == ".git" else [path]
     # Warnings last until the next listing, and what vanished during this one may never call for another.
     warnings = sorted(warning for warning in ripgrep.warnings if not warning.endswith(os.strerror(errno.ENOENT)))
-    return Listing(survey, sorted(set(rule_files)), warnings)
+    return TreeListing(survey, sorted(set(rule_files)), warnings)
 
 
 def stamps(paths: Iterable[str]) -> dict[str, Stamp]:

@@ -27,14 +27,14 @@ _CLOCK_STEP = 2.0  # the coarsest timestamps in use, in seconds
 _WRITE_BACK, _MAPPED_FILES = 60.0, 32
 
 
-class Tree:
+class IndexedTree:
     """The indexed files of one directory tree. Nothing here is thread-safe: `Index` holds a lock around it."""
 
     def __init__(self, root: str, cancel: process.Cancel) -> None:
         self._root = root
         self._cancel = cancel
         self.table = Table(root)
-        self._listing = listing.Listing(Survey(Ripgrep(root, cancel), []), [], [])
+        self._listing = listing.TreeListing(Survey(Ripgrep(root, cancel), []), [], [])
         self._rules: dict[str, listing.Stamp] = {}
         self._silent_rules: dict[str, listing.Stamp] = {}  # those whose changes send no event
         self._directories: dict[str, listing.Stamp] = {}

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from ocbb.features.lsp.regressions import new_errors
-from ocbb.features.lsp.servers import Servers
+from ocbb.features.lsp.servers import ServerPool
 from ocbb.process import Cancel
 from tests.support.servers import PYTHON, TYPESCRIPT, configure, running
 from tests.support.tools import anchors
@@ -19,7 +19,7 @@ def after(box, before, now):
         (box.root / name).unlink(missing_ok=True)
     box.fill(now)
     earlier = {str(box.root / it): before[it].encode() if it in before else None for it in {*before, *now}}
-    found = new_errors(box.project.part(Servers), earlier, Cancel())
+    found = new_errors(box.project.part(ServerPool), earlier, Cancel())
     return [(box.project.workspace.name(it.path), it.line) for it in found]
 
 

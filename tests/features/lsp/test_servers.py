@@ -15,7 +15,7 @@ from ocbb.errors import CancelledError
 from ocbb.features.lsp import post_edit
 from ocbb.features.lsp import servers as pool
 from ocbb.features.lsp.regressions import new_errors
-from ocbb.features.lsp.servers import Servers
+from ocbb.features.lsp.servers import ServerPool
 from ocbb.features.lsp.table import survey
 from ocbb.features.lsp.tools import coverage
 from ocbb.process import Cancel
@@ -67,7 +67,7 @@ def test_idle_servers_stop_and_few_run_at_once(box, home, monkeypatch):
     assert len(running()) == 2
     box.project.close()
     monkeypatch.setattr(pool, "IDLE_SECONDS", 0.2)
-    brief = Servers(box.project)
+    brief = ServerPool(box.project)
     for _ in range(2):
         assert new_errors(brief, {str(box.root / "0/a.odd"): None}, Cancel())
         wait_for(lambda: not running())
@@ -144,7 +144,7 @@ def test_a_broken_server_is_an_error_and_never_a_clean_result(box, home, fault, 
     configure(home, lsp=odd(fault))
     box.write("a.odd", "BAD\n")
     assert words in box.refused("lsp_diagnostics", filePath="a.odd")
-    assert new_errors(box.project.part(Servers), {str(box.root / "a.odd"): None}, Cancel()) == []
+    assert new_errors(box.project.part(ServerPool), {str(box.root / "a.odd"): None}, Cancel()) == []
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_a_hung_server_fails_no_edit_and_is_replaced(box, home, monkeypatch):
         cancel = Cancel()
         threading.Timer(0.1, cancel.set).start()
         with pytest.raises(CancelledError):
-            new_errors(box.project.part(Servers), {str(box.root / "a.odd"): None}, cancel, seconds=600)
+            new_errors(box.project.part(ServerPool), {str(box.root / "a.odd"): None}, cancel, seconds=600)
         for _ in range(2):
             assert "did not answer within 0.3 s" in box.refused("lsp_diagnostics")
     box.write("a.odd", "BAD\nBAD\n")

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from ocbb.policy.gates.repository import Repository
+from ocbb.policy.gates.repository import ComparedTree
 from tests.support.opencode import MODULES
 from tests.support.servers import PYTHON, TYPESCRIPT, configure
 from tests.support.tools import git
@@ -74,7 +74,7 @@ def test_git_runs_no_program_that_the_repository_names(repo, plant):
     repo.write("a.txt", "two\n")
     assert "+two" in repo.text("git", action="diff") and "a.txt" in repo.text("git", action="status")
     assert "two" in repo.text("git", action="blame", paths=["a.txt"])
-    gates = Repository(str(repo.root))
+    gates = ComparedTree(str(repo.root))
     committed = gates.survey().suspects["a.txt"]
     assert gates.identify(["a.txt"]) != [committed] and gates.blob(committed, "a.txt") == b"one\n"
     repo.call("worktree_create", name="side")

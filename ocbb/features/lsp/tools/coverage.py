@@ -8,7 +8,7 @@ from ocbb.core.context import Context
 from ocbb.errors import OcbbError, plural
 from ocbb.features.lsp import programs
 from ocbb.features.lsp.connection import Deadline
-from ocbb.features.lsp.servers import Assignment, Servers
+from ocbb.features.lsp.servers import Assignment, ServerPool
 from ocbb.features.lsp.table import Server
 from ocbb.search.scope import Scope
 from ocbb.tools import searching
@@ -21,8 +21,8 @@ def deadline(context: Context) -> Deadline:
     return Deadline.start(context.cancel, SECONDS)
 
 
-def servers(context: Context) -> Servers:
-    found = context.project.part(Servers)
+def servers(context: Context) -> ServerPool:
+    found = context.project.part(ServerPool)
     if not found.table:
         raise OcbbError("Language servers are switched off in ocbb's config. See tools.lsp there.")
     return found

@@ -8,18 +8,18 @@ from typing import NamedTuple
 from ocbb.core.context import Context, Result
 from ocbb.errors import CancelledError, OcbbError, plural
 from ocbb.features.lsp import DiagnosticsArguments, problems
-from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.client import LspClient
 from ocbb.features.lsp.connection import Deadline
 from ocbb.features.lsp.problems import SEVERITIES
 from ocbb.features.lsp.tools import coverage, listing
-from ocbb.features.lsp.tools.listing import Item
+from ocbb.features.lsp.tools.listing import ListedPlace
 from ocbb.tools import searching
 
 MAX_FILES = 2000
 
 
 class _Checked(NamedTuple):
-    items: list[Item]
+    items: list[ListedPlace]
     paths: list[str]
     unreadable: list[str]
 
@@ -33,7 +33,7 @@ def run(arguments: DiagnosticsArguments, context: Context) -> Result:
     if len({path for assignment in assignments for path in assignment.paths}) > MAX_FILES:
         raise OcbbError(f"That is over the limit of {MAX_FILES:,} files. Name a smaller directory.")
     deadline = coverage.deadline(context)
-    items: list[Item] = []
+    items: list[ListedPlace] = []
     checked: set[str] = set()
     names, unreadable = [], list(finder.ripgrep.warnings)
     for assignment in assignments:
@@ -60,17 +60,18 @@ def run(arguments: DiagnosticsArguments, context: Context) -> Result:
     return result._replace(data={**result.data, "checked": len(checked)}, warnings=warnings)
 
 
-def _check(client: Client, paths: Sequence[str], least: str, deadline: Deadline) -> _Checked:
+def _check(client: LspClient, paths: Sequence[str], least: str, deadline: Deadline) -> _Checked:
     done = _Checked([], [], [])
     for sources in client.batches(paths, done.unreadable):
         done.items.extend(
-            Item.of(problem, client.source(problem.path)) for problem in problems.of(client, sources, deadline, least)
+            ListedPlace.of(problem, client.source(problem.path))
+            for problem in problems.of(client, sources, deadline, least)
         )
         done.paths.extend(source.path for source in sources)
     return done
 
 
-def _reply(context: Context, arguments: DiagnosticsArguments, items: list[Item], checked: str) -> Result:
+def _reply(context: Context, arguments: DiagnosticsArguments, items: list[ListedPlace], checked: str) -> Result:
     if not items:
         what = {"error": "errors", "warning": "errors or warnings"}.get(arguments.severity, "diagnostics")
         return listing.nothing("diagnostics", f"No {what} in {checked}.", found=True)

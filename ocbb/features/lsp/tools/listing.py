@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ocbb.core.context import Context, Project, Result
 from ocbb.errors import plural
 from ocbb.features.lsp.problems import Problem
-from ocbb.features.lsp.source import Source
+from ocbb.features.lsp.source import SourceText
 from ocbb.hashline import rows
 from ocbb.tools import paging
 
@@ -15,23 +15,23 @@ PAGE = 200
 _WIDTH = 240
 
 
-class Item(NamedTuple):
+class ListedPlace(NamedTuple):
     """A place in a file to be listed."""
 
     path: str
     line: int
     column: int
-    source: Source | None  # None if the line may not be shown
+    source: SourceText | None  # None if the line may not be shown
     note: str = ""  # goes below the row
     details: Mapping[str, Any] = {}
 
     @classmethod
-    def of(cls, problem: Problem, source: Source | None) -> "Item":
+    def of(cls, problem: Problem, source: SourceText | None) -> "ListedPlace":
         details = {key: getattr(problem, key) for key in ("severity", "message", "source", "code")}
         return cls(problem.path, problem.line, problem.column, source, problem.text, details)
 
 
-def render(project: Project, items: Sequence[Item], room: int) -> tuple[list[str], list[dict[str, Any]]]:
+def render(project: Project, items: Sequence[ListedPlace], room: int) -> tuple[list[str], list[dict[str, Any]]]:
     """Return the text and data of as many items as fit. They must be grouped by file and sorted by line."""
     text: list[str] = []
     data: list[dict[str, Any]] = []
@@ -60,7 +60,7 @@ def render(project: Project, items: Sequence[Item], room: int) -> tuple[list[str
     return text, data
 
 
-def page(context: Context, items: Sequence[Item], offset: int, key: str, noun: str, heading: str) -> Result:
+def page(context: Context, items: Sequence[ListedPlace], offset: int, key: str, noun: str, heading: str) -> Result:
     """Return one page of a list that is not empty. `key` names the list in the result's data."""
     stop = offset + paging.size(context, PAGE, len(items) - offset)
     text, data = render(context.project, items[offset:stop], paging.MAX_BYTES - 4000)
@@ -72,12 +72,12 @@ def nothing(key: str, words: str, *, found: bool = False) -> Result:
     return Result(words, {key: [], "total": 0, "total_is_exact": True, "next_offset": None}, found=found)
 
 
-def spread(items: Sequence[Item]) -> str:
+def spread(items: Sequence[ListedPlace]) -> str:
     """Return a phrase such as "in 3 files"."""
     return f"in {plural(len({item.path for item in items}), 'file')}"
 
 
-def _rows(items: Sequence[Item]) -> dict[int, rows.Row]:
+def _rows(items: Sequence[ListedPlace]) -> dict[int, rows.Row]:
     source = items[0].source
     if not source or not source.document.lines:
         return {}

@@ -9,16 +9,16 @@ from ocbb.core.access import Shell
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.features.lsp import PlaceArguments, ReferencesArguments, protocol, queries
-from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.client import LspClient
 from ocbb.features.lsp.protocol import Location
 from ocbb.features.lsp.tools import coverage, listing, packages
-from ocbb.features.lsp.tools.listing import Item
+from ocbb.features.lsp.tools.listing import ListedPlace
 from ocbb.features.lsp.tools.place import Target
 from ocbb.workspace import contains
 
 
 class _Found(NamedTuple):
-    items: list[Item]
+    items: list[ListedPlace]
     warnings: list[str]
 
 
@@ -40,7 +40,7 @@ class Visibility:
         inside = contains(self._context.workspace.root, path)
         return inside or path == self._named or isinstance(self._context.access, Shell)
 
-    def gaps(self, client: Client) -> list[str]:
+    def gaps(self, client: LspClient) -> list[str]:
         """Return a warning if some files are protected.
 
         It depends only on which files exist, so it leaks nothing of their contents.
@@ -53,7 +53,7 @@ def definition(arguments: PlaceArguments, context: Context) -> Result:
     target = Target(arguments, context)
     visibility = Visibility(context, target.path)
 
-    def question(client: Client, where: dict[str, Any]) -> _Found:
+    def question(client: LspClient, where: dict[str, Any]) -> _Found:
         found = _visible(client, queries.definitions(client, where, target.deadline), visibility)
         return found if found.items else _Found([], [*found.warnings, *visibility.gaps(client)])
 
@@ -64,11 +64,11 @@ def references(arguments: ReferencesArguments, context: Context) -> Result:
     target = Target(arguments, context)
     visibility = Visibility(context, target.path)
 
-    def uses(client: Client, where: dict[str, Any]) -> _Found:
+    def uses(client: LspClient, where: dict[str, Any]) -> _Found:
         locations = queries.references(client, where, arguments.include_declaration, target.deadline)
         return _visible(client, locations, visibility)
 
-    def question(client: Client, where: dict[str, Any]) -> tuple[_Found, packages.FirstAnswer, list[str], list[str]]:
+    def question(client: LspClient, where: dict[str, Any]) -> tuple[_Found, packages.FirstAnswer, list[str], list[str]]:
         target.open_possible_users(client)
         return (
             uses(client, where),
@@ -90,7 +90,7 @@ def references(arguments: ReferencesArguments, context: Context) -> Result:
     return _reply(context, target, found, arguments.offset, "reference", "to")
 
 
-def _visible(client: Client, locations: Sequence[Location], visibility: Visibility) -> _Found:
+def _visible(client: LspClient, locations: Sequence[Location], visibility: Visibility) -> _Found:
     """Convert locations to items, without those that the caller may not see."""
     found = _Found([], [])
     for uri, group in itertools.groupby(
@@ -103,7 +103,7 @@ def _visible(client: Client, locations: Sequence[Location], visibility: Visibili
             with contextlib.suppress(OcbbError):
                 source = client.source(path) if visibility.may_quote(path) else None
             places = {source.place(start) if source else (start.line + 1, start.character + 1) for _, start in group}
-            found.items.extend(Item(path, line, column, source) for line, column in places)
+            found.items.extend(ListedPlace(path, line, column, source) for line, column in places)
     # Through a link, one file can have two names.
     unique = {item[:3]: item for item in found.items}
     return _Found([unique[key] for key in sorted(unique)], found.warnings[:5])

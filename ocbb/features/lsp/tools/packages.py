@@ -11,7 +11,7 @@ from ocbb.core import trust
 from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.features.lsp import protocol, queries
-from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.client import LspClient
 from ocbb.features.lsp.protocol import Position, TextEdit
 from ocbb.features.lsp.queries import Renamed
 from ocbb.features.lsp.tools import coverage
@@ -38,14 +38,14 @@ class FirstAnswer(NamedTuple):
     files: list[str]
 
 
-def first_answer(target: Target, client: Client, where: dict[str, Any]) -> FirstAnswer:
+def first_answer(target: Target, client: LspClient, where: dict[str, Any]) -> FirstAnswer:
     files = [path for path in target.files_of_other_servers(client) if path.endswith(client.server.extensions)]
     origins = _origins(client, where, target) if files and client.offers("definition") else []
     return FirstAnswer(client.name, origins[0] if origins else None, files)
 
 
 def ask(
-    context: Context, target: Target, found: FirstAnswer, question: Callable[[Client, dict[str, Any]], T]
+    context: Context, target: Target, found: FirstAnswer, question: Callable[[LspClient, dict[str, Any]], T]
 ) -> list[T]:
     """Put the question to the server of each other package that uses the symbol, at one of its uses there."""
     if not found.origin:
@@ -60,7 +60,7 @@ def ask(
     if len(launches) > _MAX_PACKAGES:
         raise OcbbError(f"{target} stands in over {_MAX_PACKAGES} packages, each of which needs a server. Use grep.")
 
-    def work(paths: list[str], client: Client) -> list[T]:
+    def work(paths: list[str], client: LspClient) -> list[T]:
         target.open_possible_users(client)
         uses = (where for where in _mentions(client, paths, target) if found.origin in _origins(client, where, target))
         return [question(client, where) for where in itertools.islice(uses, 1)]
@@ -69,7 +69,7 @@ def ask(
     return list(itertools.chain.from_iterable(answers))
 
 
-def renamed(client: Client, where: dict[str, Any], target: Target, origin: Origin, name: str) -> list[Renamed]:
+def renamed(client: LspClient, where: dict[str, Any], target: Target, origin: Origin, name: str) -> list[Renamed]:
     """Return the client's own files as the rename would leave them. `where` is a use in one of them."""
     if client.name != "pyright":
         # Asked at a use, TypeScript would only give the import an alias.
@@ -86,12 +86,12 @@ def renamed(client: Client, where: dict[str, Any], target: Target, origin: Origi
     return [Renamed(source, source.revise(edits[source.path]), edits[source.path]) for source in sources]
 
 
-def _origins(client: Client, where: dict[str, Any], target: Target) -> list[Origin]:
+def _origins(client: LspClient, where: dict[str, Any], target: Target) -> list[Origin]:
     places = queries.definitions(client, where, target.deadline)
     return [Origin(path, place.range.start) for place in places if (path := protocol.path_of(place.uri))]
 
 
-def _mentions(client: Client, paths: list[str], target: Target) -> Iterator[dict[str, Any]]:
+def _mentions(client: LspClient, paths: list[str], target: Target) -> Iterator[dict[str, Any]]:
     """Yield the first few positions in each file where the symbol's name appears as a word."""
     word = re.compile(rf"(?<![\w$]){re.escape(target.name)}(?![\w$])")
     for path in paths:

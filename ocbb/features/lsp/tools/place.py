@@ -9,8 +9,8 @@ from ocbb import wording
 from ocbb.core.context import Context
 from ocbb.errors import OcbbError, plural
 from ocbb.features.lsp import PlaceArguments, loading, queries
-from ocbb.features.lsp.client import Client
-from ocbb.features.lsp.source import Source
+from ocbb.features.lsp.client import LspClient
+from ocbb.features.lsp.source import SourceText
 from ocbb.features.lsp.tools import coverage
 from ocbb.hashline import anchors, rows
 from ocbb.hashline import document as documents
@@ -34,7 +34,7 @@ class Target:
         self.path = workspace.resolve(arguments.file_path)
         context.access.reach(self.path, write=False)
         context.access.read(list(dict.fromkeys([self.path, workspace.entry(arguments.file_path)])))
-        self.source = Source(self.path, documents.load(self.path, workspace.label(self.path)))
+        self.source = SourceText(self.path, documents.load(self.path, workspace.label(self.path)))
         self._shares = coverage.assignments(context, [self.path], optional=False)[0]
         self.line = self._line(arguments.line)
         self.column, self.name = self._symbol(arguments.symbol.strip(), arguments.character)
@@ -43,10 +43,10 @@ class Target:
     def __str__(self) -> str:
         return f"`{self.name}`"
 
-    def ask(self, feature: str, question: Callable[[Client, dict[str, Any]], T]) -> T:
+    def ask(self, feature: str, question: Callable[[LspClient, dict[str, Any]], T]) -> T:
         """Put a question to the first of the file's servers that has the feature."""
 
-        def work(client: Client) -> list[T]:
+        def work(client: LspClient) -> list[T]:
             if not client.offers(feature):
                 return []
             source = client.open_file(self.path)
@@ -60,10 +60,10 @@ class Target:
                 return answers[0]
         raise OcbbError(f"{self._shares[0].server.name} does not offer {feature}. Use grep or ast_grep_search.")
 
-    def open_possible_users(self, client: Client) -> None:
+    def open_possible_users(self, client: LspClient) -> None:
         loading.open_possible_users(client, lambda: self.mentions(client.launch.root), self.deadline)
 
-    def files_of_other_servers(self, client: Client) -> list[str]:
+    def files_of_other_servers(self, client: LspClient) -> list[str]:
         """Return the files that hold the name and could use the symbol, but are another server's."""
         extensions = (*client.server.extensions, *_IMPORTING_EXTENSIONS.get(client.name, ()))
         return [

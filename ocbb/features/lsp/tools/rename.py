@@ -8,12 +8,12 @@ from ocbb import wording
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.features.lsp import PlaceArguments, RenameArguments, loading, protocol, queries
-from ocbb.features.lsp.client import Client
-from ocbb.features.lsp.connection import RefusedError
+from ocbb.features.lsp.client import LspClient
+from ocbb.features.lsp.connection import LspResponseError
 from ocbb.features.lsp.protocol import Range
 from ocbb.features.lsp.queries import Renamed
 from ocbb.features.lsp.tools import coverage, listing, packages
-from ocbb.features.lsp.tools.listing import Item
+from ocbb.features.lsp.tools.listing import ListedPlace
 from ocbb.features.lsp.tools.navigation import Visibility
 from ocbb.features.lsp.tools.place import Target
 from ocbb.hashline import writer
@@ -45,13 +45,13 @@ class _Plan(NamedTuple):
 def prepare(arguments: PlaceArguments, context: Context) -> Result:
     target = Target(arguments, context)
 
-    def question(client: Client, where: dict[str, Any]) -> tuple[int, int, str] | str:
+    def question(client: LspClient, where: dict[str, Any]) -> tuple[int, int, str] | str:
         loading.wait_until_loaded(client, target.deadline)
         try:
             span = queries.renamable(client, where, target.deadline)
             if span is True:  # only a trial tells
                 span = bool(queries.rename(client, where, f"{target.name}_", target.deadline))
-        except RefusedError as error:
+        except LspResponseError as error:
             return str(error)
         if isinstance(span, Range):
             source = client.source(target.path)
@@ -62,7 +62,9 @@ def prepare(arguments: PlaceArguments, context: Context) -> Result:
     if isinstance(answer, str):
         return Result(f"{target} cannot be renamed. {answer}", {"renamable": False}, found=False)
     line, column, name = answer
-    text, data = listing.render(context.project, [Item(target.path, line, column, target.source)], paging.MAX_BYTES)
+    text, data = listing.render(
+        context.project, [ListedPlace(target.path, line, column, target.source)], paging.MAX_BYTES
+    )
     heading = f"`{name}` at column {column} can be renamed."
     return Result("\n".join([heading, *text]), {"renamable": True, "name": name, **data[0]})
 
@@ -114,7 +116,7 @@ def _plan(context: Context, target: Target, name: str) -> _Plan:
     if name == target.name:
         raise OcbbError(f"{target} already has that name.")
 
-    def question(client: Client, where: dict[str, Any]) -> tuple[_Plan, packages.FirstAnswer]:
+    def question(client: LspClient, where: dict[str, Any]) -> tuple[_Plan, packages.FirstAnswer]:
         # Servers write whatever they are given. The user's own may be for a language with freer names.
         bare = re.sub(r"^(?:r?#|')", "", name).replace("$", "_")
         if not (bare.isidentifier() if client.server.install else name.isprintable() and name.split() == [name]):
@@ -146,7 +148,7 @@ def _plan(context: Context, target: Target, name: str) -> _Plan:
     return plan._replace(files=[files[path] for path in sorted(files)])
 
 
-def _from_definition(client: Client, where: dict[str, Any], target: Target, name: str) -> list[Renamed]:
+def _from_definition(client: LspClient, where: dict[str, Any], target: Target, name: str) -> list[Renamed]:
     """Rename from the symbol's definition, or return nothing if that is in a library.
 
     Asked at a use, TypeScript only gives the import an alias, which is right only for a library's symbol.

@@ -12,11 +12,11 @@ from ocbb import wording
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.features.lsp import SymbolsArguments, queries
-from ocbb.features.lsp.client import Client
+from ocbb.features.lsp.client import LspClient
 from ocbb.features.lsp.connection import Deadline
 from ocbb.features.lsp.loading import MAX_OPENED
 from ocbb.features.lsp.tools import coverage, listing
-from ocbb.features.lsp.tools.listing import Item
+from ocbb.features.lsp.tools.listing import ListedPlace
 from ocbb.search.query import Query
 from ocbb.tools import searching
 
@@ -32,7 +32,7 @@ def run(arguments: SymbolsArguments, context: Context) -> Result:
     paths = list(map(context.workspace.absolute, names))
     assignments, warnings = coverage.assignments(context, paths, optional=False) if paths else ([], [])
     deadline, unreadable = coverage.deadline(context), list(finder.ripgrep.warnings)
-    items: list[Item] = []
+    items: list[ListedPlace] = []
     done: set[str] = set()
     for assignment in assignments:
         assert assignment.launch
@@ -49,8 +49,8 @@ def run(arguments: SymbolsArguments, context: Context) -> Result:
 
 
 def _outline(
-    client: Client, paths: Sequence[str], query: str, unreadable: list[str], deadline: Deadline
-) -> list[Item] | None:
+    client: LspClient, paths: Sequence[str], query: str, unreadable: list[str], deadline: Deadline
+) -> list[ListedPlace] | None:
     if not client.offers("documentSymbol"):
         return None
     items = []
@@ -67,11 +67,11 @@ def _outline(
                     "container": symbol.container,
                     "last_line": symbol.last,
                 }
-                items.append(Item(source.path, symbol.line, symbol.column, source, note, details))
+                items.append(ListedPlace(source.path, symbol.line, symbol.column, source, note, details))
     return items
 
 
-def _reply(context: Context, arguments: SymbolsArguments, query: str, items: list[Item]) -> Result:
+def _reply(context: Context, arguments: SymbolsArguments, query: str, items: list[ListedPlace]) -> Result:
     if not items:
         wanted = f" with {query!r} in their name" if query else ""
         return listing.nothing("symbols", f"No symbols{wanted} found.")

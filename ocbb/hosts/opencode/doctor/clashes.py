@@ -8,7 +8,7 @@ from ocbb.doctor import findings
 from ocbb.doctor.findings import Finding
 from ocbb.hosts.opencode.doctor.config_layers import Layer
 from ocbb.hosts.opencode.doctor.installation import Installation
-from ocbb.install.scope import Scope
+from ocbb.install.scope import InstallScope
 
 _CLASHING = {
     "oc-blackbytes": "registers the same tools, agents and commands",
@@ -40,7 +40,7 @@ def _configured(layers: Sequence[Layer]) -> Iterator[Finding]:
                         yield Finding("fail", message, findings.edit(layer.source))
 
 
-def _files(scopes: Sequence[Scope]) -> Iterator[Finding]:
+def _files(scopes: Sequence[InstallScope]) -> Iterator[Finding]:
     """Check the plugins that are files in a scope's plugin folders."""
     folders = (os.path.join(scope.config, name) for scope in scopes for name in ("plugins", "plugin"))
     for folder in filter(os.path.isdir, folders):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ocbb import redaction
-from ocbb.hosts.opencode.doctor.mcp_servers import Remote, Server
+from ocbb.hosts.opencode.doctor.mcp_servers import ConfiguredServer, Remote
 from ocbb.hosts.opencode.install import exports
 from ocbb.hosts.opencode.install.servers import PLACEHOLDER, holds_secret
 
@@ -14,7 +14,7 @@ _REFERENCE = re.compile(r"(\$\{[^}]*\})")
 _SECRET = "${\0}"
 
 
-def convert(servers: Sequence[Server]) -> tuple[dict[str, object], list[str]]:
+def convert(servers: Sequence[ConfiguredServer]) -> tuple[dict[str, object], list[str]]:
     """Return the file's entries, with ocbb's own server first, and notes for the user."""
     entries: dict[str, object] = {"ocbb": exports.own_server()}
     notes = [f"{server.name} is left out: {server.remark}." for server in servers if not server.settings]
@@ -37,7 +37,7 @@ def convert(servers: Sequence[Server]) -> tuple[dict[str, object], list[str]]:
 class _Placeholders:
     """Replaces the secrets of one server with variables. `made` has the names that it made up."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: ConfiguredServer) -> None:
         self._server, self._settings = server.name, repr(server.settings)
         self.made: list[str] = []
 

@@ -16,8 +16,8 @@ from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.hosts.opencode.install import plugin
 from ocbb.hosts.opencode.server import programs
 from ocbb.hosts.opencode.server.catalog import Catalog
-from ocbb.hosts.opencode.server.programs import Program
-from ocbb.hosts.opencode.server.servers import Servers
+from ocbb.hosts.opencode.server.programs import HostProgram
+from ocbb.hosts.opencode.server.servers import ServerConnections
 from ocbb.install import files, ledger
 
 _OLDEST = {"v1": (1, 19, 5), "v2": programs.OLDEST}
@@ -32,12 +32,12 @@ class HostChecks:
 
     def __init__(self, installation: Installation, stack: contextlib.ExitStack) -> None:
         self._installation, self._stack = installation, stack
-        self._servers: dict[Program, private_server.PrivateServer] = {}
-        self._loaded: dict[Program, private_server.Loaded | OcbbError] = {}
+        self._servers: dict[HostProgram, private_server.PrivateServer] = {}
+        self._loaded: dict[HostProgram, private_server.Loaded | OcbbError] = {}
 
     @functools.cached_property
-    def programs(self) -> list[Program]:
-        first: dict[str | None, Program] = {}
+    def programs(self) -> list[HostProgram]:
+        first: dict[str | None, HostProgram] = {}
         for program in programs.installed():
             first.setdefault(program.host, program)
         return list(first.values())
@@ -75,7 +75,7 @@ class HostChecks:
 
     def threads(self) -> Iterator[Finding]:
         """Check the server that `ocbb thread` would use."""
-        servers = Servers(
+        servers = ServerConnections(
             self._installation.directory, start_private=lambda: self._server(programs.for_threads()).endpoint
         )
         try:
@@ -87,7 +87,7 @@ class HostChecks:
         except programs.UnusableError as error:
             yield Finding(_THREAD_LEVELS.get(error.state, "info"), error.problem, findings.bare(error.fix))
 
-    def _server(self, program: Program) -> private_server.PrivateServer:
+    def _server(self, program: HostProgram) -> private_server.PrivateServer:
         if program not in self._servers:
             installation = self._installation
             switched_off = [] if installation.online else [server.name for server in installation.servers]
@@ -95,7 +95,7 @@ class HostChecks:
             self._servers[program] = self._stack.enter_context(starting)
         return self._servers[program]
 
-    def _inspect(self, program: Program) -> private_server.Loaded | OcbbError:
+    def _inspect(self, program: HostProgram) -> private_server.Loaded | OcbbError:
         if program not in self._loaded:
             try:
                 self._loaded[program] = private_server.inspect(self._server(program), self._installation.directory)
@@ -104,7 +104,7 @@ class HostChecks:
         return self._loaded[program]
 
 
-def _plugins(installation: Installation, program: Program, loaded: private_server.Loaded) -> Iterator[Finding]:
+def _plugins(installation: Installation, program: HostProgram, loaded: private_server.Loaded) -> Iterator[Finding]:
     """Report the plugins that failed to load, whether ocbb's did load, and tools that are provided twice."""
     name = f"OpenCode {program.version}"
     ours = {os.path.realpath(path): scope for path, scope in installation.plugins.items()}
@@ -135,7 +135,7 @@ def _plugins(installation: Installation, program: Program, loaded: private_serve
         )
 
 
-def _remedy(installation: Installation, program: Program) -> str:
+def _remedy(installation: Installation, program: HostProgram) -> str:
     """Return the command most likely to help when the plugin does not load."""
     for path, scope in installation.plugins.items():
         current = plugin.source(project=scope.project, tools_only=plugin.is_tools_only(path))
@@ -146,7 +146,7 @@ def _remedy(installation: Installation, program: Program) -> str:
     return _with_logs(program)
 
 
-def _with_logs(program: Program) -> str:
+def _with_logs(program: HostProgram) -> str:
     """Return a command that makes a host load its plugins and print its log."""
     return shlex.join(
         [program.path, *(["debug", "config"] if program.host == "v1" else ["models", "--standalone"]), "--print-logs"]

@@ -9,7 +9,7 @@ from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import workflow
 from ocbb.hosts.opencode.doctor import config_layers, mcp_servers
 from ocbb.hosts.opencode.install import plugin
-from ocbb.install.scope import Scope
+from ocbb.install.scope import InstallScope
 
 
 class Installation:
@@ -25,7 +25,7 @@ class Installation:
         self.layers = config_layers.layers(self.directory)
         self.servers = mcp_servers.inventory(self.workflow, self.layers)
 
-    def chosen_servers(self, names: Collection[str] = ()) -> list[mcp_servers.Server]:
+    def chosen_servers(self, names: Collection[str] = ()) -> list[mcp_servers.ConfiguredServer]:
         """Return the MCP servers of these names, or all.
 
         An unreadable config is an error, as the list would look complete.
@@ -37,7 +37,7 @@ class Installation:
             raise OcbbError(f"There is no MCP server {unknown[0]!r}. There are: {', '.join(known)}.")
         return [server for server in self.servers if not names or server.name in names]
 
-    def command(self, scope: Scope, words: str) -> str:
+    def command(self, scope: InstallScope, words: str) -> str:
         """Return an ocbb command that acts on a scope, to be run from this directory."""
         if not scope.project:
             return f"ocbb {words}"

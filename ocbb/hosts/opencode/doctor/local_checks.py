@@ -13,7 +13,7 @@ from ocbb.hosts.opencode.doctor import mcp_servers, worker
 from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.hosts.opencode.install import installed, plugin
 from ocbb.install import files
-from ocbb.install.scope import Scope
+from ocbb.install.scope import InstallScope
 
 _PROBE_SECONDS = 20
 _PLUGIN_FAULTS = {
@@ -71,7 +71,7 @@ def plugin_files(installation: Installation) -> Iterator[Finding]:
         yield Finding("fail", "The plugin is not installed.", "ocbb install")
 
 
-def _set_aside(installation: Installation, scope: Scope) -> str:
+def _set_aside(installation: Installation, scope: InstallScope) -> str:
     """Return the command that moves an unreadable plugin file or ledger away, and installs again."""
     try:
         files.read(plugin.path_in(scope))

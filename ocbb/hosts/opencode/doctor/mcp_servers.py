@@ -36,7 +36,7 @@ class Remote(msgspec.Struct, tag="remote"):
     oauth: object = None
 
 
-class Server(NamedTuple):
+class ConfiguredServer(NamedTuple):
     """One MCP server, and the file that defines it.
 
     `settings` still holds its placeholders. It is None if the server is off or malformed, as `remark` says.
@@ -91,7 +91,7 @@ class Server(NamedTuple):
         return sorted({name for kind, name in named if kind == "env" and not invocation.environ().get(name)})
 
 
-class Status(NamedTuple):
+class McpStatus(NamedTuple):
     """One row of `ocbb mcp-status`."""
 
     name: str
@@ -101,7 +101,7 @@ class Status(NamedTuple):
     detail: str
 
 
-def inventory(workflow: Workflow, layers: Sequence[Layer]) -> list[Server]:
+def inventory(workflow: Workflow, layers: Sequence[Layer]) -> list[ConfiguredServer]:
     """List the servers. A config's entry without a `type` only amends the earlier one of its name."""
     merged: dict[str, tuple[str, Any]] = {}
     for layer in layers:
@@ -112,12 +112,16 @@ def inventory(workflow: Workflow, layers: Sequence[Layer]) -> list[Server]:
             merged[name] = layer.source, entry
     servers = _built_in(workflow) | {name: _parse(name, source, entry) for name, (source, entry) in merged.items()}
     return [
-        Server(name, server.source, None, "in disabled_mcps") if name in workflow.config.disabled_mcps else server
+        ConfiguredServer(name, server.source, None, "in disabled_mcps")
+        if name in workflow.config.disabled_mcps
+        else server
         for name, server in servers.items()
     ]
 
 
-def statuses(servers: Sequence[Server], directory: str, probe_seconds: float | None = None) -> list[Status]:
+def statuses(
+    servers: Sequence[ConfiguredServer], directory: str, probe_seconds: float | None = None
+) -> list[McpStatus]:
     """Return each server's status. Nothing is started or contacted unless `probe_seconds` is given."""
     found = {server.name: _status(server, directory) for server in servers}
     if probe_seconds is not None:
@@ -139,25 +143,25 @@ def origin(url: str) -> str:
     return found[0] if (found := PLACEHOLDER.match(url)) else redaction.MASK
 
 
-def _built_in(workflow: Workflow) -> dict[str, Server]:
+def _built_in(workflow: Workflow) -> dict[str, ConfiguredServer]:
     return {
-        name: Server(name, BUILT_IN, None, server.left_out)
+        name: ConfiguredServer(name, BUILT_IN, None, server.left_out)
         if server.left_out
         else _parse(name, BUILT_IN, server.entry())
         for name, server in workflow.built_in_servers.items()
     }
 
 
-def _parse(name: str, source: str, entry: object) -> Server:
+def _parse(name: str, source: str, entry: object) -> ConfiguredServer:
     if isinstance(entry, dict) and (entry.get("enabled") is False or entry.get("disabled") is True):
-        return Server(name, source, None, "switched off")
+        return ConfiguredServer(name, source, None, "switched off")
     try:
-        return Server(name, source, msgspec.convert(entry, Local | Remote))
+        return ConfiguredServer(name, source, msgspec.convert(entry, Local | Remote))
     except msgspec.ValidationError as error:
-        return Server(name, source, None, str(error), malformed=True)
+        return ConfiguredServer(name, source, None, str(error), malformed=True)
 
 
-def _status(server: Server, directory: str) -> Status:
+def _status(server: ConfiguredServer, directory: str) -> McpStatus:
     state, detail = "configured", ", ".join(f"{name} is not set" for name in server.unset)
     if not server.settings:
         state, detail = "failed" if server.malformed else "off", server.remark
@@ -165,7 +169,7 @@ def _status(server: Server, directory: str) -> Status:
         path = os.path.join(directory, local.cwd, program) if os.path.dirname(program) else program
         if "PATH" not in local.environment and not _is_runnable(path):
             state, detail = "failed", "there is no such program"
-    return Status(server.name, state, redaction.redact(server.target), server.source, detail)
+    return McpStatus(server.name, state, redaction.redact(server.target), server.source, detail)
 
 
 def _is_runnable(program: str) -> bool:

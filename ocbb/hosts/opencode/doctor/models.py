@@ -11,10 +11,10 @@ from ocbb.errors import plural
 from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.hosts.opencode.doctor.private_server import Loaded
 from ocbb.hosts.opencode.models import chains
-from ocbb.hosts.opencode.server.programs import Program
+from ocbb.hosts.opencode.server.programs import HostProgram
 
 
-def check(installation: Installation, program: Program, loaded: Loaded) -> Iterator[Finding]:
+def check(installation: Installation, program: HostProgram, loaded: Loaded) -> Iterator[Finding]:
     """Report the agents' models and the fallbacks that a host does not offer."""
     name, login = f"OpenCode {program.version}", shlex.join([program.path, "auth", "login"])
     found = [*_check_agents(installation, name, login, loaded), *_check_fallbacks(installation, name, loaded)]

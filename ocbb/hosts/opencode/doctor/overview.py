@@ -7,15 +7,15 @@ from ocbb.errors import OcbbError, explain
 from ocbb.hosts.opencode.install import installed
 from ocbb.hosts.opencode.server import managed
 from ocbb.install.ledger import KINDS
-from ocbb.install.scope import Scope
+from ocbb.install.scope import InstallScope
 
 
-def fields(scopes: Sequence[Scope]) -> dict[str, Any]:
+def fields(scopes: Sequence[InstallScope]) -> dict[str, Any]:
     """Return the data that `ocbb status` shows."""
     return {"scopes": list(map(_scope, scopes)), "servers": [status._asdict() for status in managed.status()]}
 
 
-def _scope(scope: Scope) -> dict[str, Any]:
+def _scope(scope: InstallScope) -> dict[str, Any]:
     """List one scope. Each kind is read by itself, so that a malformed file hides only the kind that it holds."""
     entries, problems = [], []
     for kind in KINDS:

@@ -19,9 +19,9 @@ from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import catalog
 from ocbb.hosts.opencode.models.model import Model
 from ocbb.hosts.opencode.server import launch, records
-from ocbb.hosts.opencode.server.api import Api, Endpoint
+from ocbb.hosts.opencode.server.api import Endpoint, ServerApi
 from ocbb.hosts.opencode.server.catalog import Catalog
-from ocbb.hosts.opencode.server.programs import Program
+from ocbb.hosts.opencode.server.programs import HostProgram
 from ocbb.hosts.opencode.settings import INLINE
 from ocbb.install.jsonc import Jsonc
 from ocbb.process import tree
@@ -32,7 +32,7 @@ _V1_FAILURE = re.compile(r'message="failed to load plugin".*? path=("[^"]*"|\S+)
 class PrivateServer(NamedTuple):
     """A running OpenCode that only the doctor uses, and the file that collects its output."""
 
-    program: Program
+    program: HostProgram
     endpoint: Endpoint
     log: IO[bytes]
 
@@ -51,7 +51,9 @@ class Loaded(NamedTuple):
 
 
 @contextlib.contextmanager
-def started(program: Program, directory: str, switched_off: Iterable[str], *, online: bool) -> Iterator[PrivateServer]:
+def started(
+    program: HostProgram, directory: str, switched_off: Iterable[str], *, online: bool
+) -> Iterator[PrivateServer]:
     """Run a private server, without the MCP servers that `switched_off` names."""
     with contextlib.ExitStack() as stack:
         env = dict(invocation.environ()) | _without_servers(switched_off)
@@ -89,7 +91,7 @@ def models(server: PrivateServer, directory: str) -> dict[str, Model]:
     """Return the catalog's entries for the connected providers, by name."""
     if server.program.host == "v1":
         return catalog.from_v1(_get_v1(server, "/config/providers")["providers"])
-    with contextlib.closing(Api(server.endpoint)) as api:
+    with contextlib.closing(ServerApi(server.endpoint)) as api:
         _ = Catalog(api, directory).plugins
         return catalog.from_v2(api.get(list[dict[str, Any]], "/model", at=directory))
 
@@ -164,7 +166,7 @@ def _inspect_v1(server: PrivateServer) -> Loaded:
 
 def _inspect_v2(server: PrivateServer, directory: str) -> Loaded:
     active, failed = [], {}
-    with contextlib.closing(Api(server.endpoint)) as api:
+    with contextlib.closing(ServerApi(server.endpoint)) as api:
         listings = Catalog(api, directory)
         for plugin in listings.plugins:
             where = _path(plugin["source"].get("path") or plugin["source"].get("target") or plugin.get("id", ""))

@@ -15,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from ocbb import invocation, network
 from ocbb.errors import OcbbError, explain, plural
-from ocbb.hosts.opencode.doctor.mcp_servers import Remote, Server
+from ocbb.hosts.opencode.doctor.mcp_servers import ConfiguredServer, Remote
 
 
 class Answer(NamedTuple):
@@ -25,11 +25,11 @@ class Answer(NamedTuple):
     detail: str
 
 
-def probe(servers: Sequence[Server], directory: str, seconds: float) -> dict[str, Answer]:
+def probe(servers: Sequence[ConfiguredServer], directory: str, seconds: float) -> dict[str, Answer]:
     """Connect to each server and list its tools, all at once, within `seconds` for each."""
     answers = {}
 
-    async def probe_one(server: Server) -> None:
+    async def probe_one(server: ConfiguredServer) -> None:
         answer = await _ask(server, directory, seconds)
         answers[server.name] = answer._replace(detail=server.hide(answer.detail))
 
@@ -47,7 +47,7 @@ def probe(servers: Sequence[Server], directory: str, seconds: float) -> dict[str
     return answers
 
 
-async def _ask(server: Server, directory: str, seconds: float) -> Answer:
+async def _ask(server: ConfiguredServer, directory: str, seconds: float) -> Answer:
     settings = server.settings
     assert settings
     refusals: list[int] = []
@@ -72,7 +72,7 @@ async def _ask(server: Server, directory: str, seconds: float) -> Answer:
     return Answer("failed", f"{cause}; it said: {last}" if last else cause)
 
 
-def _filled(server: Server, values: dict[str, str]) -> dict[str, str]:
+def _filled(server: ConfiguredServer, values: dict[str, str]) -> dict[str, str]:
     return {name: server.fill(value) for name, value in values.items()}
 
 

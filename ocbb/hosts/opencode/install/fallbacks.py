@@ -12,7 +12,7 @@ import re
 from ocbb import dirs, git, invocation
 from ocbb.errors import OcbbError
 from ocbb.install.jsonc import Jsonc
-from ocbb.install.scope import Scope
+from ocbb.install.scope import InstallScope
 from ocbb.workspace import contains
 
 KEY = "instructions"
@@ -20,7 +20,7 @@ _GLOBAL_RULES = "~/.claude/CLAUDE.md"
 _CLAUDE_SWITCHES = ("OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
 
 
-def in_force(scope: Scope) -> str | None:
+def in_force(scope: InstallScope) -> str | None:
     """Return the rules file that v1 reads for want of an AGENTS.md, as `instructions` would name it."""
     reads_claude = not any(invocation.environ().get(name, "").lower() in ("1", "true") for name in _CLAUDE_SWITCHES)
     if not scope.project:

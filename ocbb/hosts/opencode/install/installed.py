@@ -6,17 +6,17 @@ from ocbb.hosts.opencode.install import plugin
 from ocbb.install import ledger, operations
 from ocbb.install.operations import Installed
 from ocbb.install.plan import Item, Plan
-from ocbb.install.scope import Scope
+from ocbb.install.scope import InstallScope
 from ocbb.install.slots import CONTENT
 
 
-def plugin_item(scope: Scope, *, tools_only: bool) -> Item:
+def plugin_item(scope: InstallScope, *, tools_only: bool) -> Item:
     """Build the plugin that this ocbb would install."""
     source = plugin.source(project=scope.project, tools_only=tools_only)
     return Item("plugin", "ocbb", {CONTENT: source.encode()}, runs_ocbb=True)
 
 
-def is_tools_only(scope: Scope) -> bool:
+def is_tools_only(scope: InstallScope) -> bool:
     """Tell whether the plugin was installed with --tools-only. If the file is lost, the ledger's hash tells."""
     if os.path.exists(path := plugin.path_in(scope)):
         return plugin.is_tools_only(path)
@@ -24,11 +24,11 @@ def is_tools_only(scope: Scope) -> bool:
     return entry is not None and _is_current(entry, scope, tools_only=True)
 
 
-def listing(scope: Scope, kind: ledger.Kind | None = None) -> list[Installed]:
+def listing(scope: InstallScope, kind: ledger.Kind | None = None) -> list[Installed]:
     """List the items in a scope, with a plugin that another ocbb wrote marked as outdated."""
     return operations.listing(scope, kind, lambda entry: _is_current(entry, scope, tools_only=is_tools_only(scope)))
 
 
-def _is_current(entry: ledger.Entry, scope: Scope, *, tools_only: bool) -> bool:
+def _is_current(entry: ledger.LedgerEntry, scope: InstallScope, *, tools_only: bool) -> bool:
     content = plugin_item(scope, tools_only=tools_only).parts[CONTENT]
     return entry.hashes.get(CONTENT) == ledger.digest(content)

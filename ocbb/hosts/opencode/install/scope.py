@@ -7,11 +7,11 @@ from ocbb.hosts.opencode.install import fallbacks
 from ocbb.hosts.opencode.install.slots import ListedRules, McpEntry, config_files
 from ocbb.hosts.opencode.settings import MCP_OPTIONS, mcp_entries
 from ocbb.install.ledger import Kind, Ledger
-from ocbb.install.scope import Companion, Scope
+from ocbb.install.scope import Companion, InstallScope
 from ocbb.install.slots import SKILL_FILE, Fence, File, Slot, fences_in
 
 
-class OpenCodeScope(Scope):
+class OpenCodeScope(InstallScope):
     """`root` holds AGENTS.md and opencode.json, and `config` holds the plugins and skills."""
 
     host = "OpenCode"

@@ -10,8 +10,8 @@ from ocbb.hosts.opencode.install import fallbacks
 from ocbb.hosts.opencode.settings import mcp_entries
 from ocbb.install import files
 from ocbb.install.jsonc import Jsonc
-from ocbb.install.ledger import Fallback, Ledger, Scaffold
-from ocbb.install.scope import Scope
+from ocbb.install.ledger import FallbackRules, Ledger, Scaffold
+from ocbb.install.scope import InstallScope
 from ocbb.install.slots import encode_server
 
 # v1 writes this key into a config that lacks it, after which the file could not be told from a user's.
@@ -24,7 +24,7 @@ class McpEntry:
     `key` is `mcp.NAME`, which both hosts read, or v2's `mcp.servers.NAME` if the user has the name there.
     """
 
-    def __init__(self, scope: Scope, path: str, key: list[str]) -> None:
+    def __init__(self, scope: InstallScope, path: str, key: list[str]) -> None:
         self.path, self._key, self._file = path, key, scope.relative(path)
 
     def read(self, data: bytes | None) -> bytes | None:
@@ -72,7 +72,7 @@ class McpEntry:
 class ListedRules:
     """The entry under `instructions` that keeps a rules file in force. See `fallbacks`."""
 
-    def __init__(self, scope: Scope, name: str) -> None:
+    def __init__(self, scope: InstallScope, name: str) -> None:
         found = config_files(scope)
         # Of two config files in one directory, only the winner's list counts.
         having = [path for path, document in found.items() if fallbacks.KEY in document.value]
@@ -87,7 +87,7 @@ class ListedRules:
         document = _document(data, self.path)
         if document.blank:
             document = document.put(["$schema"], _SCHEMA)
-        ledger.fallback = Fallback(self._name, fallbacks.KEY in document.value, document.hollow([]))
+        ledger.fallback = FallbackRules(self._name, fallbacks.KEY in document.value, document.hollow([]))
         return files.encode(fallbacks.add(document, self._name, self.path))
 
     def erase(self, data: bytes, ledger: Ledger) -> bytes:
@@ -101,7 +101,7 @@ class ListedRules:
         return (document if fallback.space is None else document.refill([], fallback.space)).text.encode()
 
 
-def config_files(scope: Scope) -> dict[str, Jsonc]:
+def config_files(scope: InstallScope) -> dict[str, Jsonc]:
     """Read the scope's config files, in order of precedence."""
     folders = dict.fromkeys([scope.config, scope.root])
     paths = [os.path.join(folder, name) for folder in folders for name in ("opencode.jsonc", "opencode.json")]

@@ -20,7 +20,7 @@ COPILOT = ("github-copilot", "github-copilot-enterprise")
 _HOST_OUTPUT_CAP = 32_000
 
 
-class Reasoning(NamedTuple):
+class ReasoningDefaults(NamedTuple):
     """How hard an agent thinks unless the user says otherwise."""
 
     effort: str  # for OpenAI
@@ -31,7 +31,7 @@ class Defaults(NamedTuple):
     """An agent's parameters where the user has chosen none."""
 
     temperature: float | None = None
-    reasoning: Reasoning | None = None
+    reasoning: ReasoningDefaults | None = None
 
 
 class Chosen(NamedTuple):

@@ -23,7 +23,7 @@ class UnreachableError(UnusableError):
     """The server did not answer, or not as OpenCode v2."""
 
 
-class RefusedError(OcbbError):
+class HttpStatusError(OcbbError):
     """The server answered with an HTTP error status."""
 
     def __init__(self, status: int, message: str) -> None:
@@ -50,7 +50,7 @@ _FIXES = {
 }
 
 
-class Api:
+class ServerApi:
     """A connection to one v2 server."""
 
     def __init__(self, endpoint: Endpoint) -> None:
@@ -99,7 +99,7 @@ class Api:
             raise self.unreachable(f"HTTP {reply.status_code}, and no OpenCode v2 reply") from error
         if not reply.is_success:
             said = value.get("message") if isinstance(value, dict) else None
-            raise RefusedError(reply.status_code, f"OpenCode refused: {said or f'HTTP {reply.status_code}'}")
+            raise HttpStatusError(reply.status_code, f"OpenCode refused: {said or f'HTTP {reply.status_code}'}")
         return value
 
     def data(self, kind: type[T], method: str, path: str, body: object = None, **query: Any) -> T:
@@ -122,7 +122,7 @@ class Api:
     def version(self) -> str:
         try:
             info = self.call("GET", "/info", seconds=20)
-        except RefusedError as error:
+        except HttpStatusError as error:
             raise self.unreachable(f"HTTP {error.status}, and no OpenCode v2 reply") from error
         if not isinstance(info, dict) or "version" not in info:
             raise self.unreachable("no OpenCode v2 reply")
@@ -131,17 +131,17 @@ class Api:
     def session(self, thread: str) -> wire.Session:
         try:
             return self.get(wire.Session, f"/session/{thread}")
-        except RefusedError as error:
+        except HttpStatusError as error:
             if error.status == 404:
                 raise OcbbError(f"There is no thread {thread}. `ocbb thread list --all` shows them.") from error
             raise
 
-    def messages(self, thread: str) -> list[wire.Message]:
-        return list(self.pages(wire.Message, f"/session/{thread}/message"))[::-1]
+    def messages(self, thread: str) -> list[wire.HistoryRecord]:
+        return list(self.pages(wire.HistoryRecord, f"/session/{thread}/message"))[::-1]
 
-    def recent(self, thread: str, since: float, after: str | None) -> list[wire.Message]:
+    def recent(self, thread: str, since: float, after: str | None) -> list[wire.HistoryRecord]:
         """Return the messages made since that time and after that message, oldest first."""
-        newest = self.pages(wire.Message, f"/session/{thread}/message", 3)
+        newest = self.pages(wire.HistoryRecord, f"/session/{thread}/message", 3)
         return list(itertools.takewhile(lambda message: message.id != after and message.time.created >= since, newest))[
             ::-1
         ]
@@ -173,6 +173,6 @@ def settled() -> Iterator[None]:
     """Ignore a refusal (404 or 409) which says that another client has dealt with the matter already."""
     try:
         yield
-    except RefusedError as error:
+    except HttpStatusError as error:
         if error.status not in (404, 409):
             raise

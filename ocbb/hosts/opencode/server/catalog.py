@@ -8,7 +8,7 @@ from typing import Any
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.models.parameters import LEVELS, nearest_level
 from ocbb.hosts.opencode.permissions import wildcard
-from ocbb.hosts.opencode.server.api import Api
+from ocbb.hosts.opencode.server.api import ServerApi
 from ocbb.hosts.opencode.server.events import Events
 from ocbb.hosts.opencode.server.programs import UnusableError
 from ocbb.hosts.opencode.v2 import wire
@@ -17,7 +17,7 @@ from ocbb.hosts.opencode.v2 import wire
 class Catalog:
     """The plugins, models, agents and MCP servers that a server has in one directory."""
 
-    def __init__(self, api: Api, directory: str) -> None:
+    def __init__(self, api: ServerApi, directory: str) -> None:
         self._api, self._directory = api, directory
 
     @functools.cached_property
@@ -33,8 +33,8 @@ class Catalog:
             return events.until(listed, "its plugins did not load")
 
     @functools.cached_property
-    def models(self) -> list[wire.Model]:
-        return [model for model in self._list(list[wire.Model], "/model") if model.enabled]
+    def models(self) -> list[wire.CatalogModel]:
+        return [model for model in self._list(list[wire.CatalogModel], "/model") if model.enabled]
 
     @functools.cached_property
     def agents(self) -> list[wire.Agent]:
@@ -63,7 +63,7 @@ class Catalog:
             )
         return bool(copies)
 
-    def require_models(self) -> list[wire.Model]:
+    def require_models(self) -> list[wire.CatalogModel]:
         if not self.models:
             raise UnusableError(
                 "no-provider", "OpenCode has no model provider connected.", "Run `opencode2 auth login`."
@@ -77,10 +77,10 @@ class Catalog:
             return found
         raise OcbbError(f"There is no primary agent {name!r}. {_choices(name or '', (agent.id for agent in usable))}")
 
-    def find(self, model: wire.ModelRef | None) -> wire.Model | None:
+    def find(self, model: wire.ModelRef | None) -> wire.CatalogModel | None:
         return next((offered for offered in self.models if model and offered.name == model.name), None)
 
-    def model(self, name: str | None, agent: wire.Agent, allowlist: Sequence[str] | None) -> wire.Model:
+    def model(self, name: str | None, agent: wire.Agent, allowlist: Sequence[str] | None) -> wire.CatalogModel:
         """Return the named model, else the one that the host would use.
 
         It must be on the allowlist, if there is one.

@@ -12,7 +12,7 @@ import httpx
 import httpx_sse
 
 from ocbb import invocation
-from ocbb.hosts.opencode.server.api import Api
+from ocbb.hosts.opencode.server.api import ServerApi
 
 T = TypeVar("T")
 _WAIT_SECONDS = 90
@@ -26,7 +26,7 @@ class Event(NamedTuple):
 class Events:
     """A subscription to the server's events. It misses none from its creation until `take` raises, and replays none."""
 
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: ServerApi) -> None:
         self._api = api
         self._queue: queue.SimpleQueue[Event | str] = queue.SimpleQueue()
         self._socket: socket.socket | None = None

@@ -16,7 +16,7 @@ from ocbb.hosts.opencode.install import plugin
 from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.hosts.opencode.server import records
 from ocbb.hosts.opencode.server.api import PASSWORDS, Endpoint, UnreachableError
-from ocbb.hosts.opencode.server.programs import Program
+from ocbb.hosts.opencode.server.programs import HostProgram
 from ocbb.hosts.opencode.settings import INLINE
 from ocbb.install import files
 from ocbb.process import tree
@@ -41,18 +41,18 @@ def environment() -> dict[str, str]:
     return env | {INLINE: json.dumps(settings)}
 
 
-def with_password(env: Mapping[str, str], program: Program, password: str) -> dict[str, str]:
+def with_password(env: Mapping[str, str], program: HostProgram, password: str) -> dict[str, str]:
     """Return `env` set up for a server that asks for this password and no other."""
     kept = {name: value for name, value in env.items() if name not in PASSWORDS.values()}
     return kept | {PASSWORDS[program.host or "v2"]: password, "OPENCODE_SERVER_USERNAME": records.USER}
 
 
-def server_environment(program: Program, password: str, mark: str) -> dict[str, str]:
+def server_environment(program: HostProgram, password: str, mark: str) -> dict[str, str]:
     return with_password(environment(), program, password) | {records.MARK: mark}
 
 
 @contextlib.contextmanager
-def private(program: Program, directory: str) -> Iterator[Endpoint]:
+def private(program: HostProgram, directory: str) -> Iterator[Endpoint]:
     """Run a v2 server on a free port. It ends when its input closes, so it cannot outlive this process."""
     password, mark = secrets.token_urlsafe(32), secrets.token_hex(16)
     with contextlib.ExitStack() as stack:
@@ -72,7 +72,7 @@ def private(program: Program, directory: str) -> Iterator[Endpoint]:
             stderr_file.seek(0)
             raise not_started(program, stderr_file.read())
         # The record lets `steer` and `stop` reach a turn from another terminal.
-        record = records.Record(
+        record = records.ServerRecord(
             mark=mark, pid=child.pid, url=url, password=password, opencode=program.version, directory=directory
         )
         records.save(mark, record)
@@ -80,7 +80,7 @@ def private(program: Program, directory: str) -> Iterator[Endpoint]:
         yield Endpoint(url, password, "private")
 
 
-def not_started(program: Program, output: bytes) -> UnreachableError:
+def not_started(program: HostProgram, output: bytes) -> UnreachableError:
     problem = f"{program.path} did not start a server: {tree.last_words(output)}."
     return UnreachableError("unreachable", problem, f"Run `{shlex.quote(program.path)} serve --print-logs`.")
 

@@ -14,13 +14,13 @@ import msgspec
 from ocbb import dirs, invocation, process
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.server import programs, records
-from ocbb.hosts.opencode.server.records import MANAGED, USER, Record
+from ocbb.hosts.opencode.server.records import MANAGED, USER, ServerRecord
 from ocbb.process import tree
 
 PORT, WEB_PORT = 4096, 4097
 
 
-class Status(NamedTuple):
+class ProcessStatus(NamedTuple):
     """The state of one of the two processes that `ocbb up` starts."""
 
     name: str  # "server" or "web"
@@ -34,10 +34,10 @@ def password_file() -> str:
     return os.path.join(records.directory(), "password")
 
 
-def status() -> list[Status]:
+def status() -> list[ProcessStatus]:
     record = records.load(MANAGED)
     if not record:
-        return [Status("server", "stopped"), Status("web", "stopped")]
+        return [ProcessStatus("server", "stopped"), ProcessStatus("web", "stopped")]
     return [_status("server", record, record.pid, record.url), _status("web", record, record.web_pid, record.web_url)]
 
 
@@ -94,7 +94,7 @@ def _lock() -> filelock.BaseFileLock:
     return filelock.FileLock(records.location("lock"))
 
 
-def _settings(record: Record) -> tuple[str, int, int]:
+def _settings(record: ServerRecord) -> tuple[str, int, int]:
     """Return the major version, port and web port that a recorded server was started with."""
     return f"v{record.opencode[0]}", _port(record.url), _port(record.web_url)
 
@@ -136,7 +136,7 @@ def _password() -> str:
     return password
 
 
-def _start(program: programs.Program, ports: tuple[int, int], directory: str) -> None:
+def _start(program: programs.HostProgram, ports: tuple[int, int], directory: str) -> None:
     from ocbb.hosts.opencode.server import launch
 
     for number, option in zip(ports, ("--port", "--web-port"), strict=True):
@@ -145,7 +145,7 @@ def _start(program: programs.Program, ports: tuple[int, int], directory: str) ->
     command = [program.path, "serve", "--hostname", "127.0.0.1", "--port", str(ports[0])]
     url, web_url = (f"http://127.0.0.1:{number}" for number in ports)
     child = _spawn("server", command, directory, launch.server_environment(program, password, mark))
-    record = Record(
+    record = ServerRecord(
         mark=mark,
         pid=child.pid,
         url=url,
@@ -165,7 +165,7 @@ def _start(program: programs.Program, ports: tuple[int, int], directory: str) ->
         raise
 
 
-def _start_web(record: Record) -> None:
+def _start_web(record: ServerRecord) -> None:
     numbers = (_port(record.web_url), _port(record.url), record.pid)
     command = [sys.executable, "-E", "-P", "-m", "ocbb.hosts.opencode.server.relay", *map(str, numbers)]
     child = _spawn("web", command, records.directory(), {**invocation.environ(), records.MARK: record.mark})
@@ -178,7 +178,7 @@ def _spawn(name: str, command: Sequence[str], directory: str, env: Mapping[str, 
         return process.spawn(command, cwd=directory, env=env, stdout=log, stderr=log, own_session=True)
 
 
-def _wait_until_up(name: str, child: process.Child, record: Record, url: str) -> None:
+def _wait_until_up(name: str, child: process.Child, record: ServerRecord, url: str) -> None:
     # v1 never answers a request that arrives in the moment after it starts to listen.
     if not tree.came_up(child, lambda: _answers(record, url, 1)):
         with open(path := records.location(f"{name}.log"), "rb") as log:
@@ -186,7 +186,7 @@ def _wait_until_up(name: str, child: process.Child, record: Record, url: str) ->
         raise OcbbError(f"Nothing came up at {url}: {said}. The output is in {path}.")
 
 
-def _request(record: Record, url: str, auth: tuple[str, str] | None, seconds: float = 10) -> int | None:
+def _request(record: ServerRecord, url: str, auth: tuple[str, str] | None, seconds: float = 10) -> int | None:
     """Ask for the server's health, and return the HTTP status, or None if there is no answer."""
     import httpx  # which `ocbb status` and `ocbb down` mostly do without
 
@@ -196,17 +196,17 @@ def _request(record: Record, url: str, auth: tuple[str, str] | None, seconds: fl
     return None
 
 
-def _answers(record: Record, url: str, seconds: float = 5) -> bool:
+def _answers(record: ServerRecord, url: str, seconds: float = 5) -> bool:
     return _request(record, url, (USER, record.password), seconds) == 200
 
 
-def _status(name: str, record: Record, pid: int, url: str) -> Status:
+def _status(name: str, record: ServerRecord, pid: int, url: str) -> ProcessStatus:
     if not record.process(pid):
-        return Status(name, "stopped")
-    return Status(name, "running" if _answers(record, url) else "unresponsive", url, pid, record.opencode)
+        return ProcessStatus(name, "stopped")
+    return ProcessStatus(name, "running" if _answers(record, url) else "unresponsive", url, pid, record.opencode)
 
 
-def _stop(record: Record | None) -> bool:
+def _stop(record: ServerRecord | None) -> bool:
     """Stop the recorded processes and forget them. Only a process that proves to be ocbb's is signalled."""
     ours = [running for pid in (record.web_pid, record.pid) if (running := record.process(pid))] if record else []
     if left := [survivor.pid for survivor in tree.stop(ours) if survivor in ours]:

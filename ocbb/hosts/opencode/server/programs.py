@@ -21,7 +21,7 @@ class UnusableError(OcbbError):
         self.state, self.problem, self.fix = state, problem, fix
 
 
-class Program(NamedTuple):
+class HostProgram(NamedTuple):
     """An OpenCode executable."""
 
     path: str
@@ -42,17 +42,17 @@ def supported(version: str) -> bool:
     return OLDEST <= numbers(version) < (3,)
 
 
-def installed() -> Iterator[Program]:
+def installed() -> Iterator[HostProgram]:
     """Yield every `opencode2` on PATH, then every `opencode`. Each is run for its version only when it is reached."""
     seen = set()
     for name in ("opencode2", "opencode"):
         for path in process.installed(name):
             if (real := os.path.realpath(path)) not in seen:
                 seen.add(real)
-                yield Program(path, _version(path))
+                yield HostProgram(path, _version(path))
 
 
-def for_threads() -> Program:
+def for_threads() -> HostProgram:
     """Return the first program on which threads can run, or raise an error that names the fix."""
     unsuitable = []
     for program in installed():
@@ -71,7 +71,7 @@ def unsupported(what: str, version: str, command: str) -> UnusableError:
     return UnusableError("unsupported", f"{what} {found}; threads need {oldest} or a later 2.x.", f"Run `{command}`.")
 
 
-def choose(host: str | None) -> Program:
+def choose(host: str | None) -> HostProgram:
     """Return the first program of that major version. With none named, v2 comes before v1."""
     fallback = None
     for program in installed():

@@ -17,7 +17,7 @@ USER = "opencode"
 _VERSION = 1
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True):
+class ServerRecord(msgspec.Struct, frozen=True, kw_only=True):
     """The stored facts about one server. `opencode` is its version, and `mark` the value of its MARK variable."""
 
     version: int = _VERSION
@@ -49,15 +49,15 @@ def location(name: str) -> str:
     return os.path.join(directory(), name)
 
 
-def save(name: str, record: Record) -> None:
+def save(name: str, record: ServerRecord) -> None:
     dirs.write_private(location(f"{name}.json"), msgspec.json.encode(record))
 
 
-def load(name: str) -> Record | None:
+def load(name: str) -> ServerRecord | None:
     path = os.path.join(directory(), f"{name}.json")
     try:
         with open(path, "rb") as file:
-            record = msgspec.json.decode(file.read(), type=Record)
+            record = msgspec.json.decode(file.read(), type=ServerRecord)
     except FileNotFoundError:
         return None
     except msgspec.DecodeError as error:
@@ -72,7 +72,7 @@ def forget(name: str) -> None:
         os.unlink(os.path.join(directory(), f"{name}.json"))
 
 
-def private_servers() -> Iterator[Record]:
+def private_servers() -> Iterator[ServerRecord]:
     """Yield the servers that other `ocbb thread` commands are using now. The records of dead ones are removed."""
     for file in sorted(os.listdir(directory())) if os.path.isdir(directory()) else ():
         name, extension = os.path.splitext(file)

@@ -11,10 +11,10 @@ import psutil
 from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.server import programs, records
-from ocbb.hosts.opencode.server.api import PASSWORDS, Api, Endpoint, UnreachableError
+from ocbb.hosts.opencode.server.api import PASSWORDS, Endpoint, ServerApi, UnreachableError
 
 
-class Servers:
+class ServerConnections:
     """Finds a server on first use, and keeps the connections. Closing stops only a private server that this started.
 
     With `start_private`, the caller supplies the private server and stops it.
@@ -34,11 +34,11 @@ class Servers:
         self._given = _given(url) if url else None
         self._directory, self._private, self._start_private = directory, private, start_private
         self._stack = contextlib.ExitStack()
-        self._api: Api | None = None
-        self._opened: dict[Endpoint, Api] = {}
+        self._api: ServerApi | None = None
+        self._opened: dict[Endpoint, ServerApi] = {}
 
     @property
-    def api(self) -> Api:
+    def api(self) -> ServerApi:
         if self._api and self._api.endpoint.origin in ("up", "service") and self._api.endpoint not in _shared():
             self._api = None  # it has been stopped since
         self._api = self._api or self._connect()
@@ -48,7 +48,7 @@ class Servers:
         self._api, self._opened = None, {}
         self._stack.close()
 
-    def reconnect(self) -> Api:
+    def reconnect(self) -> ServerApi:
         """Connect again after a failure: to the same server while it lives, else to one that can read the shared
         records.
         """
@@ -57,7 +57,7 @@ class Servers:
         self.api.version()
         return self.api
 
-    def running(self, thread: str) -> Api | None:
+    def running(self, thread: str) -> ServerApi | None:
         """Return the server that is at work on a thread or its subagents. It may be another command's private one."""
         for endpoint in self._known():
             api = self._open(endpoint)
@@ -75,12 +75,12 @@ class Servers:
             return [self._given]
         return [*_shared(), *(Endpoint(record.url, record.password, "private") for record in records.private_servers())]
 
-    def _open(self, endpoint: Endpoint) -> Api:
+    def _open(self, endpoint: Endpoint) -> ServerApi:
         if endpoint not in self._opened:
-            self._opened[endpoint] = self._stack.enter_context(contextlib.closing(Api(endpoint)))
+            self._opened[endpoint] = self._stack.enter_context(contextlib.closing(ServerApi(endpoint)))
         return self._opened[endpoint]
 
-    def _connect(self) -> Api:
+    def _connect(self) -> ServerApi:
         candidates: Iterable[Endpoint] = []
         if self._given:
             candidates = [self._given]

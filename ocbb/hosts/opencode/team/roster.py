@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ocbb.config import Config
 from ocbb.config.types import NAMESAKES
-from ocbb.hosts.opencode.models.parameters import Defaults, Reasoning
+from ocbb.hosts.opencode.models.parameters import Defaults, ReasoningDefaults
 from ocbb.hosts.opencode.team.capabilities import OTHER, WRITING
 
 _PROMPTS = os.path.join(os.path.dirname(__file__), "prompts")
@@ -54,7 +54,7 @@ _CORE = (
         "bytes",
         "Takes a task from request to verified result, and delegates where that helps.",
         _WRITE_CODE | _HISTORY | _RESEARCH | {"delegate", "question", "todos", "worktrees", "thinking"},
-        Defaults(0.3, Reasoning("medium", 32_000)),
+        Defaults(0.3, ReasoningDefaults("medium", 32_000)),
         primary=True,
     ),
     Agent(
@@ -67,7 +67,7 @@ _CORE = (
         "oracle",
         "Read-only. Hard design choices, or a bug after two failed fixes.",
         _READ_CODE | {"thinking"},
-        Defaults(0.1, Reasoning("high", 32_000)),
+        Defaults(0.1, ReasoningDefaults("high", 32_000)),
     ),
     Agent(
         "librarian",
@@ -79,7 +79,7 @@ _CORE = (
         "general",
         "One well-scoped task, with edits and commands.",
         _WRITE_CODE | {"web", "browser", "worktrees"},
-        Defaults(0.3, Reasoning("medium", 16_000)),
+        Defaults(0.3, ReasoningDefaults("medium", 16_000)),
     ),
     Agent(
         "reviewer",
@@ -100,13 +100,13 @@ _FULL = (
         "planner",
         "Read-only. Turns a large or unclear request into ordered steps, each with its files, owner and check.",
         _READ_CODE | _HISTORY | {"thinking"},
-        Defaults(0.1, Reasoning("high", 16_000)),
+        Defaults(0.1, ReasoningDefaults("high", 16_000)),
     ),
     Agent(
         "builder",
         "Implements features and fixes that span files or need care, with their tests.",
         _WRITE_CODE | {"web", "worktrees"},
-        Defaults(0.2, Reasoning("medium", 16_000)),
+        Defaults(0.2, ReasoningDefaults("medium", 16_000)),
     ),
     Agent(
         "manager",

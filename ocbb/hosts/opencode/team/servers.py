@@ -11,7 +11,7 @@ NAMES = ("websearch", "context7", "grep_app", "sequential-thinking")
 THINKING_PACKAGE = "@modelcontextprotocol/server-sequential-thinking@2026.8.31"
 
 
-class Server(NamedTuple):
+class BuiltInServer(NamedTuple):
     """A built-in MCP server. A key stands in `headers` only as a placeholder, `{env:NAME}`."""
 
     url: str = ""
@@ -27,13 +27,13 @@ class Server(NamedTuple):
         return {"type": "remote", "url": self.url, "oauth": False} | ({"headers": headers} if headers else {})
 
 
-def built_in(config: Config) -> dict[str, Server]:
+def built_in(config: Config) -> dict[str, BuiltInServer]:
     """Return every server of the configured team, including those that are left out."""
     endpoints = config.endpoints
     servers = {
         "websearch": _websearch(config),
-        "context7": Server(endpoints.context7 or "https://mcp.context7.com/mcp", _bearer("CONTEXT7_API_KEY")),
-        "grep_app": Server(endpoints.grep_app or "https://mcp.grep.app"),
+        "context7": BuiltInServer(endpoints.context7 or "https://mcp.context7.com/mcp", _bearer("CONTEXT7_API_KEY")),
+        "grep_app": BuiltInServer(endpoints.grep_app or "https://mcp.grep.app"),
     }
     if config.team == "full":
         servers["sequential-thinking"] = _thinking()
@@ -45,23 +45,25 @@ def built_in(config: Config) -> dict[str, Server]:
     return servers
 
 
-def _websearch(config: Config) -> Server:
+def _websearch(config: Config) -> BuiltInServer:
     if config.websearch.provider == "tavily":
         headers = _bearer("TAVILY_API_KEY")
         reason = "" if headers else "TAVILY_API_KEY is not set"
-        return Server(config.endpoints.websearch or "https://mcp.tavily.com/mcp/", headers, left_out=reason)
+        return BuiltInServer(config.endpoints.websearch or "https://mcp.tavily.com/mcp/", headers, left_out=reason)
     url = config.endpoints.websearch or "https://mcp.exa.ai/mcp"
     url += f"{'&' if '?' in url else '?'}tools=web_search_exa"
-    return Server(url, _bearer("EXA_API_KEY"))
+    return BuiltInServer(url, _bearer("EXA_API_KEY"))
 
 
-def _thinking() -> Server:
+def _thinking() -> BuiltInServer:
     npx = next(process.installed("npx"), None)
     # The prefix keeps a repository's own .npmrc and node_modules from deciding what runs.
     flags = ["--yes", f"--prefix={dirs.private('npx')}"]
     if dirs.offline():
         flags.append("--offline")
-    return Server(command=(npx or "npx", *flags, THINKING_PACKAGE), left_out="" if npx else "npx is not installed")
+    return BuiltInServer(
+        command=(npx or "npx", *flags, THINKING_PACKAGE), left_out="" if npx else "npx is not installed"
+    )
 
 
 def _bearer(variable: str) -> dict[str, str]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ocbb import invocation
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode.server.api import PASSWORDS, Api, UnreachableError, settled
+from ocbb.hosts.opencode.server.api import PASSWORDS, ServerApi, UnreachableError, settled
 from ocbb.hosts.opencode.server.events import Event, Events
-from ocbb.hosts.opencode.server.servers import Servers
+from ocbb.hosts.opencode.server.servers import ServerConnections
 from ocbb.hosts.opencode.threads.responder import Responder
 from ocbb.hosts.opencode.threads.timeline import Timeline
 from ocbb.threads import entries
@@ -40,7 +40,7 @@ class Timing(NamedTuple):
 class Follower:
     """Keeps a turn's timeline up to date and its requests answered, until the turn ends."""
 
-    def __init__(self, servers: Servers, timeline: Timeline, responder: Responder, timing: Timing) -> None:
+    def __init__(self, servers: ServerConnections, timeline: Timeline, responder: Responder, timing: Timing) -> None:
         self._servers, self._timeline, self._responder, self._timing = servers, timeline, responder, timing
         self._api = servers.api
         self._events: Events | None = None
@@ -201,7 +201,7 @@ class Follower:
         share_environment(self._api, self._timeline.thread)
 
 
-def share_environment(api: Api, session: str) -> None:
+def share_environment(api: ServerApi, session: str) -> None:
     """Have a session's commands run with the caller's environment, and not that of a shared server.
 
     The server keeps it in memory only. A server that was named by its address may be anybody's, and gets nothing.

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ocbb.errors import OcbbError, plural
-from ocbb.hosts.opencode.server.api import Api
+from ocbb.hosts.opencode.server.api import ServerApi
 from ocbb.hosts.opencode.v2 import wire
 
-Messages = list[wire.Message]
+Messages = list[wire.HistoryRecord]
 
 
-def turns(messages: Iterable[wire.Message]) -> list[Messages]:
+def turns(messages: Iterable[wire.HistoryRecord]) -> list[Messages]:
     """Split a thread's messages into turns. As on the server, a prompt to an idle thread opens one."""
     found: list[Messages] = []
     idle = True
@@ -32,18 +32,18 @@ def check(number: int, all_turns: Sequence[Messages], *, lowest: int = 1) -> Non
         raise OcbbError(f"There is no turn {number}: the thread has {plural(len(all_turns), 'turn')}, counted from 1.")
 
 
-def ending(turn: Messages) -> wire.Message | None:
+def ending(turn: Messages) -> wire.HistoryRecord | None:
     """Return the record of how the turn's work ended. That of a later `compact` does not count."""
     last = max((index for index, message in enumerate(turn) if message.type in ("user", "assistant")), default=0)
     return next((message for message in turn[last:] if message.type == "idle"), None)
 
 
-def tracked(messages: Iterable[wire.Message]) -> bool:
+def tracked(messages: Iterable[wire.HistoryRecord]) -> bool:
     """Tell whether the server took snapshots of the files. Without them it reports no changes, whatever changed."""
     return all(message.snapshot and message.snapshot.start for message in messages if message.type == "assistant")
 
 
-def diff(api: Api, thread: str, messages: Messages) -> list[wire.Patch] | None:
+def diff(api: ServerApi, thread: str, messages: Messages) -> list[wire.Patch] | None:
     """Return what these whole turns changed, or None if that was not recorded."""
     if not tracked(messages):
         return None
@@ -56,12 +56,12 @@ def diff(api: Api, thread: str, messages: Messages) -> list[wire.Patch] | None:
     return _server_diff(api, thread, prompts[0], prompts[-1])
 
 
-def _server_diff(api: Api, thread: str, first: str, last: str, context: int = 3) -> list[wire.Patch]:
+def _server_diff(api: ServerApi, thread: str, first: str, last: str, context: int = 3) -> list[wire.Patch]:
     query: dict[str, Any] = {"from": first, "to": last, "context": context}
     return api.get(list[wire.Patch], f"/session/{thread}/diff", **query)
 
 
-def between(api: Api, thread: str, steps: Messages, context: int = 3) -> list[wire.Patch]:
+def between(api: ServerApi, thread: str, steps: Messages, context: int = 3) -> list[wire.Patch]:
     """Return what changed from the start of the first of these steps to the end of the last.
 
     The server compares snapshots only for a turn, and only until it first went idle, which misses what a background

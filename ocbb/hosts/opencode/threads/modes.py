@@ -15,13 +15,13 @@ from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import permissions
 from ocbb.hosts.opencode.server.catalog import Catalog
 from ocbb.hosts.opencode.threads.timeline import KINDS
-from ocbb.hosts.opencode.v2.wire import Permission, Rule
+from ocbb.hosts.opencode.v2.wire import Permission, PermissionRule
 
 MODES = ("accept-edits", "auto", "full")
 # A rule for no real action. It names the mode, and parts our rules from those that the session had before.
 _MODE_MARKER = "ocbb.mode"
 _MODEL = "ocbb.model"
-_NO_SUBAGENTS = Rule(action="subagent", resource="*", effect="deny")
+_NO_SUBAGENTS = PermissionRule(action="subagent", resource="*", effect="deny")
 # The host's actions that reach past the project's files. A script's `fetch` counts as `webfetch`.
 _OUTSIDE_ACTIONS = (
     "shell",
@@ -41,7 +41,7 @@ class Policy(NamedTuple):
     subagents: bool = True
 
     @classmethod
-    def of(cls, rules: Sequence[Rule]) -> "Policy":
+    def of(cls, rules: Sequence[PermissionRule]) -> "Policy":
         """Read the policy back from a session's rules."""
         ours = rules[len(other_rules(rules)) :]
         return cls(ours[0].resource, _NO_SUBAGENTS not in ours) if ours and ours[0].resource in MODES else cls()
@@ -52,11 +52,11 @@ class Policy(NamedTuple):
             raise OcbbError(f"There is no mode {mode!r}. Choose from: {', '.join(MODES)}.")
         return Policy(mode or self.mode, self.subagents if subagents is None else subagents)
 
-    def rules(self, catalog: Catalog) -> list[Rule]:
+    def rules(self, catalog: Catalog) -> list[PermissionRule]:
         """Return the session rules that put this policy in force."""
-        rules = [Rule(action=_MODE_MARKER, resource=self.mode, effect="deny")]
+        rules = [PermissionRule(action=_MODE_MARKER, resource=self.mode, effect="deny")]
         if self.mode == "full":
-            rules.append(Rule(action="*", resource="*", effect="allow"))
+            rules.append(PermissionRule(action="*", resource="*", effect="allow"))
         elif self.mode == "accept-edits":
             tools = [
                 name
@@ -71,22 +71,22 @@ class Policy(NamedTuple):
                 for action in dict.fromkeys([*_OUTSIDE_ACTIONS, *tools, *servers])
                 if any(_may_use(action, each) for each in agents)
             ]
-            rules += [Rule(action=action, resource="*", effect="ask") for action in actions]
+            rules += [PermissionRule(action=action, resource="*", effect="ask") for action in actions]
         return rules if self.subagents else [*rules, _NO_SUBAGENTS]
 
 
-def model_rules(allowlist: Sequence[str] | None) -> list[Rule]:
+def model_rules(allowlist: Sequence[str] | None) -> list[PermissionRule]:
     """Return the rules for an allowlist of models. The plugin applies them to every request, subagents' included."""
-    allowed = [Rule(action=_MODEL, resource=model, effect="allow") for model in allowlist or ()]
-    return [] if allowlist is None else [Rule(action=_MODEL, resource="*", effect="deny"), *allowed]
+    allowed = [PermissionRule(action=_MODEL, resource=model, effect="allow") for model in allowlist or ()]
+    return [] if allowlist is None else [PermissionRule(action=_MODEL, resource="*", effect="deny"), *allowed]
 
 
-def other_rules(rules: Sequence[Rule]) -> list[Rule]:
+def other_rules(rules: Sequence[PermissionRule]) -> list[PermissionRule]:
     """Return the rules that the session had before ocbb added its own."""
     return list(itertools.takewhile(lambda rule: rule.action != _MODE_MARKER, rules))
 
 
-def denies(rules: Sequence[Rule], request: Permission) -> bool:
+def denies(rules: Sequence[PermissionRule], request: Permission) -> bool:
     """Tell whether the rules deny any of a request's resources."""
     from ocbb.hosts.opencode import hosts  # which brings the file writer with it
 
@@ -94,7 +94,7 @@ def denies(rules: Sequence[Rule], request: Permission) -> bool:
     return any(permissions.denies(given, request.action, resource.replace("\\", "/")) for resource in request.resources)
 
 
-def _may_use(action: str, rules: Sequence[Rule]) -> bool:
+def _may_use(action: str, rules: Sequence[PermissionRule]) -> bool:
     """Tell whether the rules leave any use of an action, or of one that the pattern `action` covers."""
     for rule in reversed(rules):
         covers = permissions.wildcard(rule.action).fullmatch(action)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from ocbb import invocation
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode.server.api import Api
+from ocbb.hosts.opencode.server.api import ServerApi
 from ocbb.hosts.opencode.v2 import wire
 from ocbb.workspace import printable
 
@@ -18,7 +18,7 @@ TEXT_LIMIT = 8 << 20
 _MEDIA = {"application/pdf": "pdf"} | {f"image/{kind}": "image" for kind in ("png", "jpeg", "gif", "webp")}
 
 
-class Prompt:
+class CheckedPrompt:
     """A prompt and its files, checked before any server starts. Relative paths are taken from `directory`."""
 
     def __init__(self, text: str, files: Files, directory: str) -> None:
@@ -38,7 +38,7 @@ class Prompt:
             if path.stat().st_size > FILE_LIMIT:
                 raise OcbbError(f"{printable(str(path))} is over the limit of {FILE_LIMIT >> 20} MiB for a file.")
 
-    def enqueue(self, api: Api, thread: str, delivery: str, model: wire.Model | None) -> wire.Input:
+    def enqueue(self, api: ServerApi, thread: str, delivery: str, model: wire.CatalogModel | None) -> wire.Input:
         """Put the prompt in the thread's inbox, without starting a turn.
 
         The server accepts any file, and later leaves out those that it cannot send, so they are refused here.
@@ -54,7 +54,7 @@ class Prompt:
 
 
 @contextlib.contextmanager
-def withdrawn_on_failure(api: Api, thread: str, item: wire.Input) -> Iterator[None]:
+def withdrawn_on_failure(api: ServerApi, thread: str, item: wire.Input) -> Iterator[None]:
     """Take a prompt back if the block fails. Left in the inbox, it would run with the thread's next turn."""
     try:
         yield
@@ -64,7 +64,7 @@ def withdrawn_on_failure(api: Api, thread: str, item: wire.Input) -> Iterator[No
         raise
 
 
-def _unsendable(file: wire.Attachment, path: pathlib.Path, model: wire.Model | None) -> str | None:
+def _unsendable(file: wire.Attachment, path: pathlib.Path, model: wire.CatalogModel | None) -> str | None:
     """Return why the model could not be given this file, or None if it can."""
     if path.is_dir():
         return None

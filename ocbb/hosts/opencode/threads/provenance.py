@@ -18,7 +18,7 @@ from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import receipts
 from ocbb.hosts.opencode.receipts import Receipt, blob_id
-from ocbb.hosts.opencode.server.api import Api
+from ocbb.hosts.opencode.server.api import ServerApi
 from ocbb.hosts.opencode.threads import history, patches
 from ocbb.hosts.opencode.threads.timeline import patches_of
 from ocbb.hosts.opencode.v2 import wire
@@ -45,7 +45,7 @@ class _UnprovenError(Exception):
 class ToolWrites:
     """What the edit tools wrote in these steps. Files are named relative to `root`, the repository."""
 
-    def __init__(self, api: Api, session: wire.Session, root: Workspace, steps: history.Messages) -> None:
+    def __init__(self, api: ServerApi, session: wire.Session, root: Workspace, steps: history.Messages) -> None:
         self._root = root
         self._steps = sorted(steps, key=lambda step: step.time.created)
         self._changed_in = [set(step.snapshot.files if step.snapshot else ()) for step in self._steps]
@@ -118,7 +118,7 @@ class ToolWrites:
         return any(os.path.basename(patch.file) == ".gitignore" and patch.status != "added" for patch in changed)
 
 
-def _evidence_in(step: wire.Message) -> Iterator[tuple[str, Evidence]]:
+def _evidence_in(step: wire.HistoryRecord) -> Iterator[tuple[str, Evidence]]:
     """Yield each file that a step's finished tool calls wrote, with what the call recorded of it."""
     for part in step.content:
         if not (state := part.state) or state.status != "completed":

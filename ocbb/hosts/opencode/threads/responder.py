@@ -1,6 +1,6 @@
 """Answering the permission requests and questions of a turn. None is left waiting."""
 
-from ocbb.hosts.opencode.server.api import Api, RefusedError, settled
+from ocbb.hosts.opencode.server.api import HttpStatusError, ServerApi, settled
 from ocbb.hosts.opencode.threads import modes
 from ocbb.hosts.opencode.threads.timeline import Timeline
 from ocbb.hosts.opencode.v2 import wire
@@ -20,7 +20,7 @@ class Responder:
         self._timeline, self._mode, self._asker = timeline, mode, asker
         self.declined = 0  # permissions that nobody was there to give
 
-    def answer_pending(self, api: Api, session: str) -> None:
+    def answer_pending(self, api: ServerApi, session: str) -> None:
         """Answer a session's waiting requests. It goes one at a time, since one answer can settle others."""
         with settled():
             while requests := api.get(list[wire.Permission], f"/session/{session}/permission"):
@@ -30,7 +30,7 @@ class Responder:
                 with settled():
                     self._question(api, form)
 
-    def _permission(self, api: Api, request: wire.Permission) -> None:
+    def _permission(self, api: ServerApi, request: wire.Permission) -> None:
         if modes.denies(_overridden(api, request), request):
             decision, by = Decision(False, _BY_RULE), "rule"
         elif self._mode != "accept-edits":
@@ -50,14 +50,14 @@ class Responder:
             answer = "declined"
         self._report(request.session_id, request.action, request.resources, answer, by)
 
-    def _question(self, api: Api, form: wire.Form) -> None:
+    def _question(self, api: ServerApi, form: wire.Form) -> None:
         path, reason = f"/session/{form.session_id}/form/{form.id}", _UNANSWERED
         questions = [field.description or field.title for field in form.fields]
         if self._asker and (answer := self._asker.question(form)) is not None:
             try:
                 api.call("POST", f"{path}/reply", {"answer": dict(answer)})
                 return self._report(form.session_id, "question", questions, "answered", "user")
-            except RefusedError as error:
+            except HttpStatusError as error:
                 if error.status != 400:
                     raise
                 reason = f"The user's answer did not fit. {error}"
@@ -69,7 +69,7 @@ class Responder:
         self._timeline.emit(entries.Asked, session, action=action, resources=resources, answer=answer, by=by)
 
 
-def _overridden(api: Api, request: wire.Permission) -> list[wire.Rule]:
+def _overridden(api: ServerApi, request: wire.Permission) -> list[wire.PermissionRule]:
     """Return the rules that would apply to a request without those of the mode."""
     session = api.session(request.session_id)
     agents = api.get(list[wire.Agent], "/agent", at=session.location.directory)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ocbb import dirs
 from ocbb.errors import OcbbError, explain
 from ocbb.hashline import locks
-from ocbb.hosts.opencode.server.api import Api
+from ocbb.hosts.opencode.server.api import ServerApi
 from ocbb.hosts.opencode.threads import history, patches
 from ocbb.hosts.opencode.threads.provenance import ToolWrites
 from ocbb.hosts.opencode.v2 import wire
@@ -38,7 +38,13 @@ def saved_files() -> str:
 
 
 def rewind(
-    api: Api, session: wire.Session, dropped: Sequence[history.Messages], *, files: bool, force: bool, dry_run: bool
+    api: ServerApi,
+    session: wire.Session,
+    dropped: Sequence[history.Messages],
+    *,
+    files: bool,
+    force: bool,
+    dry_run: bool,
 ) -> Rewound:
     """Drop turns. Without `force`, only the files that their edit tools provably wrote are restored.
 
@@ -106,7 +112,7 @@ def _restore_modes(writes: Mapping[str, user_files.Write], tools: ToolWrites) ->
                 os.chmod(write.path, mode)
 
 
-def _revert(api: Api, thread: str, message: str, *, files: bool) -> list[wire.Patch]:
+def _revert(api: ServerApi, thread: str, message: str, *, files: bool) -> list[wire.Patch]:
     body = {"messageID": message, "files": files}
     staged = api.data(dict[str, Any], "POST", f"/session/{thread}/revert/stage", body)
     api.call("POST", f"/session/{thread}/revert/commit")

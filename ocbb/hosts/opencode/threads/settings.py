@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from ocbb import config
-from ocbb.hosts.opencode.server.api import Api
+from ocbb.hosts.opencode.server.api import ServerApi
 from ocbb.hosts.opencode.server.catalog import Catalog, variant
 from ocbb.hosts.opencode.threads import modes
 from ocbb.hosts.opencode.threads.timeline import Timeline
@@ -56,14 +56,14 @@ class TurnSettings:
         # Always named, so that the model which passed the allowlist is the one that runs.
         self._ref = wire.ModelRef(provider_id=self.model.provider_id, id=self.model.id, variant=chosen)
 
-    def create(self, api: Api, title: str | None, prompt: str) -> str:
+    def create(self, api: ServerApi, title: str | None, prompt: str) -> str:
         """Create a thread with these settings, and return its id."""
         if self._has_allowlist and not title:  # OpenCode would send the prompt to a model of its own choice for one
             title = " ".join(prompt.lstrip()[:_TITLE_LENGTH].split())
         body = {"agent": self._agent.id, "model": self._ref, "permissions": self._rules, "title": title or None}
         return api.data(wire.Session, "POST", "/session", body | {"location": {"directory": self._directory}}).id
 
-    def update(self, api: Api, session: wire.Session) -> None:
+    def update(self, api: ServerApi, session: wire.Session) -> None:
         """Change whatever an existing thread has set differently."""
         path, old = f"/session/{session.id}", session.model
         if self._rules != session.permissions:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ocbb.hosts.opencode.server.api import Api, settled
+from ocbb.hosts.opencode.server.api import ServerApi, settled
 from ocbb.hosts.opencode.v2 import wire
 from ocbb.threads import entries
 
@@ -33,7 +33,7 @@ class Timeline:
         self.thread, self.since, self._until, self._sink = thread, since, until, sink
         self.opening: str | None = None  # the prompt that the turn is to answer
         self.depths = {thread: 0}
-        self.messages: dict[str, wire.Message] = {}  # the thread's own
+        self.messages: dict[str, wire.HistoryRecord] = {}  # the thread's own
         self.background: set[str] = set()  # subagents whose report is still to come
         self._usage: dict[str, tuple[wire.Tokens, float]] = {}
         self._read_to: dict[str, str] = {}
@@ -50,12 +50,12 @@ class Timeline:
         if ("Text", name) not in self._emitted:
             self.emit(entries.Delta, session, id=name, text=text)
 
-    def read(self, api: Api, session: str) -> None:
+    def read(self, api: ServerApi, session: str) -> None:
         """Fetch a session's new messages, and emit their entries."""
         with settled():  # a subagent's session may have been deleted
             self.add(api, session, api.recent(session, self.since, self._read_to.get(session)))
 
-    def add(self, api: Api, session: str, messages: Sequence[wire.Message]) -> None:
+    def add(self, api: ServerApi, session: str, messages: Sequence[wire.HistoryRecord]) -> None:
         """Emit the entries for these messages. The next read starts at the first one that may still change."""
         final = True
         for message in messages:
@@ -76,7 +76,7 @@ class Timeline:
                 self._read_to[session] = message.id
 
     @property
-    def idle(self) -> wire.Message | None:
+    def idle(self) -> wire.HistoryRecord | None:
         """The record of how the work ended, unless more has been done since. Of several in a row, the first counts."""
         found = None
         for message in reversed(self.messages.values()):
@@ -87,7 +87,7 @@ class Timeline:
         return found
 
     @property
-    def last_request(self) -> wire.Message | None:
+    def last_request(self) -> wire.HistoryRecord | None:
         """The latest request that shows how full the context is. A compaction makes earlier ones stale."""
         for message in reversed(self.messages.values()):
             if message.type == "compaction" and message.status == "completed":
@@ -126,7 +126,7 @@ class Timeline:
             self._emitted.add((kind.__name__, name))
             self.emit(kind, session, **values)
 
-    def _message(self, api: Api, session: str, message: wire.Message) -> None:
+    def _message(self, api: ServerApi, session: str, message: wire.HistoryRecord) -> None:
         if message.type == "user":
             self._emit_once(
                 message.id, entries.Prompt, session, text=message.text, files=[file.name for file in message.files]
@@ -149,7 +149,7 @@ class Timeline:
         elif message.type == "assistant":
             self._reply(api, session, message)
 
-    def _reply(self, api: Api, session: str, message: wire.Message) -> None:
+    def _reply(self, api: ServerApi, session: str, message: wire.HistoryRecord) -> None:
         counts = {"text": 0, "reasoning": 0}
         for index, part in enumerate(message.content):
             if part.state:
@@ -168,7 +168,7 @@ class Timeline:
             text = f"The model's reply was cut short ({message.finish})."
             self._emit_once(message.id, entries.Notice, session, source="opencode", text=text)
 
-    def _tool(self, api: Api, session: str, name: str, tool: str, state: wire.ToolState) -> None:
+    def _tool(self, api: ServerApi, session: str, name: str, tool: str, state: wire.ToolState) -> None:
         if state.status == "streaming" or ("Result", name) in self._emitted:
             return
         about = {"id": name, "kind": _KIND_OF.get(tool, "other"), "tool": tool, "subject": _subject(tool, state.input)}

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ocbb.hosts.opencode.server.api import Api, RefusedError, UnreachableError
+from ocbb.hosts.opencode.server.api import HttpStatusError, ServerApi, UnreachableError
 from ocbb.hosts.opencode.server.catalog import Catalog
-from ocbb.hosts.opencode.server.servers import Servers
+from ocbb.hosts.opencode.server.servers import ServerConnections
 from ocbb.hosts.opencode.threads import history
 from ocbb.hosts.opencode.threads.follow import Follower
 from ocbb.hosts.opencode.threads.timeline import Timeline
@@ -35,7 +35,7 @@ def verdict(session: wire.Session) -> dict[str, Any]:
     return session.metadata.get("ocbb") or {}
 
 
-def drop_verdict(api: Api, thread: str) -> None:
+def drop_verdict(api: ServerApi, thread: str) -> None:
     """Remove the gates' verdict from a thread, once it no longer describes the latest turn."""
     session = api.session(thread)
     if verdict(session):
@@ -43,7 +43,9 @@ def drop_verdict(api: Api, thread: str) -> None:
         api.call("PATCH", f"/session/{thread}", {"metadata": others})
 
 
-def conclude(servers: Servers, timeline: Timeline, catalog: Catalog, follower: Follower, declined: int) -> Turn:
+def conclude(
+    servers: ServerConnections, timeline: Timeline, catalog: Catalog, follower: Follower, declined: int
+) -> Turn:
     """Work out how a turn that was followed live ended, and emit its last entries."""
     messages = list(timeline.messages.values())
     ending: _Ending = _recorded(timeline.idle) if timeline.idle and not follower.lost else ("failed", follower.lost)
@@ -55,7 +57,7 @@ def conclude(servers: Servers, timeline: Timeline, catalog: Catalog, follower: F
         ending = "interrupted", follower.stopped
     model = catalog.find(timeline.last_request.model) if timeline.last_request else None
 
-    def ask(api: Api) -> tuple[list[wire.Patch] | None, dict[str, Any]]:
+    def ask(api: ServerApi) -> tuple[list[wire.Patch] | None, dict[str, Any]]:
         for text in api.withdraw(timeline.thread):
             timeline.emit(entries.Notice, timeline.thread, source="client", text=f"The agent never got: {text}")
         return _diff(api, timeline.thread, messages), verdict(api.session(timeline.thread)) if prompted else {}
@@ -72,7 +74,7 @@ def conclude(servers: Servers, timeline: Timeline, catalog: Catalog, follower: F
     return _close(timeline, ending, patches, gates, context_limit, declined)
 
 
-def replay(api: Api, thread: str, turns: Sequence[history.Messages], only: int | None) -> list[entries.Entry]:
+def replay(api: ServerApi, thread: str, turns: Sequence[history.Messages], only: int | None) -> list[entries.Entry]:
     """Return the entries of past turns: of all, or of the one numbered `only`."""
     if only is not None:
         history.check(only, turns)
@@ -90,15 +92,15 @@ def replay(api: Api, thread: str, turns: Sequence[history.Messages], only: int |
     return found
 
 
-def _diff(api: Api, thread: str, messages: history.Messages) -> list[wire.Patch] | None:
+def _diff(api: ServerApi, thread: str, messages: history.Messages) -> list[wire.Patch] | None:
     """Return the turn's diff, or None if the server refuses, as it does for a turn that moved to another directory."""
     try:
         return history.diff(api, thread, messages)
-    except RefusedError:
+    except HttpStatusError:
         return None
 
 
-def _recorded(idle: wire.Message) -> _Ending:
+def _recorded(idle: wire.HistoryRecord) -> _Ending:
     """Return the status and error that the server recorded. An outcome that this ocbb does not know is a failure."""
     if idle.outcome == "succeeded":
         return "succeeded", None

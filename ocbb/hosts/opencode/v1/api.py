@@ -8,7 +8,7 @@ from ocbb.core.events import ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostCapabilities, Message, SessionInfo, ToolUse
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import catalog
-from ocbb.hosts.opencode.api import Api, Fields, model_name, variant_name
+from ocbb.hosts.opencode.api import Fields, PluginApi, model_name, variant_name
 from ocbb.hosts.opencode.models.model import Model
 
 
@@ -17,7 +17,7 @@ def is_ours(part: Fields) -> bool:
     return "ocbb" in (part.get("metadata") or {})
 
 
-class V1Api(Api):
+class V1Api(PluginApi):
     """OpenCode v1, as tools, listeners and hooks see it."""
 
     # v1 can be held only at a text. Without one it is prompted anew, and `opencode run` does not wait for that.

@@ -8,7 +8,7 @@ from ocbb.core.events import ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostCapabilities, Message, SessionInfo, ToolUse
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import catalog, tool_calls
-from ocbb.hosts.opencode.api import Api, Call, Fields
+from ocbb.hosts.opencode.api import Call, Fields, PluginApi
 from ocbb.hosts.opencode.hosts import Host
 from ocbb.hosts.opencode.models.model import Model
 from ocbb.hosts.opencode.v2 import wire
@@ -19,7 +19,7 @@ UNSENT = "ocbb showed the user a diff or a notice."
 _ROLES = {"user": "user", "assistant": "assistant", "synthetic": "synthetic", "compaction": "summary", "shell": "user"}
 
 
-class V2Api(Api):
+class V2Api(PluginApi):
     """OpenCode v2, as tools, listeners and hooks see it."""
 
     capabilities = HostCapabilities(always_reports_idle=False, keeps_compacted_messages=False)
@@ -122,9 +122,9 @@ class V2Api(Api):
     def _record(self, session: str) -> wire.Session:
         return wire.convert(self.about(session, "get"), wire.Session)
 
-    def _history(self, session: str) -> list[wire.Message]:
+    def _history(self, session: str) -> list[wire.HistoryRecord]:
         """Return the messages that are in a session's context, oldest first."""
-        return wire.convert(self.about(session, "context"), list[wire.Message])
+        return wire.convert(self.about(session, "context"), list[wire.HistoryRecord])
 
     def about(self, session: str, method: str, **more: object) -> Any:
         """Call one of the methods that act on a session."""
@@ -149,7 +149,7 @@ def _session(record: wire.Session) -> SessionInfo:
     )
 
 
-def _message(record: wire.Message) -> Message:
+def _message(record: wire.HistoryRecord) -> Message:
     tools = [_tool(part.name, part.state) for part in record.content if part.type == "tool" and part.state]
     if record.type == "shell":
         tools = [ToolUse("shell", {"command": record.command}, record.output.output if record.output else "", False)]

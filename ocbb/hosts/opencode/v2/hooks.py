@@ -228,7 +228,7 @@ class V2Hooks(Hooks[V2Api]):
     def on_before(self, event: Fields) -> list[Edit] | str:
         return self.before_tool(self._tool_call(event))
 
-    def ask_about_web(self, call: ToolCall, decision: web_rules.Decision) -> str | None:
+    def ask_about_web(self, call: ToolCall, decision: web_rules.WebDecision) -> str | None:
         shown = web_rules.describe(call.tool, call.arguments)
         subject = shown if decision.subject == "*" else decision.subject
         question = {

@@ -6,7 +6,7 @@ import re
 from ocbb.config.types import Config
 from ocbb.core.host import Caller
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode.api import Api
+from ocbb.hosts.opencode.api import PluginApi
 from ocbb.policy.catalog import GATES
 
 _OLD_VERSION = re.compile(r"2\.[01]\.")
@@ -20,7 +20,7 @@ class MissingStopHook:
     unattended run succeeds.
     """
 
-    def __init__(self, api: Api, config: Config) -> None:
+    def __init__(self, api: PluginApi, config: Config) -> None:
         self._api = api
         self._gates_on = any(map(config.hook_on, GATES))
         self._told: set[str] = set()

@@ -28,7 +28,7 @@ class _Wire(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, renam
     """The options that all records share."""
 
 
-class Rule(_Wire, frozen=True):
+class PermissionRule(_Wire, frozen=True):
     """A permission rule. `effect` is "allow", "ask" or "deny", and the last rule that matches wins."""
 
     action: str
@@ -48,7 +48,7 @@ class ModelRef(_Wire, frozen=True):
         return f"{self.provider_id}/{self.id}"
 
 
-class Named(_Wire, frozen=True):
+class Identified(_Wire, frozen=True):
     """A record of which only the id is read."""
 
     id: str
@@ -66,10 +66,10 @@ class Capabilities(_Wire, frozen=True):
     input: list[str] = []
 
 
-class Model(ModelRef, frozen=True):
+class CatalogModel(ModelRef, frozen=True):
     """A model in the server's catalog."""
 
-    variants: list[Named] = []
+    variants: list[Identified] = []
     limit: Limit = Limit()
     capabilities: Capabilities = Capabilities()
     enabled: bool = True
@@ -82,7 +82,7 @@ class Agent(_Wire, frozen=True):
     mode: str
     hidden: bool = False
     model: ModelRef | None = None
-    permissions: list[Rule] = []
+    permissions: list[PermissionRule] = []
 
 
 class Times(_Wire, frozen=True):
@@ -96,7 +96,7 @@ class Times(_Wire, frozen=True):
     completed: float = 0
 
 
-class Location(_Wire, frozen=True):
+class SessionLocation(_Wire, frozen=True):
     """The directory that a session works in."""
 
     directory: str
@@ -123,7 +123,7 @@ class Session(_Wire, frozen=True):
 
     id: str
     time: Times
-    location: Location
+    location: SessionLocation
     project_id: str = ""
     parent_id: str | None = None
     cost: float = 0
@@ -132,7 +132,7 @@ class Session(_Wire, frozen=True):
     agent: str | None = None
     model: ModelRef | None = None
     outcome: str | None = None
-    permissions: list[Rule] = []
+    permissions: list[PermissionRule] = []
     metadata: dict[str, Any] = {}
 
 
@@ -157,7 +157,7 @@ class ToolState(_Wire, frozen=True):
         return "\n".join(item["text"] for item in self.content if item.get("type") == "text")
 
 
-class Part(_Wire, frozen=True):
+class ReplyPart(_Wire, frozen=True):
     """One piece of a model's reply: text, reasoning or a tool call."""
 
     type: str
@@ -174,7 +174,7 @@ class Attachment(_Wire, frozen=True):
     name: str = ""
 
 
-class Snapshot(_Wire, frozen=True):
+class StepSnapshot(_Wire, frozen=True):
     """The git trees from before and after one model step, and the files that differ between them."""
 
     start: str = ""
@@ -188,7 +188,7 @@ class ShellOutput(_Wire, frozen=True):
     output: str = ""
 
 
-class Message(_Wire, frozen=True):
+class HistoryRecord(_Wire, frozen=True):
     """One record in a session's history. `type` decides which of the other fields are set."""
 
     id: str
@@ -200,11 +200,11 @@ class Message(_Wire, frozen=True):
     command: str = ""
     output: ShellOutput | None = None
     files: list[Attachment] = []
-    content: list[Part] = []
+    content: list[ReplyPart] = []
     metadata: dict[str, Any] = {}
     agent: str = ""
     model: ModelRef | None = None
-    snapshot: Snapshot | None = None
+    snapshot: StepSnapshot | None = None
     finish: str = ""
     tokens: Tokens | None = None
     cost: float = 0

@@ -7,9 +7,9 @@ import pytest
 
 from ocbb.hosts.opencode.models import advice, chains, lineup, parameters
 from ocbb.hosts.opencode.models.model import Model
-from ocbb.hosts.opencode.models.parameters import Chosen, Defaults, Reasoning
+from ocbb.hosts.opencode.models.parameters import Chosen, Defaults, ReasoningDefaults
 
-THINKER = Defaults(0.3, Reasoning("high", 32_000))
+THINKER = Defaults(0.3, ReasoningDefaults("high", 32_000))
 EFFORTS = {level: {"reasoningEffort": level} for level in ("low", "medium", "high")}
 
 
