@@ -15,6 +15,7 @@ CASES += [
     for runner in SAMPLE
     for story in ("changes_code_beside_an_old_failure", "adds_a_failure_to_an_old_one")
 ]
+CASES.append(corpus.Case("skips_the_failing_test", "go test", 909555))  # Go's output does not show a skip
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """The quality gate: judges one tree's changes by the record of checks. Everything here is pure."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -87,7 +88,13 @@ class _Judge:
         is_repeat = bool(failure.failed) and failure.covers(run) and not run.check.filters
         if not is_repeat or failure.stopped_early or not all(test.parts for test in failure.failed):
             return False
-        return run.skipped > failure.skipped and not self._request.allows_skipping
+        skips = run.skipped > failure.skipped or any(map(self._is_skipped_in_go, failure.failed))
+        return skips and not self._request.allows_skipping
+
+    def _is_skipped_in_go(self, test: TestName) -> bool:
+        """Whether a Go test now starts by skipping itself, which the runner's output does not show by default."""
+        skip = re.compile(rf"func {re.escape(test.title)}\(.*\{{\s*\w+\.Skip")
+        return any(skip.search(now) and not skip.search(before) for before, now in self._facts.test_texts.values())
 
     def _open_tests(self, index: int) -> list[TestName]:
         """Return the tests that failed in a run, and that the request still has to answer for."""
