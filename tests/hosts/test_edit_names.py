@@ -65,12 +65,28 @@ def test_a_name_that_is_turned_off_stays_off(host):
 @pytest.mark.parametrize("name", ["edit", "hashline_edit"])
 def test_a_users_plugin_on_either_name_still_sees_each_edit(host, repo, name):
     (host.config_dir / "plugins/mine.js").write_text(PLUGIN.replace("NAME", name))
+    repo.fill({"locked.py": "f(1)\n"})
 
     def script():
         assert "blocked by my plugin" in (yield name, append("locked.txt", host.path_key))
         if name == "edit":
             assert "one file in each call" in (yield name, {"files": [append("locked.txt")]})
+            rewrite = {"pattern": "f($A)", "rewrite": "g($A)", "lang": "python"}
+            assert "g(1)" in (yield "ast_grep_replace", rewrite)
+            assert "does not know ast_grep_replace" in (yield "ast_grep_replace", rewrite | {"dryRun": False})
         yield name, append("a.txt", host.path_key)
 
     host.play(script)
     assert (repo.bytes("a.txt"), repo.bytes("locked.txt")) == (b"one\ntwo\n", b"one\n")
+    assert repo.bytes("locked.py") == b"f(1)\n"
+
+
+def test_gpt_keeps_the_patch_tool_that_a_users_plugin_checks(host):
+    patch = "apply_patch" if host.version == "v1" else "patch"
+    (host.config_dir / "plugins/mine.js").write_text(PLUGIN.replace("NAME", patch))
+
+    def script():
+        yield "Hello."
+
+    tools = host.run(script, name="gpt-5.4").tools
+    assert patch in tools and "hashline_edit" not in tools

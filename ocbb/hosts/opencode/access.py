@@ -58,9 +58,13 @@ def subject_of(arguments: object) -> str:
 
 
 class HostAccess:
-    """Asks the host for the permissions that one tool call needs, each only once."""
+    """Asks the host for the permissions that one tool call needs, each only once.
 
-    def __init__(self, host: Host, relay: Relay) -> None:
+    `before_edit` is called before the question about a write, and raises to refuse it.
+    """
+
+    def __init__(self, host: Host, relay: Relay, before_edit: Callable[[], None] = lambda: None) -> None:
+        self._before_edit = before_edit
         self._host = host
         self._relay = relay
         self._reached: list[str] = []
@@ -104,6 +108,7 @@ class HostAccess:
             self._ask("read", self._resources("read", paths), ["*"], {})
 
     def edit(self, changes: Sequence[Change]) -> None:
+        self._before_edit()
         self._ask("edit", self._resources("edit", written_paths(changes)), ["*"], self._host.edit_metadata(changes))
 
     def _resources(self, permission: str, paths: Iterable[str]) -> list[str]:

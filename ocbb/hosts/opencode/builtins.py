@@ -46,7 +46,8 @@ def hidden(project: Project, model: str) -> list[str]:
     That name is `edit`, except where v1 withholds `edit` from newer GPT models.
     """
     lacks_edit = "gpt-" in model and "gpt-4" not in model and "oss" not in model
-    return [editing.ANCHORED] if editing.of(project).replaces_edit and not lacks_edit else []
+    tool = editing.of(project)
+    return [editing.ANCHORED] if tool.replaces_edit and (tool.keeps_patch or not lacks_edit) else []
 
 
 def before(host: Host, project: Project, tool: str, arguments: Mapping[str, Any]) -> str | None:

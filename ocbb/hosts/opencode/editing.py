@@ -22,6 +22,9 @@ from ocbb.hosts.opencode.permissions import denies
 ANCHORED = "hashline_edit"
 EDIT = "edit"
 _QUOTED_EDIT = re.compile(r"""["'`]edit["'`]""")
+_QUOTED_PATCH = re.compile(r"""["'`](apply_)?patch["'`]""")
+# These find the files that they change, so a plugin cannot tell those from a call's arguments.
+_REWRITING_TOOLS = ("ast_grep_replace", "lsp_rename")
 # A key that names files, with a value, at any depth of a call's JSON. Quotes inside text are escaped, so do not match.
 _FILE_ARGUMENT = re.compile(r'(?i)(?<!\\)"(files?|file_?path|path|rename|to)": (?!null|""|\[\])')
 # ocbb's own plugin has the first, and the hooks that it generates have the second.
@@ -64,6 +67,23 @@ class EditTool:
                 f"Nothing was written. A plugin of the user's checks each edit by its `{key}` argument, so edit one "
                 f"file in each call and name it as `{key}`. To move a file, use the shell."
             )
+
+    def check_rewrite(self, tool: str) -> None:
+        """Refuse a write by a rewriting tool if a user's plugin checks each edit and does not know that tool."""
+        if tool in _REWRITING_TOOLS and self._would_bypass(_QUOTED_EDIT, tool):
+            raise OcbbError(
+                f"Nothing was written. A plugin of the user's checks each edit and does not know {tool}. "
+                "Make these changes by editing each file."
+            )
+
+    @property
+    def keeps_patch(self) -> bool:
+        """Whether models that get the host's patch tool must keep to it, because a user's plugin checks its calls."""
+        return self._would_bypass(_QUOTED_PATCH, ANCHORED)
+
+    def _would_bypass(self, watched: re.Pattern[str], tool: str) -> bool:
+        """Return whether a plugin that can block calls names the watched tool of the host, and not `tool`."""
+        return any("execute.before" in text and watched.search(text) and tool not in text for text in self._plugins)
 
     @functools.cached_property
     def _plugins(self) -> list[str]:

@@ -167,7 +167,8 @@ class Hooks(abc.ABC, Generic[A]):
         The host's own agents keep that tool, because the host's prompt for them names it.
         """
         offered = editing.EDIT in tools or editing.ANCHORED in tools
-        return offered and caller.agent in self.workflow.agents and editing.of(self.project).replaces_edit
+        tool = editing.of(self.project)
+        return offered and caller.agent in self.workflow.agents and tool.replaces_edit and not tool.keeps_patch
 
     @property
     def shortened_tools(self) -> list[str]:

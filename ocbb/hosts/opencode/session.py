@@ -100,7 +100,7 @@ class PluginConnection:
         host, name, values = self._host, params["tool"], params["args"]
         tool = self._tools.get(name) or registry.named(name)
         arguments = tool.parse(values)
-        access = HostAccess(host, relay)
+        access = HostAccess(host, relay, lambda: editing.of(self._project).check_rewrite(name))
         if name == editing.EDIT:
             editing.of(self._project).check(host, values)
         access.use(tool, arguments)
