@@ -68,7 +68,7 @@ def run(root):
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"OCBB_CACHE_DIR": f"{scratch}/cache", "OPENCODE_CONFIG_DIR": f"{scratch}/config"}
-        roots = [Path(it).resolve() for it in sys.argv[1:]]
+        roots = [Path(argument).resolve() for argument in sys.argv[1:]]
         roots = roots or [_repository(tree(), scratch) for tree in (trees.django, trees.linux)]
         rows, slowest = zip(*map(run, roots), strict=True)
     header = ["no new change", "1 file", "50 files", "new file", "new directory"]

@@ -40,7 +40,7 @@ def _operations(root):
         "API, add instructions": ("instructions", lambda: api.add_instructions("x", "a", project=root)),
         "`ocbb add mcp`": ("mcp", command("add", "mcp", "x", "--project", "a")),
     }
-    return {label: functools.partial(there_and_back, *it) for label, it in adders.items()} | {
+    return {label: functools.partial(there_and_back, *adder) for label, adder in adders.items()} | {
         "`ocbb list`": command("list", "--project"),
         "`ocbb status`": command("status"),
         "`ocbb --version`, for scale": command("--version"),
@@ -67,4 +67,4 @@ if __name__ == "__main__":
             columns.append(measure.race(_operations(root), most=9))
         rows = [(label, *(column[label] for column in columns)) for label in columns[0]]
         measure.table("ms", ["10 servers, 100 lines", "1,000 servers, 10,000 lines"], rows)
-        measure.table("ms", list(PROGRAMS), [("`ocbb doctor`", *(_doctor(it, folder) for it in PROGRAMS))])
+        measure.table("ms", list(PROGRAMS), [("`ocbb doctor`", *(_doctor(program, folder) for program in PROGRAMS))])

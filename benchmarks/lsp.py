@@ -69,7 +69,7 @@ def run(project, root):
 
 
 def main():
-    projects = {it.__name__: it for it in (small, django, zod)}
+    projects = {project.__name__: project for project in (small, django, zod)}
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         (scratch / "ocbb.json").write_text('{"tools": {"lsp": true}}')

@@ -64,7 +64,7 @@ def rows(size):
         yield [f"{size:,}: FTS5 scoring every match", *spread(lambda text: exhaustive(memory, text), texts)]
         hits = [Box(root).call("memory_search", query=text).data["hits"] for text in texts]
         kept = sum(
-            exhaustive(memory, text) in [it["text"] for it in found] for text, found in zip(texts, hits, strict=True)
+            exhaustive(memory, text) in [hit["text"] for hit in found] for text, found in zip(texts, hits, strict=True)
         )
     with contextlib.closing(clients.Worker(root)) as worker, contextlib.closing(clients.Mcp(root)) as mcp:
         for name, client, some in (
@@ -73,7 +73,7 @@ def rows(size):
             ("CLI", clients.Cli(root), texts[:20]),
         ):
             client.call("memory_search", query="warm")
-            yield [f"{size:,}: {name}", *spread(lambda text, it=client: it.call("memory_search", query=text), some)]
+            yield [f"{size:,}: {name}", *spread(lambda text, hit=client: hit.call("memory_search", query=text), some)]
     megabytes = os.path.getsize(store.location(str(root))) / 1e6
     print(f"{size:,} passages, {megabytes:.0f} MB: the exhaustive best is on the first page for {kept} of {len(texts)}")
 

@@ -26,8 +26,10 @@ def ready(client, query):
 
 def _race(contenders, query, **limits):
     tool, arguments = query
-    racing = {name: it for name, it in contenders.items() if name != "fff" or tool != "ast_grep_search"}
-    return measure.race({name: functools.partial(it.call, tool, **arguments) for name, it in racing.items()}, **limits)
+    racing = {name: contender for name, contender in contenders.items() if name != "fff" or tool != "ast_grep_search"}
+    return measure.race(
+        {name: functools.partial(contender.call, tool, **arguments) for name, contender in racing.items()}, **limits
+    )
 
 
 def run(name):
@@ -50,16 +52,23 @@ def run(name):
         warm = {key: contenders[key] for key in ("bare", "fff", "worker")}
         # Each is asked once, so the files that it shows are not in the worker's cache.
         drawn = [_race(warm, query, most=1) for query in queries.drawn(root, 20)]
-        times["grep, 20 random names (median)"] = {key: statistics.median(it[key] for it in drawn) for key in warm}
+        times["grep, 20 random names (median)"] = {
+            key: statistics.median(sample[key] for sample in drawn) for key in warm
+        }
         # fff has no structural search, so its user runs ast-grep.
         mix = [*drawn[:10], *[times["glob"]] * 3, times["AST search"]]
-        times["10 greps, 3 globs, 1 AST search"] = {key: sum(it.get(key, it["bare"]) for it in mix) for key in warm}
+        times["10 greps, 3 globs, 1 AST search"] = {
+            key: sum(sample.get(key, sample["bare"]) for sample in mix) for key in warm
+        }
         rows = [
             [label, *map(found.get, contenders), f"{found['bare'] / found['worker']:.1f}x"]
             for label, found in times.items()
         ]
         rows.append(["index ready", None, float(peer_ready), ready_after, None, None, None])
-        memory = [psutil.Process(it.process.pid).memory_info().rss / 1e6 for it in (peers, worker, contenders["MCP"])]
+        memory = [
+            psutil.Process(contender.process.pid).memory_info().rss / 1e6
+            for contender in (peers, worker, contenders["MCP"])
+        ]
         rows.append(["memory, MB", None, *memory, None, None])
     measure.table(f"{name}, ms", [*contenders, "bare / worker"], rows)
     return {label: times[label] for label in asked}

@@ -62,7 +62,9 @@ def run(root):
     seconds, children = time.perf_counter() - started, process.children()
     worker.close()
     assert not any(child.is_running() for child in children)
-    assert sorted(written) == sorted(line for it in root.glob("journal*") for line in it.read_text().splitlines())
+    assert sorted(written) == sorted(
+        line for journal in root.glob("journal*") for line in journal.read_text().splitlines()
+    )
     return [*outcomes.most_common(), ("seconds", seconds), ("MB after each 2,000 calls", " ".join(map(str, memory)))]
 
 

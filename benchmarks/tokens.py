@@ -23,7 +23,7 @@ if __name__ == "__main__":
 
         contenders = clients.Bare(trees.django()), clients.Cli(trees.django())
         rows = [
-            [label, *(f"{peers.ask('tokens', it.call(tool, **arguments)):,}" for it in contenders)]
+            [label, *(f"{peers.ask('tokens', contender.call(tool, **arguments)):,}" for contender in contenders)]
             for label, (tool, arguments) in queries.TREES["Django"][1].items()
         ]
         measure.table("Answer on Django, tokens", ["bare, uncut", "ocbb, first page"], rows)

@@ -33,7 +33,7 @@ def interfaces(root):
 
 def medians(cycles):
     """Each cycle is a dict of calls that must run in order."""
-    return {name: statistics.median(it[name] for it in cycles) for name in cycles[0]}
+    return {name: statistics.median(sample[name] for sample in cycles) for name in cycles[0]}
 
 
 def worktrees(scratch):
@@ -58,8 +58,12 @@ def worktrees(scratch):
 
                 return {name: measure.once(lambda name=name: one(name)) for name in bare}
 
-            found = [medians([cycle(it) for _ in range(3)]) for it in (None, *callers.values())]
-        measure.table(f"Worktrees, {label}, ms", ["git", *callers], [[it, *(row[it] for row in found)] for it in bare])
+            found = [medians([cycle(caller) for _ in range(3)]) for caller in (None, *callers.values())]
+        measure.table(
+            f"Worktrees, {label}, ms",
+            ["git", *callers],
+            [[step_name, *(row[step_name] for row in found)] for step_name in bare],
+        )
 
 
 def web(scratch):
@@ -85,8 +89,10 @@ def web(scratch):
                 for size in ("small", "large"):
                     arguments = {key: f"https://{size}.example/"}
                     calls = {
-                        name: lambda it=it, tool=tool, arguments=arguments: it.call(f"firecrawl_{tool}", **arguments)
-                        for name, it in callers.items()
+                        name: lambda caller=caller, tool=tool, arguments=arguments: caller.call(
+                            f"firecrawl_{tool}", **arguments
+                        )
+                        for name, caller in callers.items()
                     }
                     rows.append([f"{tool}, {size}", *measure.race(calls, 0.6, 9).values()])
             measure.table("Firecrawl on loopback, ms", callers, rows)
@@ -109,7 +115,9 @@ def web(scratch):
                 found[0] |= {"start": start, "close": take(client, "close")}
                 columns += found
             header = [f"{name}, {page}" for name in ("worker", "MCP") for page in ("form", "1,500 links")]
-            measure.table("Browser, ms", header, [[name, *(it.get(name) for it in columns)] for name in columns[0]])
+            measure.table(
+                "Browser, ms", header, [[name, *(column.get(name) for column in columns)] for name in columns[0]]
+            )
             print(f"\nCLI, start to close: {take(callers['CLI'], 'navigate', value=site.url):.0f} ms")
 
 
@@ -151,7 +159,7 @@ def sessions(scratch, version):
     with host.serve(script) as server:
         server.prompt()
         wait_for(lambda: server.model.finished, 300)
-    rows = [[name, *(it[name] for it in columns)] for name in columns[0]]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
     measure.table(f"OpenCode {version}, ms", ["1 session, 20 KB", "41 sessions, one of 2 MB"], rows)
 
 
@@ -159,8 +167,8 @@ if __name__ == "__main__":
     parts = {
         "worktrees": worktrees,
         "web": web,
-        "v1": lambda it: sessions(it, "v1"),
-        "v2": lambda it: sessions(it, "v2"),
+        "v1": lambda place: sessions(place, "v1"),
+        "v2": lambda place: sessions(place, "v2"),
     }
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:

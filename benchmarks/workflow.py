@@ -75,8 +75,10 @@ def _git_rows():
             box.fill({f"{n % 50}/{n}.txt": "new\n" * 50 for n in range(files)})
             for action in ("status", "diff"):
                 contenders = {
-                    "git": lambda it=action, at=folder: subprocess.run(["git", it], cwd=at, capture_output=True),
-                    "tool": lambda it=action, at=box: at.call("git", action=it),
+                    "git": lambda subcommand=action, at=folder: subprocess.run(
+                        ["git", subcommand], cwd=at, capture_output=True
+                    ),
+                    "tool": lambda subcommand=action, at=box: at.call("git", action=subcommand),
                 }
                 yield [f"{action}, {label}", *measure.race(contenders).values()]
 

@@ -63,6 +63,8 @@ def slow_search(binaries, tmp_path, monkeypatch):
 
     def running(pid):
         with contextlib.suppress(psutil.NoSuchProcess):
-            return next((it for it in psutil.Process(pid).children(recursive=True) if it.name() == "sleep"), None)
+            return next(
+                (child for child in psutil.Process(pid).children(recursive=True) if child.name() == "sleep"), None
+            )
 
     return lambda pid: wait_for(lambda: running(pid))

@@ -19,7 +19,7 @@ def test_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists()
         headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if fragment else [""]
-        assert fragment in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings]
+        assert fragment in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def test_the_readme_lists_every_page():

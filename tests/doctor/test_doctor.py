@@ -22,7 +22,7 @@ def found(box, *checks, below=""):
 
 
 def levels(box, *checks, **where):
-    return [it.level for it in found(box, *checks, **where)]
+    return [finding.level for finding in found(box, *checks, **where)]
 
 
 def mend(directory, finding):
@@ -35,9 +35,9 @@ def mend(directory, finding):
 def test_the_exit_code_gates_and_each_failure_has_a_fix(box):
     done = box.cli("doctor", "--json")
     report = json.loads(done.stdout)
-    failures = [it for it in report["checks"] if it["level"] == "fail"]
-    assert (done.returncode, report["ok"], [it["check"] for it in failures]) == (1, False, ["plugin", "host"])
-    assert all(it["fix"] for it in failures)
+    failures = [finding for finding in report["checks"] if finding["level"] == "fail"]
+    assert (done.returncode, report["ok"], [finding["check"] for finding in failures]) == (1, False, ["plugin", "host"])
+    assert all(finding["fix"] for finding in failures)
     api.install()
     done = box.cli("doctor", "--skip", "host")
     assert (done.returncode, "0 failures" in done.stdout, "ran a search" in done.stdout) == (0, True, True)
@@ -77,7 +77,7 @@ def test_binaries(box, monkeypatch):
     assert levels(box, "binaries") == ["ok", "ok"]
     monkeypatch.setenv("OCBB_RG", "/bin/true")
     monkeypatch.delenv("OCBB_AST_GREP")
-    fixes = [it.fix for it in found(box, "binaries") if it.level == "fail"]
+    fixes = [finding.fix for finding in found(box, "binaries") if finding.level == "fail"]
     assert fixes == ["unset OCBB_RG; ocbb bin install rg", "ocbb bin install ast-grep"]
 
 
@@ -119,9 +119,9 @@ def test_a_host_that_does_not_start(box, tmp_path):
 def test_a_missing_part_warns_only_if_it_is_wanted(box, configure):
     assert not {"warn", "fail"} & set(levels(box, "lsp", "optional"))
     configure("ocbb.json", {"tools": {"browser": True}, "lsp": {"zls": {"command": ["zls"], "extensions": [".zig"]}}})
-    warnings = [it for it in found(box, "lsp", "optional") if it.level == "warn"]
+    warnings = [finding for finding in found(box, "lsp", "optional") if finding.level == "warn"]
     assert "zls" in warnings[0].message and "browser" in warnings[1].message
-    assert all(it.fix for it in warnings)
+    assert all(finding.fix for finding in warnings)
 
 
 def test_status_shows_each_scope_and_survives_a_malformed_file(box):
@@ -130,7 +130,7 @@ def test_status_shows_each_scope_and_survives_a_malformed_file(box):
     box.write("opencode.json", "{")
     done = box.cli("status", "--json")
     home, project = json.loads(done.stdout)["scopes"]
-    assert [(it["name"], it["state"]) for it in home["entries"] + project["entries"]] == [
+    assert [(entry["name"], entry["state"]) for entry in home["entries"] + project["entries"]] == [
         ("ocbb", "installed"),
         ("x", "installed"),
     ]
@@ -147,8 +147,8 @@ def test_models_and_their_fallbacks(box, configure):
 
     [missing] = verdicts()
     assert (missing.level, "ocbb.json" in missing.fix) == ("fail", True)
-    assert [it.level for it in verdicts(model_fallback=True)] == ["ok"]
-    assert [it.level for it in verdicts(disabled_agents=["oracle"])] == ["ok"]
+    assert [finding.level for finding in verdicts(model_fallback=True)] == ["ok"]
+    assert [finding.level for finding in verdicts(disabled_agents=["oracle"])] == ["ok"]
     agents = {"oracle": {"model": "b/big", "fallback_models": ["a/gone", "a/small"]}}
     replaced, dead = verdicts(model_fallback=True, agents=agents)
     assert (replaced.level, replaced.fix, "a/small stands in" in replaced.message) == (

@@ -41,7 +41,7 @@ def local(*command, **more):
 def statuses(box, *arguments):
     done = box.cli("mcp-status", "--json", *arguments)
     assert not done.stderr
-    return done.returncode, {it["name"]: it for it in json.loads(done.stdout)["servers"]}
+    return done.returncode, {row["name"]: row for row in json.loads(done.stdout)["servers"]}
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_the_layers_merge_and_nothing_is_started(box, configure):
     configure("opencode.json", {"mcp": servers | {"context7": local("/bin/true", "{env:NO_SUCH}")}})
     box.write("opencode.jsonc", '{"mcp": {"b": {"enabled": false}, "servers": {"c": {"type": "local"}}}}')
     code, found = statuses(box)
-    assert {name: it["state"] for name, it in found.items()} == {
+    assert {name: row["state"] for name, row in found.items()} == {
         **dict.fromkeys(["websearch", "context7", "a"], "configured"),
         **dict.fromkeys(["grep_app", "b", "banned"], "off"),
         "c": "failed",
@@ -90,14 +90,14 @@ def test_a_probe_shakes_hands_with_each_server(box, configure, refusing, monkeyp
             "broken": f"{refusing}/500?k=hunter2-b",
             "closed": f"http://127.0.0.1:{closed.getsockname()[1]}/hunter2-c",
         }
-        servers = {name: {"type": "remote", "url": it} for name, it in remotes.items()} | {
+        servers = {name: {"type": "remote", "url": address} for name, address in remotes.items()} | {
             "stdio": local(*ECHO, "word"),
             "dies": local("/bin/sh", "-c", 'echo "bad login $V" >&2', environment={"V": "{env:WHAT}"}),
             "absent": local("no-such-program"),
         }
         configure("opencode.json", {"mcp": servers | {"hangs": local("/bin/sleep", "100")}})
         code, found = statuses(box, "--probe", "--timeout", "120", *servers)
-    assert {name: it["state"] for name, it in found.items()} == {
+    assert {name: row["state"] for name, row in found.items()} == {
         **dict.fromkeys(["http", "sse", "stdio"], "connected"),
         **dict.fromkeys(["broken", "closed", "dies", "absent"], "failed"),
         "sign-in": "needs-auth",

@@ -50,7 +50,7 @@ def browse(box, home, chromium):
 
     def call(*steps, session="", cancel=None):
         context = Context(box.project, box.access, cancel or Cancel(), caller=Caller(session, "vision"))
-        listed = [it if isinstance(it, dict) else step(*it) for it in steps]
+        listed = [given if isinstance(given, dict) else step(*given) for given in steps]
         return registry.named("web_browser").call({"steps": listed}, context)
 
     def refused(*steps):
@@ -75,7 +75,7 @@ def test_every_action(browse, url, chromium):
     tree = browse(("navigate", "", url), ("snapshot",)).text
     assert f"Page: {url}/ Form" in tree and browse.value("document.hasFocus()")
     assert tree.count("kept") == 1 and 'StaticText "mm"' in tree
-    name, framed = (re.search(rf'textbox "{it}" \[ref=(e\d+)', tree)[1] for it in ("Name", "Framed"))
+    name, framed = (re.search(rf'textbox "{label}" \[ref=(e\d+)', tree)[1] for label in ("Name", "Framed"))
     browse(("fill", name, "Zoë"), ("type", name, " 😀"), ("select", "#size", "Large"), ("hover", "#out"))
     browse(("fill", "#day", "2031-02-03"), ("fill", "#rich", "new"), ("fill", framed, "inside"))
     code = "[document.querySelector('#name').value, size.value, out.title, day.value, rich.innerText]"
@@ -139,7 +139,9 @@ def test_text_stays_text_and_failures_and_crashes_are_told(browse, url):
     assert "[Cut: the result has" in browse(("evaluate", "", "'é'.repeat(1e5)")).text
     for victims in ("chrom", ""):  # the browser alone, then its daemon as well
         assert "Form" in browse(("navigate", "", url)).text
-        for process in (doomed := [it for it in browse.processes() if running(it) and victims in it.name()]):
+        for process in (
+            doomed := [process for process in browse.processes() if running(process) and victims in process.name()]
+        ):
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
         wait_for(lambda doomed=doomed: not any(map(running, doomed)))
@@ -200,15 +202,15 @@ def test_nothing_is_requested_before_it_is_allowed(browse, box, site, monkeypatc
         text = browse(("navigate", "", url), ("evaluate", "", REQUESTS % closed.url)).text
         assert text.endswith(f"permission: {closed.url}") and not closed.requests
         browse(("evaluate", "", REQUESTS % closed.url), ("evaluate", "", REQUESTS % open_.url))
-        assert {"/image", "/frame", "/fetch", "/worker"} <= {it[0] for it in open_.requests}
-        assert [it.rpartition("/")[0] for it in asked] == ["", closed.url, open_.url]
+        assert {"/image", "/frame", "/fetch", "/worker"} <= {request[0] for request in open_.requests}
+        assert [address.rpartition("/")[0] for address in asked] == ["", closed.url, open_.url]
         popup = "document.body.innerHTML = '<a href=/private target=_blank>x</a>'"
         with contextlib.suppress(OcbbError):  # whether the step ends before the new tab has failed is a race
             browse(("evaluate", "", popup), ("click", "a"))
             wait_for(lambda: browse(("evaluate", "", "0")) and asked[-1] == "/private")
         assert asked[-1] == "/private"
         browse(("navigate", "", url))
-        assert "/private" not in [it[0] for it in site.requests]
+        assert "/private" not in [request[0] for request in site.requests]
         # A wait that runs out while the user thinks is begun again.
         monkeypatch.setattr(Driver, "send", watched)
         monkeypatch.setattr(run, "_SLOW_ANSWER", 0.01)
@@ -223,8 +225,13 @@ def test_sessions_are_apart_and_a_cancelled_or_idle_browser_closes(browse, url, 
     browse(("navigate", "", url), ("evaluate", "", "document.cookie = 'a=1'"), session="one")
     browse(("navigate", "", url), session="two")
     assert browse.value("[document.cookie, /Chrome/.test(navigator.userAgent)]", session="two") == ["", True]
-    daemons = [it for it in browse.processes() if it.name().startswith("agent-browser")]
-    assert not [it for daemon in daemons for it in daemon.net_connections() if it.status == psutil.CONN_LISTEN]
+    daemons = [process for process in browse.processes() if process.name().startswith("agent-browser")]
+    assert not [
+        connection
+        for daemon in daemons
+        for connection in daemon.net_connections()
+        if connection.status == psutil.CONN_LISTEN
+    ]
     threading.Timer(0.3, (cancel := Cancel()).set).start()
     with pytest.raises(CancelledError):
         browse(("evaluate", "", "while (true);"), session="one", cancel=cancel)
@@ -244,7 +251,9 @@ def test_the_command_saves_pictures_and_leaves_nothing_even_when_killed(browse, 
     )
     wait_for(lambda: site.requests, 90)
     started = browse.processes()
-    folder = next(it for it in started if it.name().startswith("agent-browser") and it.children()).environ()["HOME"]
+    folder = next(
+        process for process in started if process.name().startswith("agent-browser") and process.children()
+    ).environ()["HOME"]
     child.kill()
     child.wait()
     wait_for(lambda: not any(map(running, started)) and not os.path.exists(folder), 60)
@@ -255,9 +264,9 @@ def test_missing_parts_name_their_remedy(box, home, monkeypatch, url):
     monkeypatch.setattr("ocbb.features.browser.chrome._PLACES", ())
     monkeypatch.setenv("PATH", str(box.root))
     assert "apt install chromium" in box.refused("web_browser", steps=[step("navigate", value=url)])
-    parts = {it.name: it for it in optional.survey(str(box.root), Project(str(box.root)).config)}
-    assert [name for name, it in parts.items() if it.wanted] == ["Chrome or Chromium", "agent-browser"]
-    assert [name for name, it in parts.items() if it.available] == ["SQLite FTS5"]
+    parts = {part.name: part for part in optional.survey(str(box.root), Project(str(box.root)).config)}
+    assert [name for name, part in parts.items() if part.wanted] == ["Chrome or Chromium", "agent-browser"]
+    assert [name for name, part in parts.items() if part.available] == ["SQLite FTS5"]
     assert "ocbb bin install agent-browser" in parts["agent-browser"].remedy
 
 
@@ -274,5 +283,5 @@ def test_mcp_offers_the_families_that_need_no_host_and_shows_pictures(browse, bo
 
     names, shot = anyio.run(talk)
     assert {"memory_search", "worktree_remove", "web_browser"} <= names and "session_list" not in names
-    assert [it.type for it in shot.content] == ["text", "image"]
+    assert [block.type for block in shot.content] == ["text", "image"]
     wait_for(lambda: not browse.processes())

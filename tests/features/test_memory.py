@@ -40,8 +40,8 @@ def test_scopes_and_types(repo, past, home):
         return "".join(sorted(hit["text"][-1] for hit in hits))
 
     assert letters() == "abcdefg"
-    assert [letters(scope=it) for it in ("project", "global", "sessions")] == ["abc", "d", "efg"]
-    assert [letters(type=it) for it in ("memory", "note", "checkpoint", "message", "tool")] == [
+    assert [letters(scope=scope) for scope in ("project", "global", "sessions")] == ["abc", "d", "efg"]
+    assert [letters(type=kind) for kind in ("memory", "note", "checkpoint", "message", "tool")] == [
         "ad",
         "b",
         "cg",
@@ -194,7 +194,7 @@ def test_dotfiles_in_git_do_not_join_the_projects_in_a_home(home):
     one, two = Box(home / "one"), Box(home / "two")
     one.write("MEMORY.md", "zebra")
     two.write("MEMORY.md", "okapi")
-    assert [it.call("memory_search", query="zebra").found for it in (one, two)] == [True, False]
+    assert [checkout.call("memory_search", query="zebra").found for checkout in (one, two)] == [True, False]
 
 
 def test_another_format_or_a_damaged_file_is_refused_untouched(repo):

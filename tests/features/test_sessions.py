@@ -52,7 +52,7 @@ def test_secrets_and_protected_files_are_neither_shown_nor_searchable(past):
     for message in ("", past.transcripts["ses_1"][0].id):
         text = past.text("session_read", session_id="ses_1", message=message)
         assert "withheld" in text and "a1B2" not in text and "dotenvtext" not in text
-    assert not any(past.call_tool("session_search", query=it).found for it in ("ghp_a1", "dotenvtext"))
+    assert not any(past.call_tool("session_search", query=query).found for query in ("ghp_a1", "dotenvtext"))
 
 
 def test_a_search_says_what_it_could_not_see(past):

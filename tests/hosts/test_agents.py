@@ -16,8 +16,8 @@ def silent():
 
 
 def agents(server):
-    listed = [it for it in server.listing("/agent") if not it.get("hidden")]
-    return {it.get("id") or it["name"]: it for it in listed}
+    listed = [agent for agent in server.listing("/agent") if not agent.get("hidden")]
+    return {agent.get("id") or agent["name"]: agent for agent in listed}
 
 
 def writes(host):

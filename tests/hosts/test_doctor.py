@@ -18,8 +18,8 @@ def doctor(host, *arguments):
     env = host.env | {"PATH": f"{PROGRAMS[host.version].parent}{os.pathsep}{host.env['PATH']}"}
     done = subprocess.run([*OCBB, "doctor", "--json", *arguments], env=env, cwd=host.project, capture_output=True)
     found = {}
-    for it in json.loads(done.stdout)["checks"]:
-        found.setdefault((it["check"], it["level"]), []).append(it)
+    for finding in json.loads(done.stdout)["checks"]:
+        found.setdefault((finding["check"], finding["level"]), []).append(finding)
     return done.returncode, found
 
 

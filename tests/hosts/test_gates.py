@@ -43,7 +43,7 @@ def test_run_a_broken_test_a_new_error_and_an_open_todo_send_the_agent_back(host
         yield host.sh(f"{TEST} | cat")
         sent_back = yield "Fixed."
         assert 'old.py:2:1 error: "new_error" is not defined' in sent_back
-        assert not any(it in sent_back for it in ("old_error", "run_tests", "tidy up"))
+        assert not any(phrase in sent_back for phrase in ("old_error", "run_tests", "tidy up"))
         yield host.sh(f"sed -i /new_error/d old.py && {TEST}")
         assert "has not reviewed" in (yield "Fixed, really.")
         yield host.delegate("critic")
@@ -97,7 +97,7 @@ def test_run_a_loop_is_warned_and_stopped(host):
 
     model = host.run(script)
     assert len(model.requests) == 20
-    assert [at for at, it in enumerate(model.outputs, 1) if "At 20 times the session is stopped" in it] == [10]
+    assert [at for at, output in enumerate(model.outputs, 1) if "At 20 times the session is stopped" in output] == [10]
     assert "made the same call 20 times in a row" in printed(host)
     assert host.done.returncode == 1
 

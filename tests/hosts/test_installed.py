@@ -50,7 +50,7 @@ def test_hooks(bare_host, repo):
 
     host.play(script)
     assert not (repo.root / "forbidden").exists() and not (repo.root / "late").exists()
-    seen = [(it["tool"], it["args"].get("command")) for it in payloads(repo, "all")]
+    seen = [(payload["tool"], payload["args"].get("command")) for payload in payloads(repo, "all")]
     assert {("bash", "echo fine"), ("read", None)} <= set(seen)
     [after] = payloads(repo, "several")
     assert "one" in after.pop("output") and after.pop("callID")
@@ -79,7 +79,7 @@ def add_event_hooks(repo):
 
 def check_each_event_runs_once_in_its_own_project(host, server, repo):
     def seen(event):
-        return [it for it in payloads(repo, "events") if it["event"] == event]
+        return [payload for payload in payloads(repo, "events") if payload["event"] == event]
 
     wait_for(lambda: seen("session.idle"))
     server.compact()
@@ -89,7 +89,7 @@ def check_each_event_runs_once_in_its_own_project(host, server, repo):
     wait_for(lambda: seen("session.error"))
     server.request("DELETE", f"/session/{server.session}")
     wait_for(lambda: seen("session.deleted") and seen("session.created"))
-    assert {it["directory"] for it in payloads(repo, "events")} == {str(repo.root)}
+    assert {payload["directory"] for payload in payloads(repo, "events")} == {str(repo.root)}
     assert len(seen("permission.asked")) == 1
 
 

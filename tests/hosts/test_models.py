@@ -51,7 +51,7 @@ def test_parameters_follow_the_model_in_use_and_the_users_choice_wins(host):
             server.ask(*case)
             sent[case] = server.model.requests.pop()
     assert {case: reasoning(request) for case, request in sent.items()} == cases
-    temperatures = {case[:2]: it["temperature"] for case, it in sent.items() if "temperature" in it}
+    temperatures = {case[:2]: request["temperature"] for case, request in sent.items() if "temperature" in request}
     assert temperatures == {("explore", "anthropic/claude-sonnet-4-5"): 0.7, ("oracle", "openai/gpt-4.1"): 0.1}
     assert sent["reviewer", "openai/gpt-5.4", None]["text"]["verbosity"] == "high"
     assert "text" not in sent["reviewer", "anthropic/claude-opus-4-6", None]
@@ -72,7 +72,14 @@ def test_copilot_is_told_which_requests_an_agent_started(host, provider):
         wait_for(lambda: len(server.model.requests) == 4, 120)
         server.wait_until_idle()
         server.ask()
-    assert [it.get("x-initiator") for it in server.model.headers] == [None, "agent", "agent", None, None, None]
+    assert [headers.get("x-initiator") for headers in server.model.headers] == [
+        None,
+        "agent",
+        "agent",
+        None,
+        None,
+        None,
+    ]
 
 
 def test_a_missing_model_gives_way_to_the_agents_chain_then_the_global_one(host):
@@ -144,7 +151,7 @@ def test_a_run_goes_on_with_another_model_after_an_error_in_mid_answer(host, rep
 
 
 def test_refused_credentials_pass_over_the_provider_and_switching_is_bounded(host):
-    chain = ["anthropic/claude-opus-4-6", "openai/gpt-5.4", *(f"other/{it}" for it in "abcde")]
+    chain = ["anthropic/claude-opus-4-6", "openai/gpt-5.4", *(f"other/{letter}" for letter in "abcde")]
     host.settings(model_fallback=True, fallback_models=chain)
     host.failures |= {"claude-sonnet-4-5": 401, "gpt-5.4": 429}
     with host.serve(silent, providers=MAKERS | {"other": compatible(*"abcde")}) as server:

@@ -26,7 +26,7 @@ def endpoints(remote):
 def connected(server):
     """v2 connects after it has started, and does not wait."""
     listed = server.listing("/mcp")
-    states = listed if isinstance(listed, dict) else {it["name"]: it["status"] for it in listed}
+    states = listed if isinstance(listed, dict) else {entry["name"]: entry["status"] for entry in listed}
     return {name for name, state in states.items() if state["status"] == "connected"}
 
 
@@ -70,7 +70,7 @@ def test_servers_get_their_keys_and_only_the_agents_that_need_them(host, remote,
     sent = {speaker(request): request for request in server.model.requests}
     # Bytes keeps context7, because a rule against it would hit the user's own server too.
     assert {name for name in tools(sent["bytes"]) if name.endswith("_ask")} == {"context7_ask", "context7_admin_ask"}
-    assert {it for it in tools(sent["librarian"]) if it.endswith("_ask")} == {"websearch_ask", "context7_ask"}
+    assert {tool for tool in tools(sent["librarian"]) if tool.endswith("_ask")} == {"websearch_ask", "context7_ask"}
     assert resources(sent["librarian"])["MCP servers"] - {"grep_app"} == {"websearch", "context7"}
     assert resources(sent["explore"])["MCP servers"] == set()
     logs = "".join(path.read_text() for path in home.rglob("ocbb.log"))

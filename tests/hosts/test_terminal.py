@@ -14,7 +14,7 @@ def test_the_question_and_the_transcript_show_every_files_diff(host, repo, tmp_p
     repo.fill({"a.txt": "one\n", "b.txt": "two\n"})
 
     def script():
-        files = [{"filePath": f"{it}.txt", "edits": [{"op": "append", "lines": f"added to {it}"}]} for it in "ab"]
+        files = [{"filePath": f"{stem}.txt", "edits": [{"op": "append", "lines": f"added to {stem}"}]} for stem in "ab"]
         yield "edit", {"files": files}
 
     with terminal(host, script, tmp_path, permission={"edit": "ask"}) as screen:

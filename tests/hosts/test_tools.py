@@ -130,7 +130,9 @@ def test_file_mentions_are_anchored(host, repo):
     with host.serve(lambda: (step for step in ())) as server:
         server.prompt(mention=path.as_uri() + "?start=2&end=3")
         server.finish()
-    prompt = "\n".join(text_of(it) for it in server.model.requests[0]["messages"] if it["role"] == "user")
+    prompt = "\n".join(
+        text_of(message) for message in server.model.requests[0]["messages"] if message["role"] == "user"
+    )
     assert anchors(prompt) == repo.read("a b.txt", offset=2)
 
 

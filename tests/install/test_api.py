@@ -29,7 +29,7 @@ def inside(box, monkeypatch):
 
 
 def states(**where):
-    return {(it.kind, it.name): it.state for it in api.listing(**({"project": True} | where))}
+    return {(item.kind, item.name): item.state for item in api.listing(**({"project": True} | where))}
 
 
 @every_kind

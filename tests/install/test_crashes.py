@@ -39,7 +39,9 @@ def killed_at(step, action):
 
 def contents(root):
     """A kill may leave a staged file, or a directory, behind."""
-    return {name: it for name, it in snapshot(root).items() if it[1] is not False and not name.endswith(".tmp")}
+    return {
+        name: entry for name, entry in snapshot(root).items() if entry[1] is not False and not name.endswith(".tmp")
+    }
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -110,11 +112,14 @@ def test_simultaneous_runs_lose_nothing(box):
     before = snapshot(box.root)
 
     def together(commands):
-        runs = [subprocess.Popen([*OCBB, *it, "--project"], cwd=box.root, stdout=subprocess.DEVNULL) for it in commands]
+        runs = [
+            subprocess.Popen([*OCBB, *command, "--project"], cwd=box.root, stdout=subprocess.DEVNULL)
+            for command in commands
+        ]
         assert [run.wait() for run in runs] == [0] * len(runs)
 
     things = [(kind, name) for kind in ("instructions", "mcp") for name in "abc"]
     together([("add", *thing, "x") for thing in things])
-    assert [it[:3] for it in api.listing(project=box.root)] == [(*thing, "installed") for thing in things]
+    assert [entry[:3] for entry in api.listing(project=box.root)] == [(*thing, "installed") for thing in things]
     together([("remove", *thing) for thing in things])
     assert snapshot(box.root) == before

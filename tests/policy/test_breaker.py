@@ -51,7 +51,7 @@ def test_work_that_moves_is_left_alone(desk):
 
 def test_the_total_counts_across_a_restart_and_starts_anew_with_a_request(open_desk):
     desk = open_desk(circuit_breaker={"total_calls": 100})
-    calls = ((str(it), "") for it in itertools.count())
+    calls = ((str(number), "") for number in itertools.count())
     assert loop(desk, itertools.islice(calls, 99)) == (95, None)
     desk.ask()
     loop(desk, itertools.islice(calls, 50))
@@ -60,7 +60,9 @@ def test_the_total_counts_across_a_restart_and_starts_anew_with_a_request(open_d
 
 
 def test_the_default_total_is_4000():
-    reached = [[it.reached for it in faults(Tally(total), CircuitBreaker())] for total in (3799, 3800, 3999, 4000)]
+    reached = [
+        [fault.reached for fault in faults(Tally(total), CircuitBreaker())] for total in (3799, 3800, 3999, 4000)
+    ]
     assert reached == [[], [False], [False], [True]]
 
 

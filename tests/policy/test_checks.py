@@ -54,7 +54,7 @@ RUNNERS = {
 
 @pytest.mark.parametrize(("runner", "scripts"), RUNNERS.items())
 def test_the_usual_runners_are_known(runner, scripts):
-    assert [[it.runner for it in found(script)] for script in scripts] == [[runner]] * len(scripts)
+    assert [[check.runner for check in found(script)] for script in scripts] == [[runner]] * len(scripts)
 
 
 def test_other_commands_are_no_checks():
@@ -116,7 +116,7 @@ def test_the_config_names_more_checks():
     ],
 )
 def test_a_pass_clears_only_what_it_covers(failed, passed, clears):
-    assert any(it.covers(found(failed)[0]) for it in found(passed)) == clears
+    assert any(check.covers(found(failed)[0]) for check in found(passed)) == clears
 
 
 @pytest.fixture
@@ -140,7 +140,7 @@ def run(tmp_path, home):
         output = (done.stdout + done.stderr).decode()
         outcomes = script.results(done.returncode, output, exit_codes.finish(directory), str(root))
         assert not os.path.exists(directory)
-        return [f"{it.label} {it.status}" for it in outcomes]
+        return [f"{outcome.label} {outcome.status}" for outcome in outcomes]
 
     return run
 

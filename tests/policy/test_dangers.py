@@ -220,7 +220,8 @@ def test_any_text_is_judged_without_an_error(destruction):
     for _ in range(1500):
         script = " ".join(rng.choices(pieces, k=rng.randint(1, 12)))
         assert all(
-            it is None or it.startswith("ocbb refused") for it in (hangs.hang(parse(script)), destruction(script))
+            refusal is None or refusal.startswith("ocbb refused")
+            for refusal in (hangs.hang(parse(script)), destruction(script))
         )
 
 

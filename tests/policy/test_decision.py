@@ -23,20 +23,24 @@ FACTS = Facts(["a.py"], "now", ["a.py:1:1 error: no such name"], quality=[FAILED
 def test_one_continuation_names_every_open_gate_but_leaves_the_review_for_last():
     decision = decide(OPEN, FACTS, ALL)
     assert decision.action == "continue"
-    assert all(it in decision.text for it in ("`pytest -q` failed with exit code 1", "no such name", "write the docs"))
+    assert all(
+        phrase in decision.text for phrase in ("`pytest -q` failed with exit code 1", "no such name", "write the docs")
+    )
     assert "critic" not in decision.text
     assert "`critic`" in decide(RequestState(), FACTS._replace(errors=(), quality=()), ALL).text
 
 
 @pytest.mark.parametrize("gate", GATES)
 def test_each_gate_holds_alone(gate):
-    assert [it.gate for it in decide(OPEN, FACTS, Rules(frozenset([gate]), 5)).findings] == [gate]
+    assert [finding.gate for finding in decide(OPEN, FACTS, Rules(frozenset([gate]), 5)).findings] == [gate]
 
 
 def test_a_notice_lists_all_that_is_open():
     decision = decide(replace(OPEN, continuations=5), FACTS, ALL)
     assert decision.action == "give up"
-    assert all(it in decision.text for it in ("5 times", "pytest -q", "1 new error", "1 open item", "not reviewed"))
+    assert all(
+        phrase in decision.text for phrase in ("5 times", "pytest -q", "1 new error", "1 open item", "not reviewed")
+    )
 
 
 def test_a_long_list_is_cut():
@@ -114,4 +118,4 @@ def test_a_question_or_a_stated_block_hands_the_turn_over():
         "Blocked requests are now logged, and I am not blocked.",
         "",
     ]
-    assert [it for it in yielding + finished if closure.asks(it) or closure.is_blocked(it)] == yielding
+    assert [words for words in yielding + finished if closure.asks(words) or closure.is_blocked(words)] == yielding

@@ -194,12 +194,16 @@ def test_the_user_is_told_once_when_changes_cannot_be_followed(desk, monkeypatch
 
 def test_open_todos_continue_the_work(desk):
     def todos(*statuses):
-        desk.use("todowrite", {"todos": [{"content": f"step {it}", "status": it} for it in statuses]})
+        desk.use("todowrite", {"todos": [{"content": f"step {status}", "status": status} for status in statuses]})
 
     desk.sh(f"{MEND}; {TEST}")
     todos("completed", "in_progress", "pending")
     resume = desk.stop().resume
-    assert [it in resume for it in ("step completed", "step in_progress", "step pending")] == [False, True, True]
+    assert [phrase in resume for phrase in ("step completed", "step in_progress", "step pending")] == [
+        False,
+        True,
+        True,
+    ]
     todos("completed", "cancelled")
     assert desk.passes()
 

@@ -251,7 +251,9 @@ def test_an_early_stop_gives_the_same_page_and_marks_its_total(repo, monkeypatch
     with IndexedBox(repo.root) as box:
         for mode in ("files_with_matches", "content"):
             for offset in (0, 130):
-                fast, full = (it.call("grep", pattern="needle", output_mode=mode, offset=offset) for it in (box, repo))
+                fast, full = (
+                    searcher.call("grep", pattern="needle", output_mode=mode, offset=offset) for searcher in (box, repo)
+                )
                 assert (fast.data["files"], fast.data["next_offset"]) == (full.data["files"], full.data["next_offset"])
                 assert fast.data["total"] <= full.data["total"]
                 assert ("at least" in fast.text) == (not fast.data["total_is_exact"])

@@ -35,8 +35,8 @@ async def test_the_tools_are_listed_with_their_hints(box):
     async with connected(box) as session:
         tools = (await session.list_tools()).tools
     assert [tool.name for tool in tools] == list(registry.CORE)
-    assert {it.name for it in tools if it.annotations.destructive_hint} == {"ast_grep_replace", "hashline_edit"}
-    assert all(it.annotations.read_only_hint != it.annotations.destructive_hint for it in tools)
+    assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {"ast_grep_replace", "hashline_edit"}
+    assert all(tool.annotations.read_only_hint != tool.annotations.destructive_hint for tool in tools)
 
 
 async def test_grep_then_edit_then_grep(box):

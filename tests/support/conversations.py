@@ -74,7 +74,7 @@ class Conversations:
 
     def outputs(self, prompt):
         """What the tools answered, as of the last request that followed the prompt."""
-        return [text_of(it) for it in self.requests[prompt][-1]["messages"] if it["role"] == "tool"]
+        return [text_of(message) for message in self.requests[prompt][-1]["messages"] if message["role"] == "tool"]
 
     def forget(self):
         self._scripts.clear()

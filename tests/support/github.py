@@ -7,7 +7,9 @@ import threading
 
 from tests.support.loopback import Quiet
 
-_PATCH = "".join(f"diff --git a/{it} b/{it}\n--- a/{it}\n+++ b/{it}\n@@ -0,0 +1 @@\n+in {it}\n" for it in ("a", ".env"))
+_PATCH = "".join(
+    f"diff --git a/{name} b/{name}\n--- a/{name}\n+++ b/{name}\n@@ -0,0 +1 @@\n+in {name}\n" for name in ("a", ".env")
+)
 _ABOUT = {"number": 7, "title": "Add a", "state": "OPEN", "baseRefName": "main", "headRefName": "x", "body": "Why."}
 
 

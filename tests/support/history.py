@@ -42,7 +42,7 @@ class History:
         return self.infos[session]
 
     def sessions(self, limit):
-        return sorted(self.infos.values(), key=lambda it: -it.updated)[:limit]
+        return sorted(self.infos.values(), key=lambda info: -info.updated)[:limit]
 
     def messages(self, session):
         self.fetched.append(session)

@@ -96,7 +96,9 @@ class Model(Loopback):
         if self._pending == _SPOKE:
             sent = text_of(body["messages"][-1])
         elif self._pending:
-            replies = {it["tool_call_id"]: text_of(it) for it in body["messages"] if it["role"] == "tool"}
+            replies = {
+                message["tool_call_id"]: text_of(message) for message in body["messages"] if message["role"] == "tool"
+            }
             names, many = self._pending
             outputs = [replies.get(name) for name in names]
             self.outputs += outputs

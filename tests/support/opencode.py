@@ -87,7 +87,7 @@ class Host:
             "models": {name: {"name": name, "limit": {"context": 10**7, "output": 10**4}, "modalities": _MODALITIES}},
         }
         every = {"mock": provider} | {
-            key: it | {"options": provider["options"]} for key, it in (providers or {}).items()
+            key: extra | {"options": provider["options"]} for key, extra in (providers or {}).items()
         }
         config = {"provider": every, "model": f"mock/{name}", "enabled_providers": list(every)}
         (self.config_dir / "opencode.json").write_text(json.dumps(config | {"share": "disabled"} | settings))

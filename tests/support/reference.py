@@ -21,7 +21,7 @@ def _kind(node):
     if "anyOf" in node:
         return " or ".join(map(_kind, node["anyOf"]))
     if "enum" in node:
-        return ", ".join(f"`{it}`" for it in node["enum"])
+        return ", ".join(f"`{choice}`" for choice in node["enum"])
     if "properties" in node:
         return f"{{{', '.join(node['properties'])}}}"
     return f"list of {_kind(node['items'])}" if "items" in node else node["type"]

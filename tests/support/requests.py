@@ -6,11 +6,11 @@ from tests.support.model import text_of
 
 
 def system(request):
-    return "\n".join(text_of(it) for it in request["messages"] if it["role"] == "system")
+    return "\n".join(text_of(message) for message in request["messages"] if message["role"] == "system")
 
 
 def said(request):
-    return "\n".join(text_of(it) for it in request["messages"] if it["role"] == "user")
+    return "\n".join(text_of(message) for message in request["messages"] if message["role"] == "user")
 
 
 def tools(request):

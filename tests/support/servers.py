@@ -50,7 +50,7 @@ def configure(home, **settings):
 
 
 def places(result, key="locations"):
-    return [(it["path"], it["line"], it["column"]) for it in result.data[key]]
+    return [(place["path"], place["line"], place["column"]) for place in result.data[key]]
 
 
 PYTHON = {

@@ -58,7 +58,7 @@ class Box:
 
     def call(self, tool, **arguments):
         result = registry.named(tool).call(arguments, Context(self.project, self.access, Cancel()))
-        for change in filter(lambda it: it.writes and not it.target, result.changes):
+        for change in filter(lambda planned: planned.writes and not planned.target, result.changes):
             _check_remembered(change.path, change.writes.after.label)
         return result
 

@@ -21,11 +21,11 @@ class Client:
     async def request_permission(self, session_id, tool_call, options, **_):
         kind = "reject_once" if self.questions else "allow_once"
         self.questions.append(tool_call.model_dump())
-        choice = next(it.option_id for it in options if it.kind == kind)
+        choice = next(option.option_id for option in options if option.kind == kind)
         return RequestPermissionResponse(outcome=AllowedOutcome(outcome="selected", option_id=choice))
 
     def commands(self):
-        return {it["name"] for update in self.updates for it in update.get("available_commands", ())}
+        return {command["name"] for update in self.updates for command in update.get("available_commands", ())}
 
 
 def append(line):
@@ -52,8 +52,8 @@ def test_agents_commands_tools_and_questions_come_through(lab, version):
             return session.model_dump()
 
     session = asyncio.run(asyncio.wait_for(talk(), 180))
-    modes = next(it for it in session["config_options"] if it["id"] == "mode")
-    assert (modes["current_value"], {it["value"] for it in modes["options"]}) == (
+    modes = next(option for option in session["config_options"] if option["id"] == "mode")
+    assert (modes["current_value"], {choice["value"] for choice in modes["options"]}) == (
         "bytes",
         {"bytes", "build", "plan", "mine"},
     )

@@ -50,15 +50,15 @@ def test_choices_and_files_reach_the_model_and_bad_ones_start_nothing(lab, repo)
 
     threads.send(thread, lab.script("the same"))
     threads.send(thread, lab.script("a new model"), model="mock/org/blind", reasoning="low")
-    same, another = (lab.model.requests[it][0] for it in ("the same", "a new model"))
+    same, another = (lab.model.requests[prompt][0] for prompt in ("the same", "a new model"))
     assert (same["reasoning_effort"], "You rhyme." in json.dumps(same)) == ("high", True)
     assert (another["model"], another["reasoning_effort"]) == ("org/blind", "low")
 
     # By its own model, or by one that its caller names, no subagent gets round the list.
     parts = [delegate("rich", lab.script("part one")), delegate("general", lab.script("part two"), model="mock/dear")]
     threads.new(lab.script("hand out", *parts, delegate("general", lab.script("part three"))))
-    assert [len(lab.model.requests[f"part {it}"]) for it in ("one", "two", "three")] == [0, 0, 1]
-    assert all("mock/dear is not in threads.models" in it for it in lab.model.outputs("hand out")[:2])
+    assert [len(lab.model.requests[f"part {number}"]) for number in ("one", "two", "three")] == [0, 0, 1]
+    assert all("mock/dear is not in threads.models" in output for output in lab.model.outputs("hand out")[:2])
 
 
 def test_titles_and_summaries_keep_to_the_allowlist(lab):

@@ -37,8 +37,8 @@ def test_another_command_steers_and_stops_a_turn_on_a_private_server(lab):
     assert "Stopped" in lab.run("thread", "stop", thread)
     code, lines = rest(child)
     assert (code, lines[-1]["status"]) == (130, "interrupted")
-    assert [it["text"] for it in lines if it["type"] == "prompt"] == ["begin", "turn left"]
-    assert "The agent never got: too late" in [it.get("text") for it in lines]
+    assert [line["text"] for line in lines if line["type"] == "prompt"] == ["begin", "turn left"]
+    assert "The agent never got: too late" in [line.get("text") for line in lines]
 
     assert not threads.stop(thread)
     with pytest.raises(OcbbError, match="No turn"):
@@ -64,7 +64,7 @@ def test_signals_and_time_limits_interrupt_the_turn_but_leave_a_shared_server(la
     lab.script("the part", hold := Hold())
     lab.script("the task", delegate("general", "the part", background=True), "Waiting.", Hold())
     child = lab.start("thread", "new", "the task", "--json")
-    thread = next(it for it in map(json.loads, child.stdout) if it.get("text") == "Waiting.")["thread"]
+    thread = next(line for line in map(json.loads, child.stdout) if line.get("text") == "Waiting.")["thread"]
     hold.wait()
     assert threads.stop(thread)
     assert rest(child)[0] == 130

@@ -13,8 +13,8 @@ def test_the_exit_code_tells_met_gates_from_unmet_ones(served, repo):
     served.script("mend it", write("a.txt", "bad\n"), CHECK, "Done!", write("a.txt", "good\n"), CHECK, "Really done.")
     lines = served.lines("new", "mend it", "--mode", "auto")
     assert (lines[0]["agent"], lines[-1]["status"], lines[-1]["text"]) == ("bytes", "succeeded", "Really done.")
-    assert [it["source"] for it in lines if it["type"] == "notice"] == ["ocbb"]
-    assert [it["exit_code"] for it in lines if it["type"] == "result" and it["kind"] == "command"] == [2, 0]
+    assert [line["source"] for line in lines if line["type"] == "notice"] == ["ocbb"]
+    assert [line["exit_code"] for line in lines if line["type"] == "result" and line["kind"] == "command"] == [2, 0]
 
     end = served.lines("send", "last", served.script("break it", write("a.txt", "bad\n"), CHECK), code=3)[-1]
     assert end["status"] == "unmet" and "make test" in end["unmet"][0]

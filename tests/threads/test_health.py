@@ -18,7 +18,7 @@ from tests.support.threads import free_ports, shell
 
 def doctor(lab, **env):
     """The exit code of `ocbb doctor`, and the level, message and fix of its check of threads."""
-    child = lab.start("doctor", "--json", *(f"--skip={it}" for it in CHECKS if it != "threads"), env=env)
+    child = lab.start("doctor", "--json", *(f"--skip={check}" for check in CHECKS if check != "threads"), env=env)
     [found] = json.loads(child.communicate(timeout=180)[0])["checks"]
     return child.returncode, found["level"], found["message"], found["fix"]
 

@@ -19,7 +19,7 @@ def test_a_threads_life_from_the_shell(served):
     thread = served.lines("new", "--title", "Steps", "step", "1")[0]["thread"]
     assert served.lines("send", thread, "-", stdin="\ufeffstep 2")[0]["server"] == "up"
     assert "added new 3.txt (+1 -0)" in served.run("thread", "send", "last", "step 3")
-    assert [it["file"] for it in served.lines("diff", thread, "--turn", "2")] == ["a.txt", "new 2.txt"]
+    assert [patch["file"] for patch in served.lines("diff", thread, "--turn", "2")] == ["a.txt", "new 2.txt"]
 
     fork = served.run("thread", "fork", thread, "--at", "1").strip()
     served.run("thread", "send", fork, served.script("in the fork"))
@@ -38,13 +38,13 @@ def test_a_threads_life_from_the_shell(served):
     assert served.lines("list", "-n", "1")[0]["id"] == thread
     assert "Compacted the context." in served.run("thread", "compact", thread)
     served.run("thread", "rename", fork, "Größe \"&' <x>")
-    assert {(it["id"], it["title"], it["state"]) for it in served.lines("list")} == {
+    assert {(row["id"], row["title"], row["state"]) for row in served.lines("list")} == {
         (thread, "Steps", "succeeded"),
         (fork, "Größe \"&' <x>", "succeeded"),
     }
     assert served.lines("list", "-C", str(served.home)) == []
     served.run("thread", "discard", thread)
-    assert {thread, fork} & {it["id"] for it in served.lines("list", "--all", "-C", str(served.home))} == {fork}
+    assert {thread, fork} & {row["id"] for row in served.lines("list", "--all", "-C", str(served.home))} == {fork}
     assert "no thread" in served.run("thread", "stop", thread, code=2)
     assert "no thread's id" in served.run("thread", "show", "../config", code=2)
 

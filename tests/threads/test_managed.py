@@ -19,7 +19,7 @@ def get(url, password=None):
 
 
 def states():
-    return [it.state for it in managed.status()]
+    return [status.state for status in managed.status()]
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
@@ -28,15 +28,17 @@ def test_up_restart_and_down(lab, version):
     said = lab.up(*["--opencode", "v1"] * (version == "v1"))
     server, web = managed.status()
     password = Path(managed.password_file()).read_text().strip()
-    assert (server.url, web.url) == tuple(f"http://127.0.0.1:{lab.env[it]}" for it in ("OCBB_PORT", "OCBB_WEB_PORT"))
+    assert (server.url, web.url) == tuple(
+        f"http://127.0.0.1:{lab.env[variable]}" for variable in ("OCBB_PORT", "OCBB_WEB_PORT")
+    )
     assert (states(), server.version[0]) == (["running", "running"], version[1])
     assert len(password) > 30 and password not in said
     assert all(not path.stat().st_mode & 0o077 for path in Path(records.directory()).iterdir() if path.name != "lock")
     record = records.load(records.MANAGED)
-    for it, path in ((server, "/session"), (web, "/session")):
-        url = it.url + "/api" * (version == "v2") + path
+    for service, path in ((server, "/session"), (web, "/session")):
+        url = service.url + "/api" * (version == "v2") + path
         assert (get(url).status_code, get(url, password).status_code) == (401, 200)
-        listening = [each for each in record.process(it.pid).net_connections() if each.status == "LISTEN"]
+        listening = [each for each in record.process(service.pid).net_connections() if each.status == "LISTEN"]
         assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
     assert "<html" in get(web.url, password).text
 
@@ -60,8 +62,8 @@ def test_up_restart_and_down(lab, version):
 
 def test_simultaneous_starts_a_crash_and_a_reused_process_id(lab):
     others = [lab.start("up") for _ in range(2)]
-    said = [lab.up(), *(it.communicate(timeout=120)[0] for it in others)]
-    assert sum("was up already" in it for it in said) == 2
+    said = [lab.up(), *(process.communicate(timeout=120)[0] for process in others)]
+    assert sum("was up already" in output for output in said) == 2
 
     record = records.load(records.MANAGED)
     record.process(record.web_pid).kill()

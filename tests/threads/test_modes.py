@@ -59,7 +59,7 @@ def test_each_mode_with_nobody_to_ask(lab, repo):
 
     threads.send(turn.thread, lab.script("still auto", shell("touch kept"), delegate("general", "x")), subagents=False)
     assert made("kept") and "subagent" not in offered(lab, "still auto")
-    assert not [it for it in lab.seen("Result") if it.subagent and it.subject.startswith("general")]
+    assert not [result for result in lab.seen("Result") if result.subagent and result.subject.startswith("general")]
     threads.send(threads.fork(turn.thread), lab.script("now full", shell("touch denied-third")), mode="full")
     assert made("third") and "subagent" not in offered(lab, "now full")
 

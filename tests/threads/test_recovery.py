@@ -33,8 +33,8 @@ def test_a_cut_or_silent_connection_loses_nothing(served, monkeypatch):
         wait_for(lambda: direct.info("last").state == "failed", 60)
         wire.refusing = False
         assert (future.result().exit_code, future.result().error) == (1, "scripted 400")
-        assert [it.text for it in served.seen("Text")] == ["Before.", "From the subagent."]
-        assert [it.tool for it in served.seen("Result")] == ["write", "subagent"]
+        assert [entry.text for entry in served.seen("Text")] == ["Before.", "From the subagent."]
+        assert [entry.tool for entry in served.seen("Result")] == ["write", "subagent"]
 
         # The stream stays open and says nothing, while a subagent waits for a permission.
         served.script("the other part", shell("true"))
@@ -59,7 +59,7 @@ def test_a_killed_server_fails_the_turn_and_the_thread_goes_on(lab):
     record.process().kill()
     lines = [json.loads(line) for line in child.stdout]
     assert (child.wait(60), lines[-1]["error"]) == (1, "The server stopped before the turn ended.")
-    assert [it["file"] for it in lines[-3]["patches"]] == ["b.txt"]
+    assert [patch["file"] for patch in lines[-3]["patches"]] == ["b.txt"]
 
     threads = lab.client()
     assert threads.info("last").state == "unfinished"

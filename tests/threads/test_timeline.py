@@ -32,20 +32,20 @@ def test_one_command_runs_a_turn_on_a_private_server_and_shows_everything(lab):
     assert (lines[0]["type"], lines[0]["server"], lines[0]["model"]) == ("start", "private", "mock/claude-test")
     assert [line["type"] for line in lines[-3:]] == ["diff", "usage", "end"]
     assert (lines[-1]["status"], lines[-1]["text"]) == ("succeeded", "Finished.")
-    assert [(it["attempt"], it["error"]) for it in kinds["retry"]] == [(2, "scripted 429")]
-    assert [(it["depth"], it["text"]) for it in kinds["text"]] == [
+    assert [(entry["attempt"], entry["error"]) for entry in kinds["retry"]] == [(2, "scripted 429")]
+    assert [(entry["depth"], entry["text"]) for entry in kinds["text"]] == [
         (0, "Looking\u2028now \x1b]0;x\x07"),
         (1, "Inner answer."),
         (0, "Finished."),
     ]
-    assert [it["text"] for it in kinds["reasoning"]] == ["Hm."]
-    results = {it["tool"]: it for it in kinds["result"]}
-    assert [it["kind"] for it in kinds["call"]] == ["read", "search", "edit", "subagent", "command", "edit"]
+    assert [entry["text"] for entry in kinds["reasoning"]] == ["Hm."]
+    results = {entry["tool"]: entry for entry in kinds["result"]}
+    assert [entry["kind"] for entry in kinds["call"]] == ["read", "search", "edit", "subagent", "command", "edit"]
     assert (results["shell"]["depth"], results["shell"]["exit_code"]) == (1, 3)
     assert results["subagent"]["subagent"] == results["shell"]["thread"]
     assert lines.index(results["shell"]) < lines.index(results["subagent"])
     assert "+two" in results["edit"]["patches"][0]["patch"]
-    assert [it["file"] for it in lines[-3]["patches"]] == ["a.txt", "big.txt"]
+    assert [patch["file"] for patch in lines[-3]["patches"]] == ["a.txt", "big.txt"]
     for text in (lines[-3]["patches"][1]["patch"], kinds["call"][-1]["input"]["content"]):
         assert len(text.encode()) <= 65536
         assert "first\n" in text[:200] and text.endswith("last\n")
@@ -57,8 +57,8 @@ def test_one_command_runs_a_turn_on_a_private_server_and_shows_everything(lab):
     lab.up()
     shown = lab.lines("show", "last")
     same = ("prompt", "text", "call", "result", "diff", "end")
-    assert sorted(json.dumps(it) for it in shown if it["type"] in same) == sorted(
-        json.dumps(it) for it in lines if it["type"] in same
+    assert sorted(json.dumps(entry) for entry in shown if entry["type"] in same) == sorted(
+        json.dumps(entry) for entry in lines if entry["type"] in same
     )
     readable = lab.run("thread", "show", "last")
     for expected in ("> the task", "* read a.txt", "  +two", "  | $ echo inner; exit 3", "  |   exit 3", "Done."):
@@ -93,8 +93,8 @@ def test_a_background_subagent_is_part_of_the_turn(served):
     threads = served.client(on_entry=note)
     turn = threads.new("the task")
     assert (turn.status, turn.text) == ("succeeded", "All in.")
-    assert [it.text for it in served.seen("Text")] == ["Waiting.", "Reported.", "All in."]
-    assert [it.file for it in turn.patches] == ["b.txt", "c.txt"]
+    assert [entry.text for entry in served.seen("Text")] == ["Waiting.", "Reported.", "All in."]
+    assert [patch.file for patch in turn.patches] == ["b.txt", "c.txt"]
     assert threads.rewind(turn.thread, 0)[:3] == (1, ["b.txt", "c.txt"], [])
 
 
@@ -116,7 +116,7 @@ def test_an_automatic_compaction_is_shown(served):
     assert (served.seen("Usage")[0].context, served.seen("Usage")[0].context_limit) == (59_510, 60_000)
     served.model.prompt_tokens = 100
     turn = threads.send(thread, served.script("go on", "Went on."))
-    assert [(it.reason, it.error) for it in served.seen("Compaction")] == [("auto", None)]
+    assert [(entry.reason, entry.error) for entry in served.seen("Compaction")] == [("auto", None)]
     assert (turn.text, turn.usage.context) == ("Went on.", 110)
 
 

@@ -74,7 +74,7 @@ def test_rename(box):
     assert box.edit("new/c", APPEND, rename="new/../new/c").startswith("Updated")
     assert box.edit("new/c", {"op": "prepend", "lines": "0"}, rename="d").startswith("Renamed `new/c` to `d`: 1 edit")
     assert box.bytes("d") == b"0\na\nnew\n"
-    assert "clashes" in box.refused("hashline_edit", files=[{"filePath": it, "rename": "e"} for it in "bd"])
+    assert "clashes" in box.refused("hashline_edit", files=[{"filePath": name, "rename": "e"} for name in "bd"])
 
 
 def test_paths_are_the_workspaces_and_stay_inside_it(box, tmp_path, monkeypatch):

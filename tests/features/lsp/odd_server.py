@@ -8,7 +8,7 @@ FAULT = sys.argv[1]
 MESSAGES = ["bad: str | int", "bad: int | str", "worse"] if FAULT == "repeats" else ["bad"]
 EDITS = {
     "moves": lambda uri: {"documentChanges": [{"kind": "rename", "oldUri": uri, "newUri": f"{uri}2"}]},
-    "overlaps": lambda uri: {"changes": {uri: [{"range": span(0, it, 3), "newText": "x"} for it in (0, 1)]}},
+    "overlaps": lambda uri: {"changes": {uri: [{"range": span(0, column, 3), "newText": "x"} for column in (0, 1)]}},
     "escapes": lambda uri: {
         "changes": {uri.replace("/project/", "/"): [{"range": span(0, 0, 3), "newText": "x"}]},
     },
@@ -40,7 +40,12 @@ while header := sys.stdin.buffer.readline():
         if "HANG" in document["text"]:
             time.sleep(600)
         lines = enumerate(document["text"].splitlines())
-        found = [{"range": span(n, 0, 1), "message": it} for n, line in lines if "BAD" in line for it in MESSAGES]
+        found = [
+            {"range": span(n, 0, 1), "message": message_text}
+            for n, line in lines
+            if "BAD" in line
+            for message_text in MESSAGES
+        ]
         send(method="textDocument/publishDiagnostics", params={"uri": document["uri"], "diagnostics": found})
     elif method == "textDocument/didClose":
         send(method="textDocument/publishDiagnostics", params={"uri": document["uri"], "diagnostics": []})

@@ -32,7 +32,7 @@ def test_over_mcp(box, home):
         with open(os.devnull, "w") as errors:
             async with stdio_client(server, errors) as streams, ClientSession(*streams) as session:
                 await session.initialize()
-                tools = {it.name: it.annotations.read_only_hint for it in (await session.list_tools()).tools}
+                tools = {tool.name: tool.annotations.read_only_hint for tool in (await session.list_tools()).tools}
                 arguments = GREET | {"filePath": "lib.ts", "newName": "hail", "apply": True}
                 return tools, await session.call_tool("lsp_rename", arguments)
 

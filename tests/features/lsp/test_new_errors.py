@@ -18,9 +18,9 @@ def after(box, before, now):
     for name in before.keys() - now.keys():
         (box.root / name).unlink(missing_ok=True)
     box.fill(now)
-    earlier = {str(box.root / it): before[it].encode() if it in before else None for it in {*before, *now}}
+    earlier = {str(box.root / name): before[name].encode() if name in before else None for name in {*before, *now}}
     found = new_errors(box.project.part(ServerPool), earlier, Cancel())
-    return [(box.project.workspace.name(it.path), it.line) for it in found]
+    return [(box.project.workspace.name(problem.path), problem.line) for problem in found]
 
 
 def test_only_what_is_new_counts(box):
@@ -69,7 +69,7 @@ def test_an_edit_reports_new_errors_only_when_a_server_is_warm(box, files, kind)
     assert "error" not in box.edit("notes.txt", {"op": "create", "lines": ["x"]})
     # The caller is unchanged but for a blank line; what it calls is not.
     changed = {lib: files[lib].replace("greet", "hail"), app: files[app] + "\n"}
-    assert after(box, {it: files[it] for it in changed}, changed) == [(app, 1)]
+    assert after(box, {name: files[name] for name in changed}, changed) == [(app, 1)]
     # The old contents that the server was shown are gone again.
     assert box.call("lsp_diagnostics", filePath=app).data["total"] == 1
     # An edit is not blamed for another file's change.

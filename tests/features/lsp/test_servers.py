@@ -55,7 +55,7 @@ def test_calls_side_by_side_share_one_server(box):
     box.fill({f"m{n}.py": "\n" * n + "nope\n" for n in range(6)})
     with ThreadPoolExecutor(6) as threads:
         found = threads.map(lambda n: box.call("lsp_diagnostics", filePath=f"m{n}.py", severity="error"), range(6))
-    assert [places(it, "diagnostics") for it in found] == [[(f"m{n}.py", n + 1, 1)] for n in range(6)]
+    assert [places(reply, "diagnostics") for reply in found] == [[(f"m{n}.py", n + 1, 1)] for n in range(6)]
     assert len(running()) == 1
 
 
@@ -132,7 +132,7 @@ def test_only_the_global_config_names_programs(box, home, monkeypatch):
     configure(home, lsp={"bash": {"disabled": True}, "near": own | {"command": ["./node_modules/.bin/gopls"]}})
     assert "gopls is not installed" in box.refused("lsp_diagnostics", filePath="a.go")
     assert not (box.root / "ran").exists()
-    found = {it.name: it.program for it in survey(str(box.root), Project(str(box.root)).config)}
+    found = {status.name: status.program for status in survey(str(box.root), Project(str(box.root)).config)}
     assert list(found) == ["near", "pyright", "typescript", "svelte", "eslint", "gopls", "rust-analyzer"]
     assert found["pyright"].endswith("pyright-langserver") and found["near"] is found["gopls"] is None
 
@@ -155,7 +155,7 @@ def test_a_rename_that_cannot_be_made_exactly_is_refused(box, home, tmp_path, fa
     configure(home, lsp=odd(fault))
     files = [box.write("a.odd", "old\n"), box.write("../a.odd", "old\n")]
     assert words in box.refused("lsp_rename", filePath="a.odd", line=1, symbol="old", newName="x", apply=True)
-    assert [it.read_text() for it in files] == ["old\n"] * 2
+    assert [file.read_text() for file in files] == ["old\n"] * 2
     assert "does not offer references" in box.refused("lsp_find_references", filePath="a.odd", line=1, symbol="old")
 
 

@@ -29,11 +29,13 @@ def test_answers_are_right_past_emoji_and_about_the_disk_as_it_is_now(box, files
     assert errors(app)[0][:2] == (app, 1)
     box.fill({lib: files[lib], other: files[app].replace("./", "../")})
     assert errors(app) == []
-    assert other in {it[0] for it in places(box.call("lsp_find_references", filePath=lib, line=1, symbol="greet"))}
+    assert other in {
+        place[0] for place in places(box.call("lsp_find_references", filePath=lib, line=1, symbol="greet"))
+    }
     (box.root / other).unlink()
 
     uses = box.call("lsp_find_references", filePath=lib, line=1, symbol="greet")
-    assert [it[:2] for it in places(uses)] == [(app, 1), (app, 3), (lib, 1)]
+    assert [place[:2] for place in places(uses)] == [(app, 1), (app, 3), (lib, 1)]
     assert places(uses)[1][2] == column
     assert (
         len(places(box.call("lsp_find_references", filePath=lib, line=1, symbol="greet", includeDeclaration=False))) < 3
@@ -73,11 +75,11 @@ def test_symbols(box):
         {"b.ts": "export function parse() {}\n", "a.ts": "class Reparse {}\n// parse\n", "c.sh": "parse_all() { :; }\n"}
     )
     outline = box.call("lsp_symbols", filePath="a.py")
-    assert [it["name"] for it in outline.data["symbols"]] == ["LIMIT", "Parser", "parse"]
+    assert [symbol["name"] for symbol in outline.data["symbols"]] == ["LIMIT", "Parser", "parse"]
     assert "|    def parse(self, text):\n  method Parser.parse, to line 5" in outline.text
     assert anchors(outline.text).items() <= box.read("a.py").items()
     found = box.call("lsp_symbols", query="parse").data["symbols"]
-    assert [it["name"] for it in found] == ["Parser", "parse", "parse", "Reparse", "parse_all"]
+    assert [symbol["name"] for symbol in found] == ["Parser", "parse", "parse", "Reparse", "parse_all"]
     assert not box.call("lsp_symbols", query="absent").found
     assert "Give query" in box.refused("lsp_symbols")
 

@@ -29,4 +29,4 @@ def test_each_pattern_finds_its_example(box):
 def test_the_browser_examples_are_valid():
     examples = re.findall(r"```json\n(.*?)```", SKILLS["check-ui"], re.DOTALL)
     parsed = [registry.named("web_browser").parse({"steps": json.loads(example)}) for example in examples]
-    assert [len(steps.checked(it.steps)) for it in parsed] == [3, 4, 4]
+    assert [len(steps.checked(skill.steps)) for skill in parsed] == [3, 4, 4]

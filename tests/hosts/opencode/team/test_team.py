@@ -117,9 +117,9 @@ def test_the_critic_joins_when_a_review_is_required_and_review_goes_with_its_age
 def test_the_servers_addresses_and_when_they_are_left_out(monkeypatch):
     for name in ("EXA_API_KEY", "TAVILY_API_KEY", "CONTEXT7_API_KEY"):
         monkeypatch.delenv(name, raising=False)
-    assert all(it.left_out for it in servers.built_in(Config()).values())
+    assert all(server.left_out for server in servers.built_in(Config()).values())
     monkeypatch.delenv("OCBB_OFFLINE")
-    assert {name: it[:] for name, it in servers.built_in(Config()).items()} == {
+    assert {name: server[:] for name, server in servers.built_in(Config()).items()} == {
         "websearch": ("https://mcp.exa.ai/mcp?tools=web_search_exa", {}, (), ""),
         "context7": ("https://mcp.context7.com/mcp", {}, (), ""),
         "grep_app": ("https://mcp.grep.app", {}, (), ""),
