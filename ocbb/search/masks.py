@@ -1,4 +1,4 @@
-"""Finding the matches that ast-grep misses because of code that the pattern's author would not count.
+"""Finds the matches that ast-grep misses because of comments, type arguments and other incidental code.
 
 `f(m($A))` does not match `f(/* why */ m(a))` or `f(m<T>(a))`. Such code is masked, and the text is searched again.
 A mask is as long as the code it covers, so a match has the same offsets in both texts.
@@ -40,13 +40,18 @@ MISREAD_SWIFT_OPERATION: Rule = {
 
 
 class _Mask(NamedTuple):
+    """A range of the text, and the character that overwrites it."""
+
     start: int
     end: int
     filler: str
 
 
 class Masks:
-    """What may hide a match of one pattern. `suspects` is the rule for the nodes worth a second look, if any can be."""
+    """Masks the code that may hide a match of one pattern.
+
+    `suspects` is the rule for the nodes that must be searched again, or None if nothing can hide a match.
+    """
 
     def __init__(self, pattern: Pattern, config: Rule, language: Language) -> None:
         self._config = config
@@ -72,7 +77,7 @@ class Masks:
         self.suspects: Rule | None = {"any": choices} if choices else None
 
     def complete(self, text: str, root: SgNode, matches: list[SgNode]) -> list[SgNode]:
-        """The matches of a text together with those that were hidden, whose nodes belong to masked copies of it."""
+        """Return `matches` and the hidden matches. The nodes of the hidden ones belong to masked copies of the text."""
         suspects = root.find_all(**self.suspects) if self.suspects else []
         if not suspects:
             return matches
@@ -92,7 +97,7 @@ class Masks:
         return list(found.values())
 
     def _suspect(self, node: SgNode) -> Rule | None:
-        """The rule for code that is shaped like a node of the pattern, and has something in the way of a match."""
+        """Return the rule for code that is shaped like a pattern's node, but holds something that prevents a match."""
         if not self._has_structure(node):
             return None
         obstacles: list[Rule] = []
@@ -112,20 +117,25 @@ class Masks:
         return node.is_named() and not node.is_leaf() and not is_variable
 
     def _blanks(self, suspect: SgNode) -> Iterator[_Mask]:
-        """The masks that hide no match, so that all of them can be used at once."""
+        """Yield masks over comments and types. They hide no match, so all of them can be applied at once."""
         rules = [{"kind": kind, "inside": {"kind": owner}} for owner, kind in self._types.items()]
-        rules += [self._comment] if self._comment else []
-        for node in suspect.find_all({"rule": {"any": rules}}) if rules else []:  # type: ignore[call-overload]
+        if self._comment:
+            rules.append(self._comment)
+        if not rules:
+            return
+        for node in suspect.find_all({"rule": {"any": rules}}):  # type: ignore[call-overload]
             yield _Mask(*syntax_trees.span(node), " ")
 
     def _covers(self, suspect: SgNode) -> Iterator[_Mask]:
-        """The masks over code that may hold matches of its own."""
+        """Yield masks over code that may hold matches of its own. They are applied one nesting level at a time."""
         if self._masks_generators:
             for node in suspect.find_all(**_BARE_GENERATOR):
                 start, end = syntax_trees.span(node)
                 yield _Mask(start + 1, end - 1, "_")
         elif self._masks_operands and suspect.matches(**MISREAD_SWIFT_OPERATION):
-            yield _Mask(syntax_trees.span(suspect)[0], syntax_trees.span(suspect.children()[-1])[0], " ")
+            start, _ = syntax_trees.span(suspect)
+            last_operand_start, _ = syntax_trees.span(suspect.children()[-1])
+            yield _Mask(start, last_operand_start, " ")
 
 
 def _top_node(pattern: Pattern, language: Language) -> SgNode:
@@ -148,7 +158,7 @@ def _comment_kinds(language: Language) -> tuple[str, ...]:
 
 
 def _layers(masks: Iterable[_Mask]) -> list[list[_Mask]]:
-    """The masks, grouped by how many others lie around them."""
+    """Group the masks by how many others enclose them."""
     layers: defaultdict[int, list[_Mask]] = defaultdict(list)
     around: list[_Mask] = []
     for mask in sorted(masks, key=lambda mask: (mask.start, -mask.end)):
@@ -160,7 +170,7 @@ def _layers(masks: Iterable[_Mask]) -> list[list[_Mask]]:
 
 
 def _masked(text: str, masks: Iterable[_Mask]) -> str:
-    """A blank keeps its line breaks, since one may end a statement."""
+    """Return the text with the masks applied. Blanked code keeps its line breaks, since one may end a statement."""
     parts, done = [], 0
     for start, end, filler in sorted(masks, key=lambda mask: (mask.start, -mask.end)):
         if start >= done:

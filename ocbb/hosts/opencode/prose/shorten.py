@@ -50,12 +50,14 @@ def fingerprint(text: str) -> tuple[str, dict[str, str]]:
 
     def take_out(found: re.Match[str]) -> str:
         named = {name: value for name, value in found.groupdict().items() if value is not None}
-        if parts.keys() & named.keys():
+        if parts.keys() & named.keys():  # only the first occurrence counts as a changing part
             return found[0]
         parts.update(named)
         return " ".join(named)
 
-    return hashlib.sha256(_CHANGING.sub(take_out, text).strip().encode(errors="replace")).hexdigest()[:12], parts
+    fixed_text = _CHANGING.sub(take_out, text).strip()
+    digest = hashlib.sha256(fixed_text.encode(errors="replace")).hexdigest()
+    return digest[:12], parts
 
 
 def tool(name: str, description: str, schema: Fields | None, note: str = "") -> Fields | None:
@@ -76,6 +78,7 @@ def system(text: str) -> str:
 
 
 def _look_up(text: str, table: Mapping[str, str]) -> str | None:
+    """Return the short form of a text with its changing parts filled in, or None if the table does not know it."""
     digest, parts = fingerprint(text)
     return table[digest].format_map(parts) if digest in table else None
 
@@ -89,9 +92,11 @@ def _schema(node: Fields) -> Fields:
         elif key == "items" and isinstance(value, dict):
             short[key] = _schema(value)
         elif key == "description":
-            known = _look_up(value, texts.PARAMETERS)
-            if known != "":
-                short[key] = known or value
+            replacement = _look_up(value, texts.PARAMETERS)
+            if replacement is None:
+                short[key] = value
+            elif replacement:  # an empty one drops the description
+                short[key] = replacement
         elif key != "$schema" and (key, value) not in _NEEDLESS:
             short[key] = value
     return short
