@@ -5,7 +5,7 @@ import re
 
 from ocbb import languages
 from ocbb.ranking import words
-from ocbb.ranking.question import Frame, Question, as_mention
+from ocbb.ranking.question import MentionedLine, Question, as_mention
 
 _WITHOUT_GRAMMAR = (
     *(".clj", ".cljs", ".erl", ".fs", ".groovy", ".jl", ".m", ".ml", ".mm", ".nim", ".pl", ".pm", ".proto", ".ps1"),
@@ -61,7 +61,7 @@ def is_mentioned(name: str, question: Question) -> bool:
     return is_spelled_out or (len(parts) > 1 and any(ending in mention for mention in question.mentions))
 
 
-def frames_in(name: str, question: Question) -> list[tuple[Frame, float]]:
+def frames_in(name: str, question: Question) -> list[tuple[MentionedLine, float]]:
     """Return the question's frames that lie in a file, each with a weight that falls with its depth."""
     if not question.frames:
         return []

@@ -40,7 +40,7 @@ _VARIABLE_PART = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|\d+|[():]|\.\s""")
 _CODE_LINE = re.compile(r"(?m)^[ \t>+-]*(?:\d+ +)?(\S[^\n]{15,160}[):;{\]])[ \t\r]*$")
 
 
-class Frame(NamedTuple):
+class MentionedLine(NamedTuple):
     """A place that a traceback or a compiler's message names."""
 
     path: str
@@ -55,7 +55,7 @@ class Question(NamedTuple):
     phrases: dict[str, float]  # text in lower case that is looked for as it is
     names: dict[str, float]  # words that may be a definition's name, as they are spelled
     mentions: frozenset[str]  # what may be a file's path or a qualified name, as in `/db/models/query/`
-    frames: tuple[Frame, ...]  # from the innermost outward
+    frames: tuple[MentionedLine, ...]  # from the innermost outward
     is_name: bool  # whether the query is a single name
 
     @property
@@ -121,12 +121,12 @@ def _phrases(query: str) -> dict[str, float]:
     return dict.fromkeys(list(dict.fromkeys(map(str.lower, found)))[:_MAX_PHRASES], _TITLE_WEIGHT)
 
 
-def _frames(query: str) -> tuple[Frame, ...]:
+def _frames(query: str) -> tuple[MentionedLine, ...]:
     found = list(_FRAME.finditer(query))
     if any(match["quoted"] for match in found):
         found.reverse()  # Python prints the innermost frame last
     frames = (
-        Frame(
+        MentionedLine(
             "/" + (match["quoted"] or match["path"]).replace("\\", "/").removeprefix("./"),
             int(match["number"] or match["line"]),
             match["name"] or (match["caller"] or "").rpartition(".")[2],

@@ -34,7 +34,7 @@ MINOR_FACTOR = 0.7  # for variables, prototypes and lines outside any definition
 TYPE_FACTOR = 0.85
 
 
-class Match(NamedTuple):
+class RankedPassage(NamedTuple):
     """A passage of the file `name`, and how well it fits."""
 
     name: str
@@ -46,7 +46,7 @@ class Match(NamedTuple):
 class Ranking(NamedTuple):
     """The matches, with the best first, and the weight of each term and phrase."""
 
-    matches: list[Match]
+    matches: list[RankedPassage]
     weights: dict[str, float]
 
 
@@ -68,7 +68,7 @@ def rank(question: Question, finder: Finder, scope: Scope) -> Ranking:
 
 def _file_matches(
     name: str, found: list[Passage], fits: list[float], question: Question, namesakes: Counter[str]
-) -> list[Match]:
+) -> list[RankedPassage]:
     """Score one file's passages on their own merits, and drop those that fall far behind its best."""
     frames = paths.frames_in(name, question)
     defined = {passage.own_name for passage in found if passage.symbol}
@@ -83,7 +83,7 @@ def _file_matches(
         score = fit + FRAME_BONUS * max(own_frames.values(), default=0)
         score += _name_bonus(passage, question, namesakes[passage.own_name])
         lines = tuple(frame.line for frame in own_frames if frame.line in passage.lines)
-        matches.append(Match(name, passage, score, lines))
+        matches.append(RankedPassage(name, passage, score, lines))
     best = max((match.score for match in matches), default=0)
     if not best:
         # The file was nominated by its path, or by a term that is only part of a longer word.
@@ -140,7 +140,7 @@ def _name_bonus(passage: Passage, question: Question, namesakes: int) -> float:
     return weight * (2 if question.is_name else EXACT_BONUS)
 
 
-def _with_callees(ranked: list[Match], namesakes: Counter[str]) -> list[Match]:
+def _with_callees(ranked: list[RankedPassage], namesakes: Counter[str]) -> list[RankedPassage]:
     """Raise the definitions that the best ones call, since a fault often lies one call below its symptom."""
     callers = ranked[:_CALLERS]
     used = {word for caller in callers for word in words.IDENTIFIER.findall(caller.passage.text)}
@@ -152,5 +152,5 @@ def _with_callees(ranked: list[Match], namesakes: Counter[str]) -> list[Match]:
     return raised
 
 
-def _best_first(matches: list[Match]) -> list[Match]:
+def _best_first(matches: list[RankedPassage]) -> list[RankedPassage]:
     return sorted(matches, key=lambda match: -match.score)

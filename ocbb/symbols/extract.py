@@ -68,7 +68,7 @@ class _Extractor:
         kind = self._grammar.definitions.get(node_kind, "import")
         is_local = parent is not None and (parent.is_callable or parent.is_local or parent.kind == "test")
         if kind == "import":
-            named: naming.Named | None = naming.Named("import", kind, node)
+            named: naming.DefinitionName | None = naming.DefinitionName("import", kind, node)
         else:
             named = naming.identify(node, kind, self._language)
         if named is None or len(self._open) >= _MAX_DEPTH:
@@ -88,7 +88,7 @@ class _Extractor:
         elif not _FILE_COMMENT.match(node.text()) and not self._rest_of_line(node).strip():
             self._comments[last] = first
 
-    def _add(self, node: SgNode, named: naming.Named, parent: Symbol | None) -> None:
+    def _add(self, node: SgNode, named: naming.DefinitionName, parent: Symbol | None) -> None:
         whole = self._with_wrappers(node)
         start, last = _line_span(whole)
         code_first = self._first_decorator(whole, start)

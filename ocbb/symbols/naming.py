@@ -16,7 +16,7 @@ _OWNER = re.compile(r"^(this|module\.exports|exports)\.|(?<=\.)prototype\.")
 _NAME_FIELDS = ("name", "declarator", "left", "property", "key")
 
 
-class Named(NamedTuple):
+class DefinitionName(NamedTuple):
     """A definition's own name, which has dots if it names its owner too, and the node that spells it."""
 
     name: str
@@ -24,13 +24,13 @@ class Named(NamedTuple):
     node: SgNode
 
 
-def identify(node: SgNode, kind: str, language: str) -> Named | None:
+def identify(node: SgNode, kind: str, language: str) -> DefinitionName | None:
     """Name a node that the language's grammar lists as a definition of this kind. None if it is not one after all."""
     if kind == "call":
         return _test_case(node)
     if kind == "export":
         value = node.field("value")
-        return Named("default", _kind_of_value(value) or "variable", node) if value else None
+        return DefinitionName("default", _kind_of_value(value) or "variable", node) if value else None
     if node.kind().endswith("_specifier") and not node.field("body"):  # `struct point` as the type of something else
         return None
     if node.kind() == "function_expression" and _is_bound(node):
@@ -43,15 +43,15 @@ def identify(node: SgNode, kind: str, language: str) -> Named | None:
         owner = receiver.find(kind="type_identifier")
         name = f"{owner.text()}.{name}" if owner else name
     if kind in ("variable", "property"):
-        return _binding(node, Named(name, kind, spelled), language)
-    return Named(name, kind, spelled)
+        return _binding(node, DefinitionName(name, kind, spelled), language)
+    return DefinitionName(name, kind, spelled)
 
 
 def is_in_closure(node: SgNode) -> bool:
     return any(ancestor.kind() in _CLOSURES for ancestor in node.ancestors())
 
 
-def _binding(node: SgNode, named: Named, language: str) -> Named | None:
+def _binding(node: SgNode, named: DefinitionName, language: str) -> DefinitionName | None:
     """Name a variable, an assignment or an object's member after what it holds."""
     value = node.field("value") or node.field("right")
     while value and value.kind() == "assignment_expression":
@@ -65,7 +65,7 @@ def _binding(node: SgNode, named: Named, language: str) -> Named | None:
         return None
     if kind := _kind_of_value(value):
         is_method = kind == "function" and (named.kind == "property" or ".prototype." in named.name)
-        return Named(_OWNER.sub("", named.name), "method" if is_method else kind, named.node)
+        return DefinitionName(_OWNER.sub("", named.name), "method" if is_method else kind, named.node)
     if named.kind == "property" or (language in ("python", "ruby") and "." in named.name):
         return None
     # `exports.Table = Table` keeps its prefix, so that `Table` still means the class alone.
@@ -97,7 +97,7 @@ def _is_bound(function: SgNode) -> bool:
     return parent is not None and (parent.kind() in holders or parent.kind().endswith("field_definition"))
 
 
-def _test_case(call: SgNode) -> Named | None:
+def _test_case(call: SgNode) -> DefinitionName | None:
     """Name a call such as `it("adds a row", () => {})` by its title."""
     arguments = call.field("arguments")
     title = arguments.child(1) if arguments else None
@@ -105,7 +105,7 @@ def _test_case(call: SgNode) -> Named | None:
         return None
     if not any(argument.kind() in FUNCTION_VALUES for argument in arguments.children()):
         return None
-    return Named(" ".join(title.text()[1:-1].split()), "test", title)
+    return DefinitionName(" ".join(title.text()[1:-1].split()), "test", title)
 
 
 def _name_node(node: SgNode) -> SgNode | None:

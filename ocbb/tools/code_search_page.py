@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ocbb.core.context import Context, Result
-from ocbb.ranking.ranker import Match, Ranking
+from ocbb.ranking.ranker import RankedPassage, Ranking
 from ocbb.tools import hits
 from ocbb.workspace import printable
 
@@ -22,7 +22,7 @@ _ROW_OVERHEAD = 9  # a row's anchor and line break
 def render(context: Context, ranking: Ranking) -> Result:
     """Build the reply. Files come in the order of their best match, and each file's rows in the order of its lines."""
     chosen: dict[str, list[hits.Hit]] = {}
-    shown: list[Match] = []
+    shown: list[RankedPassage] = []
     per_file: Counter[str] = Counter()
     room = _PAGE_CHARACTERS
     for match in ranking.matches:
@@ -50,13 +50,13 @@ def render(context: Context, ranking: Ranking) -> Result:
     return Result("\n".join(listing.rows), data)
 
 
-def _cost(match: Match, lines: list[int]) -> int:
+def _cost(match: RankedPassage, lines: list[int]) -> int:
     """Return about how many characters the rows for these lines take."""
     texts = dict(zip(match.passage.lines, match.passage.text.split("\n"), strict=True))
     return sum(len(texts.get(line, "")[:_LONGEST_ROW]) + _ROW_OVERHEAD for line in lines)
 
 
-def _telling_lines(match: Match, weights: dict[str, float], most: int) -> list[int]:
+def _telling_lines(match: RankedPassage, weights: dict[str, float], most: int) -> list[int]:
     """Return the line with the definition's name, those that a traceback names, and those that add most terms."""
     passage = match.passage
     held = [needle for needle in weights if needle in passage.counts or (" " in needle and needle in passage.text)]
@@ -75,7 +75,7 @@ def _telling_lines(match: Match, weights: dict[str, float], most: int) -> list[i
     return sorted(set(lines))
 
 
-def _entry(match: Match) -> dict[str, object]:
+def _entry(match: RankedPassage) -> dict[str, object]:
     symbol, lines = match.passage.symbol, match.passage.lines
     first, last = (symbol.first, symbol.last) if symbol else (lines[0], lines[-1])
     return {"path": printable(match.name), "symbol": symbol.name if symbol else None, "first": first, "last": last}

@@ -68,7 +68,7 @@ def run(arguments: EditArguments, context: Context) -> Result:
     with transaction.nothing_written():
         requests = [_request(file, context) for file in files]
         requests = _merge([*requests, *_destinations(requests, context)], context)
-        plan = edit_plan.Plan(requests, context)
+        plan = edit_plan.EditPlan(requests, context)
         # The reply quotes lines, and a rename could carry a protected file out from under its rule.
         kept = [request for request in requests if not request.delete]
         shown = [path for request in kept for path in (request.path, request.entry) if os.path.isfile(path)]

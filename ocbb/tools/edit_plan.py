@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ocbb.tools.moves import Move
 
 
-class Plan:
+class EditPlan:
     """The changes for a call's requests. `notes` and `moves` belong to the last `make`."""
 
     def __init__(self, requests: Sequence[FileRequest], context: Context) -> None:

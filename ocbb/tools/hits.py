@@ -30,7 +30,7 @@ class Hit(NamedTuple):
     excerpt: tuple[int, ...] = ()  # the lines that stand in for a definition that is too long to show
 
 
-class Listing(NamedTuple):
+class RenderedHits(NamedTuple):
     """Rendered hits, as text rows and as data. `shown` counts the hits that fitted."""
 
     rows: list[str]
@@ -38,7 +38,7 @@ class Listing(NamedTuple):
     shown: int
 
 
-def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
+def render(context: Context, hits: Sequence[Hit], around: int) -> RenderedHits:
     """Render as many of the hits as one reply holds, and at least one, with `around` lines of context."""
     lines: list[str] = []
     data: list[dict[str, Any]] = []
@@ -85,7 +85,7 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> Listing:
     with record.batch():
         for view in views:
             record.show(*view)
-    return Listing(lines, data, shown)
+    return RenderedHits(lines, data, shown)
 
 
 def _lines_of(hit: Hit) -> Sequence[int]:

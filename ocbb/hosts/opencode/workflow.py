@@ -74,7 +74,7 @@ class Workflow:
         every = dict.fromkeys([*self.agents, *others])
         return [name for name in every if name not in self.removed and not self.user.agent(name).off]
 
-    def _is_ours(self, agent: roster.Agent) -> bool:
+    def _is_ours(self, agent: roster.AgentDefinition) -> bool:
         """Return whether ocbb defines the agent.
 
         It does not if the user gave it a prompt, or disabled it or the agent that it replaces.

@@ -71,7 +71,11 @@ def _review_of(target: str, root: str) -> str | None:
 
 
 def setup_models(
-    arguments: str, agents: Mapping[str, roster.Agent], offered: Mapping[str, Model], config: Config, main: str
+    arguments: str,
+    agents: Mapping[str, roster.AgentDefinition],
+    offered: Mapping[str, Model],
+    config: Config,
+    main: str,
 ) -> str:
     """Return the prompt for /setup-models, with the available models and a suggestion for each role."""
     from ocbb.hosts.opencode.models import advice

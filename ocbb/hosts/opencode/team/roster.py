@@ -15,7 +15,7 @@ _HISTORY = frozenset({"memory", "sessions"})
 _RESEARCH = frozenset({"web", "firecrawl"})
 
 
-class Agent(NamedTuple):
+class AgentDefinition(NamedTuple):
     """The definition of one of ocbb's agents."""
 
     name: str
@@ -50,38 +50,38 @@ def text(name: str) -> str:
 
 
 _CORE = (
-    Agent(
+    AgentDefinition(
         "bytes",
         "Takes a task from request to verified result, and delegates where that helps.",
         _WRITE_CODE | _HISTORY | _RESEARCH | {"delegate", "question", "todos", "worktrees", "thinking"},
         Defaults(0.3, ReasoningDefaults("medium", 32_000)),
         primary=True,
     ),
-    Agent(
+    AgentDefinition(
         "explore",
         "Read-only. Broad questions about this codebase.",
         _READ_CODE,
         Defaults(0.1),
     ),
-    Agent(
+    AgentDefinition(
         "oracle",
         "Read-only. Hard design choices, or a bug after two failed fixes.",
         _READ_CODE | {"thinking"},
         Defaults(0.1, ReasoningDefaults("high", 32_000)),
     ),
-    Agent(
+    AgentDefinition(
         "librarian",
         "Read-only. Searches the web, library docs and public code.",
         _RESEARCH | {"read", "git"},
         Defaults(0.1),
     ),
-    Agent(
+    AgentDefinition(
         "general",
         "One well-scoped task, with edits and commands.",
         _WRITE_CODE | {"web", "browser", "worktrees"},
         Defaults(0.3, ReasoningDefaults("medium", 16_000)),
     ),
-    Agent(
+    AgentDefinition(
         "reviewer",
         "Read-only. Reviews a large or risky change.",
         _READ_CODE,
@@ -89,51 +89,51 @@ _CORE = (
     ),
 )
 _FULL = (
-    Agent(
+    AgentDefinition(
         "bob",
         "Orchestrates: routes each kind of work to its specialist and verifies the result. Never writes code.",
         _HISTORY | {"read", "git", "delegate", "question", "todos", "worktrees", "thinking"},
         Defaults(0.3),
         primary=True,
     ),
-    Agent(
+    AgentDefinition(
         "planner",
         "Read-only. Turns a large or unclear request into ordered steps, each with its files, owner and check.",
         _READ_CODE | _HISTORY | {"thinking"},
         Defaults(0.1, ReasoningDefaults("high", 16_000)),
     ),
-    Agent(
+    AgentDefinition(
         "builder",
         "Implements features and fixes that span files or need care, with their tests.",
         _WRITE_CODE | {"web", "worktrees"},
         Defaults(0.2, ReasoningDefaults("medium", 16_000)),
     ),
-    Agent(
+    AgentDefinition(
         "manager",
         "Runs a plan of five or more steps by delegating them, side by side where it can. Never writes code.",
         _HISTORY | {"read", "git", "delegate", "worktrees"},
         Defaults(0.2),
         barred=("manager", "critic"),
     ),
-    Agent(
+    AgentDefinition(
         "critic",
         "Read-only. Accepts or rejects finished work. Give it the request, the changed files and the checks run.",
         _READ_CODE,
         Defaults(0.1),
     ),
-    Agent(
+    AgentDefinition(
         "designer",
         "Designs and builds user interfaces: layout, styling, states and accessibility.",
         _WRITE_CODE | {"web"},
         Defaults(0.4),
     ),
-    Agent(
+    AgentDefinition(
         "writer",
         "Writes documentation, interface text and other prose, checked against the code.",
         _RESEARCH | {"read", "git", "edit"},
         Defaults(0.5),
     ),
-    Agent(
+    AgentDefinition(
         "vision",
         "Changes no file. Reads images and PDFs, and checks a running interface in a browser.",
         frozenset({"read", "browser"}),
@@ -143,7 +143,7 @@ _FULL = (
 ALL_AGENTS = {agent.name: agent for agent in (*_CORE, *_FULL)}
 
 
-def team(config: Config) -> dict[str, Agent]:
+def team(config: Config) -> dict[str, AgentDefinition]:
     """Return the enabled agents. The first primary one is the default."""
     critic = [ALL_AGENTS["critic"]] if config.gates.review_agents and config.hook_on("review") else []
     agents = (*_FULL, *_CORE) if config.team == "full" else (*_CORE, *critic)

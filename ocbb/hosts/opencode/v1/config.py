@@ -11,7 +11,7 @@ from ocbb.hosts.opencode.hosts import Rule
 from ocbb.hosts.opencode.inheritance import ENV_FILES
 from ocbb.hosts.opencode.permissions import server_prefix, wildcard
 from ocbb.hosts.opencode.team import bundled, capabilities
-from ocbb.hosts.opencode.team.roster import Agent
+from ocbb.hosts.opencode.team.roster import AgentDefinition
 from ocbb.hosts.opencode.workflow import Workflow
 
 # v1 runs !`snippets` in a command's arguments once they are in the template, and appends them if it has no placeholder.
@@ -75,7 +75,7 @@ def edits(workflow: Workflow, config: Fields) -> list[Edit]:
     return found
 
 
-def _permission(workflow: Workflow, agent: Agent) -> dict[str, object]:
+def _permission(workflow: Workflow, agent: AgentDefinition) -> dict[str, object]:
     """Return an agent's permission rules.
 
     They outrank the user's global ones, so each rule that allows a tool is followed by the user's rules for that tool.
