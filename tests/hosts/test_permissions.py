@@ -14,8 +14,8 @@ def test_edit_deny_stops_every_way_to_write(host, repo):
     repo.write("a.py", "f(1)\n")
 
     def script():
-        hits = yield "grep", {"pattern": "f", "output_mode": "content"}
-        yield "edit", {"filePath": "a.py", "edits": [{"pos": anchors(hits)[1], "lines": ["x"]}]}
+        assert "\n1|f(1)" in (yield "grep", {"pattern": "f"})  # An agent that cannot edit is shown no anchors.
+        yield "edit", {"filePath": "a.py", "edits": [{"pos": repo.read("a.py")[1], "lines": ["x"]}]}
         yield "edit", {"filePath": "a.py", "delete": True}
         yield "edit", {"filePath": "a.py", "rename": "b.py"}
         yield "edit", {"filePath": "c.py", "edits": [APPEND]}

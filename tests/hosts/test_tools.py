@@ -59,7 +59,7 @@ def test_read_is_anchored_from_the_bytes_on_disk(host, repo):
 
     def script():
         text = yield "read", {host.path_key: "odd.txt"}
-        assert repo.text("read", filePath="odd.txt") in text
+        assert repo.text("read", filePath="odd.txt").replace("#", "") in text
         edits = [{"op": "append", "pos": anchors(text)[4], "lines": ["new"]}]
         yield "edit", {"filePath": "odd.txt", "edits": edits}
         text = yield "read", {host.path_key: "long.txt", "offset": 10, "limit": 2}
