@@ -14,7 +14,16 @@ from ocbb.symbols.symbol import Symbol
 _TYPES = ("class", "struct", "interface", "impl", "enum")
 _MAX_DEPTH = 50
 # What may follow a definition on its last line without being other code.
-_TRAILER = re.compile(r"[\s;,]*((//|#|--).*|/\*((?!\*/).)*(\*/\s*)?)?")
+_TRAILER = re.compile(
+    r"""
+    [\s;,]*
+    (
+        (//|\#|--).*                # a line comment
+      | /\*((?!\*/).)*(\*/\s*)?     # a block comment, which may go on below
+    )?
+    """,
+    re.VERBOSE,
+)
 # Comments about the whole file: a shebang, Python's encoding line, Rust's inner documentation.
 _FILE_COMMENT = re.compile(r"#!|#.*coding[:=]|//!|/\*!")
 # What marks a `/** */` comment as being about something other than the next definition.
@@ -80,6 +89,7 @@ class _Extractor:
         self._add(node, named, parent)
 
     def _note_prelude(self, node: SgNode) -> None:
+        """Remember a comment or a decorator that starts its line, since it may belong to the definition below."""
         first, last = _line_span(node)
         if self._lines[first - 1][: node.range().start.column].strip():
             return
@@ -89,6 +99,7 @@ class _Extractor:
             self._comments[last] = first
 
     def _add(self, node: SgNode, named: naming.DefinitionName, parent: Symbol | None) -> None:
+        """Add the symbol for a node, with the comments and decorators above it."""
         whole = self._with_wrappers(node)
         start, last = _line_span(whole)
         code_first = self._first_decorator(whole, start)
@@ -108,7 +119,7 @@ class _Extractor:
         self._open.append((symbol, node.range().end.index))
 
     def _detached_documentation(self, line: int) -> int:
-        """Return the first line of a `/** */` comment that one blank line parts from a definition, or else `line`."""
+        """Return the first line of a `/** */` comment that is one blank line above a definition, or else `line`."""
         first = self._comments.get(line - 2)
         if first is None or self._lines[line - 2].strip():
             return line

@@ -20,6 +20,7 @@ IMPORTS = "imports"  # the name that stands for a file's imports
 MAX_BYTES = 4 << 20
 _MINIFIED_LINE_BYTES = 1000  # a file whose lines are longer than this on average is taken to be minified
 _CANDIDATES = 12
+_BYTES_PER_OBJECT = 300  # a rough size of a symbol or a cache entry in memory
 _recent: "LruCache[tuple[Symbol, ...]]" = LruCache(8 << 20)
 
 
@@ -108,7 +109,7 @@ def of(document: Document) -> Outline:
         parts = _code(document.decode(b"".join(document.lines)), name)
         symbols = (symbol for text, language in parts for symbol in extract.symbols(text, language))
         found = tuple(sorted(symbols, key=lambda symbol: symbol.first))
-        _recent.put(key, found, 300 + sum(300 + len(symbol.name) for symbol in found))
+        _recent.put(key, found, _BYTES_PER_OBJECT + sum(_BYTES_PER_OBJECT + len(symbol.name) for symbol in found))
     return Outline(found, document.label)
 
 

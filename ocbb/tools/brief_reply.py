@@ -12,7 +12,7 @@ from ocbb.hashline import diff, rows, splice
 from ocbb.hashline.splice import Revision
 from ocbb.hashline.writer import Change
 
-_STRETCHES = 4  # of new lines in one file, whose ends are shown
+_STRETCHES = 4  # the most stretches of new lines in one file whose ends are shown
 _GAP = 3  # changes with at most this many lines between them are one stretch
 _ROW_WIDTH = 72
 _FILES = 20

@@ -58,7 +58,7 @@ class _Describer:
             if entry.is_file(follow_symlinks=False) and outline.supports(entry.name):
                 return name + self._source(entry)
         except (OSError, OcbbError):
-            pass  # reading the entry itself gives the reason
+            pass  # the entry is listed by name alone; a read of it reports the error
         return name
 
     def _source(self, entry: os.DirEntry[str]) -> str:

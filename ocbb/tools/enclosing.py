@@ -85,6 +85,7 @@ def with_likely_definitions(hits: "Sequence[Hit]") -> "list[Hit]":
 
 
 def _placed(hit: "Hit", found: outline.Outline) -> "Hit":
+    """Return the hit with its enclosing definition, and with that definition's members if the hit is on its name."""
     definition = _around(found, hit.first)
     members = found.members(definition) if definition and definition.line == hit.first else []
     return hit._replace(definition=definition, members=tuple(member.line for member in members))

@@ -70,12 +70,16 @@ def take_out(move: Move, source: SymbolEdits) -> None:
 
 def put_in(context: Context, move: Move, document: Document, target: SymbolEdits, notes: list[str]) -> None:
     """Insert the moved lines into a document: beside a symbol or an anchor, or else at its end."""
-    beside, is_below, neighbour = move.edit.after or move.edit.before, not move.edit.before, None
+    beside = move.edit.after or move.edit.before
+    is_below = not move.edit.before
+    neighbour = None
     own = edit_layout.first_indent(move.lines)
     if not beside:
-        at, indent = len(document.lines), "" if outline.supports(document.path) else own
+        at = len(document.lines)
+        indent = "" if outline.supports(document.path) else own
     elif anchor := _as_anchor(beside):
-        at = _place(context, document, edits.Edit("replace", anchor, None, ()))[1 if is_below else 0]
+        start, stop = _place(context, document, edits.Edit("replace", anchor, None, ()))
+        at = stop if is_below else start
         indent = _indent_at(document, at, own) if outline.supports(document.path) else own
     else:
         neighbour = symbol_edits.find(document, beside)

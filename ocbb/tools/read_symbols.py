@@ -16,7 +16,7 @@ _MANY_ENTRIES = 150  # a longer outline leaves out the variables
 _MAX_OUTLINE_SHARE = 0.5  # of a file's lines: beyond this, the outline saves too little to be shown unasked
 
 
-class Selection(NamedTuple):
+class SymbolLines(NamedTuple):
     """The lines to show for some names, and a notice for each name that failed."""
 
     lines: list[int]
@@ -24,7 +24,7 @@ class Selection(NamedTuple):
     ends: dict[int, int]  # for each definition that is shown by its name's line alone, its last line
 
 
-def named_lines(document: Document, names: Sequence[str], most_bytes: int | None) -> Selection:
+def named_lines(document: Document, names: Sequence[str], most_bytes: int | None) -> SymbolLines:
     """Choose the lines of the named symbols, or raise if no name is found.
 
     If they are larger than `most_bytes`, the long classes among them are given as outlines.
@@ -51,7 +51,7 @@ def named_lines(document: Document, names: Sequence[str], most_bytes: int | None
     for line, following in itertools.pairwise(sorted(lines)):
         if following - line - 1 <= _JOINED_GAP:
             lines.update(range(line, following))
-    return Selection(sorted(lines.union(ends)), failures, ends)
+    return SymbolLines(sorted(lines.union(ends)), failures, ends)
 
 
 def _with_classes_outlined(named: Sequence[Symbol], found: outline.Outline) -> tuple[set[int], dict[int, int]]:
@@ -97,5 +97,7 @@ def _is_listed(symbol: Symbol) -> bool:
 def _separated(names: Sequence[str], found: outline.Outline) -> list[str]:
     """Split names at commas, except one that is a whole name with its commas, as the title of a test can be."""
     known = {symbol.name for symbol in found.symbols}
-    parts = (part.strip() for name in names for part in ([name] if name in known else name.split(",")))
-    return list(dict.fromkeys(filter(None, parts)))
+    parts: list[str] = []
+    for name in names:
+        parts += [name] if name in known else name.split(",")
+    return list(dict.fromkeys(part.strip() for part in parts if part.strip()))

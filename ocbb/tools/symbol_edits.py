@@ -80,6 +80,7 @@ class SymbolEdits:
         return edit_layout.usual_gap(self._document, edit_layout.first_indent(lines))
 
     def edits(self) -> list[Edit]:
+        """Return the collected edits, with the deletions last."""
         deletions = []
         for start, stop in edit_layout.removals(self._document, list(self._removed)):
             label = ", ".join(label for span, label in self._removed.items() if start <= span[0] < stop)
@@ -123,12 +124,13 @@ class SymbolEdits:
             self._notes.append(f"The comment above {symbol.name} was replaced too.")
 
     def _check_known(self, symbol: Symbol, first: int, *, needs_all: bool) -> None:
-        """Refuse to overwrite lines that the caller does not know, and show them, so that the next try can land."""
+        """Refuse to overwrite lines that the caller does not know, and show them, so that a second try succeeds."""
         document, record = self._document, self._context.project.record
         lines = range(first - 1, symbol.last)
         known = freshness.of(record, document.path, document, lines)
         filled = sum(bool(document.lines[index].strip()) for index in lines)
-        if not known.is_outdated and known.unseen < (1 if needs_all else filled):
+        has_seen_enough = known.unseen == 0 if needs_all else known.unseen < filled
+        if has_seen_enough and not known.is_outdated:
             return
         shown = paging.fit(map(str, rows.rows(document, symbol.lines)), paging.MAX_BYTES - 1000)
         record.show(document.path, document.version, [(symbol.first, symbol.first + len(shown) - 1)])
