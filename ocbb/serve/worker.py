@@ -21,7 +21,7 @@ from typing import Any, BinaryIO
 from ocbb import invocation, log
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.hosts import HOSTS, Host
-from ocbb.hosts.opencode.session import PluginConnection
+from ocbb.hosts.opencode.plugin_connection import PluginConnection
 from ocbb.process import Cancel
 from ocbb.serve.service import CallFailure, Service
 
