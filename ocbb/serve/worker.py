@@ -34,7 +34,7 @@ class Worker:
 
     def __init__(self, service: Service, host: Host, output: BinaryIO) -> None:
         self._service = service
-        self.session = PluginConnection(host, service.project, self._call_host)
+        self.connection = PluginConnection(host, service.project, self._call_host)
         self._output = output
         self._writing = threading.Lock()
         self._calls: dict[int, tuple[Cancel, queue.SimpleQueue[Message]]] = {}
@@ -49,9 +49,9 @@ class Worker:
         try:
             message = json.loads(line)
             if message.get("method") == "recall":  # in force before the request that follows it
-                self.session.recall(message["params"])
+                self.connection.recall(message["params"])
             elif "notice" in message:
-                self.session.ordering.notice(message["notice"], message["about"])
+                self.connection.ordering.notice(message["notice"], message["about"])
             elif "method" in message:
                 self._calls[message["id"]] = Cancel(), queue.SimpleQueue()
                 self._requests.put(message)
@@ -110,7 +110,7 @@ class Worker:
         outcome = self._service.attempt(
             params.get("tool") or params.get("name", method),
             cancel,
-            lambda: self.session.handle(method, params, relay, cancel),
+            lambda: self.connection.handle(method, params, relay, cancel),
         )
         del self._calls[number]
         if isinstance(outcome, CallFailure):
@@ -137,4 +137,4 @@ def serve(host: str, worktree: str, *, tools_only: bool = False) -> None:
                 worker.receive(line)
         finally:
             worker.hang_up()
-            service.close(worker.session.close)
+            service.close(worker.connection.close)
