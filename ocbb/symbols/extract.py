@@ -26,6 +26,7 @@ _TRAILER = re.compile(
 )
 # Comments about the whole file: a shebang, Python's encoding line, Rust's inner documentation.
 _FILE_COMMENT = re.compile(r"#!|#.*coding[:=]|//!|/\*!")
+_LICENSE = re.compile(r"(?i)copyright\s*(\(c\)|©|\d{4})|SPDX-License-Identifier|@license|licensed under")
 # What marks a `/** */` comment as being about something other than the next definition.
 _STANDS_ALONE = re.compile(r"(?i)@(typedef|callback|file|module|license|overview|import|package)|copyright|[-=*]{4}")
 
@@ -102,10 +103,13 @@ class _Extractor:
         """Add the symbol for a node, with the comments and decorators above it."""
         whole = self._with_wrappers(node)
         start, last = _line_span(whole)
+        if self._language == "ruby":
+            last = _end_of_heredocs(whole, last)
         code_first = self._first_decorator(whole, start)
         first = code_first if named.kind == "import" else self._detached_documentation(code_first)
         while first - 1 in self._comments:
             first = self._comments[first - 1]
+        first = self._below_license(first, code_first)
         before = self._lines[start - 1][: whole.range().start.column].strip()
         is_decorated_inline = start in self._decorators and before.startswith(("@", "#["))
         shares_lines = bool(before and not is_decorated_inline) or not _TRAILER.fullmatch(self._rest_of_line(whole))
@@ -117,6 +121,15 @@ class _Extractor:
         symbol = Symbol(name, kind, first, code_first, line, last, parent, shares_lines)
         self.found.append(symbol)
         self._open.append((symbol, node.range().end.index))
+
+    def _below_license(self, first: int, code_first: int) -> int:
+        """Return where a definition's comments start, without a license header, which belongs to the file."""
+        if self.found or not _LICENSE.search("\n".join(self._lines[first - 1 : code_first - 1])):
+            return first
+        # A header made of line comments has no visible end, so only a `/** */` comment below it is kept.
+        start = self._comments.get(code_first - 1, code_first)
+        nearest = "\n".join(self._lines[start - 1 : code_first - 1]).lstrip()
+        return start if nearest.startswith("/**") and not _LICENSE.search(nearest) else code_first
 
     def _detached_documentation(self, line: int) -> int:
         """Return the first line of a `/** */` comment that is one blank line above a definition, or else `line`."""
@@ -150,6 +163,18 @@ class _Extractor:
     def _rest_of_line(self, node: SgNode) -> str:
         end = node.range().end
         return self._lines[end.line][end.column :] if end.column else ""
+
+
+def _end_of_heredocs(node: SgNode, last: int) -> int:
+    """Return a Ruby definition's last line with the text of its heredocs, which follows its node."""
+    while True:
+        following = node.next()
+        if following is None and (parent := node.parent()) and _line_span(parent)[1] == last:
+            node = parent
+        elif following and following.kind() in ("heredoc_body", "comment") and _line_span(following)[0] == last:
+            node, last = following, _line_span(following)[1]
+        else:
+            return last
 
 
 def _line_span(node: SgNode) -> tuple[int, int]:

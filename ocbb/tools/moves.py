@@ -10,7 +10,7 @@ from ocbb.hashline import anchors, edits
 from ocbb.hashline.document import Document, bare
 from ocbb.symbols import outline
 from ocbb.symbols.symbol import Symbol
-from ocbb.tools import edit_calls, edit_layout, symbol_edits
+from ocbb.tools import edit_calls, edit_layout, move_places, symbol_edits
 from ocbb.tools.edit import LineEdit
 from ocbb.tools.symbol_edits import SymbolEdits
 
@@ -75,7 +75,7 @@ def put_in(context: Context, move: Move, document: Document, target: SymbolEdits
     neighbour = None
     own = edit_layout.first_indent(move.lines)
     if not beside:
-        at = len(document.lines)
+        at = move_places.end_of_code(document) if move.is_definitions else len(document.lines)
         indent = "" if outline.supports(document.path) else own
     elif anchor := _as_anchor(beside):
         start, stop = _place(context, document, edits.Edit("replace", anchor, None, ()))
@@ -87,6 +87,8 @@ def put_in(context: Context, move: Move, document: Document, target: SymbolEdits
         indent = edit_layout.indent_of(document.text(neighbour.code_first - 1))
     if any(symbol.code_first <= at < symbol.line for symbol in _symbols(document)):
         raise OcbbError(f"That place in {document.label} lies between a decorator and its definition. Name the symbol.")
+    if move.is_definitions:
+        move_places.check_is_code(document, at, move.lines)
     lines = edit_layout.reindent(move.lines, indent, move.source.path)
     if indent != own:
         notes.append(f"Re-indented {move.label} for its new place.")

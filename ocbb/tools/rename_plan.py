@@ -67,6 +67,7 @@ def make(
     for file in files.values():
         renamed, replacements = _decide(file, decisions, findings)
         if replacements and old != new:
+            _check_components(file, renamed, old, new)
             path = context.workspace.absolute(file.name)
             changes.append(
                 Change(path, path, ast_replace_plan.revise(file.document, file.text, file.starts, replacements))
@@ -127,6 +128,19 @@ def _packages(context: Context, holders: Iterable[str]) -> set[str]:
     for name in holders:
         found |= {name, *os.path.splitext(name)[0].split("/")}
     return found
+
+
+def _check_components(file: _File, renamed: list[Occurrence], old: str, new: str) -> None:
+    """Refuse to give a JSX component a lowercase name, since its tags would then mean an HTML element."""
+    if not (file.name.endswith((".js", ".jsx", ".tsx")) and old[0].isupper() and new[0].islower()):
+        return
+    for start, stop in (each.span for each in renamed):
+        if file.text.endswith("</", 0, start) or (
+            re.fullmatch(r"[^\w$.]<", file.text[max(start - 2, 0) : start]) and file.text[stop : stop + 1] in " />\r\n"
+        ):
+            raise OcbbError(
+                f"Nothing was written. In {file.name}, <{new}> would be an HTML element. Choose a capitalized name."
+            )
 
 
 def _check_syntax(context: Context, changes: list[Change], new: str) -> None:

@@ -17,6 +17,10 @@ from ocbb.tools.edit import LineEdit
 
 _COMMENT = re.compile(r"\s*(?:#(?!\[|\w)|//|/\*|--)")
 _DECORATOR = re.compile(r"\s*((?:@|#\[|\[(?=[A-Z]))[\w.]+)")
+_CHAINED_ASSIGNMENT = re.compile(r"[\w$.\s]+=\s*([\w$.]+)\s*=(?![=>~])")
+_ENDS_IN_COMMA = re.compile(r",\s*(//.*)?$")
+# Words that a definition can lose without a syntax error.
+_MODIFIER = re.compile(r"\s*(export(?: default)?(?= )|pub\b(?! *=)|template(?= *<))")
 
 
 def find(document: Document, name: str) -> Symbol:
@@ -53,6 +57,7 @@ class SymbolEdits:
         elif has_text:
             self._replace(symbol, lines)
         else:
+            _check_stands_alone(self._document, symbol)
             self._check_known(symbol, symbol.first, needs_all=False)
             self.remove(symbol.first - 1, symbol.last, edit.symbol)
             if symbol.first < symbol.line:
@@ -114,12 +119,18 @@ class SymbolEdits:
         if (kept_decorators or keeps_comments) and not is_decorated:
             _check_starts_with(symbol, code, symbol.line - symbol.code_first - len(old_decorators) + 1)
         new = [*comments, *kept_decorators, *code]
+        if code and _lacks_comma(document, symbol, code):
+            new[-1] += ","
+            self._notes.append(f"Kept the comma after {symbol.name}.")
         self.swap((symbol.first if comments else symbol.code_first) - 1, symbol.last, new, symbol.name)
         if kept := _decorator_names(kept_decorators):
             self._notes.append(f"Kept {', '.join(kept)} on {symbol.name}.")
         header = old_code[: symbol.line - symbol.code_first + 1]
         if lost := [name for name in _decorator_names(header) if name not in _decorator_names(new)]:
             self._notes.append(f"Warning: {symbol.name} no longer has {', '.join(lost)}.")
+        for modifier in filter(None, map(_MODIFIER.match, header)):
+            if code and not any(modifier[1] in line for line in code):
+                self._notes.append(f"Warning: {symbol.name} no longer has `{modifier[1]}`.")
         if comments and texts(document, symbol.first - 1, symbol.code_first - 1) not in ([], comments):
             self._notes.append(f"The comment above {symbol.name} was replaced too.")
 
@@ -147,6 +158,21 @@ def _split_comments(lines: list[str]) -> tuple[list[str], list[str]]:
             return lines[:index], lines[index:]
         is_in_block = (is_in_block or line.lstrip().startswith("/*")) and "*/" not in line
     return lines, []
+
+
+def _check_stands_alone(document: Document, symbol: Symbol) -> None:
+    """Refuse to delete a variable whose lines another variable needs."""
+    line = document.text(symbol.line - 1)
+    if chained := _CHAINED_ASSIGNMENT.match(line):
+        raise OcbbError(f"{symbol.name} shares a line with an assignment to {chained[1]}. Edit it by anchors.")
+    follows_comma = symbol.first > 1 and document.text(symbol.first - 2).rstrip().endswith(",")
+    if follows_comma and re.match(r"\s*[\w$]+\s*=", line) and not _ENDS_IN_COMMA.search(document.text(symbol.last - 1)):
+        raise OcbbError(f"{symbol.name} ends a list of declarations in {document.label}. Edit it by anchors.")
+
+
+def _lacks_comma(document: Document, symbol: Symbol, code: Sequence[str]) -> bool:
+    """Whether the old definition ends in `},`, as an object's method does, and the new one in a bare brace."""
+    return document.text(symbol.last - 1).rstrip().endswith("},") and code[-1].strip() == "}"
 
 
 def _decorator_names(lines: Sequence[str]) -> list[str]:
