@@ -1,6 +1,7 @@
 """Telling what each occurrence of a name is in Python, by the language's rules of scope."""
 
 import builtins
+import re
 from collections.abc import Sequence
 
 from ast_grep_py import SgNode
@@ -45,6 +46,17 @@ def quoted_names(root: SgNode, name: str) -> list[SgNode]:
         if is_type or field_text(statement, "left") == "__all__":
             found.append(content)
     return found
+
+
+def is_in_quoted_type(root: SgNode, name: str) -> bool:
+    """Whether a quoted annotation uses the name, perhaps as a part of it, as `"list[te.Deque]"` uses `te`."""
+    word = re.compile(rf"(?<![\w.]){re.escape(name)}\b")
+    for content in root.find_all(kind="string_content", inside={"kind": "type", "stopBy": "end"}):
+        holder = nearest(content, ("subscript", "generic_type", "call"))
+        is_value = holder and re.match(r"[\w.]*(Literal\[|\()", holder.text())
+        if not is_value and word.search(content.text()):
+            return True
+    return False
 
 
 def classify(root: SgNode, nodes: Sequence[SgNode]) -> list[Occurrence]:

@@ -56,7 +56,8 @@ class _Code:
     def lacks(self, name: str) -> bool:
         """Whether the file uses a top-level name that it does not define."""
         found = [each for each in self.occurrences(name) if each.role == "global"]
-        return bool(found) and not any(each.defines for each in found)
+        is_used = bool(found) or (self.language.name == "python" and python_names.is_in_quoted_type(self.root, name))
+        return is_used and not any(each.defines for each in found)
 
 
 def describe(context: Context, moves: Sequence[Move]) -> list[str]:
@@ -89,7 +90,9 @@ def _describe(context: Context, moves: Sequence[Move]) -> list[str]:
     if missing:
         listed = "; ".join(", ".join(own) + ("" if own == [at] else f" from {at}") for at, own in missing.items())
         lines.append(f"{target.document.label} lacks names that the moved code uses: {listed}.")
-    if unused := _unused_imports(context, source, words):
+    # An import of what was moved keeps the old file's callers working.
+    moved_names = {symbol.name for move in moves for symbol in move.symbols}
+    if unused := _unused_imports(context, source, words - moved_names):
         lines += rename_report.section(context, "Imports that only the moved code used", unused, _ROWS)
     moved = [symbol.name for move in moves for symbol in move.symbols if not symbol.parent and symbol.kind != "test"]
     if is_same_package or not moved:
@@ -113,7 +116,9 @@ def _unused_imports(context: Context, source: _Code, moved_words: set[str]) -> l
     }
     words = {index + 1: set(re.findall(r"[\w$]+", document.text(index))) for index in range(len(document.lines))}
     used = {word for line, own in words.items() if line not in import_lines for word in own}
-    unused = (source.origins().keys() & moved_words) - used
+    # `import a as a` marks a name as exported.
+    exported = {name for line in import_lines for name in re.findall(r"\b(\w+) as \1\b", document.text(line - 1))}
+    unused = (source.origins().keys() & moved_words) - used - exported
     lines = [line for line in import_lines if words[line] & unused]
     # A header such as `if TYPE_CHECKING:` may have to go with its import.
     lines += [line - 1 for line in lines if line > 1 and document.text(line - 2).rstrip().endswith(":")]

@@ -108,3 +108,14 @@ def test_the_last_of_a_list_of_declarations_is_not_deleted(box):
 def test_a_ruby_constant_goes_with_its_heredocs(box, above, below, constant):
     edit(box, "a.rb", above + constant + below, symbol="X", lines=[])
     assert box.bytes("a.rb").decode() == above + below
+
+
+def test_a_move_reports_names_in_quoted_annotations(box):
+    source = "import te\nimport os\n\n\ndef f(a: 'list[te.Deque]', b: Literal['os.sep']):\n    pass\n"
+    assert "the moved code uses: te." in edit(box, "a.py", source, symbol="f", to="b.py")
+
+
+@pytest.mark.parametrize("left", ["from b import f", "from b import f as f"])
+def test_a_move_does_not_call_exports_unused(box, left):
+    source = "from c import g as g\n\n\ndef f():\n    g()\n"
+    assert "only the moved code" not in edit(box, "a.py", source, symbol="f", to="b.py", lines=left)
