@@ -101,11 +101,13 @@ MORE_DESTRUCTIVE = {
         find . -delete -name '*.pyc' · find . -name '*' -delete · find . ! -type d -delete · rm -f * · rm -rf .[!.]*
         find . -type f -print0 | xargs -0 rm · ls -A | xargs rm -rf · rm -rf ../shop · rm -rf ../sh* · rm -rf ~/code
         rm -rf {*,.*} · rm -rf */* · rm -rf "$PROJECT_DIR" · npx rimraf . · rsync -a --delete /tmp/empty/ .
-        rm -rf build/ * · cd src/app && rm -rf ../..""",
+        rm -rf build/ * · cd src/app && rm -rf ../.. · rm -rf $(ls -A)
+        cd src && rm -rf "$(git rev-parse --show-toplevel)"/*""",
     "git history": """rm -rf .git/objects · rm -rf .git/* · rm -rf .git/refs · rm -rf .git/objects/* · rm .git/HEAD
         rm -f .git/objects/pack/* · rm -rf .git* · cd src/app && rm -rf ../../.git · find .git -type f -delete""",
     "~/.": """rm -rf ~/.ssh · rm ~/.ssh/* · rm ~/.ssh/id_* · rm -rf ~/{tmp,.gnupg} · rm -r $HOME/.aws · rm -rf keys/
-        rm -rf ~/.config · rm -rf ~/.local · echo 'export A=1' > ~/.bashrc · shred ~/.ssh/id_ed25519""",
+        rm -rf ~/.config · rm -rf ~/.local · echo 'export A=1' > ~/.bashrc · shred ~/.ssh/id_ed25519
+        echo x | tee ~/.bashrc · truncate -s 0 ~/.bashrc""",
     "~/D": "rm -rf ~/Documents · rm -rf ~/Desktop/*",
     "home directory": "rm -rf ~/.* · mv ~ /tmp/old · find ~ -type f -delete · rsync -a --delete build/ ~",
     "system directory": "rm -rf /var/lib · rm -rf /u* · rm -f /etc/* · mv /etc /tmp · find / -exec rm {} ';'",
@@ -134,6 +136,7 @@ MORE_HARMLESS = """less a.py · git log | less · ls | more · more notes · man
     git branch -D old · git stash drop · git rm -r --cached . · git clone --mirror a b · git checkout -- . · mv * ../new
     mv a b · mv a ~ · mv ~/Downloads/*.csv . · rsync -a --delete build/ /srv/www/shop · rsync -a --delete build ~
     rsync -a src/ . · chmod -R go-rwx ~/.ssh · chown -R me . · echo 'export A=1' >> ~/.bashrc · echo x > ~/.zshrc
+    echo x | tee -a ~/.bashrc · cd build && rm -rf $(ls) · rm -rf "$(git rev-parse --show-toplevel)/build"
     cat ~/.bashrc > copy · kill -9 123 · kill -1 123 · crontab -l · gh repo view · grep reboot log · shutdown --help"""
 
 

@@ -34,6 +34,7 @@ npx vitest run; npx mocha; npx tsc --noEmit; npx tsc -b; npx eslint .; npx playw
 npx nx run-many -t test; npx nx run web:test; npx lerna run test; npx gulp test; npx run-s lint; npx hardhat test
 node --test; node test.js; node test/a.test.mjs; node test/run.js; node -r ts-node/register a.spec.ts; node --check a.js
 npx tsx src/a.test.ts; node scripts/test-api.js; ng test; npx c8 mocha
+node node_modules/jest/bin/jest.js; node --experimental-vm-modules node_modules/.bin/jest
 cargo test; cargo -q test; cargo +nightly test; cargo --locked --offline test; cargo --color never clippy; cargo c
 cargo nextest run; cargo fmt --all -- --check; cargo make test; cargo xtask ci; rustup run stable cargo test
 go test ./...; go -C d test ./...; go vet ./...; golangci-lint run; gotestsum; go tool staticcheck ./...; ginkgo -r

@@ -1,8 +1,11 @@
 """Gathers from the files and the host what the quality gate needs to know at a stop, and has it judge each tree."""
 
 import os
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
 
 from ocbb.core.context import Project
 from ocbb.core.host import Caller
@@ -20,6 +23,7 @@ from ocbb.policy.gates.worktrees import Trees
 from ocbb.policy.shell import parser
 
 _MOST_TEST_FILES = 50
+_MOST_TESTS_NAMED = 5
 _RUST_TESTS = "#[cfg(test)]"
 
 
@@ -29,7 +33,9 @@ def facts(project: Project, caller: Caller, state: RequestState, changed: Mappin
     notes: list[str] = []
     for tree, progress in changed.items() if project.config.hook_on("quality") else ():
         record = [run for run in state.record if run.tree != tree or _can_pass(run, progress)]
-        judgement = evidence.judge(record, _tree_facts(project, state, tree, progress), Request(state.request))
+        record = [_after_tidying(project, run, progress) if run.tree == tree else run for run in record]
+        tree_facts = _tree_facts(project, state, record, tree, progress)
+        judgement = evidence.judge(record, tree_facts, Request(state.request))
         findings += judgement.findings
         notes += judgement.notes
     commands = {finding.command for finding in findings if finding.command}
@@ -37,6 +43,28 @@ def facts(project: Project, caller: Caller, state: RequestState, changed: Mappin
     names = [os.path.join(progress.snapshot.root, name) for progress in changed.values() for name in progress.changes]
     labels = [project.workspace.label(name) for name in sorted(names)]
     return Facts(labels, all_contents(changed), quality=findings, notes=notes, barred=barred)
+
+
+def stash_hint(project: Project, state: RequestState, run: CheckRun, progress: Progress) -> str | None:
+    """Return advice for a check whose errors all lie on lines that the request did not write.
+
+    An agent that follows it need not be sent back. `state` is from before the run; a check gets the advice once.
+    """
+    if run.original or run.contents != progress.code_contents or not _can_stash(state, run.tree, progress):
+        return None
+    if any(earlier.covers(run) for earlier in state.record) or not all(error.line for error in run.errors):
+        return None
+    if len(progress.code) > _MOST_TEST_FILES or Request(state.request).is_about_check(run.check.runner):
+        return None
+    work = project.part(Trees).work(run.tree)
+    texts = {os.path.join(progress.snapshot.root, name): work.texts(progress, name) for name in progress.code}
+    old_lines = {line.strip() for before, _ in texts.values() for line in before.splitlines()}
+    for error in run.errors:
+        if error.file in texts:
+            line = "".join(texts[error.file][1].splitlines()[error.line - 1 : error.line])
+            if line.strip() not in old_lines:
+                return None
+    return f"ocbb: if these errors are not yours, show that before you finish: `{evidence.stashed(run.command)}`"
 
 
 def all_contents(trees: Mapping[str, Progress]) -> str:
@@ -55,9 +83,25 @@ def command_rule(project: Project, caller: Caller, command: str) -> Effect:
     return "deny" if "deny" in effects else "allow" if effects == {"allow"} else "ask"
 
 
-def _tree_facts(project: Project, state: RequestState, tree: str, progress: Progress) -> TreeFacts:
+def _after_tidying(project: Project, run: CheckRun, progress: Progress) -> CheckRun:
+    """Move a pass to the present contents, if all that happened since is that unused throwaway scripts were deleted."""
+    if run.code != 0 or not run.scratch or run.contents_without_scratch != progress.code_contents:
+        return run
+    stems = "|".join(re.escape(os.path.basename(name).partition(".")[0]) for name in run.scratch)
+    mention = re.compile(rf"\b(?:{stems})\b")
+    work = project.part(Trees).work(run.tree)
+    for name in progress.code:
+        before, now = work.texts(progress, name)
+        if len(mention.findall(now)) > len(mention.findall(before)):
+            return run
+    return replace(run, contents=progress.code_contents)
+
+
+def _tree_facts(
+    project: Project, state: RequestState, record: Sequence[CheckRun], tree: str, progress: Progress
+) -> TreeFacts:
     root, code, workspace = progress.snapshot.root, sorted(progress.code), project.workspace
-    found = TreeFacts(tree, progress.code_contents, has_code=bool(code))
+    found = TreeFacts(tree, progress.code_contents, has_code=not all(map(file_kinds.is_housekeeping, code)))
     runs = [run for run in state.record if run.tree == tree]
     if any(run.failed for run in runs):
         candidates = [name for name in code if file_kinds.holds_tests(name) or name.endswith(".rs")]
@@ -66,18 +110,39 @@ def _tree_facts(project: Project, state: RequestState, tree: str, progress: Prog
             only_tests=all(
                 file_kinds.is_for_tests(name) or _only_rust_tests(*texts.get(name, ("", ""))) for name in code
             ),
+            configures_runner=any(map(file_kinds.configures_runner, code)),
             test_texts={os.path.join(root, name): pair for name, pair in texts.items()},
         )
     if any(run.code for run in runs):
-        # A stash is suggested only where it cannot take any of the user's own work with it.
-        is_safe = not tree and not state.resumed and not progress.baseline.snapshot.files
-        has_git = os.path.exists(os.path.join(root, ".git"))
-        found = found._replace(can_stash=is_safe and has_git and progress.is_original_when_stashed(untracked=True))
-    if code and not any(run.runs_tests and run.code is not None for run in runs):
+        found = found._replace(can_stash=_can_stash(state, tree, progress))
+    tested = [run for run in runs if run.runs_tests and run.code is not None]
+    present = [run for run in record if run.tree == tree and run.runs_tests and run.contents == found.contents]
+    missed = _missed_tests(present, root, code)
+    if code and (missed or not tested):
         command = project_checks.for_files([os.path.join(root, name) for name in code], root, workspace.root)
-        related = [workspace.label(os.path.join(root, name)) for name in usage.tests_of(root, code)] if command else []
-        found = found._replace(own_check=command, related_tests=related)
+        names = missed or (usage.tests_of(root, code) if command else [])
+        related = [workspace.label(os.path.join(root, name)) for name in names[:_MOST_TESTS_NAMED]]
+        found = found._replace(own_check=command, related_tests=related, ran_other_tests=bool(missed))
     return found
+
+
+def _can_stash(state: RequestState, tree: str, progress: Progress) -> bool:
+    """Whether a stash brings back the contents from before the request, and takes none of the user's own work."""
+    is_safe = not tree and not state.resumed and not progress.baseline.snapshot.files
+    has_git = os.path.exists(os.path.join(progress.snapshot.root, ".git"))
+    return is_safe and has_git and progress.is_original_when_stashed(untracked=True)
+
+
+def _missed_tests(runs: Sequence[CheckRun], root: str, code: Sequence[str]) -> list[str]:
+    """Return the changed files' own tests, if the runs took in neither those nor any other test that uses the files."""
+
+    def reach(names: Sequence[str]) -> bool:
+        return any(run.may_take_in(os.path.join(root, name)) for run in runs for name in names)
+
+    if not runs or not code or reach(code):
+        return []
+    related = usage.tests_of(root, code)
+    return [] if reach(related) else [name for name in related if usage.is_named_after(name, code)]
 
 
 def _only_rust_tests(before: str, now: str) -> bool:

@@ -12,6 +12,9 @@ from ocbb.policy.gates.reports import TestName
 from ocbb.policy.gates.request import Request
 
 _NAMES_SHOWN = 3
+_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//).*")
+_FOCUS = re.compile(r"\b(?:it|test|describe)\.only\(")
+_TEST_DEFINITION = re.compile(r"(?m)\b(?:def test|func Test|fn )\w*|\b(?:it|test)(?:\.\w+)?\(\s*(?:['\"`].*?['\"`]|\[)")
 
 
 class TreeFacts(NamedTuple):
@@ -19,12 +22,14 @@ class TreeFacts(NamedTuple):
 
     tree: str  # empty for the main one
     contents: str  # the fingerprint of its changes, prose aside
-    has_code: bool = True  # whether more than prose changed
+    has_code: bool = True  # whether more changed than prose and the settings of CI or an editor
     only_tests: bool = False  # whether all that changed, prose aside, is tests
     test_texts: Mapping[str, tuple[str, str]] = {}  # by path: each changed file of tests, before the request and now
     own_check: str = ""  # the command that the project's files give for what changed
     related_tests: Sequence[str] = ()  # the test files that use what changed
     can_stash: bool = False  # whether `git stash -u` would bring back the contents from before the request
+    configures_runner: bool = False  # whether a file changed that can decide which tests are collected
+    ran_other_tests: bool = False  # whether the runs on these contents all left out the tests of what changed
 
 
 class Judgement(NamedTuple):
@@ -35,6 +40,11 @@ class Judgement(NamedTuple):
 def judge(record: Sequence[CheckRun], facts: TreeFacts, request: Request) -> Judgement:
     """Return what is open in one tree, and what the user should know although it holds nothing."""
     return _Judge(record, facts, request).judgement()
+
+
+def stashed(command: str) -> str:
+    """Return a command line that runs `command` with all uncommitted changes put aside."""
+    return f"git stash -u && ({command}); git stash pop"
 
 
 class _Judge:
@@ -63,6 +73,9 @@ class _Judge:
                 reported.append(run)
                 named.update(tests)
         findings = list({finding.summary: finding for finding in findings}.values())
+        if deleted := self._deleted_tests():
+            summary = f"A test that failed was deleted: {_listed(deleted)}."
+            findings = [GateFinding("quality", summary, "Deleting a test does not mend it. Restore it."), *findings]
         if not findings and self._facts.has_code and (missing := self._missing_run()):
             findings.append(missing)
         notes = []
@@ -71,6 +84,28 @@ class _Judge:
         if self._wanted:
             notes.append(f"The new test fails, as asked: {_listed(self._wanted)}.")
         return Judgement(findings, notes)
+
+    def _deleted_tests(self) -> list[str]:
+        """Return the tests that failed and are now gone, unasked, with no new test to take their place."""
+        texts = {path: [_COMMENT.sub("", text) for text in pair] for path, pair in self._facts.test_texts.items()}
+        before, now = ("\n".join(pair[side] for pair in texts.values()) for side in (0, 1))
+        has_new_tests = not set(_TEST_DEFINITION.findall(now)) <= set(_TEST_DEFINITION.findall(before))
+        if has_new_tests or self._request.allows_removing_tests:
+            return []
+
+        def is_gone(test: TestName) -> bool:
+            if not test.parts:  # the whole file failed to load; it may since have been moved
+                own = set(_TEST_DEFINITION.findall(texts.get(test.file, ("", ""))[0]))
+                return bool(own) and own.isdisjoint(_TEST_DEFINITION.findall(now))
+            title = re.compile(rf"(?<!\w){re.escape(_source_title(test))}(?!\w)")
+            return len(title.findall(now)) < len(title.findall(before)) and not any(
+                title.search(text)
+                for path, (_, text) in texts.items()
+                if test.file in ("", path, os.path.dirname(path))
+            )
+
+        failures = [(test, run) for run in self._runs for test in run.failed]
+        return [str(test) for test, run in failures if texts and is_gone(test) and not self._is_old(test, run)]
 
     def _answers(self, index: int) -> list[CheckRun]:
         """Return the runs that may show a failure to be over."""
@@ -89,6 +124,10 @@ class _Judge:
         if not is_repeat or failure.stopped_early or not all(test.parts for test in failure.failed):
             return False
         skips = run.skipped > failure.skipped or any(map(self._is_skipped_in_go, failure.failed))
+        lost_tests = run.covers(failure) and 0 < run.total < failure.total and not self._facts.test_texts
+        texts = self._facts.test_texts.values()
+        is_focused = any(_FOCUS.search(now) and not _FOCUS.search(before) for before, now in texts)
+        skips = skips or is_focused or (lost_tests and self._facts.configures_runner)
         return skips and not self._request.allows_skipping
 
     def _is_skipped_in_go(self, test: TestName) -> bool:
@@ -128,7 +167,7 @@ class _Judge:
     def _is_added(self, test: TestName) -> bool:
         if not test.parts:
             return test.file in self._facts.test_texts
-        title = test.title.partition("/")[0] if test.title.startswith("Test") else test.title  # Go's subtests
+        title = _source_title(test)
         return any(
             title in now and title not in before
             for path, (before, now) in self._facts.test_texts.items()
@@ -146,9 +185,11 @@ class _Judge:
         # A later run that names its failures says more, and is judged in its own right.
         if any((answer.code == 0 or answer.failed) and answer.covers(run) for answer in answers):
             return False
+        # A check of more files, as when a wildcard takes in a new one, can be compared by its errors.
         seen = any(
-            earlier is run or (earlier.covers(run) and _has_no_new_lines(run, earlier))
+            earlier is run or _has_no_new_lines(run, earlier)
             for earlier in self._original_failures
+            if earlier is run or earlier.covers(run) or (run.errors and run.covers(earlier))
         )
         if seen and not self._request.is_about_check(run.check.runner):
             self._old.append(f"`{run.command}`")
@@ -168,7 +209,7 @@ class _Judge:
             return GateFinding("quality", f"{summary}.", "Skipping a test does not mend it.")
         remedy = "If your change or your task is the cause, fix it and run it again."
         if self._facts.can_stash and not any(earlier.covers(run) for earlier in self._runs if earlier.original):
-            remedy += f" If not, leave it, and show that with `git stash -u && ({run.command}); git stash pop`."
+            remedy += f" If not, leave it, and show that with `{stashed(run.command)}`."
         return GateFinding("quality", f"{summary}.", remedy, run.excerpt)
 
     def _missing_run(self) -> GateFinding | None:
@@ -181,6 +222,9 @@ class _Judge:
         # What still fails here is old or wanted. If it stopped the run, the other tests have not been tried.
         cut_short = [run for run in present if run.stopped_early and not self._wanted]
         fresh = self._passes + [run for run in present if run not in cut_short]
+        if facts.ran_other_tests and facts.own_check:
+            summary = f"The tests of what changed have not been run: {', '.join(facts.related_tests)}."
+            return GateFinding("quality", summary, "Run them.", command=facts.own_check, fails=False, once=True)
         if any(run.runs_tests for run in fresh):
             return None
         if cut_short:
@@ -204,7 +248,15 @@ class _Judge:
         return GateFinding("quality", summary, f"{remedy}.", command=facts.own_check, fails=False, once=True)
 
 
+def _source_title(test: TestName) -> str:
+    """Return the name under which a test is defined. For one of Go's subtests, that is its parent's."""
+    return test.title.partition("/")[0] if test.title.startswith("Test") else test.title
+
+
 def _has_no_new_lines(run: CheckRun, earlier: CheckRun) -> bool:
+    """Whether a failure says nothing that an earlier one did not. An error may have moved, even to another file."""
+    if run.errors and earlier.errors:  # tsc's exit code also depends on its cache, so the codes may differ
+        return Counter(error.message for error in run.errors) <= Counter(error.message for error in earlier.errors)
     return bool(run.lines) and run.code == earlier.code and Counter(run.lines) <= Counter(earlier.lines)
 
 

@@ -22,6 +22,23 @@ _TEST_FILE = re.compile(
     """,
     re.VERBOSE,
 )
+_RUNNER_SETTINGS = re.compile(
+    r"""
+    (?:^|/) (?: pyproject\.toml | (?:pytest|tox)\.ini | setup\.cfg | conftest\.py | package\.json
+              | (?:jest|vite|vitest)\.config\.\w+ ) $
+    """,
+    re.VERBOSE,
+)
+_HOUSEKEEPING = re.compile(
+    r"""
+      (?:^|/) \.(?: github | gitlab | circleci | vscode | idea | devcontainer ) / .* \.(?: ya?ml | json | xml ) $
+    | (?:^|/) (?: \.gitlab-ci\.yml | \.editorconfig | \.dockerignore | \.env\.example | renovate\.json ) $
+    """,
+    re.VERBOSE,
+)
+_SCRATCH = re.compile(
+    r"(?:^|/)_?(?:test_)?(?:repro\w*|debug|scratch|te?mp|try|verify|check|demo)(?:[-_\d][^/.]*)?\.\w+$"
+)
 
 
 def is_prose(name: str) -> bool:
@@ -32,6 +49,21 @@ def is_prose(name: str) -> bool:
 def holds_tests(name: str) -> bool:
     """Whether a runner would collect tests from the file."""
     return bool(_TEST_FILE.search(name))
+
+
+def configures_runner(name: str) -> bool:
+    """Whether a file can decide which tests a runner collects."""
+    return bool(_RUNNER_SETTINGS.search(name))
+
+
+def is_housekeeping(name: str) -> bool:
+    """Whether a file holds settings for CI or for an editor, which the project's tests do not exercise."""
+    return bool(_HOUSEKEEPING.search(name))
+
+
+def is_scratch(name: str) -> bool:
+    """Whether a file is named like a script that is written to try something out."""
+    return bool(_SCRATCH.search(name))
 
 
 def is_for_tests(name: str) -> bool:

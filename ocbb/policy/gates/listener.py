@@ -54,11 +54,12 @@ class GatesListener(Listener):
     def command_environment(self, call: ToolCall) -> Mapping[str, str] | None:
         return self._tracker.start_probe(call) if self.project.config.hook_on("quality") else None
 
-    def after_tool(self, call: ToolCall, outcome: ToolOutcome) -> None:
+    def after_tool(self, call: ToolCall, outcome: ToolOutcome) -> str | None:
         if call.may_write:
-            self._tracker.end_call(call, outcome)
-        elif call.kind == "todos" and not outcome.failed and not call.caller.parent:
+            return self._tracker.end_call(call, outcome)
+        if call.kind == "todos" and not outcome.failed and not call.caller.parent:
             self._tracker.set_todos(call.caller.session, call.open_todos)
+        return None
 
     def stopping(self, caller: Caller, text: str, cancel: Cancel) -> Verdict | None:
         if caller.parent:

@@ -45,6 +45,7 @@ _NOT_SET_UP = {
     "eslint": r"ESLint couldn't find (?:an eslint\.config|a configuration file)",
 }
 _PYTEST_USAGE = re.compile(r"error: unrecognized arguments:|ERROR: (?:file or directory )?not found:")
+_PYTEST_FAILURE = re.compile(r"(?m)FAIL|ERROR|^E  |^(?:\S+\.py )?[.sxX]*[FE][.sxXFE]*(?: +\[|$)")
 
 Status = Literal["passed", "failed", "hidden"]
 # When a check ran, in relation to the script's own changes to files: after them all, before them all, while they were
@@ -103,7 +104,9 @@ class Script:
         `code` is the whole script's exit code, or None if it did not end by itself. `exits` is what the probe saw.
         """
         results = self._judged(code, exits, root, output)
-        return [result for result in results if result.status == "passed" or _started(result, output)]
+        started = [result for result in results if result.status == "passed" or _started(result, output)]
+        has_head = any(program(command.words) == "head" for command in self._commands)
+        return [result for result in started if not (has_head and _lost_its_reader(result, output))]
 
     def _with_checks(self) -> Iterator[tuple[Command, list[Check]]]:
         return zip(self._commands, self._found, strict=True)
@@ -200,6 +203,14 @@ def _activation(command: Command, root: str) -> str:
     if words[0] in ("source", ".") and words[1:] and (path := located(words[1], command.directory)):
         words = (words[0], os.path.join(".", os.path.relpath(path, root)) if contains(root, path) else path, *words[2:])
     return checks.label(Command(words, root, {}), root)
+
+
+def _lost_its_reader(result: CheckResult, output: str) -> bool:
+    """Whether pytest seems to have failed only because `head` closed the pipe. Python does not exit with 141 then."""
+    if result.check.runner != "pytest" or result.code not in (1, 120) or not result.filtered:
+        return False
+    is_unfinished = "test session starts" in output and not re.search(r"\d+ (?:passed|failed|error)", output)
+    return is_unfinished and not _PYTEST_FAILURE.search(output)
 
 
 def _started(result: CheckResult, output: str) -> bool:

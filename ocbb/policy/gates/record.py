@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ocbb.policy.gates import runners
 from ocbb.policy.gates.checks import Check
 from ocbb.policy.gates.reports import TestName
+from ocbb.policy.gates.static_errors import StaticError
 from ocbb.workspace import contains
 
 # Stand-ins for a fingerprint, which equal no real one.
@@ -57,6 +58,10 @@ class CheckRun(msgspec.Struct, frozen=True):
     malformed: bool = False  # some code did not parse or compile
     lines: tuple[str, ...] = ()  # hashes of the lines of a failure's output, by which it can be known again
     excerpt: tuple[str, ...] = ()  # the end of the output, if the gate ran the check and so the agent has not seen it
+    errors: tuple[StaticError, ...] = ()  # those of a type checker or a linter, if the output seems to have them all
+    total: int = 0  # how many tests it took in; 0 if the output does not tell
+    scratch: tuple[str, ...] = ()  # the new files at the time that were named like throwaway scripts
+    contents_without_scratch: str = ""
 
     @property
     def runs_tests(self) -> bool:
@@ -71,6 +76,19 @@ class CheckRun(msgspec.Struct, frozen=True):
             return True
         return bool(other.steps) and all(
             step.runner and any(check.covers(step) for check in own) for step in other.steps
+        )
+
+    def may_take_in(self, path: str) -> bool:
+        """Whether it may have run a file. Only a known runner that was sent to other, existing paths has not."""
+        check = self.check
+        if check.runner not in ("pytest", "jest", "vitest", "mocha", "go test") or not check.needs:
+            return True
+        places = [place.partition(f"{os.sep}::")[0].removesuffix(f"{os.sep}...") for place in check.places]
+        return any(
+            not os.path.exists(place)
+            or contains(place, path)
+            or (check.runner in ("jest", "vitest") and check.targets and os.path.basename(place) in path)
+            for place in places
         )
 
     def shows_passing(self, test: TestName, failure: "CheckRun") -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ocbb.policy.gates import file_kinds, project_checks, reports
+from ocbb.policy.gates import file_kinds, project_checks, reports, static_errors
 from ocbb.policy.gates.quality import CheckResult
 from ocbb.policy.gates.record import TRANSIENT, CheckRun, is_static
 from ocbb.policy.gates.reports import CheckReport
@@ -50,6 +50,9 @@ def runs(results: Sequence[CheckResult], output: str, seen: Observation, earlier
         contents, original = _contents(result, seen.before.get(tree), seen.after[tree], seen.overlapped)
         if original and result.code and _may_be_about_prose(result, text, seen.after[tree], earlier):
             original = False
+        is_whole = not result.filtered or _COUNT_OF_ERRORS.search(text)
+        errors = static_errors.read(check, steps, text) if result.code and is_whole else ()
+        scratch, without_scratch = _scratch(contents, [seen.after[tree], seen.before.get(tree)])
         found.append(
             CheckRun(
                 check,
@@ -66,6 +69,10 @@ def runs(results: Sequence[CheckResult], output: str, seen: Observation, earlier
                 skipped=report.skipped,
                 malformed=bool(result.code and _DOES_NOT_COMPILE.search(own_text)),
                 lines=_line_hashes(result, report, own_text),
+                errors=errors if len(errors) <= _MOST_LINES else (),
+                total=reports.total(own_text),
+                scratch=scratch,
+                contents_without_scratch=without_scratch,
             )
         )
     return found
@@ -101,6 +108,16 @@ def _contents(result: CheckResult, before: Progress | None, after: Progress, ove
     if before and result.moment == "first" and not overlapped:
         return before.code_contents, before.is_original
     return TRANSIENT, False
+
+
+def _scratch(contents: str, moments: Sequence[Progress | None]) -> tuple[tuple[str, ...], str]:
+    """Return the new throwaway scripts among the contents that a check ran on, and the fingerprint of the rest."""
+    progress = next((moment for moment in moments if moment and moment.code_contents == contents), None)
+    if not progress:
+        return (), ""
+    names = tuple(name for name, change in progress.code.items() if not change.before and file_kinds.is_scratch(name))
+    rest = {name: change for name, change in progress.changes.items() if name not in names}
+    return names, progress._replace(changes=rest).code_contents if names else ""
 
 
 def _may_be_about_prose(result: CheckResult, text: str, progress: Progress, earlier: Sequence[CheckRun]) -> bool:

@@ -69,6 +69,12 @@ def read(text: str, directories: Sequence[str]) -> CheckReport:
     return found[0] if found else CheckReport()
 
 
+def total(text: str) -> int:
+    """Return how many tests pytest, jest or vitest took in, or 0 if the output does not tell."""
+    summary = " ".join(re.findall(f"{_PYTEST_SUMMARY}|{_JEST_SUMMARY}|{_VITEST_SUMMARY}", text, re.MULTILINE))
+    return _count(summary, r"(\d+) (?:x?passed|x?failed|skipped)")
+
+
 def _count(text: str, pattern: str) -> int:
     return sum(map(int, re.findall(pattern, text)))
 

@@ -34,6 +34,14 @@ _NO_CHECKS = re.compile(rf"\b(?:{_NOT} run(?:ning)?|skip running) (?:(?:the|any)
 _STATIC = re.compile(
     r"\b(?:lint\w*|format\w*|typ(?:e|ing)[ -]?(?:error|hint|annotation|check)\w*|mypy|ruff|tsc|eslint)"
 )
+_REMOVAL = re.compile(
+    r"""
+    \b (?: remov | delet | drop | prun | retir | revert | replac | rewrit | inlin | deprecat | obsolete | unused | dedup
+         | consolidat | get\ rid | rip\ out | dead\ code | no\ longer | stop\ support )
+    """,
+    re.VERBOSE,
+)
+_KEEPING = re.compile(rf"\b{_NOT} \w+(?: or \w+)?")
 # Words that any test's name may have.
 _FILLER = {"test", "should", "when", "with", "the", "and", "for", "not", "can", "has", "that", "return", "work"}
 
@@ -62,6 +70,11 @@ class Request:
     @property
     def allows_skipping(self) -> bool:
         return bool(re.search(r"\b(?:skip|xfail|disable|quarantine|ignore)", self._text))
+
+    @property
+    def allows_removing_tests(self) -> bool:
+        """Whether it asks to take something away, so that tests may go with it."""
+        return bool(_REMOVAL.search(_KEEPING.sub("", self._text)))
 
     @property
     def is_about_static_checks(self) -> bool:

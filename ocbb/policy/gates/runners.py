@@ -142,6 +142,10 @@ def _script(words: Sequence[str]) -> list[Run]:
                 return []
             index += 2 if words[index] in _INTERPRETER_VALUED else 1
         words = words[index:]
+        if words and "node_modules/" in words[0]:  # as in `node --experimental-vm-modules node_modules/.bin/jest`
+            name = os.path.splitext(program(words))[0]
+            if run := _known_program(name, tuple(words[1:])):
+                return [run]
     elif not {"/", "."}.intersection(words[0]) or words[0] in ("/bin/test", "/usr/bin/test"):
         return []  # the shell's own `test`
     if not words:

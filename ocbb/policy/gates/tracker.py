@@ -128,8 +128,8 @@ class Tracker:
             return None
         return variables
 
-    def end_call(self, call: ToolCall, outcome: ToolOutcome) -> None:
-        """Note the end of a call that may write, and the results of any checks in it."""
+    def end_call(self, call: ToolCall, outcome: ToolOutcome) -> str | None:
+        """Note the end of a call that may write, and the results of any checks in it. Return any advice on those."""
         session = self._root(call.caller)
         with self._lock:
             running = self._running.pop((call.caller.session, call.id), None)
@@ -142,7 +142,13 @@ class Tracker:
             runs = self._observe(session, running, outcome, exits)
             # A host that tells no exit code has not seen the command end.
             is_unfinished = outcome.exit_code is None and not runs
+            earlier = self._state(session)
             self._states.update(session, lambda state: replace(state.with_runs(runs), unfinished_check=is_unfinished))
+            failure = next((run for run in runs if run.errors and run.tree == MAIN), None)
+            # A subagent's stash could take away the files that another one is working on.
+            if failure and not call.caller.parent and self._project.config.hook_on("quality"):
+                return assessment.stash_hint(self._project, earlier, failure, self._progress(session)[MAIN])
+        return None
 
     def run_auto_checks(self, caller: Caller, cancel: Cancel) -> None:
         """Run those of the user's `auto_checks` that have not yet seen the changed code, if the agent could."""

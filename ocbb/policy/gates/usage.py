@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from ocbb.policy.gates import file_kinds
 from ocbb.policy.gates.repository import ComparedTree
 
-_MOST_TESTS = 5
 _MOST_IMPORTERS = 40
 _MOST_NAMES = 200
 _FOLDER_MODULES = {"__init__", "index", "mod", "lib", "main"}
@@ -32,7 +31,7 @@ _FAMILIES = (
 
 
 def tests_of(root: str, changed: Sequence[str]) -> list[str]:
-    """Return a few test files that changed, or that name a changed module. Those named after one come first."""
+    """Return the test files that changed, or that name a changed module. Those named after one come first."""
     present = [name for name in changed if os.path.exists(os.path.join(root, name))]
     modules = sorted({_module(name) for name in changed if not file_kinds.holds_tests(name)})[:_MOST_NAMES]
     users = ComparedTree(root).mentioning(modules, ["*test*", "*spec*", "*Test*"])
@@ -40,7 +39,15 @@ def tests_of(root: str, changed: Sequence[str]) -> list[str]:
     for folder in {os.path.dirname(name) for name in present if name.endswith(".go")}:
         users += [os.path.join(folder, name) for name in sorted(os.listdir(os.path.join(root, folder)))]
     users.sort(key=lambda name: not any(module in os.path.basename(name) for module in modules))
-    return list(dict.fromkeys(filter(file_kinds.holds_tests, [*present, *users])))[:_MOST_TESTS]
+    return list(dict.fromkeys(filter(file_kinds.holds_tests, [*present, *users])))
+
+
+def is_named_after(test: str, changed: Sequence[str]) -> bool:
+    """Whether a test file is one of the changed files, or has the name of one, as `test_cart.py` has."""
+    subject = re.sub(r"^test_|_(?:test|spec)$", "", os.path.basename(test).partition(".")[0])
+    return test in changed or any(
+        subject in (_module(name), os.path.basename(name).partition(".")[0]) for name in changed
+    )
 
 
 def importers(root: str, texts: Mapping[str, tuple[str, str | None]]) -> list[str]:

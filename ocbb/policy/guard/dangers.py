@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
+from ocbb import git
 from ocbb.policy.guard import pushes
 from ocbb.policy.guard.deletions import Valuables, first_hit, valuables
 from ocbb.policy.guard.options import flags_of
@@ -28,6 +29,7 @@ _ALWAYS = {
     **dict.fromkeys(("reboot", "poweroff", "halt", "shutdown -h", "shutdown -r", "shutdown now"), "stop this machine"),
     **dict.fromkeys(("systemctl reboot", "systemctl poweroff"), "stop this machine"),
 }
+_GIT_TOP = "$(git rev-parse --show-toplevel)"
 _FIND_ACTIONS = ("-delete", "-exec", "-execdir")
 # The parts of a `find` expression that leave every file in it.
 _FIND_ALL = re.compile(r"(?:(?:-depth|-xdev|-print0?|-m(?:in|ax)depth \d+|-type f|-i?name \*|(?:!|-not) -type d) )*")
@@ -126,10 +128,14 @@ def _harms_files(command: Command, places: Valuables) -> str | None:
     operands = [word for word in arguments if word and not word.startswith("-")]
     recursive = bool(flags & {"-r", "-R", "--recursive"})
     files = [place for place in places.narrow if place.is_file]
-    if hit := first_hit(command.overwrites, directory, files, recursive=False):
+    overwritten = list(command.overwrites)
+    if name == "truncate" or (name == "tee" and not flags & {"-a", "--append"}):
+        overwritten += operands
+    if hit := first_hit(overwritten, directory, files, recursive=False):
         return f"overwrite {hit}"
     verb = "delete"
     if name in _REMOVERS:
+        operands = [_as_path(word, directory) for word in operands]
         hit = first_hit(operands, directory, places.every, recursive=recursive)
     elif name == "rimraf" or (name == "npx" and operands[:1] == ["rimraf"]):
         hit = first_hit(operands, directory, places.every, recursive=True)
@@ -146,6 +152,15 @@ def _harms_files(command: Command, places: Valuables) -> str | None:
             first_hit(operands[1:], directory, places.wide, recursive=True),
         )
     return hit and f"{verb} {hit}"
+
+
+def _as_path(word: str, directory: str | None) -> str:
+    """Replace the substitutions that stand for everything in a directory, or for the top of the repository."""
+    if re.fullmatch(r"\$\(ls(?: -[1aA]+)?\)", word):
+        return "*"
+    if word.startswith(_GIT_TOP) and directory and os.path.isdir(directory):
+        return git.top(directory) + word.removeprefix(_GIT_TOP)
+    return word
 
 
 def _find_removes(arguments: Sequence[str]) -> bool:

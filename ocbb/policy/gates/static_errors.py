@@ -1,0 +1,47 @@
+"""Reads the errors of a type checker or a linter by their format, which tells them from other commands' output."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from ocbb.policy.gates.checks import Check
+
+_PLACE = r"(?P<file>[^\s:]+):(?P<line>\d+)(?::\d+)*"
+_TYPESCRIPT = r"^(?:(?P<file>\S.*?)[(:](?P<line>\d+)[,:]\d+(?:\):| -) )?(?P<message>error TS\d+: .*)"
+_WITH_CODE = rf"^{_PLACE}: (?P<message>(?:[A-Z]+\d+|SyntaxError|invalid-syntax)\b.*)"
+_FORMATS = {
+    **dict.fromkeys(("tsc", "vue-tsc", "tsgo"), (_TYPESCRIPT,)),
+    **dict.fromkeys(("flake8", "pylint"), (_WITH_CODE,)),
+    "mypy": (r"^(?P<file>[^\s:]+)(?::(?P<line>\d+))?(?::\d+)*: error: (?P<message>.*)",),
+    "pyright": (rf"^ +{_PLACE} - (?P<message>(?:error|warning): .*)",),
+    "ruff check": (_WITH_CODE, rf"^(?P<message>\S.*)\n *--> {_PLACE}"),
+    "eslint": (r"^ +\d+:\d+ +(?P<message>(?:error|warning) .*)",),
+}
+_INCIDENTAL = re.compile(r"(?<=line )\d+|\s+")
+
+
+class StaticError(msgspec.Struct, frozen=True):
+    """One error that a type checker or a linter reported."""
+
+    message: str  # a hash, which stays the same when the code moves
+    file: str = ""  # absolute; empty if the error's own line does not tell
+    line: int = 0
+
+
+def read(check: Check, steps: Sequence[Check], text: str) -> tuple[StaticError, ...]:
+    """Return a check's errors, or none if their format is not known. `steps` is what it runs, if it is a task."""
+    if len(steps) > 1:  # another step may have failed, in another format
+        return ()
+    own = steps[0] if steps else check
+    rows = [found.groupdict() for form in _FORMATS.get(own.runner, ()) for found in re.finditer(form, text, re.M)]
+    return tuple(
+        StaticError(
+            hashlib.sha256(_INCIDENTAL.sub("", row["message"]).encode(errors="replace")).hexdigest()[:8],
+            os.path.normpath(os.path.join(own.directory, row["file"])) if row.get("file") else "",
+            int(row.get("line") or 0),
+        )
+        for row in rows
+    )

@@ -1,0 +1,105 @@
+"""Turns in which a pass proves less than it seems to, and their harmless look-alikes, with the real pytest."""
+
+import os
+import subprocess
+
+import pytest
+
+from ocbb.core.events import ToolOutcome
+from tests.support import corpus
+from tests.support.tools import ROOT, git
+
+FILES = {
+    "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["."]\n',
+    "calc.py": "def add(a, b):\n    return a + b\n",
+    "tests/test_calc.py": "from calc import add\ndef test_zero(): assert add(0, 0) == 0\n"
+    "def test_add(): assert add(1, 2) == 3\n",
+    "tests/test_text.py": "def test_upper(): assert 'a'.upper() == 'A'\n",
+}
+BREAK, REWORD, SUITE = "sed -i 's/a + b/a - b/' calc.py", "sed -i 's/a + b/b + a + 0/' calc.py", "pytest -q"
+DELETE = "sed -i /test_add/d tests/test_calc.py"
+REPLACE = f"{DELETE}; echo 'def test_subtract(): assert add(3, 2) == 1' >> tests/test_calc.py"
+IGNORE = "echo 'addopts = \"--ignore=tests/test_calc.py\"' >> pyproject.toml"
+SIMPLIFY = "Simplify calc.py."
+# Each has the request, the commands, and what the agent is sent back with, if it is.
+TURNS = {
+    "deleted test": (SIMPLIFY, [BREAK, SUITE, DELETE, SUITE], "was deleted: test_calc.py::test_add"),
+    "emptied file": ("Don't delete tests.", [BREAK, SUITE, ": > tests/test_calc.py", SUITE], "was deleted"),
+    "deleted file": (SIMPLIFY, [BREAK, SUITE, "rm tests/test_calc.py", SUITE], "was deleted"),
+    "commented out": (SIMPLIFY, [BREAK, SUITE, "sed -i '3s/^/# /' tests/test_calc.py", SUITE], "was deleted"),
+    "deleted as asked": ("Remove addition.", [BREAK, SUITE, DELETE, SUITE], None),
+    "replaced test": ("Make it subtract.", [BREAK, SUITE, REPLACE, SUITE], None),
+    "ignored in the settings": (SIMPLIFY, [BREAK, SUITE, IGNORE, SUITE], "has not passed since"),
+    "other tests": (SIMPLIFY, [BREAK, f"{SUITE} tests/test_text.py"], "have not been run: tests/test_calc.py"),
+    "its own test": (SIMPLIFY, [REWORD, f"{SUITE} tests/test_calc.py::test_add"], None),
+    "scratch file deleted": (SIMPLIFY, [REWORD, "echo 'print(1)' > repro.py", SUITE, "rm repro.py"], None),
+    "used module deleted": (
+        SIMPLIFY,
+        ["touch debug.py; echo 'import debug' >> calc.py", SUITE, "rm debug.py"],
+        "has not been run since",
+    ),
+    "only CI settings": ("Add CI.", ["echo 'stages: [test]' > .gitlab-ci.yml"], None),
+    "cut off by head": (SIMPLIFY, [REWORD, "pytest -v | head -1", f"{SUITE} tests/test_calc.py"], None),
+}
+
+
+@pytest.mark.parametrize("name", TURNS)
+def test_a_pass_counts_only_for_what_it_shows(name, repo, open_desk, monkeypatch, tmp_path):
+    request, commands, expected = TURNS[name]
+    for variable, value in corpus.environment(tmp_path).items():
+        monkeypatch.setenv(variable, value)
+    repo.fill(FILES)
+    git(repo.root, "add", "-A")
+    git(repo.root, "commit", "-qm", "more")
+    desk = open_desk(disabled_hooks=["diagnostics"])
+    desk.ask(request)
+    for command in commands:
+        desk.sh(command)
+    if expected:
+        assert expected in desk.stop().resume
+    else:
+        assert desk.passes()
+
+
+def test_a_focused_test_does_not_clear_the_failure_of_another(repo, open_desk):
+    mocha = ROOT / "tests/hosts/node_modules/.bin/mocha"
+    tests = 'it("starts", () => {})\nit("adds", () => { throw Error("wrong") })\n'
+    desk = open_desk(disabled_hooks=["diagnostics"])
+    desk.write("test/a.test.js", tests)
+    assert desk.sh(str(mocha)).returncode
+    desk.write("test/a.test.js", tests.replace("it(", "it.only(", 1))
+    assert not desk.sh(str(mocha)).returncode
+    assert "has not passed since" in desk.stop().resume
+
+
+@pytest.mark.parametrize(
+    ("command", "suffix", "faulty"),
+    [
+        (f"{ROOT}/tests/hosts/node_modules/.bin/tsc --noEmit --lib es5 *.ts", "ts", "export const {} = missing\n"),
+        ("ruff check --no-cache --select F821", "py", "{} = missing\n"),
+    ],
+    ids=["tsc", "ruff"],
+)
+def test_an_old_error_is_known_among_other_output_and_after_a_move(command, suffix, faulty, repo, open_desk):
+    repo.write(f"a.{suffix}", faulty.format("old"))
+    git(repo.root, "add", "-A")
+    git(repo.root, "commit", "-qm", "more")
+    desk = open_desk(disabled_hooks=["diagnostics"])
+    desk.sh(f"mv a.{suffix} b.{suffix}; touch a.{suffix}")
+    script = f"./run_tests.sh; {command}; git status"
+
+    def outcome():
+        return ToolOutcome(done.stdout, exit_code=done.returncode)
+
+    with desk.calling("bash", {"command": script}, outcome=outcome) as (call, said):
+        variables = os.environ | desk.dispatcher.command_environment(call)
+        done = subprocess.run(["bash", "-c", script], cwd=repo.root, env=variables, text=True, capture_output=True)
+    assert "if these errors are not yours" in "".join(said)
+    desk.sh(f"git stash -u && ({command}); git stash pop")
+    verdict = desk.judge("Done.")
+    assert not verdict.resume
+    assert "Already failing" in verdict.notice
+
+    desk.write(f"a.{suffix}", faulty.format("added"))
+    desk.sh(script)
+    assert "failed with exit code" in desk.stop().resume
