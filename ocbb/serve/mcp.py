@@ -5,7 +5,7 @@ import math
 import os
 import sys
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 
 import anyio
 import anyio.to_thread
@@ -50,6 +50,9 @@ def serve(directory: str | None = None) -> None:
 
     with invocation.acting_for(invocation.current()), contextlib.closing(_Handlers(directory)) as handlers:
         invocation.Thread(target=run, args=(handlers,), daemon=True).start()
+        # Python handles a signal on this thread alone, and only when it wakes, whichever thread received it.
+        while not wait([ended], timeout=0.5).done:
+            pass
         ended.result()
 
 
