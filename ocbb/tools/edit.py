@@ -28,8 +28,8 @@ class LineEdit(Arguments, frozen=True, rename="camel"):
     after: str = ""  # an anchor or a symbol in that file
     before: Annotated[str, UNADVERTISED] = ""
     file_path: str = ""
-    old_string: Annotated[str, UNADVERTISED] = ""
-    new_string: Annotated[str | UnsetType | None, VERBATIM, UNADVERTISED] = UNSET
+    old_string: str = ""
+    new_string: Annotated[str | UnsetType | None, VERBATIM] = UNSET
     replace_all: Annotated[bool, UNADVERTISED] = False
 
 
@@ -195,7 +195,9 @@ TOOL = Tool(
     "or else at the file's end or start. create makes a file. "
     "lines is written exactly: indent it, and leave out anchors and neighbouring lines. "
     "In place of pos, symbol names a whole definition (Class.method). "
-    "With no lines, `to` moves the symbol or range to that file: to its end, or `after` a symbol or anchor. "
+    "With no anchor at hand, oldString (unique) becomes newString. "
+    "With no lines, `to` moves the symbol or range to that file: to its end, or `after` a symbol or anchor; "
+    "fix the imports in the same call. "
     "An edit may name its own filePath; all apply or none.",
     arguments=EditArguments,
     effect="write",

@@ -152,4 +152,4 @@ def test_quoted_text_is_replaced_as_a_string_would_be(box):
 @pytest.mark.parametrize("name", registry.everything())
 def test_a_schema_has_one_plain_type_for_each_field_and_no_alias(name):
     text = json.dumps(schema.of(registry.named(name)))
-    assert not [word for word in ("anyOf", "oneOf", "$ref", "null", "oldString", "verbatim") if word in text]
+    assert not [word for word in ("anyOf", "oneOf", "$ref", "null", "replaceAll", "verbatim") if word in text]
