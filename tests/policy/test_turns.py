@@ -103,3 +103,49 @@ def test_an_old_error_is_known_among_other_output_and_after_a_move(command, suff
     desk.write(f"a.{suffix}", faulty.format("added"))
     desk.sh(script)
     assert "failed with exit code" in desk.stop().resume
+
+
+@pytest.fixture
+def old_type_error(repo, open_desk):
+    """A desk whose project has one type error from before the request, and the command that shows it."""
+    repo.write("a.ts", "export const old: number = process.pid\n")
+    git(repo.root, "add", "-A")
+    git(repo.root, "commit", "-qm", "more")
+    command = f"{ROOT}/tests/hosts/node_modules/.bin/tsc --noEmit --lib es5 --types '' a.ts"
+    return open_desk(disabled_hooks=["diagnostics"]), command
+
+
+def test_an_old_error_is_known_in_cut_lines_and_after_a_new_one_was_fixed(old_type_error):
+    desk, command = old_type_error
+    desk.sh(f"echo 'export const added = missing' >> a.ts; {command}")
+    desk.sh(f"sed -i s/missing/1/ a.ts; ./run_tests.sh; {command} | cut -c1-90")
+    desk.sh(f"git stash -u && ({command}); git stash pop")
+    assert not desk.judge("Done.").resume
+
+
+def test_a_run_on_stashed_code_gets_no_rows_of_todays_files(old_type_error):
+    desk, command = old_type_error
+    desk.write("a.ts", "// a new first line\nexport const old: number = process.pid\n")
+
+    def added_to(script):
+        outcome = ToolOutcome("a.ts(1,28): error TS2580: Cannot find name 'process'.\n", exit_code=2)
+        with desk.calling("bash", {"command": script}, outcome=lambda: outcome) as (_, said):
+            pass
+        return "".join(said)
+
+    assert "The failing code" in added_to(command)
+    assert "The failing code" not in added_to(f"git stash -u && ({command}); git stash pop")
+
+
+def test_two_runs_in_one_command_do_not_make_a_new_error_old(old_type_error):
+    desk, command = old_type_error
+    desk.write("a.ts", "export const old: number = process.pid\nexport const added = missing\n")
+    desk.sh(f"./run_tests.sh; git stash -u; {command}; git stash pop; {command}")
+    assert "failed with exit code" in desk.stop().resume
+
+
+def test_a_checker_that_is_not_installed_holds_nothing_after_an_unended_line(old_type_error):
+    desk, _ = old_type_error
+    desk.write("a.py", "x = 1\n")
+    desk.sh("./run_tests.sh; printf 'a = b'; python -m pylint a.py")
+    assert not desk.judge("Done.").resume

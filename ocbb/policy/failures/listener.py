@@ -33,7 +33,9 @@ class Failures(Listener):
         parts = []
         if whole is not shown and (lines := digest.missing(whole, shown)):
             parts += ["From the output that was cut:", *lines]
-        if rows := self._rows(call, frames.find(whole, directories, self.project.workspace.root)):
+        # Line numbers from a run on stashed code do not fit the files as they are now.
+        found = [] if "git stash" in call.command else frames.find(whole, directories, self.project.workspace.root)
+        if rows := self._rows(call, found):
             parts += ["The failing code, ready to edit:", *rows]
         return "\n".join(parts) or None
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from ocbb.policy.gates import static_errors
 from ocbb.policy.gates.findings import GateFinding
 from ocbb.policy.gates.record import TRANSIENT, CheckRun
 from ocbb.policy.gates.reports import TestName
@@ -183,7 +184,7 @@ class _Judge:
             if run.original or any(other.covers(run) for other in known):
                 return False
         # A later run that names its failures says more, and is judged in its own right.
-        if any((answer.code == 0 or answer.failed) and answer.covers(run) for answer in answers):
+        if any((answer.code == 0 or answer.failed or answer.errors) and answer.covers(run) for answer in answers):
             return False
         # A check of more files, as when a wildcard takes in a new one, can be compared by its errors.
         seen = any(
@@ -256,7 +257,7 @@ def _source_title(test: TestName) -> str:
 def _has_no_new_lines(run: CheckRun, earlier: CheckRun) -> bool:
     """Whether a failure says nothing that an earlier one did not. An error may have moved, even to another file."""
     if run.errors and earlier.errors:  # tsc's exit code also depends on its cache, so the codes may differ
-        return Counter(error.message for error in run.errors) <= Counter(error.message for error in earlier.errors)
+        return static_errors.are_among(run.errors, earlier.errors)
     return bool(run.lines) and run.code == earlier.code and Counter(run.lines) <= Counter(earlier.lines)
 
 

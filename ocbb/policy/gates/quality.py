@@ -32,7 +32,7 @@ _NO_SUCH_CHECK = r"""
     (?:Missing\ script:|Script\ not\ found|find\ a\ script\ named)\ "?{name}"?(?![\w:-])
   | Command\ "{name}"\ not\ found
   | ^g?make:\ \*\*\*\ No\ rule\ to\ make\ target\ [`']{name}'\.
-  | ^\S+:\ No\ module\ named\ {program}$
+  | python[\w.]*:\ No\ module\ named\ {program}$
   | (?:Failed\ to\ spawn|no\ such\ (?:sub)?command):\ `(?:{program}|{name})`
   | \A\s*error:\ (?:unexpected\ argument|could\ not\ find\ `Cargo\.toml`)
   | \A\s*npm\ (?:error|ERR!)\ (?:code\ ENOENT|could\ not\ determine\ executable|npx\ canceled)
@@ -62,6 +62,7 @@ class CheckResult(NamedTuple):
     code: int | None = None
     moment: Moment = "last"
     filtered: bool = False  # some of its output may not have been shown
+    narrowed: bool = False  # all of its lines were shown, but perhaps without their ends
 
 
 class Script:
@@ -131,7 +132,10 @@ class Script:
             label = checks.label(command, root)
             results += [(index, self._result(index, check, label, own_code, root)) for check in found]
         results.sort(key=lambda pair: pair[0])
-        return [result._replace(filtered=self._is_filtered(index, output)) for index, result in results]
+        return [
+            result._replace(filtered=self._is_filtered(index, output), narrowed=self._is_narrowed(index))
+            for index, result in results
+        ]
 
     def _position(self, ran: exit_codes.Exit, previous: int) -> int:
         """Return the index of the command that a recorded exit belongs to, given that of the exit before it."""
@@ -159,6 +163,13 @@ class Script:
         if limit := re.fullmatch(r"(?:head|tail) -(?:n ?)?(\d+)", " ".join(reader.words)):
             return len(output.splitlines()) >= int(limit[1])
         return program(reader.words) not in ("cat", "tee")
+
+    def _is_narrowed(self, index: int) -> bool:
+        """Whether a command's output goes through `cut -c1-N` and nothing else."""
+        command, reader = self._commands[index], next(iter(self._commands[index + 1 :]), None)
+        if not command.captured or command.writes or not reader or reader.captured:
+            return False
+        return bool(re.fullmatch(r"cut -c ?1?-\d+", " ".join(reader.words)))
 
     def _moment(self, index: int) -> Moment:
         active = [position for position in range(len(self._commands)) if not self._is_passive(position)]

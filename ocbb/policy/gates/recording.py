@@ -50,8 +50,11 @@ def runs(results: Sequence[CheckResult], output: str, seen: Observation, earlier
         contents, original = _contents(result, seen.before.get(tree), seen.after[tree], seen.overlapped)
         if original and result.code and _may_be_about_prose(result, text, seen.after[tree], earlier):
             original = False
-        is_whole = not result.filtered or _COUNT_OF_ERRORS.search(text)
-        errors = static_errors.read(check, steps, text) if result.code and is_whole else ()
+        is_whole = not result.filtered or result.narrowed or _COUNT_OF_ERRORS.search(text)
+        # The errors of two runs of one checker cannot be told apart in one output.
+        is_only_run = sum(other.check.runner == check.runner for other in results) == 1
+        is_readable = result.code and is_whole and is_only_run
+        errors = static_errors.read(check, steps, text, narrowed=result.narrowed) if is_readable else ()
         scratch, without_scratch = _scratch(contents, [seen.after[tree], seen.before.get(tree)])
         found.append(
             CheckRun(

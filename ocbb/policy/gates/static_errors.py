@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
@@ -20,28 +21,43 @@ _FORMATS = {
     "ruff check": (_WITH_CODE, rf"^(?P<message>\S.*)\n *--> {_PLACE}"),
     "eslint": (r"^ +\d+:\d+ +(?P<message>(?:error|warning) .*)",),
 }
+_START_CHARACTERS = 40
 _INCIDENTAL = re.compile(r"(?<=line )\d+|\s+")
 
 
 class StaticError(msgspec.Struct, frozen=True):
     """One error that a type checker or a linter reported."""
 
-    message: str  # a hash, which stays the same when the code moves
+    message: str  # a hash, which stays the same when the code moves; empty if the message may have been cut
     file: str = ""  # absolute; empty if the error's own line does not tell
     line: int = 0
+    start: str = ""  # a hash of the message's first characters
 
 
-def read(check: Check, steps: Sequence[Check], text: str) -> tuple[StaticError, ...]:
-    """Return a check's errors, or none if their format is not known. `steps` is what it runs, if it is a task."""
+def read(check: Check, steps: Sequence[Check], text: str, *, narrowed: bool) -> tuple[StaticError, ...]:
+    """Return a check's errors, or none if their format is not known. `steps` is what it runs, if it is a task.
+
+    `narrowed` says that the ends of the lines may be missing.
+    """
     if len(steps) > 1:  # another step may have failed, in another format
         return ()
     own = steps[0] if steps else check
     rows = [found.groupdict() for form in _FORMATS.get(own.runner, ()) for found in re.finditer(form, text, re.M)]
-    return tuple(
-        StaticError(
-            hashlib.sha256(_INCIDENTAL.sub("", row["message"]).encode(errors="replace")).hexdigest()[:8],
-            os.path.normpath(os.path.join(own.directory, row["file"])) if row.get("file") else "",
-            int(row.get("line") or 0),
-        )
-        for row in rows
-    )
+    errors = []
+    for row in rows:
+        message = _INCIDENTAL.sub("", row["message"])
+        path = os.path.normpath(os.path.join(own.directory, row["file"])) if row.get("file") else ""
+        whole = "" if narrowed else _hash(message)
+        errors.append(StaticError(whole, path, int(row.get("line") or 0), _hash(message[:_START_CHARACTERS])))
+    return tuple(errors)
+
+
+def are_among(errors: Sequence[StaticError], earlier: Sequence[StaticError]) -> bool:
+    """Whether each error was also reported earlier, as often. Messages that were cut are compared by their starts."""
+    if all(error.message for error in (*errors, *earlier)):
+        return Counter(error.message for error in errors) <= Counter(error.message for error in earlier)
+    return Counter(error.start for error in errors) <= Counter(error.start for error in earlier)
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
