@@ -3,6 +3,7 @@
 This module checks a call, `edit_plan` works out the new contents, and `transaction` writes them.
 """
 
+import itertools
 import os
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple
@@ -68,7 +69,7 @@ def run(arguments: EditArguments, context: Context) -> Result:
     with transaction.nothing_written():
         requests = [_request(file, context) for file in files]
         requests = _merge([*requests, *_destinations(requests, context)], context)
-        plan = edit_plan.EditPlan(requests, context)
+        plan = edit_plan.EditPlan(requests, context, _appended_after_a_move(arguments))
         # The reply quotes lines, and a rename could carry a protected file out from under its rule.
         kept = [request for request in requests if not request.delete]
         shown = [path for request in kept for path in (request.path, request.entry) if os.path.isfile(path)]
@@ -86,6 +87,13 @@ def run(arguments: EditArguments, context: Context) -> Result:
         if notes
         else result
     )
+
+
+def _appended_after_a_move(arguments: EditArguments) -> set[LineEdit]:
+    """Return the edits that add to a file's end and follow a move in the call. They go below the moved lines."""
+    sent = [*arguments.edits, *(edit for file in arguments.files for edit in file.edits)]
+    later = itertools.dropwhile(lambda edit: not edit.to, sent)
+    return {edit for edit in later if edit.op == "append" and not (edit.pos or edit.end or edit.symbol or edit.to)}
 
 
 def _files(arguments: EditArguments) -> list[FileEdit]:

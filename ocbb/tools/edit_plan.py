@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 class EditPlan:
     """The changes for a call's requests. `notes` and `moves` belong to the last `make`."""
 
-    def __init__(self, requests: Sequence[FileRequest], context: Context) -> None:
+    def __init__(self, requests: Sequence[FileRequest], context: Context, below_moves: Collection[LineEdit]) -> None:
         self._requests, self._context = requests, context
+        self._below_moves = below_moves
         self.notes: list[str] = []
         self.moves: list[Move] = []
 
@@ -87,11 +88,14 @@ class EditPlan:
         context, path, entry, target = self._context, request.path, request.entry, request.target
         label = context.workspace.label(path)
         receives = any(move.edit.to == path for move in self.moves)
+        last = [edit for edit in request.edits if receives and edit in self._below_moves]
+        request = request._replace(edits=tuple(edit for edit in request.edits if edit not in last))
+        appended = [edit_calls.anchored_edit(edit) for edit in last]
         if not os.path.lexists(entry):
             names_lines = any(edit.pos or edit.end or edit.symbol or edit.old_string for edit in request.edits)
             if target or not (request.edits or receives) or names_lines:
                 raise OcbbError(f"{label} does not exist. To make it, use {wording.argument('op')} create.")
-            return self._create_by_moves(request, label) if receives else _create(request, label, context)
+            return self._create_by_moves(request, label, appended) if receives else _create(request, label, context)
         if any(edit.op == "create" for edit in request.edits):
             raise OcbbError(f"{label} already exists. Read it, and edit it by its anchors.")
         if os.path.isdir(path) and not os.path.islink(path):
@@ -111,7 +115,7 @@ class EditPlan:
         writer.check_writable(path, label)
         # Definitions come first, since finding a quoted text counts as showing its lines.
         definitions = self._definition_edits(request, document)
-        wanted = [*self._anchored_edits(request, document), *definitions]
+        wanted = [*self._anchored_edits(request, document), *definitions, *appended]
         revision = edits.apply(document, path, wanted, context.project.record)
         return Change(path, entry, revision, target=target, request=edits.fingerprint(wanted), mode=mode)
 
@@ -136,8 +140,8 @@ class EditPlan:
                     moves.put_in(self._context, move, document, collected, self.notes)
         return collected.edits()
 
-    def _create_by_moves(self, request: FileRequest, label: str) -> Change:
-        """Create a file from the request's own lines, if it has any, and the lines that move there."""
+    def _create_by_moves(self, request: FileRequest, label: str, appended: Sequence[edits.Edit]) -> Change:
+        """Create a file from the request's own lines, the lines that move there, and those appended after them."""
         _check_parents(request.path, self._context)
         empty = Document(b"", label, path=request.path, given=request.encoding)
         created = _create(request, label, self._context).revision if request.edits else None
@@ -148,6 +152,7 @@ class EditPlan:
         places = sorted((edit.span[0], order) for order, edit in enumerate(arriving) if edit.span)
         for at, order in reversed(places):
             texts[at:at] = arriving[order].lines
+        texts += [line for edit in appended for line in edit.lines]
         ending = next(move.source.ending(move.start) for move in self.moves if move.edit.to == request.path)
         revision = splice.revise(empty, [(0, 0, [start.encode(text) + ending for text in texts])])
         return Change(request.path, request.entry, revision, create=True, request=edits.fingerprint(arriving))

@@ -164,4 +164,6 @@ def _is_from(each: Occurrence, module: str, language: Language, is_package: bool
     parts = re.findall(r"[\w-]+", re.sub(r"\.[cm]?[jt]sx?$", "", each.source))
     if is_package and parts in ([], ["index"]):
         return True
+    if language.name == "python" and parts[1:] and each.receiver == parts[0]:
+        return module == each.receiver  # after `import a.b`, the name `a` is the package and not that module
     return module in (*parts[-1:], each.receiver.rpartition(".")[2])

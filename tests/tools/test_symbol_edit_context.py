@@ -119,3 +119,21 @@ def test_a_move_reports_names_in_quoted_annotations(box):
 def test_a_move_does_not_call_exports_unused(box, left):
     source = "from c import g as g\n\n\ndef f():\n    g()\n"
     assert "only the moved code" not in edit(box, "a.py", source, symbol="f", to="b.py", lines=left)
+
+
+@pytest.mark.parametrize("before", [None, "first = 1\n"])
+def test_lines_appended_after_a_move_go_below_it(box, before):
+    box.fill({"a.py": "def moved():\n    pass\n"} | ({"b.py": before} if before else {}))
+    box.read("a.py")
+    header, footer = ({"filePath": "b.py", "op": "append", "lines": [line]} for line in ("import os", "last = moved"))
+    box.edit("a.py", header, {"symbol": "moved", "to": "b.py"}, footer)
+    assert box.bytes("b.py").decode().split() == f"{before or ''} import os def moved(): pass last = moved".split()
+
+
+def test_a_use_through_the_package_is_not_reported_as_left_behind(box):
+    box.fill(
+        {"shop/types.py": "class Choice:\n    pass\n", "a.py": "import shop.types\nshop.Choice\nshop.types.Choice\n"}
+    )
+    box.read("shop/types.py")
+    reply = box.edit("shop/types.py", {"symbol": "Choice", "to": "shop/choice.py"})
+    assert "|shop.types.Choice" in reply and "|shop.Choice" not in reply
