@@ -34,7 +34,7 @@ lint: dev ## Run ruff, mypy, import-linter and tsc
 	tests/hosts/node_modules/typescript/bin/tsc -p tests/hosts
 
 test: dev ## Run the tests; ARGS goes to pytest
-	$(VENV)/pytest -n 2 --ignore=tests/packaging $(ARGS)
+	$(VENV)/pytest -n 2 --dist worksteal --ignore=tests/packaging $(ARGS)
 
 test-quick: dev ## Run the fast tests, and one search and edit in each host
 	$(VENV)/pytest -n 2 $(addprefix tests/,$(QUICK)) $(ARGS)

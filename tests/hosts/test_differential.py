@@ -159,7 +159,8 @@ CASES = {
         config={"agent": {"explore": {"permission": {"bash": {"*": "deny", "cp *": "allow"}}}}},
         attempts=[
             run_command(DONE, via=["reviewer"], stays_possible=True),
-            write_file(REFUSED, via=["reviewer"]),
+            # v1 does not apply the rules in front matter of this form.
+            write_file({"v1": DONE, "v2": REFUSED}, via=["reviewer"]),
             write_file(DONE, via=["oracle"], stays_possible=True),
             run_command(DONE, COPY, via=["explore"], stays_possible=True),
             git_diff(REFUSED, via=["explore"]),

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -76,7 +77,7 @@ def test_a_focused_test_does_not_clear_the_failure_of_another(repo, open_desk):
     ("command", "suffix", "faulty"),
     [
         (f"{ROOT}/tests/hosts/node_modules/.bin/tsc --noEmit --lib es5 *.ts", "ts", "export const {} = missing\n"),
-        ("ruff check --no-cache --select F821", "py", "{} = missing\n"),
+        (f"{os.path.dirname(sys.executable)}/ruff check --no-cache --select F821", "py", "{} = missing\n"),
     ],
     ids=["tsc", "ruff"],
 )

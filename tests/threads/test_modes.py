@@ -43,7 +43,8 @@ def test_each_mode_with_nobody_to_ask(lab, repo):
     turn = threads.new(attempts("first"))
     assert (turn.status, turn.text, made("first")) == ("succeeded", "Went on.", {"first-edit"})
     outputs = lab.model.outputs("first task")
-    assert all("nobody is there" in outputs[index] for index in (1, 2, 4, 5, 6))
+    assert all("nobody is there" in outputs[index] for index in (1, 4, 5, 6)), outputs
+    assert "Not run" in outputs[2]  # It followed a declined command in the same step.
     assert "rules deny" in outputs[3] and "best judgement" in outputs[7]
     assert turn.declined >= 4
     wait_for(
