@@ -66,7 +66,7 @@ def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) 
         return OcbbError("\n".join([reason, *map(str, fresh)]))
 
     text = [line for edit in edits for line in edit.lines]
-    if already_applied(record, path, document, fingerprint(edits), text):
+    if not all(map(_deletes_by_name, edits)) and already_applied(record, path, document, fingerprint(edits), text):
         raise AlreadyAppliedError(
             f"This same edit was already applied to {document.label}. To repeat it on purpose, "
             "read the file again and anchor on the lines it added."
@@ -113,6 +113,11 @@ def place(document: Document, path: str, edit: Edit, record: Record) -> tuple[in
         apply(document, path, [edit], record)  # This raises, with fresh anchors.
         raise OcbbError(f"Stale or wrong anchor in {document.label}: {_label(edit)}.")
     return found.start, found.stop
+
+
+def _deletes_by_name(edit: Edit) -> bool:
+    """Whether an edit deletes a definition that was just found by its name alone, and so cannot be a resend."""
+    return bool(edit.span) and not edit.lines and not re.search("[@#]", edit.label)
 
 
 def _locate(edit: Edit, document: Document, history: History) -> Splice | None:

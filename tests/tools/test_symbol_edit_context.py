@@ -137,3 +137,14 @@ def test_a_use_through_the_package_is_not_reported_as_left_behind(box):
     box.read("shop/types.py")
     reply = box.edit("shop/types.py", {"symbol": "Choice", "to": "shop/choice.py"})
     assert "|shop.types.Choice" in reply and "|shop.Choice" not in reply
+
+
+def test_a_definition_can_be_moved_again_after_it_came_back(box):
+    box.fill({"a.py": "count = 0\n\n\ndef moved():\n    pass\n"})
+    box.read("a.py")
+    for source, target in (("a.py", "b.py"), ("b.py", "a.py")):
+        box.edit(source, {"symbol": "moved", "to": target})
+    box.edit("a.py", {"symbol": "count", "lines": "count = 1"})
+    box.edit("a.py", {"symbol": "moved", "to": "b.py"})
+    assert "has no symbol" in box.refused_edit("a.py", {"symbol": "moved", "to": "b.py"})
+    assert (box.bytes("a.py").strip(), box.bytes("b.py").strip()) == (b"count = 1", b"def moved():\n    pass")
