@@ -117,7 +117,8 @@ def place(document: Document, path: str, edit: Edit, record: Record) -> tuple[in
 
 def _deletes_by_name(edit: Edit) -> bool:
     """Whether an edit deletes a definition that was just found by its name alone, and so cannot be a resend."""
-    return bool(edit.span) and not edit.lines and not re.search("[@#]", edit.label)
+    names_lines = "@" in edit.label or edit.label.startswith("lines ")
+    return bool(edit.span) and not edit.lines and not names_lines
 
 
 def _locate(edit: Edit, document: Document, history: History) -> Splice | None:
