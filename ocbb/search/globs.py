@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ocbb.errors import OcbbError
 
-MAGIC = re.compile(r"[*?\[\\]")
 _LIST_ITEM = re.compile(r"^[*!]|/\*|\.[A-Za-z{]\S*$|/$")
 _MOST_ALTERNATIVES = 256
 _MOST_WILDCARDS = 12  # matching can take time that grows with the power of their number

@@ -154,22 +154,26 @@ class Script:
         label = " && ".join([*setup, label])
         return CheckResult(check, label, status, code, self._moment(index))
 
+    def _only_reader(self, index: int) -> Command | None:
+        """Return the command that a command's output is piped to, if it goes to that one and no further."""
+        command, reader = self._commands[index], next(iter(self._commands[index + 1 :]), None)
+        if not command.captured or command.writes or not reader or reader.captured:
+            return None
+        return reader
+
     def _is_filtered(self, index: int, output: str) -> bool:
         """Whether a pipe or a file may have kept some of a command's output from being shown."""
-        command = self._commands[index]
-        reader = next(iter(self._commands[index + 1 :]), None)
-        if not command.captured or command.writes or not reader or reader.captured:
-            return command.captured
+        reader = self._only_reader(index)
+        if not reader:
+            return self._commands[index].captured
         if limit := re.fullmatch(r"(?:head|tail) -(?:n ?)?(\d+)", " ".join(reader.words)):
             return len(output.splitlines()) >= int(limit[1])
         return program(reader.words) not in ("cat", "tee")
 
     def _is_narrowed(self, index: int) -> bool:
         """Whether a command's output goes through `cut -c1-N` and nothing else."""
-        command, reader = self._commands[index], next(iter(self._commands[index + 1 :]), None)
-        if not command.captured or command.writes or not reader or reader.captured:
-            return False
-        return bool(re.fullmatch(r"cut -c ?1?-\d+", " ".join(reader.words)))
+        reader = self._only_reader(index)
+        return bool(reader and re.fullmatch(r"cut -c ?1?-\d+", " ".join(reader.words)))
 
     def _moment(self, index: int) -> Moment:
         active = [position for position in range(len(self._commands)) if not self._is_passive(position)]

@@ -1,6 +1,5 @@
 """Turns a command that has ended into entries of the record: what each check saw, and what its output says."""
 
-import hashlib
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -144,4 +143,4 @@ def _line_hashes(result: CheckResult, report: CheckReport, text: str) -> tuple[s
     lines = [bare for line in text.splitlines() if (bare := _INCIDENTAL.sub("", line))]
     if not result.code or not is_whole or len(lines) > _MOST_LINES:
         return ()
-    return tuple(hashlib.sha256(line.encode(errors="replace")).hexdigest()[:8] for line in lines)
+    return tuple(map(static_errors.short_hash, lines))

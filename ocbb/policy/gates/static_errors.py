@@ -47,8 +47,8 @@ def read(check: Check, steps: Sequence[Check], text: str, *, narrowed: bool) -> 
     for row in rows:
         message = _INCIDENTAL.sub("", row["message"])
         path = os.path.normpath(os.path.join(own.directory, row["file"])) if row.get("file") else ""
-        whole = "" if narrowed else _hash(message)
-        errors.append(StaticError(whole, path, int(row.get("line") or 0), _hash(message[:_START_CHARACTERS])))
+        whole = "" if narrowed else short_hash(message)
+        errors.append(StaticError(whole, path, int(row.get("line") or 0), short_hash(message[:_START_CHARACTERS])))
     return tuple(errors)
 
 
@@ -59,5 +59,6 @@ def are_among(errors: Sequence[StaticError], earlier: Sequence[StaticError]) -> 
     return Counter(error.start for error in errors) <= Counter(error.start for error in earlier)
 
 
-def _hash(text: str) -> str:
+def short_hash(text: str) -> str:
+    """Return the hash by which a line of output is known again, without storing its text."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
