@@ -11,7 +11,7 @@ from typing import NamedTuple, Self, Unpack
 
 from ocbb import dirs
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode.server.api import UnreachableError
+from ocbb.hosts.opencode.server.api import ServerApi, UnreachableError
 from ocbb.hosts.opencode.server.catalog import Catalog
 from ocbb.hosts.opencode.server.servers import ServerConnections
 from ocbb.hosts.opencode.threads import history
@@ -111,13 +111,15 @@ class Threads:
         """Add to the running turn. The agent gets it at its next step."""
         prompt, thread = CheckedPrompt(text, files, self.directory), self._id(thread)
         if api := self._servers.running(thread):
-            session = api.session(thread)
-            model = Catalog(api, session.location.directory).find(session.model) if files else None
-            item = prompt.enqueue(api, thread, "steer", model)
-            if self._servers.running(thread):
+            item = None
+            with _unless_ended(api):
+                session = api.session(thread)
+                model = Catalog(api, session.location.directory).find(session.model) if files else None
+                item = prompt.enqueue(api, thread, "steer", model)
+            if item and self._servers.running(thread):
                 return
             self._servers.api.withdraw(thread)
-            if any(message.id == item.id for message in self._servers.api.recent(thread, item.time.created, None)):
+            if item and any(item.id == seen.id for seen in self._servers.api.recent(thread, item.time.created, None)):
                 return
         self._servers.api.session(thread)
         raise OcbbError(f"No turn of {thread} is running. Start one with `ocbb thread send`.")
@@ -129,16 +131,13 @@ class Threads:
             self._servers.api.session(thread)
             return False
         deadline = time.monotonic() + _STOP_SECONDS
-        try:
+        with _unless_ended(api):
             while busy := api.active() & {thread, *(child.id for child in api.descendants(thread))}:
                 if time.monotonic() > deadline:
                     raise OcbbError(f"{thread} did not stop within {_STOP_SECONDS} s. Restart its server.")
                 for session in sorted(busy, key=lambda session: session != thread):  # the thread itself first
                     api.interrupt(session)
                 time.sleep(0.05)
-        except UnreachableError:
-            if api.endpoint.origin != "private":  # which ends with the turn
-                raise
         return True
 
     def fork(self, thread: str, *, at: int | None = None, title: str | None = None) -> str:
@@ -301,6 +300,16 @@ class Threads:
 
 def _busy_error(thread: str) -> OcbbError:
     return OcbbError(f"A turn of {thread} is running. Wait for it, or use `ocbb thread steer` or `stop`.")
+
+
+@contextlib.contextmanager
+def _unless_ended(api: ServerApi) -> Iterator[None]:
+    """Leave the block quietly if a private server goes away, which it does as soon as its turn ends."""
+    try:
+        yield
+    except UnreachableError:
+        if api.endpoint.origin != "private":
+            raise
 
 
 @contextlib.contextmanager

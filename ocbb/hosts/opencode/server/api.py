@@ -99,6 +99,8 @@ class ServerApi:
             raise self.unreachable(f"HTTP {reply.status_code}, and no OpenCode v2 reply") from error
         if not reply.is_success:
             said = value.get("message") if isinstance(value, dict) else None
+            if reply.status_code == 503 and not said:
+                raise self.unreachable("it is starting or shutting down")
             raise HttpStatusError(reply.status_code, f"OpenCode refused: {said or f'HTTP {reply.status_code}'}")
         return value
 
