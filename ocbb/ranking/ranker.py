@@ -15,8 +15,11 @@ from ocbb.search.finder import Finder
 from ocbb.search.scope import Scope
 from ocbb.workspace import printable
 
-_PARSED_FILES = 16
-_PARSED_BYTES = 1 << 20  # no further file is parsed once this much has been
+# Parsing is most of a query's cost, and the best few files fill a page.
+_PARSED_FILES = 10
+_ALWAYS_PARSED = 3
+_WEAKEST_FILE = 0.5  # a later file with less than this share of the best file's score is not parsed
+_PARSED_BYTES = 400 << 10  # no further file is parsed once this much has been
 _TYPICAL_TERMS = 120
 _WEAKEST_IN_FILE = 0.35  # as a share of the score of the file's best passage
 _CALLERS = 3  # how many of the best passages pass a share of their score on to what they call
@@ -53,7 +56,7 @@ class Ranking(NamedTuple):
 def rank(question: Question, finder: Finder, scope: Scope) -> Ranking:
     """Rank the definitions in a scope. What could not be searched is added to the finder's warnings."""
     nomination = files.nominate(question, finder, scope)
-    parsed = _parse(finder, list(itertools.islice(nomination.scores, _PARSED_FILES)))
+    parsed = _parse(finder, _worth_parsing(nomination.scores))
     weights = nomination.weights
     fits = {name: [_text_fit(passage, question, weights) for passage in found] for name, found in parsed.items()}
     best = words.yardstick(itertools.chain.from_iterable(fits.values()), weights)
@@ -93,6 +96,13 @@ def _file_matches(
 
 def _is_named(name: str, question: Question) -> bool:
     return not question.terms.keys().isdisjoint(words.of_text(os.path.splitext(os.path.basename(name))[0]))
+
+
+def _worth_parsing(scores: dict[str, float]) -> list[str]:
+    """Return the files that may reach the page, given the files' scores with the best first."""
+    names = list(itertools.islice(scores, _PARSED_FILES))
+    rivals = [name for name in names[_ALWAYS_PARSED:] if scores[name] >= _WEAKEST_FILE * scores[names[0]]]
+    return names[:_ALWAYS_PARSED] + rivals
 
 
 def _parse(finder: Finder, names: list[str]) -> dict[str, list[Passage]]:
