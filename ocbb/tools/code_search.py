@@ -39,7 +39,7 @@ def run(arguments: CodeSearchArguments, context: Context) -> Result:
 
 TOOL = Tool(
     name="code_search",
-    description="Find code when you don't know its name. Returns the best definitions, ranked, as ANCHOR|text rows.",
+    description="Start here when you don't know the code's name. Gives the best definitions as ANCHOR|text rows.",
     arguments=CodeSearchArguments,
     effect="read",
     run=run,
