@@ -18,7 +18,7 @@ _COPY_SUFFIX = re.compile(r"(?: [~\#] | [.-] (?:bak|backup|old|orig|save|copy|sw
 
 _TEMPLATE = re.compile(
     r"""
-      .* [._-] (?:example|sample|template|tmpl|tpl|dist|defaults|schema) (?:\.(?:json|ya?ml|toml))?
+      .* [._-] (?:example|sample|template|tmpl|tpl|dist|defaults|schema) (?:\.(?:json|ya?ml|toml|tfvars))?
     | \.? (?:example|sample|template) \.env
     """,
     _FLAGS,
@@ -57,7 +57,9 @@ _SECRET_NAME = re.compile(
     | (?: client_secret | service[_-]?account[_-]?key ) .* \.json | service[_-]account\.json
     | .* firebase-adminsdk .* \.json
     | (?: .*\. )? kubeconfig
-    | .+ \.tfstate | secrets? (?:\.auto)? \.tfvars
+    | .+ \.tfstate | .+ \.tfvars (?:\.json)?
+    # Settings that are named for what they hold: `secrets.yml`, `db-secret.yaml`, `credentials.prod.toml`.
+    | (?: .*[._-] )? (?: secrets? | credentials ) (?: \.\w+ )? \. (?:ya?ml|json|toml|ini|cfg|conf|properties)
     """,
     _FLAGS,
 )
@@ -71,6 +73,8 @@ _SECRET_PLACE = re.compile(
     """,
     _FLAGS,
 )
+# YAML that only refers to secrets: a Helm chart's templates, and CI workflows.
+_REFERS_TO_SECRETS = re.compile(r"(?:^|/) (?: templates | \.github/workflows ) / .* \.ya?ml \Z", _FLAGS)
 _WORD = re.compile(r"""[^\s'"`\[\],;:|&<>()=]+""")
 _LONGEST_PATH = 4096
 
@@ -86,7 +90,7 @@ def is_secret(path: str) -> bool:
         return False
     if _DOTENV.fullmatch(name) or _SECRET_PLACE.search(folder + slash + name):
         return True
-    return bool(_SECRET_NAME.fullmatch(name)) and not _SOURCE_CODE.fullmatch(name)
+    return bool(_SECRET_NAME.fullmatch(name)) and not (_SOURCE_CODE.fullmatch(name) or _REFERS_TO_SECRETS.search(path))
 
 
 def named_in(command: str) -> bool:

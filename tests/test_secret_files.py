@@ -10,14 +10,17 @@ SECRET = """
     .git-credentials .htpasswd /home/a/.aws/credentials .docker/config.json .kube/config kubeconfig credentials.json
     client_secret_1.json service-account.json terraform.tfstate terraform.tfstate.backup .streamlit/secrets.toml
     .local/share/opencode/auth.json .my.cnf env.production deploy_key ci/github-deploy-key private_key
-    shop-firebase-adminsdk-a1b2.json
+    shop-firebase-adminsdk-a1b2.json config/secrets.yml k8s/db-secret.yaml secrets.prod.json credentials.toml
+    secrets.yml.bak terraform.tfvars prod.auto.tfvars terraform.tfvars.json
 """.split()  # noqa: SIM905
 PLAIN = """
     .env.example .env.sample .env.local.template .env.dist example.env .envrc.example .dev.vars.example .npmrc.example
     config/prod.env.ts vite.env.d.ts env.py environment.yml .environment .envoy/a .env/lib/site.py process.env.HOME
     id_rsa.pub id_rsa_test.go .ssh/known_hosts cacert.pem public.pem pem.go key.py keys.json credentials.py secrets.py
     docs/.env.md .gitignore .github/workflows/a.yml package.json serviceaccount.yaml
-    env.production.ts env.example deploy_key.pub private_key.go ssh_key/main.tf
+    env.production.ts env.example deploy_key.pub private_key.go ssh_key/main.tf secrets.example.yml secrets.yml.dist
+    terraform.tfvars.example terraform.example.tfvars chart/templates/secret.yaml .github/workflows/scan-secrets.yml
+    secretary.json secrets.tf
 """.split()  # noqa: SIM905
 
 
