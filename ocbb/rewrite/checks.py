@@ -6,7 +6,7 @@ The grammar decides, so no table of operators is needed: where `a + b` is no lon
 import bisect
 import re
 
-from ocbb.rewrite import extras, leniency
+from ocbb.rewrite import chains, extras, leniency
 from ocbb.rewrite.alignment import SEPARATORS
 from ocbb.rewrite.edit import WHOLE, MatchEdit, OutputPart, Placed
 from ocbb.rewrite.source import ParsedSource
@@ -16,6 +16,7 @@ from ocbb.search.syntax_trees import Node, Span, SyntaxTree
 _UNPARSABLE = "the result would not parse"
 _REGROUPED = "the replacement would not stay one unit in the code around it"
 _NEEDED = "the code around it needs something in its place"
+_SHORT_CIRCUIT = "it would change how much is skipped when the optional chain meets null"
 # Names, calls and member accesses bind tightest. `obj.$CALL` is meant to join them to what comes before.
 _TIGHT = re.compile(
     r"identifier|name$|call|invocation|member|attribute|selector|field_|subscript|index(?!_type)|access|navig"
@@ -39,6 +40,11 @@ class RewriteReview:
         self._placed = [item for item in placed if item.part.edit.changes]
         self._nested_captures = [item for item in self._placed if item.part.token != WHOLE and item.part.edit.inner]
         self._deleted = {self._old_span(item) for item in self._placed if item.start == item.end}
+        self._replacements = {
+            item.part.edit: (item.start, item.end)
+            for item in self._placed
+            if item.part.token == WHOLE and not item.part.kept
+        }
         self._is_python = is_python
         self._just_moved: set[MatchEdit] = set()
 
@@ -68,7 +74,7 @@ class RewriteReview:
             edit.refusal = _NEEDED if self._is_needed(old) else None
             return bool(edit.refusal)
         if self._is_sound(item, old):
-            return False
+            return self._source.language in chains.LANGUAGES and self._amend_chain(item, old)
         if self._takes_parentheses(item, old):
             edit.parenthesized.add(token)
         elif outer := self._loose_capture_around(item):
@@ -76,6 +82,31 @@ class RewriteReview:
         else:
             edit.refusal = _UNPARSABLE if self._new_error(item) else _REGROUPED
         return True
+
+    def _amend_chain(self, item: Placed, old: Node) -> bool:
+        """Keep what an optional chain skips the same, by parentheses or by refusing. Returns whether it had to."""
+        edit, token, _ = item.part
+        if old.span != self._old_span(item) or not chains.can_be_skipped(self._source.tree, old):
+            return False
+        new = self._tree.enclosing(item.start, item.end)
+        was, now = chains.skipped_with(self._source.tree, old), chains.skipped_with(self._tree, new)
+        if token == WHOLE:
+            # A rewrite that starts as its pattern does, such as `$A?.b` to `$A.b`, drops the test on purpose.
+            first = edit.template.rewrite[0].name
+            is_deliberate = first is not None and first == edit.template.pattern[0].name
+            is_kept = not was or is_deliberate or chains.can_be_skipped(self._tree, new)
+        elif token in edit.parenthesized:
+            is_kept = not was
+        elif now and not was:
+            edit.parenthesized.add(token)
+            return True
+        elif was and now:
+            match = edit.found.start, edit.found.end
+            is_kept = chains.covers(was, match) == chains.covers(now, self._replacements[edit])
+        else:
+            is_kept = not was or chains.is_tested(self._tree, new)
+        edit.refusal = None if is_kept else _SHORT_CIRCUIT
+        return not is_kept
 
     def _is_sound(self, item: Placed, old: Node) -> bool:
         if item.part.token == WHOLE:

@@ -22,6 +22,18 @@ _DEFINITION = re.compile(
 # Nodes that only hold a definition, as in `export const f = () => {}`.
 _WRAPPERS = ("export_statement", "lexical_declaration", "variable_declarator", "decorated_definition")
 _FIELDS = ("name", "type", "return_type", "result", "trait", "receiver", "parameters", "parameter", "value", "body")
+# The other kinds of node that are written like a pattern's, apart from optional parts such as `*` and `public`.
+_JAVASCRIPT_RELATIVES = {
+    "function_declaration": ("generator_function_declaration", "function_expression", "generator_function"),
+    "generator_function_declaration": ("generator_function",),
+    "function_expression": ("generator_function",),
+}
+_RELATIVES = {
+    **dict.fromkeys(("javascript", "typescript", "tsx"), _JAVASCRIPT_RELATIVES),
+    # Outside a class, a method parses as a function.
+    "csharp": {"local_function_statement": ("method_declaration",)},
+    "php": {"function_definition": ("method_declaration",)},
+}
 # In TypeScript, `useState($A)` also means `useState<string>("")`.
 _CALLEES = {"call_expression": "function", "new_expression": "constructor"}
 
@@ -76,8 +88,8 @@ class _Builder:
         if any(child.kind() == "(" for child in children) and not re.search(r"\(\s*\$\$\$\s*\)", self._source(node)):
             raise _NotExpressibleError
         parts = [{"has": part} for child in children if (part := self._part(node, child))]
-        if node.kind() == "local_function_statement":  # Outside a class, a C# method parses as a local function.
-            return {"any": [{"kind": node.kind()}, {"kind": "method_declaration"}], "all": parts}
+        if relatives := _RELATIVES.get(self._language.name, {}).get(node.kind()):
+            return {"any": [{"kind": kind} for kind in (node.kind(), *relatives)], "all": parts}
         return {"kind": node.kind(), "all": parts}
 
     def _part(self, parent: SgNode, child: SgNode) -> Rule | None:

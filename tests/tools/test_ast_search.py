@@ -20,7 +20,7 @@ def rows(box, pattern, lang, **arguments):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_each_language_is_searched_and_rewritten_under_each_extension(box, language):
     sample = SAMPLES[language]
-    names = sorted(f"a{suffix}" for suffix in LANGUAGES[language].suffixes if suffix != ".env")
+    names = sorted(f"a{suffix}" for suffix in LANGUAGES[language].suffixes if suffix not in (".env", ".tfvars"))
     box.fill(dict.fromkeys(names, sample.source))
     files = box.call("ast_grep_search", pattern=sample.pattern, lang=language).data["files"]
     assert [file["path"] for file in files] == names
@@ -110,6 +110,14 @@ def test_scripts_and_styles_in_components_are_searched(tree):
         ("csharp", "void $F($$$) { $$$ }", ["class A { public void a() {} }"], ["class B { int a() {} }"]),
         ("kotlin", "fun $F($$$) { $$$ }", ["private fun a(x: Int): Int { return x }"], []),
         ("php", "function $F($$$) { $$$ }", ["<?php function a($x): int { return 1; }"], []),
+        ("php", "function $F($$$) { $$$ }", ["<?php class A { public static function a($x): int { return 1; } }"], []),
+        (
+            "javascript",
+            "function $F($$$) { $$$ }",
+            ["function* a() {}", "export async function* b(x) {}", "c = function d() {}", "e = function* f() {}"],
+            ["g = function () {}", "class H { i() {} }"],
+        ),
+        ("typescript", "function* $F($$$) { $$$ }", ["function* a(): T {}"], ["function b() {}"]),
         ("swift", "func $F($$$) { $$$ }", ["public func a(x: Int) -> Int { return x }"], []),
         ("cpp", "static_assert(ok($A))", ["static_assert(ok(1));"], ["bool b = ok(2);"]),
         ("dart", "assert(ok($A))", ["void a() { assert(ok(1)); }"], ["void b() { ok(2); }"]),

@@ -210,3 +210,48 @@ def test_embedded_and_encoded_code_keeps_its_other_bytes(box, name, before):
     box.call("ast_grep_replace", pattern="ping($A)", rewrite="pong($A)", lang="js", dryRun=False)
     encoding = "utf-16-le" if b"\0" in before else "ascii"
     assert box.bytes(name) == before.replace("ping(1)".encode(encoding), "pong(1)".encode(encoding))
+
+
+@pytest.mark.parametrize(
+    ("lang", "before", "pattern", "rewrite", "after"),
+    [
+        ("js", "x = len(a?.b)", "len($A)", "$A.length", "x = (a?.b).length"),
+        ("js", "x = len(a?.b)", "len($A)", "$A?.length", "x = a?.b?.length"),
+        ("ts", "x = id(a?.[0]).c", "id($A)", "$A", "x = (a?.[0]).c"),
+        ("js", "a?.b.f();", "$A.f()", "$A.g(1).h", "a?.b.g(1).h;"),
+        ("js", "x = a?.b.f()", "$A.f()", "await $A.f()", "x = await a?.b.f()"),
+        ("js", "x = a?.b.f()", "$A.f()", "$A?.f()", "x = a?.b?.f()"),
+        ("js", "x = a.b.c", "$A.b", "$A?.b", "x = a?.b.c"),
+        ("js", "x = a?.b.c", "$A?.b", "$A.b", "x = a.b.c"),
+        ("js", "x = f(a?.b, c ?.5 : 1)", "f($A, $B)", "g($B, $A)", "x = g(c ?.5 : 1, a?.b)"),
+        ("js", "x = a?.b.f()", "$A.f()", "f($A)", None),
+        ("js", "x = a?.b.f()", "$A.f()", "g($A.f())", None),
+        ("js", "x = a?.b.indexOf(1) !== -1", "$A.indexOf($B) !== -1", "$A.includes($B)", None),
+        ("ts", "x = a?.b.c", "$A?.b", "get($A)", None),
+        ("csharp", "var x = a?.b.F();", "$A.F()", "F($A)", None),
+        ("swift", "let x = a?.b.f()", "$A.f()", "f($A)", None),
+        ("ruby", "x = a&.b.f(1)", "$A.f($B)", "f($A, $B)", None),
+        ("php", "<?php $x = $a?->b->f();", "$A->f()", "f($A)", None),
+    ],
+)
+def test_an_optional_chain_skips_what_it_skipped_before(box, lang, before, pattern, rewrite, after):
+    text, reply = rewritten(box, lang, before, pattern, rewrite)
+    assert text == (after or before)
+    assert ("optional chain" in reply) == (after is None)
+
+
+@pytest.mark.parametrize(
+    ("lang", "before", "rewrite", "after"),
+    [
+        ("js", "async function* f(a) { yield a }", "function $F($$$A, z) { $$$B }",
+         "async function* f(a, z) { yield a }"),
+        ("js", "function* f(a) { yield a }", "const $F = ($$$A) => { $$$B }", None),
+        ("js", "x = function f(a) { a() }", "const $F = ($$$A) => { $$$B }", None),
+        ("php", "<?php class A { private function f($a): int { g(); } }", "function $F($$$A, $z) { $$$B }",
+         "<?php class A { private function f($a, $z): int { g(); } }"),
+    ],
+)  # fmt: skip
+def test_generators_and_methods_stay_what_they_are(box, lang, before, rewrite, after):
+    text, reply = rewritten(box, lang, before, "function $F($$$A) { $$$B }", rewrite)
+    assert text == (after or before)
+    assert "No matches" not in reply
