@@ -1,6 +1,5 @@
 """The worker's life in a real host."""
 
-import json
 import sys
 
 from tests.support.opencode import wait_for
@@ -53,17 +52,9 @@ def test_a_worker_that_cannot_start_is_reported_and_opencode_goes_on(host, repo)
     def script():
         assert "Found 1 match" in (yield "grep", {"pattern": "needle"})
 
-    with host.serve(script) as server:
-        server.prompt()
-        server.finish()
-        # v2 lists the plugin as failed, which its terminal UI shows. v1 has no such list.
-        report = json.dumps(server.request("GET", "/plugin")) if host.version == "v2" else None
-    assert "ast_grep_search" not in server.model.tools
-    if host.version == "v1":
-        host.play(script)
-        report = host.done.stderr.decode()
-        assert host.done.returncode == 1
-    assert "ocbb could not start" in report
+    assert "ast_grep_search" not in host.play(script).tools
+    assert host.done.returncode == 1
+    assert "ocbb could not start" in (host.done.stdout + host.done.stderr).decode()
 
 
 def test_a_global_and_a_project_copy_act_once(host, repo):

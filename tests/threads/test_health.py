@@ -4,6 +4,7 @@ import contextlib
 import json
 import shlex
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -71,6 +72,13 @@ def test_a_broken_plugin_is_an_error_not_a_turn_without_gates(lab):
     (lab.host.config_dir / "plugins").mkdir()
     (lab.host.config_dir / "plugins/ocbb.ts").write_text("syntax error (")
     assert "no gates would apply" in lab.run("thread", "new", "go", code=2)
+
+
+def test_a_worker_that_cannot_start_is_an_error_too(lab):
+    lab.run("install")
+    plugin = lab.host.config_dir / "plugins/ocbb.ts"
+    plugin.write_text(plugin.read_text().replace(sys.executable, "/no/such/python"))
+    assert "(ocbb could not start" in lab.run("thread", "new", "go", code=2)
 
 
 def test_opencodes_own_service_is_used_and_never_stopped(lab):

@@ -10,15 +10,27 @@ const FAILING_HOOKS = ["context", "compaction", "experimental.idle"]
 // worker, which checks every call, could read them. The model gets the real schema with each request.
 const ANY_ARGUMENTS = { type: "object" }
 
+/**
+ * Let OpenCode work without ocbb, but end each turn with the reason, since no gate has judged it.
+ * Had setup thrown, v2 would drop every hook, and `opencode run` would show nothing and exit 0.
+ */
+async function reportFailedStart(ctx: Fields, message: string) {
+  print(message)
+  const fail = () => Promise.reject(new Error(message))
+  await ctx.session.hook("experimental.idle", async ({ sessionID }: Fields) => {
+    if (!(await ctx.session.get({ sessionID })).parentID) await fail()
+  })
+  // The doctor and `ocbb thread` look for this command, because the host lists the plugin as active.
+  await ctx.command.transform((commands: Fields) => commands.add({ name: "ocbb-failed", description: message, execute: fail }))
+}
+
 export async function setup(ctx: Fields) {
   if (!ctx.tool) return // v1 calls this too
   const { directory, project } = ctx.location
   const api = (path: string, argument: unknown) => invoke(ctx, path, argument)
-  // v2 shows a plugin whose setup throws as failed, with the reason.
-  const connection = await connect(globalThis, "v2", directory, project.directory, api).catch((error) => {
-    print(error.message)
-    throw error
-  })
+  const connection = await connect(globalThis, "v2", directory, project.directory, api).catch((error) =>
+    reportFailedStart(ctx, error.message),
+  )
   if (!connection) return
   const { worker, hello, close } = connection
   hello.problems.forEach(print)

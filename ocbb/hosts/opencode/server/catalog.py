@@ -27,10 +27,19 @@ class Catalog:
         def listed() -> list[dict[str, Any]]:
             return self._api.get(list[dict[str, Any]], "/plugin", at=self._directory)
 
-        if found := listed():
-            return found
-        with Events(self._api) as events:
-            return events.until(listed, "its plugins did not load")
+        if not (found := listed()):
+            with Events(self._api) as events:
+                found = events.until(listed, "its plugins did not load")
+        copies = list(filter(_is_ocbb, found))
+        if copies and (reason := self._failed_start()):
+            for plugin in copies:
+                plugin["state"] = {"status": "failed", "error": reason}
+        return found
+
+    def _failed_start(self) -> str | None:
+        """Return why ocbb's worker did not start. The plugin stays active then, and gives the reason in a command."""
+        commands = self._api.get(list[dict[str, Any]], "/command", at=self._directory)
+        return next((command["description"] for command in commands if command["name"] == "ocbb-failed"), None)
 
     @functools.cached_property
     def models(self) -> list[wire.CatalogModel]:
@@ -51,11 +60,7 @@ class Catalog:
 
     def has_ocbb(self) -> bool:
         """Whether the plugin is loaded. A broken one is an error, since work would pass with no gates."""
-        copies = [
-            plugin
-            for plugin in self.plugins
-            if str(plugin.get("id")).startswith("ocbb") or "ocbb." in str(plugin["source"])
-        ]
+        copies = list(filter(_is_ocbb, self.plugins))
         if copies and all(plugin["state"]["status"] != "active" for plugin in copies):
             reason = str(copies[0]["state"].get("error")).partition("\n")[0]
             raise OcbbError(
@@ -123,3 +128,7 @@ def _choices(wanted: str, names: Iterable[str]) -> str:
     if len(names) > 12:
         return f"The nearest are: {', '.join(difflib.get_close_matches(wanted, names, 6, 0))}."
     return f"Choose from: {', '.join(names)}." if names else "There is none to choose."
+
+
+def _is_ocbb(plugin: dict[str, Any]) -> bool:
+    return str(plugin.get("id")).startswith("ocbb") or "ocbb." in str(plugin["source"])
