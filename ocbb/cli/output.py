@@ -1,12 +1,12 @@
 """Printing results. Text goes out as it is, in UTF-8: `click.echo` would strip a file's own escape codes."""
 
-import os
 import re
 import sys
 from typing import TextIO
 
 import click
 
+from ocbb import invocation
 from ocbb.core.context import Result
 
 _ROW = re.compile(r"(\d+#[a-z]{4}\|)(.*)", re.DOTALL)
@@ -29,7 +29,7 @@ def result(outcome: Result) -> None:
     body = outcome.text.removesuffix(outcome.footer)
     if not outcome.found:
         text(body, sys.stderr)
-    elif sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+    elif _wants_colour():
         click.echo("\n".join(_colour(line, "written" in outcome.data) for line in body.split("\n")))
     else:
         text(body)
@@ -37,6 +37,11 @@ def result(outcome: Result) -> None:
         text(outcome.footer.removeprefix("\n"), sys.stderr)
     for warning in outcome.warnings:
         text(f"Warning: {warning}", sys.stderr)
+
+
+def _wants_colour() -> bool:
+    variables = invocation.environ()
+    return sys.stdout.isatty() and not variables.get("NO_COLOR") and variables.get("TERM") != "dumb"
 
 
 def _colour(line: str, is_diff: bool) -> str:

@@ -14,6 +14,7 @@ from ocbb.workspace import Workspace
 if TYPE_CHECKING:
     from ocbb.config import Config
     from ocbb.core.host import Caller, HostApi
+    from ocbb.core.sharing import Link
     from ocbb.hashline.record import Record
     from ocbb.hashline.writer import Change
     from ocbb.search.index.index import Index
@@ -46,6 +47,7 @@ class Project:
     def __init__(self, directory: str, index: "Index | None" = None, *, tools_only: bool = False) -> None:
         self.workspace = Workspace(directory)
         self.index = index
+        self.link: Link | None = None  # to the shared service, if this project may use one
         self.tools_only = tools_only  # whether the plugin was installed with --tools-only
         self._parts: dict[type, Any] = {}
         self._lock = threading.Lock()
@@ -66,8 +68,17 @@ class Project:
         with self._lock:
             return [part for part in self._parts.values() if isinstance(part, AfterWriteHook)]
 
+    def files_changed(self, names: Sequence[str] | None) -> None:
+        """Tell the index, wherever it is, of files that were written. None means that any file may have been."""
+        if self.index and names is None:
+            self.index.invalidate()
+        elif self.index and names:
+            self.index.changed(names)
+        if self.link:
+            self.link.files_changed(names)
+
     def close(self) -> None:
-        for part in filter(None, [*self._parts.values(), self.index]):
+        for part in filter(None, [*self._parts.values(), self.index, self.link]):
             part.close()
 
     @functools.cached_property
@@ -106,6 +117,8 @@ class Context(NamedTuple):
     invocation: Invocation | None = None
     # Whether the reply goes to a model, through the plugin or MCP. A model pays for it again with every later request.
     for_model: bool = False
+    # Set only in the shared service: asks the caller's process whether the project's code may run.
+    is_trusted: Callable[[], bool] | None = None
 
     @property
     def workspace(self) -> Workspace:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 import msgspec
 
 from ocbb import invocation, wording
+from ocbb.core import sharing
 from ocbb.core.context import Context, Result
 from ocbb.core.normalize import declared_fields, normalize
 from ocbb.errors import OcbbError
@@ -48,6 +49,7 @@ class Tool(NamedTuple, Generic[A]):
     examples: tuple[str, ...] = ()  # what follows `ocbb tool NAME`
     needs_host: bool = False  # works only inside a host
     fetches_only: bool = False  # a network tool that changes nothing, unlike a browser, which can submit forms
+    uses_index: bool = False  # a search, which runs in the shared service if the index is there
 
     @property
     def is_read_only(self) -> bool:
@@ -65,7 +67,10 @@ class Tool(NamedTuple, Generic[A]):
     def call(self, values: object, context: Context) -> Result:
         """Validate a caller's arguments, and run the tool with them."""
         with invocation.acting_for(context.invocation or invocation.current()):
-            return self.run(self.parse(values), context)
+            arguments = self.parse(values)
+            if self.uses_index:
+                return sharing.run(self.run, arguments, context, "index")
+            return self.run(arguments, context)
 
 
 AnyTool = Tool[Any]

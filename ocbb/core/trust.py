@@ -36,4 +36,6 @@ def for_agent(project: Project, caller: Caller | None) -> bool:
 
 def for_call(context: Context) -> bool:
     """Return whether the project's code may run during a tool call."""
+    if context.is_trusted:
+        return context.is_trusted()
     return isinstance(context.access, Shell) or for_agent(context.project, context.caller)

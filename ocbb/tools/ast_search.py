@@ -55,6 +55,7 @@ TOOL = Tool(
     arguments=AstSearchArguments,
     effect="read",
     run=run,
+    uses_index=True,
     positional=("pattern", "paths"),
     examples=("'print($$$)' --lang python src", "--rule '{kind: lambda, has: {kind: call}}' --lang python src"),
 )

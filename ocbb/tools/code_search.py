@@ -43,6 +43,7 @@ TOOL = Tool(
     arguments=CodeSearchArguments,
     effect="read",
     run=run,
+    uses_index=True,
     positional=("query", "path"),
     examples=("'where are failed requests retried'", "'ValueError: invalid port number' src"),
 )

@@ -47,6 +47,7 @@ TOOL = Tool(
     arguments=GlobArguments,
     effect="read",
     run=run,
+    uses_index=True,
     positional=("pattern", "path"),
     examples=("'**/*.{ts,tsx}' src",),
 )

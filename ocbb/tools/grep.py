@@ -152,6 +152,7 @@ TOOL = Tool(
     arguments=GrepArguments,
     effect="read",
     run=run,
+    uses_index=True,
     positional=("pattern", "path"),
     examples=(
         "-i todo src --output-mode content",

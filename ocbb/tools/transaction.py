@@ -52,8 +52,7 @@ def apply(
             held.narrow()
         warnings: list[str] = []
         changes = [_finish(context, change, warnings) for change in changes]
-    if context.project.index:
-        context.project.index.changed(context.workspace.name(path) for change in changes for path in change.touched)
+    context.project.files_changed([context.workspace.name(path) for change in changes for path in change.touched])
     return changes, warnings
 
 

@@ -1,7 +1,6 @@
 """`ocbb tool NAME`: one command for each tool in the registry."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -9,12 +8,11 @@ from typing import Any
 import click
 
 from ocbb import registry, wording
-from ocbb.cli import output, usage
+from ocbb.cli import caller, output, usage
 from ocbb.core.access import Shell
-from ocbb.core.context import Context, Project, Result
+from ocbb.core.context import Context, Result
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError, explain
-from ocbb.process import Cancel
 
 _ALIASES = {"ast_grep": "ast_grep_search"}
 
@@ -87,25 +85,30 @@ def _with_saved_images(result: Result) -> Result:
     return result._replace(text=text, data={**result.data, "images": paths})
 
 
+def _may_be_relayed(tool: AnyTool) -> bool:
+    """Whether the shared service may run the tool. It only searches and reads; all else is the caller's to do."""
+    return tool.effect == "read" and (tool.uses_index or tool.name == "read" or tool.name.startswith("lsp_"))
+
+
 def command_for(tool: AnyTool, words: str) -> click.Command:
     """Build the command that runs a tool. `words` is what follows `ocbb` in its examples."""
 
     def run(given: str | None, as_json: bool, allow_outside: bool = False, **options: Any) -> None:
-        project = Project(os.getcwd())
-        context = Context(project, Shell(project.workspace, write_outside=allow_outside), Cancel())
+        if not _may_be_relayed(tool):
+            caller.require_own_process()
         try:
             values = {} if given is None else usage.parse_json(given, "--input")
             if not isinstance(values, dict):
                 raise OcbbError("--input takes one JSON object, holding the tool's arguments.")
-            with wording.for_shell() if given is None else contextlib.nullcontext():
+            with caller.project() as project, wording.for_shell() if given is None else contextlib.nullcontext():
+                context = Context(project, Shell(project.workspace, write_outside=allow_outside), caller.cancel())
                 result = tool.call(values | usage.values(tool, options, tool_command.order), context)
         except (OcbbError, OSError) as error:
             if as_json:
                 output.json({"ok": False, "error": explain(error)})
             raise
-        finally:
-            project.close()
         if result.images:
+            caller.require_own_process()
             result = _with_saved_images(result)
         if as_json:
             output.json({"ok": True, "warnings": result.warnings, **result.data, "text": result.text})

@@ -69,11 +69,11 @@ def after(host: Host, project: Project, tool: str, arguments: Mapping[str, Any],
         return _anchored(host, project, arguments, text) if anchoring(project) else None
     if tool not in ("write", "edit", *SHELLS):
         return None
-    if project.index and tool in SHELLS:
-        project.index.invalidate()
-    elif project.index:
+    if tool in SHELLS:
+        project.files_changed(None)
+    else:
         path = project.workspace.resolve(str(arguments.get(host.path_argument, "")))
-        project.index.changed([project.workspace.name(path)])
+        project.files_changed([project.workspace.name(path)])
     if tool != "write" or (rest := host.after_write_notice(text)) is None:
         return None
     content = str(arguments["content"])

@@ -1,0 +1,54 @@
+"""What a command needs from whoever typed it, whether it runs in their process or in the shared service.
+
+A command that may be relayed takes its directory and environment from `ocbb.invocation`, and uses `sys.stdin`,
+`sys.stdout` and `sys.stderr` from its own thread, never their file descriptors.
+"""
+
+import contextlib
+import contextvars
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ocbb import invocation
+from ocbb.core.context import Project
+from ocbb.process import Cancel
+
+
+class Relayed(NamedTuple):
+    """A command that the service runs for another process."""
+
+    open_project: Callable[[str], contextlib.AbstractContextManager[Project]]
+    cancel: Cancel
+    ask: Callable[[str], object]  # puts a question to the client; `ocbb.relay.client` lists them
+
+
+class OwnProcessRequired(BaseException):
+    """Ends a relayed command, so that it starts over in its caller's process. No handler of errors may catch it."""
+
+
+relayed: contextvars.ContextVar[Relayed | None] = contextvars.ContextVar("relayed command", default=None)
+
+
+def project(directory: str | None = None) -> contextlib.AbstractContextManager[Project]:
+    """Open the project of a directory, by default the caller's. In the service, it lasts from call to call."""
+    directory = directory or invocation.cwd()
+    command = relayed.get()
+    return command.open_project(directory) if command else _own_project(directory)
+
+
+def cancel() -> Cancel:
+    """Return a Cancel for the command. In the service, it is set when the caller goes away."""
+    command = relayed.get()
+    return command.cancel if command else Cancel()
+
+
+def require_own_process() -> None:
+    """Make sure that the command runs in its caller's process. Call this before the command has any effect."""
+    if relayed.get():
+        raise OwnProcessRequired
+
+
+@contextlib.contextmanager
+def _own_project(directory: str) -> Iterator[Project]:
+    with contextlib.closing(Project(directory)) as opened:
+        yield opened
