@@ -18,7 +18,7 @@ def commit(directory):
     git(directory, "commit", "-qm", "work", "--allow-empty")
 
 
-@pytest.fixture(params=["inotify", "portable", "stat"])
+@pytest.fixture(params=["inotify", "stat"])
 def follow(request, monkeypatch, box):
     """Takes a baseline, and returns the function that names what has changed since."""
     monkeypatch.setenv("OCBB_WATCH", request.param)

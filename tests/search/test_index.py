@@ -26,7 +26,7 @@ from tests.support.indexed import IndexedBox
 from tests.support.opencode import wait_for
 from tests.support.tools import Box, git
 
-WATCHERS = [*["inotify"] * (sys.platform == "linux"), "portable", "stat"]
+WATCHERS = ["inotify", "stat"] if sys.platform == "linux" else ["stat"]
 WORDS = ["alpha", "Beta", "gamma_ray", "délta", "DÉLTA", "\u212aelvin", "kelvin", "mi\u017ft", "a.b", "x", "foo(1)"]
 ATOMS = ["alpha", "eta", "gamma", "délta", "kelvin", "mist", r"a\.b", "a.b", r"\w+", " ", r"\s", "[a-c]", "x", "^", "$"]
 
@@ -183,14 +183,14 @@ def test_an_overflowing_event_queue(paused, repo):
         assert needles(box) == ["c", "d"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
 def test_at_the_watch_limit_stat_checks_take_over(repo, monkeypatch):
     def exhausted(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     repo.write("a", "hay")
     with IndexedBox(repo.root) as box:
-        cursor = "inotify.InotifyCursor" if sys.platform == "linux" else "portable.PortableCursor"
-        monkeypatch.setattr(f"ocbb.watch.{cursor}.cover", exhausted)
+        monkeypatch.setattr("ocbb.watch.inotify.InotifyCursor.cover", exhausted)
         repo.write("new/b", "hay")
         assert needles(box) == []
         repo.fill({"new/b": "needle", "new/c": "needle"})
@@ -203,9 +203,10 @@ def test_where_there_is_no_index_a_scan_answers(repo, monkeypatch, reason):
     match reason:
         case "home directory":
             monkeypatch.setenv("HOME", str(repo.root))
+            monkeypatch.setenv("USERPROFILE", str(repo.root))
         case "file system":
-            mount = namedtuple("Mount", "mountpoint fstype")
-            mounts = [mount("/", "ext4"), mount(str(repo.root / "share"), "virtiofs")]
+            mount = namedtuple("Mount", "mountpoint fstype opts")
+            mounts = [mount(repo.root.anchor, "ext4", ""), mount(str(repo.root / "share"), "virtiofs", "")]
             monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
         case "over 1 files":
             monkeypatch.setattr(tree_module, "MAX_FILES", 1)

@@ -20,7 +20,6 @@ from tests.support.indexed import IndexedBox
 from tests.support.opencode import wait_for
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
-KINDS = [pytest.param("inotify", marks=on_linux), "portable"]
 PYRIGHT = next(server for server in table.BUILT_IN if server.name == "pyright")
 
 
@@ -66,9 +65,8 @@ def test_three_readers_put_one_watch_on_a_directory(repo):
     assert watches_on(source) == 0
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_each_cursor_reads_at_its_own_pace_and_from_its_own_root(repo, monkeypatch, kind):
-    monkeypatch.setenv("OCBB_WATCH", kind)
+@on_linux
+def test_each_cursor_reads_at_its_own_pace_and_from_its_own_root(repo):
     repo.fill({"a": "", "src/b": "", "src/c": ""})
     with opened(repo.root, "src") as outer, opened(repo.root / "src") as inner:
         repo.fill({"a": "1", "src/b": "1"})
@@ -82,9 +80,8 @@ def test_each_cursor_reads_at_its_own_pace_and_from_its_own_root(repo, monkeypat
         assert inner.drain() == {"b"}
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_cursor_that_falls_far_behind_is_told_so(repo, monkeypatch, kind):
-    monkeypatch.setenv("OCBB_WATCH", kind)
+@on_linux
+def test_a_cursor_that_falls_far_behind_is_told_so(repo, monkeypatch):
     monkeypatch.setattr(cursor_module, "MAX_BACKLOG", 3)
     with opened(repo.root) as busy, opened(repo.root) as idle:
         for name in "abcd":
@@ -116,9 +113,8 @@ def test_an_event_is_named_by_where_its_directory_is_now(repo):
         assert cursor.drain() == {"new/a"}
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_language_servers_files_are_not_walked_for_an_edit(repo, monkeypatch, kind):
-    monkeypatch.setenv("OCBB_WATCH", kind)
+@on_linux
+def test_a_language_servers_files_are_not_walked_for_an_edit(repo, monkeypatch):
     repo.write("src/a.py", "")
     with server_files(repo.root) as files:
         look(files), look(files)
@@ -164,7 +160,9 @@ def _change(rng, root, outside):
             root.mkdir()
 
 
-@pytest.mark.parametrize("kind", [*KINDS, "stat", pytest.param("limit", marks=on_linux)])
+@pytest.mark.parametrize(
+    "kind", [pytest.param("inotify", marks=on_linux), "stat", pytest.param("limit", marks=on_linux)]
+)
 def test_a_language_server_hears_of_every_change(tmp_path, monkeypatch, kind):
     def exhausted(*_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -20,6 +20,7 @@ from ocbb import watch
 from ocbb.errors import OcbbError
 from ocbb.features.lsp.connection import Deadline
 from ocbb.features.lsp.table import Server
+from ocbb.watch import status
 
 CREATED, CHANGED, DELETED = 1, 2, 3
 MAX_DIRECTORIES = 100_000
@@ -69,7 +70,7 @@ class Changes:
         # Kept open, so that no directory made in the root's place can be given the same inode.
         self._root_descriptor = -1
         self._cursor_lock = threading.Lock()  # `close` may come from any thread
-        self._may_watch = True
+        self._may_watch = watch.has_events()
 
     def close(self) -> None:
         """Stop watching for good. Any later scan walks the tree."""
@@ -218,7 +219,7 @@ def _site_packages(environment: str) -> list[str]:
 
 def _stamp(path: str) -> Stamp | None:
     try:
-        info = os.stat(path)
+        info = status.stat(path)
     except OSError:
         return None
     return info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino

@@ -21,6 +21,7 @@ from ocbb.errors import OcbbError
 from ocbb.policy.gates import repository
 from ocbb.policy.gates.repository import ComparedTree
 from ocbb.search.index import listing
+from ocbb.watch import status
 from ocbb.workspace import contains
 
 MAX_UNTRACKED = 20_000
@@ -229,10 +230,11 @@ class Contents:
             path = os.path.join(owner.root, name)
             try:
                 info = os.lstat(path)
+                changed = status.lstat(path).st_ctime_ns
             except OSError:
                 blobs[name] = ""
                 continue
-            stamp = info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
+            stamp = info.st_ino, info.st_size, info.st_mtime_ns, changed
             known = self._blobs.get(path)
             if stat.S_ISLNK(info.st_mode):
                 target = os.fsencode(os.readlink(path))

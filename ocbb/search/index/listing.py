@@ -10,6 +10,7 @@ from ocbb import dirs, invocation, process
 from ocbb.errors import OcbbError
 from ocbb.search.ripgrep import Ripgrep
 from ocbb.search.survey import RULE_FILES, Survey
+from ocbb.watch import status
 
 Stamp = tuple[int, ...]
 
@@ -40,12 +41,13 @@ def list_tree(root: str, cancel: process.Cancel, most_files: int) -> TreeListing
 
 def stamps(paths: Iterable[str]) -> dict[str, Stamp]:
     """Return a value for each path that changes when its file does."""
-    return {path: _stamp(path) for path in paths}
+    return {path: stamp(path) for path in paths}
 
 
-def _stamp(path: str) -> Stamp:
+def stamp(path: str) -> Stamp:
+    """Return a value that changes when the file does. It is empty if there is no file."""
     try:
-        info = os.stat(path)
+        info = status.stat(path)
     except OSError:
         return ()
     # A repository's directory changes all the time; only whether it exists bears on ignore rules.

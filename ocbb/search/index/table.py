@@ -17,6 +17,7 @@ from ocbb.search.index.grams import Arena, Rows
 from ocbb.search.literals import Need
 from ocbb.search.scope import Branch, Scope
 from ocbb.search.survey import Survey
+from ocbb.watch import status
 
 # The table's columns. The first five come from stat. SLOT and SIZE locate the file's bitmap in the arena, KIND is
 # one of the kinds in `content`, and STALE is 1 for a file that has to be read again.
@@ -233,7 +234,7 @@ class Table:
 
 def _stat(path: str) -> tuple[int, int, int, int, int]:
     try:
-        info = os.lstat(path)
+        info = status.lstat(path)
     except OSError:
         return 0, 0, 0, 0, 0
     limit = (1 << 63) - 1

@@ -11,6 +11,7 @@ import numpy as np
 from ocbb import log, process, watch
 from ocbb.errors import OcbbError
 from ocbb.search.index import listing
+from ocbb.search.index.directories import CLOCK_STEP, Directories
 from ocbb.search.index.table import LENGTH, LINKS, STALE, Selection, Table
 from ocbb.search.literals import Need
 from ocbb.search.ripgrep import Ripgrep
@@ -22,7 +23,6 @@ MAX_FILES = 300_000
 MAX_BYTES = 8 << 30
 # A query waits for this much re-reading. Past it, a full scan answers while the index catches up.
 _QUICK_FILES, _QUICK_BYTES = 200, 8 << 20
-_CLOCK_STEP = 2.0  # the coarsest timestamps in use, in seconds
 # Writes through a memory map move a file's timestamp only once until its pages are written back.
 _WRITE_BACK, _MAPPED_FILES = 60.0, 32
 
@@ -37,7 +37,7 @@ class IndexedTree:
         self._listing = listing.TreeListing(Survey(Ripgrep(root, cancel), []), [], [])
         self._rules: dict[str, listing.Stamp] = {}
         self._silent_rules: dict[str, listing.Stamp] = {}  # those whose changes send no event
-        self._directories: dict[str, listing.Stamp] = {}
+        self._directories: Directories | None = None  # only where there are no events
         self._list_due = self._sweep_due = False
         self._cursor: watch.Cursor | None = None
         # Kept open, so that no directory made in its place can be given the same inode.
@@ -72,7 +72,7 @@ class IndexedTree:
             self.note(self._drain(self._cursor))
         else:
             self._sweep_due = True
-            self._list_due |= listing.stamps(self._directories) != self._directories
+            self._list_due = self._list_due or not self._directories or self._directories.changed(time.time_ns())
         rules = self._rules if self._sweep_due else self._silent_rules
         if self._list_due or not self._rules or listing.stamps(rules) != rules:
             self._list()
@@ -101,7 +101,7 @@ class IndexedTree:
         """Mark the files that may have changed again without their stat showing it."""
         self.table.mark_unsettled(_WRITE_BACK, _MAPPED_FILES)
         if not self._cursor:
-            self.table.mark_unsettled(_CLOCK_STEP)
+            self.table.mark_unsettled(CLOCK_STEP)
 
     def select(self, scope: Scope, need: Need | None) -> Selection | None:
         """Select the files that may match, or return None if the scope reaches past what is indexed."""
@@ -152,6 +152,8 @@ class IndexedTree:
             info = os.stat(self._root)
         except FileNotFoundError:
             return False
+        if not self._cursor and not watch.has_events():
+            return True  # every refresh checks every directory and file anyway
         if self._root_descriptor is None or not os.path.samestat(info, os.fstat(self._root_descriptor)):
             self.close()
             self._root_descriptor = os.open(self._root, os.O_RDONLY)
@@ -184,10 +186,7 @@ class IndexedTree:
                 break
         self._silent_rules = {path: stamp for path, stamp in rules.items() if not self._sends_events(path)}
         self.table.set_names(found.survey.files)
-        directories = found.survey.layout.directories if not self._cursor else ()
-        self._directories = listing.stamps(f"{self._root}/{directory}/" for directory in directories)
-        if any(stamp[-1] > started - _CLOCK_STEP * 1e9 for stamp in self._directories.values() if stamp):
-            self._list_due = True
+        self._directories = None if self._cursor else Directories(found.survey, started)
 
     def _sends_events(self, path: str) -> bool:
         """Return whether a change to a file of ignore rules would reach the watcher."""
