@@ -1,6 +1,8 @@
 import contextlib
 import os
+import shutil
 import signal
+import sys
 
 import psutil
 import pytest
@@ -14,7 +16,8 @@ REAL_ENVIRONMENT = dict(os.environ)
 _SERVICES = ("FIRECRAWL_", "EXA_", "TAVILY_", "CONTEXT7_")
 # A background job ignores Ctrl-C, and under nohup a hang-up. The programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-signal.signal(signal.SIGHUP, lambda *_: None)
+if sys.platform != "win32":
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
@@ -35,6 +38,8 @@ def home(binaries, tmp_path_factory, monkeypatch):
         if name.upper().startswith(("XDG_", "OCBB_", "OPENCODE_", "NPM_CONFIG_", "GIT_CONFIG", *_SERVICES)):
             monkeypatch.delenv(name)
     places = {"HOME": home, "OCBB_CACHE_DIR": home / "cache", "OCBB_LOG_DIR": home / "logs"}
+    if sys.platform == "win32":  # where the system, and not HOME, says where the usual directories are
+        places |= {"USERPROFILE": home, "APPDATA": home / "AppData", "OCBB_DATA_DIR": home / "data"}
     for name, value in {**binaries, **places, "OCBB_OFFLINE": "1"}.items():
         monkeypatch.setenv(name, str(value))
     return home
@@ -48,7 +53,11 @@ def box(tmp_path):
 
 @pytest.fixture
 def repo(box):
-    git(box.root, "init", "-q", "-b", "main")
+    if sys.platform == "win32" and not shutil.which("git"):
+        # Wine has no git. This much of a repository makes ripgrep follow its ignore rules.
+        box.write(".git/HEAD", "ref: refs/heads/main\n")
+    else:
+        git(box.root, "init", "-q", "-b", "main")
     return box
 
 

@@ -47,8 +47,9 @@ def test_the_whole_tree_ends(script, ending, each_reader):
     wait_for(lambda: not tree.alive(sleeps[0]))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_children_end_with_ocbb(number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
+def test_children_end_with_ocbb(name):
+    number = signal.Signals[name]
     code = (
         "import os; from ocbb import process\n"
         "process.run(['sh', '-c', 'sleep 1000 & sleep 0.1; echo $!; sleep 0.1; echo; wait'], seconds=2000, "

@@ -1,7 +1,6 @@
 import hashlib
 import io
 import os
-import pty
 import subprocess
 import tarfile
 import zipfile
@@ -129,7 +128,7 @@ def test_an_unknown_platform_is_named(server, monkeypatch):
 
 
 def test_progress_shows_on_a_terminal(server):
-    reader, writer = pty.openpty()
+    reader, writer = os.openpty()
     child = subprocess.Popen([*OCBB, "bin", "install", "rg"], stderr=writer, stdout=subprocess.DEVNULL)
     shown = b""
     while b"100%" not in shown:

@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import re
 import shlex
 import signal
@@ -94,7 +93,7 @@ def test_completion(box):
 @pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_colour_on_a_terminal(box, variables, coloured):
     box.write("a", "x\n")
-    reader, writer = pty.openpty()
+    reader, writer = os.openpty()
     env = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
     subprocess.run([*OCBB, "tool", "read", "a"], cwd=box.root, stdout=writer, env=env, check=True)
     assert (b"\x1b[" in os.read(reader, 1000)) == coloured
@@ -108,8 +107,9 @@ def test_a_closed_pipe_is_quiet(box):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_an_interrupt_is_quiet_and_stops_the_search(box, slow_search, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interrupt_is_quiet_and_stops_the_search(box, slow_search, name):
+    number = signal.Signals[name]
     child = subprocess.Popen([*OCBB, "tool", "grep", "x"], cwd=box.root, stderr=subprocess.PIPE)
     search = slow_search(child.pid)
     child.send_signal(number)

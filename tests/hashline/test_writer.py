@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import resource
 import signal
 import subprocess
 import time
@@ -114,6 +113,8 @@ def test_a_write_that_runs_out_of_room_leaves_every_file_whole(box, linked):
     before = box.snapshot()
 
     def limit():
+        import resource  # which Windows lacks
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
 
     done = box.cli("tool", "hashline_edit", "--input", "-", input=json.dumps({"files": files}), preexec_fn=limit)

@@ -81,8 +81,9 @@ async def test_calls_run_side_by_side_and_a_cancelled_one_stops(box, slow_search
         await anyio.to_thread.run_sync(wait_for, lambda: not search.is_running())
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_ends_the_server_and_its_search_while_its_input_is_open(box, slow_search, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_ends_the_server_and_its_search_while_its_input_is_open(box, slow_search, name):
+    number = signal.Signals[name]
     greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
     messages = [
         {"id": 1, "method": "initialize", "params": greeting},

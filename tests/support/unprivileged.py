@@ -6,7 +6,7 @@ import subprocess
 from tests.support.tools import OCBB
 
 _NO_OVERRIDE = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
-BOUND = [*(_NO_OVERRIDE if os.geteuid() == 0 else []), *OCBB]
+BOUND = [*(_NO_OVERRIDE if os.name == "posix" and os.geteuid() == 0 else []), *OCBB]
 
 
 def cli(box, *arguments):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import select
 import sys
 
@@ -78,7 +77,7 @@ def test_a_person_at_a_terminal_is_asked(served):
         shell("mkdir one"),
         shell("mkdir two"),
     )
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     child = served.start("thread", "new", "the task", stdin=theirs, stdout=theirs, stderr=theirs)
     screen = b""
 
