@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from ocbb import registry
-from ocbb.cli.commands import COMMANDS
+from ocbb.cli.commands import COMMANDS, SHORT_NAMES
 from ocbb.config import Config
 from tests.support.tools import ROOT
 
@@ -24,7 +24,8 @@ def test_each_feature_folder_is_in_the_table_and_has_a_switch():
 
 def test_each_command_module_is_in_the_table_under_its_own_name():
     modules = {path.stem.replace("_", "-") for path in (ROOT / "ocbb/cli/commands").glob("[a-z]*.py")}
-    assert {name: load().name for name, load in COMMANDS.items()} == {name: name for name in modules}
+    own = {name: load().name for name, load in COMMANDS.items() if name not in SHORT_NAMES}
+    assert own == {name: name for name in modules}
 
 
 def test_each_tool_is_listed_once_under_its_own_name():

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from ocbb import __version__
-from ocbb.cli.commands import COMMANDS
+from ocbb.cli import commands
 from ocbb.errors import OcbbError, explain
 
 
@@ -20,10 +20,23 @@ class _Commands(click.Group):
     """The top-level group, which loads its subcommands from the table on demand."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(COMMANDS)
+        return sorted(commands.COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return COMMANDS[cmd_name]() if cmd_name in COMMANDS else None
+        return commands.find(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands under their groups' headings, with all the summaries in one column."""
+        width = max(map(len, commands.COMMANDS))
+        for heading, group in commands.COMMAND_GROUPS.items():
+            loaded = {name: load() for name, load in group.items()}
+            rows = [
+                (name.ljust(width), command.get_short_help_str(2 * formatter.width))
+                for name, command in loaded.items()
+                if not command.hidden
+            ]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -86,7 +99,7 @@ def cli() -> None:
 
     \b
     Examples:
-      ocbb tool grep -i todo src --output-mode content
+      ocbb grep -i todo src
       ocbb install    # add the tools to OpenCode
       ocbb mcp        # serve them to an MCP client
     """

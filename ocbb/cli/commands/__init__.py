@@ -1,8 +1,11 @@
 """The table of subcommands. Each entry imports its module only when that command runs or its help is shown."""
 
+import functools
 from collections.abc import Callable
 
 import click
+
+Loader = Callable[[], click.Command]
 
 
 def _acp() -> click.Command:
@@ -161,31 +164,68 @@ def _worker() -> click.Command:
     return command
 
 
-COMMANDS: dict[str, Callable[[], click.Command]] = {
-    "acp": _acp,
-    "add": _add,
-    "bb": _bb,
-    "bin": _bin,
-    "completion": _completion,
-    "config": _config,
-    "diagnose": _diagnose,
-    "doctor": _doctor,
-    "down": _down,
-    "export-mcp": _export_mcp,
-    "install": _install,
-    "list": _list,
-    "logs": _logs,
-    "mcp": _mcp,
-    "mcp-status": _mcp_status,
-    "memory": _memory,
-    "models": _models,
-    "plugin": _plugin,
-    "remove": _remove,
-    "restart": _restart,
-    "status": _status,
-    "thread": _thread,
-    "tool": _tool,
-    "uninstall": _uninstall,
-    "up": _up,
-    "worker": _worker,
+def _core_tool(name: str, words: str) -> click.Command:
+    from ocbb import registry
+    from ocbb.cli.commands.tool import command_for
+
+    return command_for(registry.CORE[name](), words)
+
+
+# The core tools, which also run without the word `tool`: each one's short command, and its name in the registry.
+SHORT_NAMES = {
+    "grep": "grep",
+    "glob": "glob",
+    "code-search": "code_search",
+    "read": "read",
+    "edit": "hashline_edit",
+    "ast-grep": "ast_grep_search",
+    "ast-grep-replace": "ast_grep_replace",
 }
+# The sections of `ocbb --help`, in order. A command exists by being listed in one of them.
+COMMAND_GROUPS: dict[str, dict[str, Loader]] = {
+    "Search and edit": {
+        **{short: functools.partial(_core_tool, name, short) for short, name in SHORT_NAMES.items()},
+        "tool": _tool,
+        "memory": _memory,
+    },
+    "Set up": {
+        "install": _install,
+        "uninstall": _uninstall,
+        "config": _config,
+        "models": _models,
+        "add": _add,
+        "remove": _remove,
+        "list": _list,
+        "export-mcp": _export_mcp,
+        "completion": _completion,
+    },
+    "Check and repair": {
+        "status": _status,
+        "doctor": _doctor,
+        "mcp-status": _mcp_status,
+        "logs": _logs,
+        "diagnose": _diagnose,
+        "bin": _bin,
+        "plugin": _plugin,
+    },
+    "Run OpenCode": {
+        "thread": _thread,
+        "up": _up,
+        "down": _down,
+        "restart": _restart,
+        "bb": _bb,
+    },
+    "Started by agents and editors": {
+        "mcp": _mcp,
+        "acp": _acp,
+        "worker": _worker,
+    },
+}
+COMMANDS = {name: load for group in COMMAND_GROUPS.values() for name, load in group.items()}
+
+
+def find(name: str) -> click.Command | None:
+    """Return the command of that name. A core tool also answers to its full name, such as `hashline_edit`."""
+    short_names = {full: short for short, full in SHORT_NAMES.items()}
+    load = COMMANDS.get(short_names.get(name.replace("-", "_"), name.replace("_", "-")))
+    return load() if load else None
