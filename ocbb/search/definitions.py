@@ -23,12 +23,12 @@ _DEFINITION = re.compile(
 _WRAPPERS = ("export_statement", "lexical_declaration", "variable_declarator", "decorated_definition")
 _FIELDS = ("name", "type", "return_type", "result", "trait", "receiver", "parameters", "parameter", "value", "body")
 # The other kinds of node that are written like a pattern's, apart from optional parts such as `*` and `public`.
-_JAVASCRIPT_RELATIVES = {
+_JAVASCRIPT_RELATIVES: dict[str, tuple[str, ...]] = {
     "function_declaration": ("generator_function_declaration", "function_expression", "generator_function"),
     "generator_function_declaration": ("generator_function",),
     "function_expression": ("generator_function",),
 }
-_RELATIVES = {
+_RELATIVES: dict[str, dict[str, tuple[str, ...]]] = {
     **dict.fromkeys(("javascript", "typescript", "tsx"), _JAVASCRIPT_RELATIVES),
     # Outside a class, a method parses as a function.
     "csharp": {"local_function_statement": ("method_declaration",)},
