@@ -98,27 +98,30 @@ def add_hook(
     tools: Sequence[str] = (),
     regex: str | None = None,
     timeout: float = 60,
+    rules: str | None = None,
     **options: Unpack[Options],
 ) -> Outcome:
-    """Pipe a JSON payload to a shell command. `on` is "before", "after" or an event's name."""
+    """Pipe a JSON payload to a shell command. `on` is "before", "after" or an event's name.
+
+    `rules` is text for the model, which is kept in AGENTS.md for as long as the hook is installed.
+    """
     scope = _scope(options)
     if scope.project and redaction.find(command) is not None:
         raise operations.secret_error("the command")
     tools = [tools] if isinstance(tools, str) else tools
-    return _add(hooks.generated(name, command, on, tools, regex, timeout, project=scope.project), options)
+    hook = hooks.generated(name, command, on, tools, regex, timeout, project=scope.project)
+    return _add(_with_rules(hook, rules), options)
 
 
-def add_script(name: str, script: str | bytes, **options: Unpack[Options]) -> Outcome:
+def add_script(name: str, script: str | bytes, *, rules: str | None = None, **options: Unpack[Options]) -> Outcome:
     """Install TypeScript as a hook, unchanged."""
-    return _add(hooks.verbatim(name, files.encode(script) if isinstance(script, str) else script), options)
+    hook = hooks.verbatim(name, files.encode(script) if isinstance(script, str) else script)
+    return _add(_with_rules(hook, rules), options)
 
 
 def add_instructions(name: str, text: str, **options: Unpack[Options]) -> Outcome:
     """Keep a block of text in AGENTS.md."""
-    if not text.strip():
-        raise OcbbError("The instructions are empty.")
-    body = files.encode(fences.escape(text.removeprefix("\ufeff")))
-    return _add(Item("instructions", name, {slots.CONTENT: body}), options)
+    return _add(Item("instructions", name, {slots.CONTENT: _block_body(text, "instructions")}), options)
 
 
 def add_mcp(
@@ -163,6 +166,16 @@ def remove(kind: Kind, name: str, **options: Unpack[Options]) -> Outcome:
 def listing(kind: Kind | None = None, *, project: Where = False) -> list[Installed]:
     """List what is in a scope, whether ocbb put it there or not."""
     return installed.listing(OpenCodeScope.of(project), kind)
+
+
+def _with_rules(hook: Item, rules: str | None) -> Item:
+    return hook if rules is None else hook._replace(parts={**hook.parts, slots.RULES: _block_body(rules, "rules")})
+
+
+def _block_body(text: str, subject: str) -> bytes:
+    if not text.strip():
+        raise OcbbError(f"The {subject} are empty.")
+    return files.encode(fences.escape(text.removeprefix("\ufeff")))
 
 
 def _scope(options: Options) -> InstallScope:

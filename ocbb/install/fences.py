@@ -1,13 +1,15 @@
 """Named blocks in a Markdown text, between two comment lines. Adding one and removing it gives the text back."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ocbb.errors import OcbbError
 
-# What follows an END on its line is the user's: `>>` puts it there in a file with no final newline.
-_MARKER = re.compile(r"(?:^|(?<=\A\ufeff))[ \t]*<!-- (BEGIN|END) OCBB:([\w-]+) -->", re.MULTILINE)
-_LOOKALIKE = re.compile(r"^([ \t]*)(?=\\*<!-- (?:BEGIN|END) OCBB:)", re.MULTILINE)
+# A marker is `<!-- BEGIN PREFIX:NAME -->`. Each prefix has its own names.
+INSTRUCTIONS, HOOK_RULES = "OCBB", "OCBB-HOOK"
+# agent-config's markers are escaped too, since it would take them for blocks of its own.
+_LOOKALIKE = re.compile(r"^([ \t]*)(?=\\*<!-- (?:BEGIN|END) (?:OCBB(?:-HOOK)?|AGENT-CONFIG(?:-INSTR)?):)", re.MULTILINE)
 
 
 class FencedBlock(NamedTuple):
@@ -19,7 +21,13 @@ class FencedBlock(NamedTuple):
     end: int
 
 
-def blocks(text: str, source: str) -> dict[str, FencedBlock]:
+def markers(text: str, prefix: str) -> Iterator[re.Match[str]]:
+    """Find the markers with a prefix. The groups of each are BEGIN or END, and the name."""
+    # What follows an END on its line is the user's: `>>` puts it there in a file with no final newline.
+    return re.finditer(rf"(?:^|(?<=\A\ufeff))[ \t]*<!-- (BEGIN|END) {prefix}:([\w-]+) -->", text, re.MULTILINE)
+
+
+def blocks(text: str, source: str, prefix: str = INSTRUCTIONS) -> dict[str, FencedBlock]:
     """Find the blocks by name. Markers that do not pair up are an error, in which `source` names the file."""
     found: dict[str, FencedBlock] = {}
     opened: re.Match[str] | None = None
@@ -28,7 +36,7 @@ def blocks(text: str, source: str) -> dict[str, FencedBlock]:
         line = text.count("\n", 0, marker.start()) + 1
         return OcbbError(f"{source}, line {line}: `{marker[0].strip()}` {problem}. Correct the markers first.")
 
-    for marker in _MARKER.finditer(text):
+    for marker in markers(text, prefix):
         if opened and marker.groups() == ("END", opened[2]):
             found[opened[2]] = FencedBlock(opened.start(), opened.end(), marker.start(), marker.end())
             opened = None
@@ -50,20 +58,20 @@ def escape(body: str) -> str:
     return _LOOKALIKE.sub(r"\1\\", body.replace("\r\n", "\n").strip("\r\n"))
 
 
-def read(text: str, name: str, source: str) -> str | None:
+def read(text: str, name: str, source: str, prefix: str = INSTRUCTIONS) -> str | None:
     """Return a block's body in the form that `escape` gives, or None if there is no such block."""
-    block = blocks(text, source).get(name)
+    block = blocks(text, source, prefix).get(name)
     return text[block.body_start : block.body_end].replace("\r\n", "\n").strip("\r\n") if block else None
 
 
-def put(text: str, name: str, body: str, source: str) -> str:
+def put(text: str, name: str, body: str, source: str, prefix: str = INSTRUCTIONS) -> str:
     """Replace the block where it is, or add it at the end. `body` has been through `escape`."""
-    block = blocks(text, source).get(name)
+    block = blocks(text, source, prefix).get(name)
     newline = _newline(text[block.start :] if block else text)
     inside = f"\n{body}\n".replace("\n", newline)
     if block:
         return text[: block.body_start] + inside + text[block.body_end :]
-    fenced = f"<!-- BEGIN OCBB:{name} -->{inside}<!-- END OCBB:{name} -->"
+    fenced = f"<!-- BEGIN {prefix}:{name} -->{inside}<!-- END {prefix}:{name} -->"
     if text in ("", "\ufeff"):
         return text + fenced + newline
     # It goes before the final line ending, so a file without one stays without.
@@ -71,9 +79,9 @@ def put(text: str, name: str, body: str, source: str) -> str:
     return head + newline * 2 + fenced + text[len(head) :]
 
 
-def remove(text: str, name: str, source: str) -> str:
+def remove(text: str, name: str, source: str, prefix: str = INSTRUCTIONS) -> str:
     """Remove a block, and the blank line that `put` added with it."""
-    if not (block := blocks(text, source).get(name)):
+    if not (block := blocks(text, source, prefix).get(name)):
         return text
     head, tail, newline = text[: block.start], text[block.end :], _newline(text[block.start :])
     if head in ("", "\ufeff"):

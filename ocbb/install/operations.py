@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
 
 
 class Installed(NamedTuple):
-    """One item in a listing. `owner` is None if the ledger does not have the item."""
+    """One item in a listing. `owner` is None if no installer has a record of the item."""
 
     kind: Kind
     name: str
@@ -89,10 +89,12 @@ def listing(
     plan = Plan(scope)
     found = []
     for kind in [only] if only else KINDS:
-        present = scope.present(kind)
+        foreign = scope.foreign(kind)
+        present = {name: item.path for name, item in foreign.items()} | scope.present(kind)
         for name in sorted({*plan.ledger.entries.get(kind, {}), *present}):
             if not (entry := plan.ledger.get(kind, name)):
-                found.append(Installed(kind, name, "unowned", None, present[name]))
+                owner = foreign[name].owner if name in foreign else None
+                found.append(Installed(kind, name, "unowned", owner, present[name]))
                 continue
             state = plan.state(kind, name, entry)
             if kind == "plugin" and state == "installed" and not plugin_is_current(entry):

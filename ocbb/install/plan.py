@@ -71,6 +71,7 @@ class Plan:
         """Plan to install an item, or to update the one of the same name."""
         kind, name, entry = item.kind, item.name, self.ledger.get(item.kind, item.name)
         ledger.check_name(kind, name, self.scope.reserved_names)
+        self._take_over(kind, name)
         wanted = {part: ledger.digest(content) for part, content in item.parts.items()}
         found = self._hashes(kind, name, [*wanted, *(self._parts(kind, name) if entry else ())])
         # A part that was edited into just what is wanted loses nothing.
@@ -78,7 +79,7 @@ class Plan:
             kind, name, {part: digest for part, digest in found.items() if not entry or digest != wanted.get(part)}
         )
         for part in found.keys() - wanted.keys():
-            self._erase(self.scope.locate(kind, name, part))
+            self._erase_part(kind, name, part)
         for part, content in item.parts.items():
             slot = self.scope.locate(kind, name, part)
             write, mode = self._file(slot.path), item.modes.get(part, "")
@@ -88,7 +89,7 @@ class Plan:
                 self._files[slot.path] = write._replace(mode=mode)
             if write.before is None:
                 self._record_created(slot.path, itself=not isinstance(slot, slots.File))
-                if companion := self.scope.needed_companion(kind):
+                if companion := self.scope.needed_companion(_stored_as(kind, part)):
                     self._add_companion(companion)
         self._record_created(self.scope.ledger, itself=False)
         # Both versions count as ours until the files are written, so a kill in between leaves nothing "edited".
@@ -106,13 +107,12 @@ class Plan:
         ledger.check_name(kind, name, self.scope.reserved_names)
         parts = self._parts(kind, name)
         found = self._hashes(kind, name, parts)
-        if not found and not self.ledger.get(kind, name):
+        is_foreign = self._take_over(kind, name)
+        if not found and not is_foreign and not self.ledger.get(kind, name):
             return
         self._check_ownership(kind, name, found)
         for part in parts:
-            self._erase(slot := self.scope.locate(kind, name, part))
-            if self._file(slot.path).after is None and (companion := self.scope.recorded_companion(kind, self.ledger)):
-                self._erase(companion)
+            self._erase_part(kind, name, part)
         self.ledger.entries.get(kind, {}).pop(name, None)
         self.subjects.append((kind, name))
 
@@ -181,10 +181,34 @@ class Plan:
                 cause = f"at {paths[0]} " + ("was edited" if entry else "was not put there by ocbb")
             raise RefusedError(f"The {kind} {name!r} {cause}. {FORCE}")
         for path in paths:
-            data = self._file(path).before or b""
-            self.backups[backups.location(self.scope, path, data)] = data
+            self._back_up(path)
 
-    def _erase(self, slot: slots.Slot) -> None:
+    def _take_over(self, kind: Kind, name: str) -> bool:
+        """Refuse a name that another installer holds, or with `force` erase its traces. Returns whether one held it."""
+        item = None if self.ledger.get(kind, name) else self.scope.foreign(kind).get(name)
+        if not item:
+            return False
+        if not self._force:
+            raise RefusedError(f"The {kind} {name!r} belongs to {item.owner!r}, as {item.path} shows. {FORCE}")
+        for trace in item.traces:
+            self._back_up(trace.path)
+            self._erase(trace)
+            self.notes.append(f"What {item.owner} had for {name!r} in {trace.path} goes.")
+        return True
+
+    def _back_up(self, path: str) -> None:
+        data = self._file(path).before or b""
+        self.backups[backups.location(self.scope, path, data)] = data
+
+    def _erase_part(self, kind: Kind, name: str, part: str) -> None:
+        """Plan to erase one part of an item, and the companion of its file if that file goes."""
+        slot = self.scope.locate(kind, name, part)
+        self._erase(slot)
+        is_deleted = self._file(slot.path).after is None
+        if is_deleted and (companion := self.scope.recorded_companion(_stored_as(kind, part), self.ledger)):
+            self._erase(companion)
+
+    def _erase(self, slot: slots.Erasable) -> None:
         """Plan to empty a slot. A file that ocbb created is deleted once nothing is left in it."""
         write, name = self._file(slot.path), self.scope.relative(slot.path)
         folders = [
@@ -215,6 +239,11 @@ class Plan:
                     os.rmdir(directory)
                 if not os.path.lexists(directory):
                     self.ledger.created.remove(name)
+
+
+def _stored_as(kind: Kind, part: str) -> Kind:
+    """Return the kind whose file holds a part. A hook's rules share the file of the instructions."""
+    return "instructions" if (kind, part) == ("hook", slots.RULES) else kind
 
 
 def _edited_parts(entry: LedgerEntry, found: dict[str, str]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, Self
 from ocbb import invocation
 from ocbb.errors import OcbbError
 from ocbb.install.ledger import Kind, Ledger
-from ocbb.install.slots import Slot
+from ocbb.install.slots import Erasable, Slot
 
 # False is the global config, True the working directory, and a path that project.
 Where = bool | str | os.PathLike[str]
@@ -20,6 +20,14 @@ class Companion(NamedTuple):
     slot: Slot
     content: bytes
     note: str
+
+
+class ForeignItem(NamedTuple):
+    """An item that another installer put there. `traces` are its blocks and records, which go if ocbb takes it over."""
+
+    owner: str
+    path: str
+    traces: list[Erasable]
 
 
 class InstallScope(abc.ABC):
@@ -57,6 +65,10 @@ class InstallScope(abc.ABC):
     @abc.abstractmethod
     def present(self, kind: Kind) -> dict[str, str]:
         """Return the name and file of each item of this kind, whoever put it there."""
+
+    def foreign(self, kind: Kind) -> dict[str, ForeignItem]:
+        """Return the items of this kind that another installer has marked as its own, by name."""
+        return {}
 
     def needed_companion(self, kind: Kind) -> Companion | None:
         """Return what else must be set when an item of this kind gets a new file."""

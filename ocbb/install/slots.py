@@ -6,23 +6,29 @@ from typing import Protocol
 from ocbb.install import fences, files
 from ocbb.install.ledger import Ledger
 
-# A skill has one part for each of its files. Any other item has a single part, of this name.
+# A skill has one part for each of its files. Any other item has a part of this name, and a hook may have rules too.
 CONTENT = "content"
+RULES = "rules"
 SKILL_FILE = "SKILL.md"
 
 
-class Slot(Protocol):
+class Erasable(Protocol):
+    """Something in the file at `path`. `erase` returns the file's bytes without it, or None to delete the file."""
+
+    path: str
+
+    def erase(self, data: bytes, ledger: Ledger) -> bytes | None: ...
+
+
+class Slot(Erasable, Protocol):
     """A place in the file at `path`. Each method takes the file's bytes, and `write` and `erase` return the new ones.
 
     `read` returns the content in the form that `write` takes and that the ledger hashes. None stands for no file, or no
     content.
     """
 
-    path: str
-
     def read(self, data: bytes | None) -> bytes | None: ...
     def write(self, data: bytes | None, content: bytes, ledger: Ledger) -> bytes: ...
-    def erase(self, data: bytes, ledger: Ledger) -> bytes | None: ...
 
 
 class File:
@@ -44,18 +50,19 @@ class File:
 class Fence:
     """A slot that is a named block in a Markdown file."""
 
-    def __init__(self, path: str, name: str) -> None:
-        self.path, self._name = path, name
+    def __init__(self, path: str, name: str, prefix: str = fences.INSTRUCTIONS) -> None:
+        self.path, self._name, self._prefix = path, name, prefix
 
     def read(self, data: bytes | None) -> bytes | None:
-        body = fences.read(files.decode(data, self.path), self._name, self.path)
+        body = fences.read(files.decode(data, self.path), self._name, self.path, self._prefix)
         return None if body is None else body.encode()
 
     def write(self, data: bytes | None, content: bytes, ledger: Ledger) -> bytes:
-        return fences.put(files.decode(data, self.path), self._name, content.decode(), self.path).encode()
+        text = files.decode(data, self.path)
+        return fences.put(text, self._name, content.decode(), self.path, self._prefix).encode()
 
     def erase(self, data: bytes, ledger: Ledger) -> bytes:
-        return fences.remove(files.decode(data, self.path), self._name, self.path).encode()
+        return fences.remove(files.decode(data, self.path), self._name, self.path, self._prefix).encode()
 
 
 def fences_in(path: str) -> dict[str, str]:

@@ -31,6 +31,8 @@ def command() -> None:
 @click.option("--regex", help="Only tools whose name holds a match.")
 @click.option("--timeout", type=float, default=60, show_default=True, help="Seconds that the command may take.")
 @click.option("--script", type=_file, help="Install this TypeScript file as it is, instead.")
+@click.option("--rules", metavar="TEXT", help="Text for the model, kept in AGENTS.md while the hook is installed.")
+@click.option("--rules-file", type=_file, help="Read that text from this file; - is stdin.")
 @options.changing
 @options.owner
 def hook(
@@ -41,6 +43,8 @@ def hook(
     regex: str | None,
     timeout: float,
     script: str | None,
+    rules: str | None,
+    rules_file: str | None,
     **common_options: Any,
 ) -> None:
     """Run a command around tool calls or on an event.
@@ -54,6 +58,9 @@ def hook(
     """
     from ocbb.install import api
 
+    if rules is not None and rules_file:
+        raise click.UsageError("Give either --rules or --rules-file.")
+    common_options["rules"] = _text(rules, rules_file, "--rules", "--rules-file")
     if script and not (on or run or tools or regex):
         _add(api.add_script, name, _bytes(script), **common_options)
     elif on is not None and run is not None and not script:
@@ -70,14 +77,20 @@ def hook(
 @options.owner
 def instructions(name: str, text: str | None, file: str | None, **common_options: Any) -> None:
     """Keep a tagged block of text in AGENTS.md."""
-    from ocbb.install import api, files
+    from ocbb.install import api
 
     if (text is None) == (file is None):
         raise click.UsageError("Give either TEXT or --file.")
+    _add(api.add_instructions, name, _text(text, file, "TEXT", "--file"), **common_options)
+
+
+def _text(text: str | None, file: str | None, text_option: str, file_option: str) -> str | None:
+    """Return a text that was given either as itself or as a file."""
+    from ocbb.install import files
+
     if text and os.path.isfile(text):
-        raise click.UsageError(f"TEXT is the name of a file. To add what is in it, use --file {text}.")
-    content = files.decode(_bytes(file), file) if file else text
-    _add(api.add_instructions, name, content, **common_options)
+        raise click.UsageError(f"{text_option} is the name of a file. To add what is in it, use {file_option} {text}.")
+    return files.decode(_bytes(file), file) if file else text
 
 
 def _pairs(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, str]:

@@ -6,9 +6,10 @@ from ocbb import dirs
 from ocbb.hosts.opencode.install import fallbacks
 from ocbb.hosts.opencode.install.slots import ListedRules, McpEntry, config_files
 from ocbb.hosts.opencode.settings import MCP_OPTIONS, mcp_entries
+from ocbb.install import agent_config, fences
 from ocbb.install.ledger import Kind, Ledger
-from ocbb.install.scope import Companion, InstallScope
-from ocbb.install.slots import SKILL_FILE, Fence, File, Slot, fences_in
+from ocbb.install.scope import Companion, ForeignItem, InstallScope
+from ocbb.install.slots import RULES, SKILL_FILE, Fence, File, Slot, fences_in
 
 
 class OpenCodeScope(InstallScope):
@@ -25,11 +26,17 @@ class OpenCodeScope(InstallScope):
     def config(self) -> str:
         return os.path.join(self.root, ".opencode") if self.project else self.root
 
+    @property
+    def _rules_file(self) -> str:
+        return os.path.join(self.root, "AGENTS.md")
+
     def locate(self, kind: Kind, name: str, part: str) -> Slot:
         if kind == "skill":
             return File(os.path.join(self.skills, name, *part.split("/")))
         if kind == "instructions":
-            return Fence(os.path.join(self.root, "AGENTS.md"), name)
+            return Fence(self._rules_file, name)
+        if kind == "hook" and part == RULES:
+            return Fence(self._rules_file, name, fences.HOOK_RULES)
         if kind == "mcp":
             return self._mcp_entry(name)
         return File(os.path.join(self.config, "plugins", f"{name}.ts"))
@@ -39,7 +46,7 @@ class OpenCodeScope(InstallScope):
             documents = reversed(config_files(self).items())
             return {name: path for path, document in documents for name in mcp_entries(document.value)}
         if kind == "instructions":
-            return fences_in(os.path.join(self.root, "AGENTS.md"))
+            return fences_in(self._rules_file)
         folder = self.skills if kind == "skill" else os.path.join(self.config, "plugins")
         names = os.listdir(folder) if os.path.isdir(folder) else []
         if kind == "plugin":
@@ -48,6 +55,15 @@ class OpenCodeScope(InstallScope):
             names = [name.removesuffix(".ts") for name in names if name.endswith(".ts") and name != "ocbb.ts"]
         paths = {name: self.locate(kind, name, SKILL_FILE).path for name in names}
         return {name: path for name, path in paths.items() if os.path.isfile(path)}
+
+    def foreign(self, kind: Kind) -> dict[str, ForeignItem]:
+        if kind == "mcp":
+            return agent_config.recorded(self.root, "mcp")
+        if kind == "skill":
+            return agent_config.recorded(self.skills, "skills")
+        if kind == "instructions":
+            return agent_config.instructions(self._rules_file, self.config)
+        return agent_config.hooks(self._rules_file, self.present(kind)) if kind == "hook" else {}
 
     def needed_companion(self, kind: Kind) -> Companion | None:
         """List the rules file that a new AGENTS.md would hide from OpenCode v1."""
