@@ -106,6 +106,53 @@ def init(project: bool) -> None:
     output.text(f"Wrote {target}")
 
 
+@command.command("import")
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False))
+@_project
+@click.option("--dry-run", is_flag=True, help="Print the change, and write nothing.")
+def import_(file: str | None, project: bool, dry_run: bool) -> None:
+    """Copy the settings of hiai-opencode's bob.json, and list those that have no equivalent.
+
+    FILE is by default the one that hiai-opencode reads here. A value that ocbb's file already has is kept.
+    """
+    from ocbb import redaction
+    from ocbb.config import hiai
+    from ocbb.config.types import GLOBAL_ONLY
+    from ocbb.install.files import update
+    from ocbb.install.jsonc import Jsonc
+    from ocbb.workspace import printable
+
+    here = os.getcwd()
+    source, target = file or hiai.find(here), files.target(here if project else None)
+    settings, left_out = hiai.translate(source)
+    taken = []
+
+    def change(text: str) -> str:
+        document = Jsonc(text, target, json5=True)
+        present = dict(hiai.leaves(document.value))
+        for key, value in hiai.leaves(settings):
+            name, old = ".".join(key), present.get(key)
+            if project and key[0] in GLOBAL_ONLY:
+                left_out.append(f"{name} (only the global config can set it)")
+            elif old is None or old == value or (name in checking.DISABLING and isinstance(old, list)):
+                document = document.put(key, checking.merge({name: old}, {name: value})[name])
+                taken.append(name)
+            else:
+                left_out.append(f"{name} (you have set it to something else)")
+        return document.text
+
+    write = update(target, change, private=not project, dry_run=dry_run)
+    if dry_run:
+        output.text(redaction.redact(write.diff()))
+    output.text(f"{'Would import' if dry_run else 'Imported'} {source} into {target}:")
+    output.text("\n".join(f"  {name}" for name in taken))
+    if left_out:
+        output.text("\n  ".join(["Not imported:", *map(printable, left_out)]))
+    if not dry_run:
+        for problem in config.written(here)[1]:
+            output.text(f"Warning: {problem}", sys.stderr)
+
+
 @command.command()
 @click.option("--markdown", is_flag=True, help="Print the table of keys instead.")
 def schema(markdown: bool) -> None:
