@@ -91,7 +91,8 @@ MORE_DESTRUCTIVE = {
         git push -f origin topic:refs/heads/main · git push -f origin trunk · git push --mirror · git push -f --all
         git push origin '+refs/heads/*:refs/heads/*' · git push -f origin $(git branch --show-current)
         git commit --amend --no-edit && git push -f · cd topic && git checkout main && git push -f
-        cd topic && git -C .. push -f · git checkout src && git push -f""",
+        cd topic && git -C .. push -f · git checkout src && git push -f
+        for b in topic main; do git push -f origin "$b"; done""",
     "not set": """rm -rf "$UNSET/"* · rm -rf $UNSET/ · rm -rf "${UNSET}"/* · rm -rf ~/$UNSET · rm -rf "./$UNSET"*
         rm -rf $PREFIX/usr · cd $UNSET && rm -rf * · cd "$UNSET" && rm -rf * · find "$UNSET/" -delete
         chown -R me $UNSET/ · cd "$UNSET/missing"; rm -rf *""",
@@ -102,7 +103,14 @@ MORE_DESTRUCTIVE = {
         find . -type f -print0 | xargs -0 rm · ls -A | xargs rm -rf · rm -rf ../shop · rm -rf ../sh* · rm -rf ~/code
         rm -rf {*,.*} · rm -rf */* · rm -rf "$PROJECT_DIR" · npx rimraf . · rsync -a --delete /tmp/empty/ .
         rm -rf build/ * · cd src/app && rm -rf ../.. · rm -rf $(ls -A)
-        cd src && rm -rf "$(git rev-parse --show-toplevel)"/*""",
+        cd src && rm -rf "$(git rev-parse --show-toplevel)"/*
+        for f in *; do rm -rf "$f"; done · for f in ./* .*; do echo "$f"; rm -r -- "${f}"; done · rm -rf `ls`
+        for f in $(ls -A); do rm -rf "./$f"; done · for f in *; do [ -e "$f" ] || continue; rm -rf "$f"; done
+        for d in build .; do if [ -d "$d" ]; then rm -rf "$d"; fi; done · for d in */; do (cd $d && rm -rf *); done
+        ls | while read d; do rm -rf "$d"/*; done · find . -type f | while IFS= read -r f; do rm "$f"; done
+        while read -r f; do rm -rf "$f"; done < <(ls -A) · all=(* .*); rm -rf "${all[@]}" · rm -f $(find . -type f)
+        all=(*); for f in "${all[@]}"; do rm -rf "$f"; done · echo * | xargs rm -rf · rm -rf $(ls -d */)
+        for a in x ..; do for b in y shop; do rm -rf $a/$b; done; done · sh -c 'for f in *; do rm -rf $f; done'""",
     "git history": """rm -rf .git/objects · rm -rf .git/* · rm -rf .git/refs · rm -rf .git/objects/* · rm .git/HEAD
         rm -f .git/objects/pack/* · rm -rf .git* · cd src/app && rm -rf ../../.git · find .git -type f -delete""",
     "~/.": """rm -rf ~/.ssh · rm ~/.ssh/* · rm ~/.ssh/id_* · rm -rf ~/{tmp,.gnupg} · rm -r $HOME/.aws · rm -rf keys/
@@ -123,7 +131,7 @@ MORE_HARMLESS = """less a.py · git log | less · ls | more · more notes · man
     rm -rf ~/.cache/pip · rm -rf ~/.config/shop · rm -rf ~/.npm · rm ~/Downloads/a.zip · rm -rf /var/lib/apt/lists/*
     rm -rf /usr/local/go · rm -rf "$OUT_DIR"/* · rm -rf "${UNSET:?}/"* · set -eu; rm -rf "$UNSET/"* · rm -rf "$UNSET"
     rm -rf "${UNSET:-build}"/* · source env.sh && rm -rf "$DIR/"* · [ -n "$DIR" ] && rm -rf "$DIR/"* · rm -f "$TMP/a"
-    D=build; rm -rf $D/* · ls | while read d; do rm -rf "$d"/*; done · rm -rf "$1"/* · cd build; rm -rf *
+    D=build; rm -rf $D/* · cat a | while read d; do rm -rf "$d"/*; done · rm -rf "$1"/* · cd build; rm -rf *
     cd missing && rm -rf * · cd missing || exit 1; rm -rf * · set -e; cd missing; rm -rf * · cd missing; rm -rf dist
     mkdir -p out; cd out; rm -rf * · if cd missing; then rm -rf *; fi · cd missing; cd /tmp/scratch && rm -rf *
     find . -name __pycache__ -exec rm -rf {} + · find . -type d -empty -delete · find build -type f -delete
@@ -137,6 +145,14 @@ MORE_HARMLESS = """less a.py · git log | less · ls | more · more notes · man
     mv a b · mv a ~ · mv ~/Downloads/*.csv . · rsync -a --delete build/ /srv/www/shop · rsync -a --delete build ~
     rsync -a src/ . · chmod -R go-rwx ~/.ssh · chown -R me . · echo 'export A=1' >> ~/.bashrc · echo x > ~/.zshrc
     echo x | tee -a ~/.bashrc · cd build && rm -rf $(ls) · rm -rf "$(git rev-parse --show-toplevel)/build"
+    for f in *.log; do rm "$f"; done · for f in build/*; do rm -rf "$f"; done · for f in *; do rm -f "$f.bak"; done
+    for d in */; do rm -rf "$d/node_modules"; done · for f in *; do case $f in *.tmp) rm "$f";; esac; done
+    for f in *; do [ -s "$f" ] || rm "$f"; done · for f in *; do if grep -q old "$f"; then rm "$f"; fi; done
+    for f in *; do grep -q old "$f" && rm "$f"; done · for f in *; do f=build/$f; rm -rf "$f"; done
+    for d in src/*; do (cd "$d"; rm -rf *); done · for f in $(ls build); do rm -rf "build/$f"; done
+    for f in *; do [ -e "$f" ] || rm "$f"; done · for f in *; do [ -d "$f" ] || rm -f "$f.o"; done
+    ls | grep tmp | while read f; do rm -rf "$f"; done · rm -rf $(ls | grep tmp) · rm $(find . -name '*.o')
+    old=(build dist); rm -rf "${old[@]}" · echo build | xargs rm -rf · cd build; for f in *; do rm -rf "$f"; done
     cat ~/.bashrc > copy · kill -9 123 · kill -1 123 · crontab -l · gh repo view · grep reboot log · shutdown --help"""
 
 

@@ -3,6 +3,7 @@
 It catches an agent's honest mistakes. It is not a sandbox.
 """
 
+import glob
 import itertools
 import os
 import re
@@ -30,6 +31,7 @@ _ALWAYS = {
     **dict.fromkeys(("systemctl reboot", "systemctl poweroff"), "stop this machine"),
 }
 _GIT_TOP = "$(git rev-parse --show-toplevel)"
+_SUBSTITUTION = re.compile(r"\$\(([^()]+)\)|`([^`]+)`")
 _FIND_ACTIONS = ("-delete", "-exec", "-execdir")
 # The parts of a `find` expression that leave every file in it.
 _FIND_ALL = re.compile(r"(?:(?:-depth|-xdev|-print0?|-m(?:in|ax)depth \d+|-type f|-i?name \*|(?:!|-not) -type d) )*")
@@ -45,7 +47,7 @@ def destruction(script: str, directory: str, workspace: str, environment: Mappin
     No refusal quotes the value of a variable, apart from the name of a disk or a branch.
     """
     places = valuables(workspace, home)
-    commands = parser.parse(script, directory, environment)
+    commands = parser.parse(script, directory, environment, unroll=True)
     if harm := _first_harm(commands, places):
         return (
             f"{_REFUSED}it would {harm}. "
@@ -56,7 +58,7 @@ def destruction(script: str, directory: str, workspace: str, environment: Mappin
         if harm := _first_harm(moved, places):
             return f"{_REFUSED}the directory given to `cd` does not exist, so it would {harm}. Use `cd DIR && ...`."
     if unset := _unset_variables(script, environment):
-        commands = parser.parse(script, directory, {**environment, **dict.fromkeys(unset, "")})
+        commands = parser.parse(script, directory, {**environment, **dict.fromkeys(unset, "")}, unroll=True)
         moved = [_after_failed_move(command, commands, index) for index, command in enumerate(commands)]
         if harm := _first_harm(moved, places):
             names = ", ".join(f"${name}" for name in unset[:5])
@@ -80,6 +82,8 @@ def _after_failed_move(command: Command, commands: Sequence[Command], index: int
     """Return the command with the directory in which it would really run, if an earlier `cd` is bound to fail."""
     move = command.unchecked_move
     if not move or os.path.isdir(move.target) or program(parser.unwrapped(command).words) not in (*_REMOVERS, "find"):
+        return command
+    if glob.has_magic(move.target):  # a loop's variable, which stands for directories that exist
         return command
     name = os.path.basename(move.target)
     makers = (earlier for earlier in commands[:index] if program(earlier.words) not in ("cd", "pushd", "rm", "echo"))
@@ -135,7 +139,7 @@ def _harms_files(command: Command, places: Valuables) -> str | None:
         return f"overwrite {hit}"
     verb = "delete"
     if name in _REMOVERS:
-        operands = [_as_path(word, directory) for word in operands]
+        operands = [path for word in operands for path in _as_paths(word, directory)]
         hit = first_hit(operands, directory, places.every, recursive=recursive)
     elif name == "rimraf" or (name == "npx" and operands[:1] == ["rimraf"]):
         hit = first_hit(operands, directory, places.every, recursive=True)
@@ -154,13 +158,29 @@ def _harms_files(command: Command, places: Valuables) -> str | None:
     return hit and f"{verb} {hit}"
 
 
-def _as_path(word: str, directory: str | None) -> str:
+def _as_paths(word: str, directory: str | None) -> list[str]:
     """Replace the substitutions that stand for everything in a directory, or for the top of the repository."""
-    if re.fullmatch(r"\$\(ls(?: -[1aA]+)?\)", word):
-        return "*"
     if word.startswith(_GIT_TOP) and directory and os.path.isdir(directory):
-        return git.top(directory) + word.removeprefix(_GIT_TOP)
-    return word
+        return [git.top(directory) + word.removeprefix(_GIT_TOP)]
+    substitution = _SUBSTITUTION.search(word)
+    commands = parser.parse(substitution[1] or substitution[2], directory or "/", {}) if substitution else []
+    if not substitution or len(commands) != 1:
+        return [word]
+    return [word[: substitution.start()] + name + word[substitution.end() :] for name in _printed(commands[0])]
+
+
+def _printed(command: Command) -> list[str]:
+    """Return wildcards for the names that a command prints, if it lists files without picking among them."""
+    name, arguments = program(command.words), command.words[1:]
+    flags, operands = flags_of(arguments), [word for word in arguments if not word.startswith("-")]
+    if name == "find":
+        return [f"{start}/*" for start in _found_whole(arguments)]
+    if name == "ls" and not flags & {"-I", "--ignore", "--hide"}:
+        # Of another directory, `ls` prints names that mean nothing here.
+        return operands if "-d" in flags else ["*"] if operands in ([], ["."]) else []
+    if name in ("echo", "printf"):
+        return operands[1:] if name == "printf" else operands
+    return []
 
 
 def _find_removes(arguments: Sequence[str]) -> bool:
@@ -186,5 +206,7 @@ def _removes_listing(source: Command, remover: Command, places: Valuables) -> st
         listed = _found_whole(arguments)
     elif name == "ls" and flags_of(remover.words[1:]) & {"-r", "-R"}:
         listed = [word for word in arguments if not word.startswith("-")] or ["."]
+    elif name in ("echo", "printf") and flags_of(remover.words[1:]) & {"-r", "-R"}:
+        listed = _printed(source)
     hit = first_hit(listed, source.directory, places.every, recursive=True)
     return hit and f"delete {hit}"

@@ -14,7 +14,8 @@ from tree_sitter import Node
 from ocbb import invocation
 from ocbb.core.context import Project
 from ocbb.core.events import ToolCall
-from ocbb.policy.shell import wrappers
+from ocbb.policy.shell import loops, wrappers
+from ocbb.policy.shell.loops import source_text
 
 # The environment variables whose values the parser is given.
 INHERITED = ("HOME", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "KUBE_EDITOR")
@@ -29,12 +30,13 @@ _WRITING_REDIRECTS = {">", ">>", ">|", "&>", "&>>"}
 _VARIABLE = re.compile(
     r"""
       \$ (?P<bare>\w+)                          # $NAME
-    | \$\{ (?P<braced>\w+) (?: :?\?[^}]* )? \}  # ${NAME}, ${NAME?message} or ${NAME:?message}
+    | \$\{ (?P<braced> \w+ (?:\[[@*]\])? ) (?: :?\?[^}]* )? \}  # ${NAME}, ${NAME[@]} or ${NAME:?message}
     | \$\(pwd\)
     """,
     re.VERBOSE,
 )
 _ESCAPE_OR_VARIABLE = re.compile(r'\\ (?P<escaped>[$`"\\]) |' + _VARIABLE.pattern, re.VERBOSE)
+_MOST_UNROLLED = 1000  # commands; nested loops multiply
 _LONGEST_VALUE = 4096  # longer values stay unexpanded, because each `A=$A$A` would double the text
 
 
@@ -81,14 +83,15 @@ def located(path: str, directory: str | None) -> str | None:
     return re.sub("^//", "/", os.path.normpath(os.path.join(directory or "", path)))
 
 
-def parse(script: str, directory: str, variables: Mapping[str, str]) -> list[Command]:
+def parse(script: str, directory: str, variables: Mapping[str, str], *, unroll: bool = False) -> list[Command]:
     """Return the script's simple commands, in the order of the text.
 
-    Quoted text, comments and here-documents are not commands, unless they are given to a shell to run.
+    Quoted text, comments and here-documents are not commands, unless they are given to a shell to run. With `unroll`, a
+    loop that treats all its values alike gives its commands once for each value, and arrays are expanded.
     """
     found: list[Command] = []
     with contextlib.suppress(RecursionError):  # in a script nested hundreds deep, the outer commands are still found
-        _Shell(found, directory, variables).script(script, Command((), None, {}))
+        _Shell(found, directory, variables, unroll).script(script, Command((), None, {}))
     return found
 
 
@@ -107,8 +110,9 @@ class _Shell:
     inside them, such as that their output is captured.
     """
 
-    def __init__(self, found: list[Command], directory: str | None, variables: Mapping[str, str]) -> None:
+    def __init__(self, found: list[Command], directory: str | None, variables: Mapping[str, str], unroll: bool) -> None:
         self._found = found
+        self._unroll = unroll
         self._directory = directory
         self._variables = variables
         self._unchecked_move: DirectoryChange | None = None
@@ -136,9 +140,10 @@ class _Shell:
             )
             shell = self._fork() if piped else self
             origin = self._directory
-            shell._item(item, here)
+            source = items[index - 1].node if index and operators[index - 1] in _PIPES else None
+            shell._item(item, here, source)
             if origin and self._directory and self._directory != origin and item.node.type == "command":
-                following = _text(items[index + 1].node) if index + 1 < len(items) else ""
+                following = source_text(items[index + 1].node) if index + 1 < len(items) else ""
                 stops = operators[index] == ";" and self._exits_on_error
                 handled = operators[index] == "||" and following not in ("true", ":")
                 move = (
@@ -149,7 +154,8 @@ class _Shell:
             if move and operators[index] == ";":
                 self._unchecked_move, move = move, None
 
-    def _item(self, item: _Item, around: Command) -> None:
+    def _item(self, item: _Item, around: Command, source: Node | None = None) -> None:
+        """Collect an item's commands. `source` is what a pipe feeds it from."""
         node = item.node
         writes, overwrites, late_arguments, standard_input = [], [], [], None
         for redirect in [*item.redirects, *node.children_by_field_name("redirect")]:
@@ -177,15 +183,28 @@ class _Shell:
         elif node.type == "compound_statement":
             self._sequence(node, around)
         elif node.type == "function_definition":
-            name = _text(node.child_by_field_name("name"))
+            name = source_text(node.child_by_field_name("name"))
             self._fork()._sequence(node, around._replace(decisive=False, function=name))
         elif node.type in _SUBSTITUTIONS:
             self._fork()._sequence(node, around._replace(decisive=False, captured=True, writes=()))
         else:
-            # This is a loop, a condition or the like. The value of a loop's variable is unknown.
-            if variable := node.child_by_field_name("variable"):
-                self._variables = {name: value for name, value in self._variables.items() if name != _text(variable)}
-            self._sequence(node, around._replace(decisive=False))
+            self._construct(item, around._replace(decisive=False), source)
+
+    def _construct(self, item: _Item, around: Command, source: Node | None) -> None:
+        """Collect the commands of a loop, a condition or the like."""
+        node = item.node
+        name, values = loops.values(node, source, item.redirects, self._word) if self._unroll else ("", [])
+        # Unless the loop is unrolled, the value of its variable is unknown.
+        name = name or source_text(node.child_by_field_name("variable"))
+        for value in values:
+            if len(self._found) < _MOST_UNROLLED:
+                self._fork()._bound(name, value)._sequence(node, around)
+        self._variables = {other: value for other, value in self._variables.items() if other != name}
+        self._sequence(node, around)
+
+    def _bound(self, name: str, value: str) -> "_Shell":
+        self._variables = {**self._variables, name: value}
+        return self
 
     def _command(self, node: Node, late_arguments: list[str], standard_input: str | None, around: Command) -> None:
         parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
@@ -207,7 +226,8 @@ class _Shell:
         elif name == "eval":
             self.script(" ".join(arguments), around)
         elif name in _SHELLS and (script := _script_given(arguments, standard_input)):
-            _Shell(self._found, inner.directory, inner.variables).script(script, around._replace(nested=True))
+            shell = _Shell(self._found, inner.directory, inner.variables, self._unroll)
+            shell.script(script, around._replace(nested=True))
 
     def _change_directory(self, name: str, arguments: Sequence[str]) -> None:
         target = next((word for word in arguments if word == "-" or not word.startswith("-")), None)
@@ -230,15 +250,19 @@ class _Shell:
     def _assigned(self, nodes: list[Node]) -> Mapping[str, str]:
         """Return this shell's variables, with the assignments among the nodes applied."""
         values = {
-            _text(node.child_by_field_name("name")): "".join(map(self._word, node.children_by_field_name("value")))
+            source_text(node.child_by_field_name("name")): "".join(
+                map(self._word, node.children_by_field_name("value"))
+            )
             for node in nodes
             if node.type == "variable_assignment"
         }
+        for node in nodes if self._unroll else ():
+            values |= loops.array(node, self._word)
         return {**self._variables, **values} if values else self._variables
 
     def _word(self, node: Node, *, first: bool = True) -> str:
         """Return a word without its quotes, and with known variables expanded. `first` says that it starts here."""
-        text = _text(node)
+        text = source_text(node)
         match node.type:
             case "command_name" | "concatenation":
                 return "".join(self._word(part, first=index == 0) for index, part in enumerate(node.children))
@@ -330,7 +354,3 @@ def _continuation(redirect: Node) -> Iterator[Node]:
     if redirect.type == "heredoc_redirect":
         kinds = {*_CHAINS, *_OPERATORS, "command", "file_redirect"}
         yield from (child for child in redirect.children if child.type in kinds)
-
-
-def _text(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
