@@ -79,6 +79,15 @@ def test_only_a_failed_check_gets_rows(desk):
     assert added(desk, "pytest | tail", "app.txt:1: DeprecationWarning: old\n3 passed, 0 failed", exit_code=0) == ""
 
 
+def test_rows_are_left_out_only_if_the_check_ran_on_other_contents(desk, repo):
+    repo.write("shop/cart.py", PYTHON["shop/cart.py"])
+    output = "shop/cart.py:2: ZeroDivisionError\n1 failed"
+    for command in ("git stash; pytest; git stash pop", "git  -C . stash -q && pytest; git -C . stash pop"):
+        assert "# fault" not in added(desk, command, output)
+    for command in ("git stash pop && pytest", "pytest -k 'git stash'", "pytest # after git stash"):
+        assert "# fault" in added(desk, command, output)
+
+
 def test_secret_foreign_and_outside_files_are_never_shown(desk, repo, tmp_path):
     for name in (".env.local", "node_modules/a/index.js", ".venv/lib/a.py"):
         repo.write(name, "hidden\n")

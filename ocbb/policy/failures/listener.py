@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ocbb.core.access import Unattended
 from ocbb.core.context import Context
@@ -15,6 +16,14 @@ _AROUND = 3
 _MOST_CHARACTERS = 16 * 1024 * 1024  # of the saved output
 
 
+class _Checks(NamedTuple):
+    """What a command line says about its checks."""
+
+    directories: list[str]
+    may_hide_failure: bool  # one of them can fail while the call exits with 0
+    on_other_contents: bool  # one of them runs on stashed code, or the like
+
+
 class Failures(Listener):
     """Saves the agent the reads that follow a failed check. It keeps no state."""
 
@@ -24,7 +33,7 @@ class Failures(Listener):
         shown = digest.without_colour(outcome.text)
         if not (outcome.exit_code or outcome.saved_output or digest.reports_failure(shown)):
             return None
-        directories, may_hide_failure = self._checks(call)
+        directories, may_hide_failure, on_other_contents = self._checks(call)
         if not directories or (outcome.exit_code == 0 and not may_hide_failure):
             return None
         whole = _saved(outcome.saved_output) or shown
@@ -34,15 +43,15 @@ class Failures(Listener):
         if whole is not shown and (lines := digest.missing(whole, shown)):
             parts += ["From the output that was cut:", *lines]
         # Line numbers from a run on stashed code do not fit the files as they are now.
-        found = [] if "git stash" in call.command else frames.find(whole, directories, self.project.workspace.root)
+        found = [] if on_other_contents else frames.find(whole, directories, self.project.workspace.root)
         if rows := self._rows(call, found):
             parts += ["The failing code, ready to edit:", *rows]
         return "\n".join(parts) or None
 
-    def _checks(self, call: ToolCall) -> tuple[list[str], bool]:
-        """Return the directories of the call's checks, and whether one of them can fail while the call exits with 0."""
+    def _checks(self, call: ToolCall) -> _Checks:
         # The parser takes a while to load, so that waits for the first failure.
         from ocbb.policy.gates import checks
+        from ocbb.policy.gates.quality import Script
         from ocbb.policy.shell import parser
 
         extra = [command.words for command in parser.parse("\n".join(self.project.config.gates.checks), "/", {})]
@@ -51,7 +60,8 @@ class Failures(Listener):
         directories = dict.fromkeys(
             os.path.realpath(self.project.workspace.absolute(check.directory)) for _, check in found
         )
-        return list(directories), any(not command.decisive for command, _ in found)
+        may_hide_failure = any(not command.decisive for command, _ in found)
+        return _Checks(list(directories), may_hide_failure, Script(commands, extra).checks_other_contents)
 
     def _rows(self, call: ToolCall, found: Sequence[frames.Frame]) -> list[str]:
         """Render the first frames that the agent may read, and record them so that their anchors work."""

@@ -87,6 +87,12 @@ class Script:
         return all(map(self._is_passive, range(len(self._commands))))
 
     @property
+    def checks_other_contents(self) -> bool:
+        """Whether a check runs while changes are stashed or otherwise set aside, on files that are then put back."""
+        moments = (self._moment(index) for index, found in enumerate(self._found) if found)
+        return any(moment in ("stashed", "stashed with untracked", "restored") for moment in moments)
+
+    @property
     def programs(self) -> set[str]:
         """The names of the programs for a probe to wrap."""
         names = {command.words[0] for command, found in self._with_checks() if found and not command.nested}
