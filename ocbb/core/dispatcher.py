@@ -6,14 +6,24 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+import msgspec
+
 from ocbb import log, redaction
 from ocbb.core.context import Project
 from ocbb.core.events import Ending, Listener, ListenerSpec, ToolCall, ToolOutcome, Verdict
 from ocbb.core.host import Caller, HostApi
+from ocbb.core.session_store import SessionStore
 from ocbb.errors import CancelledError, OcbbError, explain
 from ocbb.process import Cancel
 
 T = TypeVar("T")
+
+
+class _Failures(msgspec.Struct, frozen=True):
+    """What has failed in one running turn."""
+
+    host: int = 0  # the id of the process that runs the turn
+    reasons: dict[str, str] = {}  # by the listener's name
 
 
 class Dispatcher:
@@ -30,9 +40,7 @@ class Dispatcher:
         self._list_listeners = functools.cache(list_listeners)
         self._listeners: dict[str, Listener] = {}
         self._loading = threading.Lock()
-        # What has failed in each running turn: by the session that the user sees, then by the listener's name.
-        self._failures: dict[str, dict[str, str]] = {}
-        self._failures_lock = threading.Lock()
+        self._failures = SessionStore(project, "failures", _Failures)  # by the session that the user sees
 
     def user_message(self, caller: Caller, text: str) -> None:
         if not caller.parent:
@@ -80,7 +88,7 @@ class Dispatcher:
             verdicts.append(verdict)
             if verdict.resume:
                 return verdicts
-        if reasons := list(self._failures.get(caller.session, {}).values()):
+        if reasons := list(self._failed(caller.session).values()):
             notice = f"The work is NOT verified. {' '.join(reasons)}"
             commit = functools.partial(self._host.record_unverified, caller.session, reasons, notice)
             verdicts.append(Verdict(notice=notice, commit=commit, fails=True))
@@ -93,7 +101,7 @@ class Dispatcher:
                 try:
                     verdict.commit()
                 except Exception as error:
-                    self._report_failure(session, "gates", error)
+                    self.report_failure(session, "gates", error)
             if verdict.notice:
                 self._host.notify(session, verdict.notice)
 
@@ -106,11 +114,11 @@ class Dispatcher:
                 _log_failure("idle", error)
 
         self._ask_all(caller.session, tell)
-        self._failures.pop(caller.session, None)
+        self._failures.put(caller.session, None)
 
     def deleted(self, session: str) -> None:
         self._ask_all(session, lambda listener: listener.deleted(session))
-        self._failures.pop(session, None)
+        self._failures.put(session, None)
 
     def close(self) -> None:
         for name, listener in list(self._listeners.items()):
@@ -138,7 +146,7 @@ class Dispatcher:
             except CancelledError:
                 continue
             except Exception as error:
-                failure = self._report_failure(session, spec.name, error)
+                failure = self.report_failure(session, spec.name, error)
                 answer = on_failure(spec, failure) if on_failure else None
             if answer:
                 yield answer
@@ -149,21 +157,25 @@ class Dispatcher:
                 self._listeners[spec.name] = spec.create(self._project, self._host)
             return self._listeners[spec.name]
 
-    def _report_failure(self, session: str, name: str, error: Exception) -> str:
+    def report_failure(self, session: str, name: str, error: Exception) -> str:
         """Record a listener's failure, and return its description. The user is told once a turn for each listener."""
         reason = f"ocbb's {name} hook failed: {_log_failure(name, error)}"
         if isinstance(error, ImportError):
             reason += f" If ocbb's environment was moved or rebuilt, run `ocbb install` and restart {self._host.name}."
         with contextlib.suppress(OcbbError):
             session = self._host.root(session)
-        with self._failures_lock:
-            reasons = self._failures.setdefault(session, {})
-            is_new = name not in reasons
-            reasons[name] = reason
-        if is_new:
+        with self._failures.locked(session):
+            earlier = self._failed(session)
+            self._failures.put(session, _Failures(self._host.process_id, earlier | {name: reason}))
+        if name not in earlier:
             with contextlib.suppress(OcbbError):  # the host has ended
                 self._host.alert(session, f"This turn is not verified. {reason}")
         return reason
+
+    def _failed(self, session: str) -> dict[str, str]:
+        """Return what has failed in the session's turn. What a host left behind when it exited does not count."""
+        failures = self._failures.get(session)
+        return failures.reasons if failures and failures.host == self._host.process_id else {}
 
 
 def _log_failure(name: str, error: Exception) -> str:

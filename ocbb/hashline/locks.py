@@ -37,7 +37,7 @@ class FileLocks:
         directory = dirs.private("locks")
         while True:
             for stripe in sorted({crc32(path) % _STRIPES for path in self._paths}):
-                self._stripes.enter_context(_lock_file(os.path.join(directory, str(stripe)), _WAIT_SECONDS))
+                self._stripes.enter_context(lock_file(os.path.join(directory, str(stripe)), _WAIT_SECONDS))
             if not self._reserved_by_another():
                 return
             self._stripes.close()
@@ -51,7 +51,7 @@ class FileLocks:
         with contextlib.suppress(OSError):  # without a reservation, the stripes stay held
             name = os.path.join(dirs.private(_RESERVATIONS), os.urandom(8).hex())
             self._reservation.callback(_remove_reservation, name)
-            self._reservation.enter_context(_lock_file(f"{name}.lock", 0))
+            self._reservation.enter_context(lock_file(f"{name}.lock", 0))
             with open(f"{name}.paths", "wb") as file:
                 file.write(b"\n".join(self._digests()))
             self._stripes.close()
@@ -74,7 +74,7 @@ class FileLocks:
                 with open(f"{name}.paths", "rb") as file:
                     if self._digests().isdisjoint(file.read().split()):
                         continue
-                with _lock_file(f"{name}.lock", 0):
+                with lock_file(f"{name}.lock", 0):
                     pass
             except FileNotFoundError:
                 continue
@@ -121,7 +121,7 @@ def inode(path: str) -> Iterator[int]:
 
 
 @contextlib.contextmanager
-def _lock_file(path: str, seconds: float) -> Iterator[None]:
+def lock_file(path: str, seconds: float) -> Iterator[None]:
     """Hold one lock file, waiting at most `seconds` for it.
 
     filelock would take a fifth of an edit's time, so it serves only where there is no flock.

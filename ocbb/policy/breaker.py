@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import threading
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -13,7 +12,7 @@ from ocbb.config.types import CircuitBreaker
 from ocbb.core.context import Project
 from ocbb.core.events import Ending, Listener, ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
-from ocbb.policy.gates.store import SessionStore
+from ocbb.core.session_store import SessionStore
 from ocbb.process import Cancel
 
 _LONGEST_CYCLE = 5
@@ -107,7 +106,6 @@ class Breaker(Listener):
         super().__init__(project, host)
         self._limits = project.config.circuit_breaker
         self._tallies = SessionStore(project, "tally", Tally)
-        self._lock = threading.Lock()
         # The sessions whose last model request has led to no call and no stop so far.
         self._unanswered: set[str] = set()
 
@@ -131,7 +129,7 @@ class Breaker(Listener):
     def before_tool(self, call: ToolCall) -> str | None:
         session = call.caller.session
         self._unanswered.discard(session)
-        with self._lock:
+        with self._tallies.locked(session):
             tally = self._tallies.update(session, lambda before: before.with_call(_call_hash(call)))
             if tally.stopped:
                 return tally.stopped
@@ -153,7 +151,7 @@ class Breaker(Listener):
         """Return any new warnings, and the reason why a subagent that did this call's task was stopped."""
         result = _hash(_call_hash(call) + _NOISE.sub("", outcome.text))
         refused_here = outcome.failed and _WARNING_START in outcome.text
-        with self._lock:
+        with self._tallies.locked(call.caller.session):
             tally = self._tallies.get(call.caller.session) or Tally()
             if tally.stopped or refused_here:
                 return None

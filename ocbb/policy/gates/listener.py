@@ -39,7 +39,6 @@ class GatesListener(Listener):
         super().__init__(project, host)
         self._tracker = Tracker(project, host)
         self._deciding: dict[str, Cancel] = {}  # by session: ends a decision that is being made
-        self._told_gates_are_off: set[str] = set()
 
     def user_message(self, caller: Caller, text: str) -> None:
         if not caller.parent:
@@ -116,9 +115,9 @@ class GatesListener(Listener):
         """Let the agent stop, and tell the user why nothing was verified, once in each session."""
         text = f"The completion gates are off, because changes to files cannot be followed: {explain(error)}"
         log.logger().warning("{}", redaction.scrub(text))
-        if session in self._told_gates_are_off:
+        if self._tracker.knows_gates_are_off(session):
             return None
-        return Verdict(notice=text, commit=lambda: self._told_gates_are_off.add(session))
+        return Verdict(notice=text, commit=lambda: self._tracker.record_gates_are_off(session))
 
     def _critic_stopping(self, critic: Caller, text: str) -> Verdict | None:
         """Record the critic's review, and send the critic back once if its answer has the wrong format.

@@ -33,6 +33,7 @@ class RequestState(msgspec.Struct, frozen=True):
     paused: bool = False  # the turn ended on a question or a block, so the user's answer continues the same work
     resumed: bool = False  # it has paused before, so its baseline already holds some of the agent's changes
     interrupted: bool = False
+    trusted_subagent: bool = False  # a subagent that may run the project's code has worked since the last message
     tracking_error: str = ""  # why changes to files cannot be followed
     request: str = ""  # the user's messages
     record: tuple[CheckRun, ...] = ()  # oldest first
@@ -50,6 +51,7 @@ class RequestState(msgspec.Struct, frozen=True):
         if not self.paused and (self.interrupted or self.host != host):
             return None
         state = replace(self, host=host, paused=False, interrupted=False, continuations=0, last_state_hash="")
+        state = replace(state, trusted_subagent=False)
         if not self.paused:
             return state
         # A new baseline follows, against which the old fingerprints mean nothing.

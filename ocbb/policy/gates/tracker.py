@@ -1,41 +1,30 @@
 """The gates' state machine. `Tracker` alone reads and changes the state of a request."""
 
-import dataclasses
 import functools
 import shlex
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec.structs import replace
 
 from ocbb import invocation
-from ocbb.core import trust
+from ocbb.core import session_store, trust
 from ocbb.core.context import Project
 from ocbb.core.events import ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
+from ocbb.core.session_store import SessionStore
 from ocbb.errors import OcbbError, explain
-from ocbb.policy.gates import assessment, auto_checks, exit_codes, recording, store
+from ocbb.policy.gates import assessment, auto_checks, exit_codes, recording
 from ocbb.policy.gates.decision import Facts, StopDecision
 from ocbb.policy.gates.quality import Script
 from ocbb.policy.gates.record import CheckRun
 from ocbb.policy.gates.recording import Observation
+from ocbb.policy.gates.running import RunningCall, RunningCalls
 from ocbb.policy.gates.state import RequestState, Review, ReviewInProgress
-from ocbb.policy.gates.store import SessionStore
 from ocbb.policy.gates.work import Baselines, Progress
 from ocbb.policy.gates.worktrees import MAIN, Trees
 from ocbb.policy.shell import parser
 from ocbb.process import Cancel
-
-
-@dataclasses.dataclass
-class _RunningCall:
-    step: str
-    writes: bool  # whether it may change files other than the by-products of a check
-    script: Script | None = None  # its commands, if there is a check among them
-    before: Mapping[str, Progress] | None = None  # by tree: the changes when it started, if it has a check
-    overlapped: bool = False  # another call that writes ran at the same time
-    probe: str | None = None  # the directory in which the exit codes of its checks are recorded
 
 
 class Tracker:
@@ -51,26 +40,20 @@ class Tracker:
         self._states = SessionStore(project, "turn", RequestState)
         self._baselines = SessionStore(project, "baseline", Baselines)
         self._reviews = SessionStore(project, "review", ReviewInProgress)
-        self._running: dict[tuple[str, str], _RunningCall] = {}  # by the calling session and the call's id
-        # The sessions whose current request was worked on by a subagent that may run the project's code.
-        self._trusted: set[str] = set()
-        self._lock = threading.Lock()
+        self._told = SessionStore(project, "told", bool)
+        self._running = RunningCalls(project)
         self._root_of = functools.lru_cache(1024)(host.root)
         self._configured_checks = [words for command in project.config.gates.checks if (words := _words(command))]
         # A listed command keeps its usual meaning if it has one, so that its runs compare with the agent's.
         unknown = [command for command in project.config.auto_checks if not self._parse(command, "/").has_checks]
         self._configured_checks += [words for command in unknown if (words := _words(command))]
-        invocation.Thread(target=store.prune, daemon=True).start()
 
     def begin_turn(self, session: str, text: str) -> None:
         """Start a new request at a message from the user, or continue the one that is running or paused."""
-        self._trusted.discard(session)
+        session_store.prune_once()
         process_id = self._host.process_id
-        with self._lock:
+        with self._states.locked(session):
             before = self._states.get(session)
-            if not before or not before.host:
-                self._states.reload(session)
-                before = self._states.get(session)
             kept = before.after_user_message(process_id) if before else None
             # Only a message in the middle of a turn keeps the baseline: between turns, the user may edit files too.
             if not before or not kept or before.paused:
@@ -78,7 +61,8 @@ class Tracker:
             self._states.put(session, (kept or RequestState(host=process_id)).with_request(text))
 
     def end_turn(self, caller: Caller, *, interrupted: bool) -> None:
-        self._drop_calls(caller.session)
+        # An interrupt also ends the calls of subagents, and not every host reports that.
+        self._running.drop(lambda call: caller.session == call.session or (interrupted and caller.session == call.root))
         if not caller.parent:
             self._states.update(
                 caller.session, lambda state: replace(state, host=0, interrupted=state.interrupted or interrupted)
@@ -88,6 +72,14 @@ class Tracker:
         self._states.put(session, None)
         self._baselines.put(session, None)
         self._reviews.put(session, None)
+        self._told.put(session, None)
+
+    def knows_gates_are_off(self, session: str) -> bool:
+        """Whether the user has been told that changes to files cannot be followed."""
+        return bool(self._told.get(session))
+
+    def record_gates_are_off(self, session: str) -> None:
+        self._told.put(session, True)
 
     def set_todos(self, session: str, todos: tuple[str, ...]) -> None:
         self._states.update(session, lambda state: replace(state, todos=todos))
@@ -98,48 +90,42 @@ class Tracker:
         The first such call takes the baseline, so a request that is only a question never looks at the files.
         """
         session = self._root(call.caller)
-        self._drop_calls(call.caller.session, except_step=call.step)
-        with self._lock:
+        with self._states.locked(session):
             self._take_baselines(session, call)
-            script = self._script(call)
-            running = _RunningCall(call.step, writes=not (script and script.only_checks), script=script)
-            for other in self._running.values():
-                other.overlapped = other.overlapped or running.writes
-                running.overlapped = running.overlapped or other.writes
-            self._running[call.caller.session, call.id] = running
+        script = self._script(call)
+        self._running.begin(session, call, writes=not (script and script.only_checks), has_checks=bool(script))
         if script:
-            running.before = self._progress(session)
+            before = self._progress(session)
+            self._running.change(call, lambda running: replace(running, before=before))
             self._states.update(session, lambda state: replace(state, unfinished_check=True))
         elif call.kind != "command":  # a new edit calls for a new attempt
             self._states.update(session, lambda state: replace(state, unfinished_check=False))
         if call.caller.parent and trust.for_agent(self._project, call.caller):
-            self._trusted.add(session)
+            self._states.update(session, lambda state: replace(state, trusted_subagent=True))
 
     def start_probe(self, call: ToolCall) -> Mapping[str, str] | None:
         """Prepare to record the exit code of each check in a command, and return the variables that this needs."""
-        running = self._running.get((call.caller.session, call.id))
-        if not running or not running.script or not running.script.programs:
+        script = self._script(call)
+        if not script or not script.programs or not self._running.find(call):
             return None
         try:
-            running.probe, variables = exit_codes.start(
-                call.command or "", running.script.programs, invocation.environ()
-            )
+            probe, variables = exit_codes.start(call.command or "", script.programs, invocation.environ())
         except OSError:  # without a writable cache, the exit code of the whole command has to do
             return None
+        self._running.change(call, lambda running: replace(running, probe=probe))
         return variables
 
     def end_call(self, call: ToolCall, outcome: ToolOutcome) -> str | None:
         """Note the end of a call that may write, and the results of any checks in it. Return any advice on those."""
         session = self._root(call.caller)
-        with self._lock:
-            running = self._running.pop((call.caller.session, call.id), None)
-        if not running:  # this process was started during the call
-            running = _RunningCall(call.step, writes=True, script=self._script(call), overlapped=True)
+        # Of a call whose start was not seen, nothing can be ruled out.
+        running = self._running.end(call) or RunningCall(overlapped=True)
+        script = self._script(call)
         exits = exit_codes.finish(running.probe) if running.probe else None
-        if not running.script:
+        if not script:
             self._trees.work(MAIN).contents.catch_up()
         elif not outcome.failed:
-            runs = self._observe(session, running, outcome, exits)
+            runs = self._observe(session, script, running, outcome, exits)
             # A host that tells no exit code has not seen the command end.
             is_unfinished = outcome.exit_code is None and not runs
             earlier = self._state(session)
@@ -163,7 +149,7 @@ class Tracker:
                 if not is_due or assessment.command_rule(self._project, caller, command) != "allow":
                     continue
                 outcome, exits = auto_checks.run(command, script, directory, cancel)
-                runs = self._observe(caller.session, _RunningCall("", False, script, before), outcome, exits)
+                runs = self._observe(caller.session, script, RunningCall(before=before), outcome, exits)
                 shown = auto_checks.with_excerpts(runs, outcome)
                 self._states.update(caller.session, functools.partial(RequestState.with_runs, runs=shown))
 
@@ -252,23 +238,28 @@ class Tracker:
         }
 
     def _observe(
-        self, session: str, call: _RunningCall, outcome: ToolOutcome, exits: Sequence[exit_codes.Exit] | None
+        self,
+        session: str,
+        script: Script,
+        call: RunningCall,
+        outcome: ToolOutcome,
+        exits: Sequence[exit_codes.Exit] | None,
     ) -> list[CheckRun]:
         """Set aside the by-products of a command that has ended, and return the entries for its checks."""
         after, before = self._progress(session), call.before or {}
-        if not call.script or not after:
+        if not after:
             return []
-        if call.script.only_checks and not call.overlapped:
+        if script.only_checks and not call.overlapped:
             left = {tree: after[tree].left_by_checks(before[tree]) for tree in after.keys() & before.keys()}
             after = {tree: progress.without(left.get(tree, {})) for tree, progress in after.items()}
             self._states.update(session, lambda state: state.with_by_products(left))
-        results = call.script.results(outcome.exit_code, outcome.text, exits, self._project.workspace.root)
+        results = script.results(outcome.exit_code, outcome.text, exits, self._project.workspace.root)
         seen = Observation(before, after, call.overlapped)
         return recording.runs(results, outcome.text, seen, self._state(session).record)
 
     def _new_errors(self, caller: Caller, changed: Mapping[str, Progress], cancel: Cancel) -> list[str] | None:
         """Return one line for each error that the changes brought in, or None if the servers ran out of time."""
-        trusted = caller.session in self._trusted or trust.for_agent(self._project, caller)
+        trusted = self._state(caller.session).trusted_subagent or trust.for_agent(self._project, caller)
         found = [self._trees.work(tree).errors(progress, cancel, trusted=trusted) for tree, progress in changed.items()]
         problems = [problem for own in found for problem in own or ()]
         if not problems:
@@ -282,15 +273,6 @@ class Tracker:
             else:
                 lines.append(f"{label}:{problem.text}")
         return lines
-
-    def _drop_calls(self, session: str, *, except_step: str | None = None) -> None:
-        """Forget a session's running calls. One that was interrupted, or never started, reports no end."""
-        with self._lock:
-            keys = [key for key, call in self._running.items() if key[0] == session and call.step != except_step]
-            dropped = [self._running.pop(key) for key in keys]
-        for call in dropped:
-            if call.probe:
-                exit_codes.finish(call.probe)
 
     def _script(self, call: ToolCall) -> Script | None:
         """Return the call's commands, if there is a check among them."""
