@@ -56,11 +56,14 @@ def watchdog(child: Child) -> Iterator[None]:
 
     A small shell waits for its input to close, which happens however this process ends.
     """
+    if sys.platform == "win32":  # It has no process groups to kill, and any user can make a program `\bin\sh`.
+        yield
+        return
     try:
         script = 'read -r line; kill -s KILL -- "-$1"'
         argv = ["/bin/sh", "-c", script, "ocbb-watchdog", str(child.pid)]
         shell = spawn(argv, cwd=os.sep, env={}, stdin=PIPE, own_session=True)
-    except OcbbError:  # there is no such shell, as on Windows
+    except OcbbError:  # there is no such shell
         yield
         return
     with shell:

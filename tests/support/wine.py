@@ -48,8 +48,8 @@ def _wine_environment():
         "WINEDEBUG": "-all",
         # No downloads, dialogs or menus. NumPy needs the C runtime that comes with Python, in place of Wine's.
         "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe,winemenubuilder.exe=;ucrtbase=n,b",
-        "WINEPATH": _windows_path(_PROGRAMS),
         "OCBB_OFFLINE": "1",
+        **{program.variable: _windows_path(_PROGRAMS / f"{name}.exe") for name, program in catalog.PROGRAMS.items()},
     }
 
 
