@@ -9,7 +9,7 @@ from ocbb.core import schema, trust
 from ocbb.core.context import Context, Project, Result
 from ocbb.errors import OcbbError
 from ocbb.hashline import style
-from ocbb.hosts.opencode import builtins, editing, formatters, ordering, row_style, shell_rules, transcript
+from ocbb.hosts.opencode import builtins, editing, formatters, ordering, row_style, shell_rules, template, transcript
 from ocbb.hosts.opencode.access import HostAccess, Relay, subject_of
 from ocbb.hosts.opencode.api import Call, Fields
 from ocbb.hosts.opencode.hooks import Handler
@@ -19,6 +19,11 @@ from ocbb.hosts.opencode.v2.api import UNSENT
 from ocbb.hosts.opencode.v2.hooks import V2Hooks
 from ocbb.process import Cancel
 
+_OTHER_VERSION = (
+    "OpenCode loaded the plugin of another version of ocbb. "
+    "Run `ocbb install` (with --project for a project's copy), and restart OpenCode."
+)
+
 
 class PluginConnection:
     """The connection to the plugin in one OpenCode process. It serves all of that process's conversations."""
@@ -26,6 +31,7 @@ class PluginConnection:
     def __init__(self, host: Host, project: Project, call: Call) -> None:
         self._host = host
         self._project = project
+        self._is_other_version = False
         config, self._problems = project.settings
         self._hooks = (V1Hooks if host.version == "v1" else V2Hooks)(host, project, call)
         self.ordering = ordering.Ordering()
@@ -43,7 +49,10 @@ class PluginConnection:
     def handle(self, method: str, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:
         match method:
             case "hello":
+                self._is_other_version = params.get("protocol") != template.PROTOCOL
                 return self._hello()
+            case "hook" if self._is_other_version and params["name"] == "before":
+                return f"Nothing ran. Stop, and tell the user: {_OTHER_VERSION}"
             case "call":
                 return self._call(params, relay, cancel)
             case "delegate" if isinstance(self._hooks, V2Hooks):
@@ -93,6 +102,8 @@ class PluginConnection:
             self._hooks.unreported = self._problems
         about = {"tools": tools, "notes": notes, "problems": self._problems, "unsent": UNSENT}
         about["schemas"] = builtins.schemas(self._host, self._project)
+        if self._is_other_version:  # The plugin of 0.1.0 needs `restricted` to get as far as showing the refusal.
+            about |= {"problems": [_OTHER_VERSION], "restricted": []}
         return {**about, "notices": ordering.EVENTS, **self._hooks.hello()}
 
     def _call(self, params: Mapping[str, Any], relay: Relay, cancel: Cancel) -> object:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ocbb import invocation, process
 from ocbb.errors import OcbbError
+from ocbb.hosts.opencode import template
 from ocbb.process import tree
 
 _SECONDS = 60
@@ -30,7 +31,8 @@ def round_trip(command: Sequence[str], *, search: bool) -> bool:
         timer.daemon = True
         timer.start()
         try:
-            tools = [tool["name"] for tool in _request(child, "hello", {})["tools"]]
+            hello = _request(child, "hello", {"protocol": template.PROTOCOL})
+            tools = [tool["name"] for tool in hello["tools"]]
             if not search or "grep" not in tools:
                 return False
             arguments = {"pattern": "needle", "output_mode": "files_with_matches"}

@@ -176,7 +176,7 @@ export async function connect(owner: any, host: string, directory: string, workt
       setTimeout(reject, START_SECONDS * 1000, new Error(`no answer in ${START_SECONDS} s`)).unref()
     })
     try {
-      const hello: Hello = await Promise.race([worker.request("hello", {}), late])
+      const hello: Hello = await Promise.race([worker.request("hello", { protocol: "__PROTOCOL__" }), late])
       const close = () => {
         claims.delete(claim)
         return worker.settled().then(() => worker.close())
