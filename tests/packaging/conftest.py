@@ -36,6 +36,8 @@ def newcomer(real_environment, home, tmp_path):
     environment = {
         "npm_config_userconfig": f"{real_home}/.npmrc",
         "PIP_CACHE_DIR": str(ROOT / ".cache/pip"),
+        "UV_CACHE_DIR": str(ROOT / ".cache/uv"),
+        "UV_PYTHON_DOWNLOADS": "never",
         **kept,
         "OCBB_BINARY_SOURCE": "npm",
         "HOME": str(home),

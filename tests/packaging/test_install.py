@@ -1,4 +1,5 @@
 import pytest
+import uv
 
 from tests.support.tools import anchors
 
@@ -51,3 +52,19 @@ def test_a_package_works_outside_the_checkout(form, clone, newcomer, box, tmp_pa
     [packages] = tmp_path.glob("venv/lib/*/site-packages")
     assert [file for file in files if not (packages / file).exists()] == []
     assert works(newcomer, program, box)
+
+
+@pytest.mark.parametrize("form", ["clone", "git"])
+def test_uv_installs_ocbb_as_a_tool_and_removes_it(form, clone, newcomer, box, home, tmp_path):
+    source, program = "." if form == "clone" else f"git+{clone.as_uri()}", uv.find_uv_bin()
+    newcomer(program, "tool", "install", source, cwd=clone)
+    clone.rename(tmp_path / "gone")
+    newcomer("ocbb", "install", cwd=box.root)
+    plugin = home / ".config/opencode/plugins/ocbb.ts"
+    assert str(home / ".local/share/uv/tools/ocbb/bin/python") in plugin.read_text()
+    assert works(newcomer, "ocbb", box)
+
+    newcomer("ocbb", "uninstall", "--everywhere", cwd=box.root)
+    newcomer(program, "tool", "uninstall", "ocbb", cwd=box.root)
+    assert not plugin.exists()
+    assert not (home / ".local/bin/ocbb").is_symlink()
