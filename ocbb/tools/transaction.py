@@ -60,6 +60,8 @@ def _commit(context: Context, changes: Sequence[Change]) -> None:
     """Write the changes, with the anchored edits noted beforehand: a kill then leaves no written file unrecorded."""
     record = context.project.record
     edited = [(change, change.writes) for change in changes if change.writes and change.request and not change.create]
+    # The writer will refuse a file that has changed. If the same request changed it, that one's note must stay.
+    edited = [(change, revision) for change, revision in edited if writer.holds(change.path, revision.before.data)]
     with record.batch():
         for change, revision in edited:
             history.note_intent(record, change.path, change.request, revision)

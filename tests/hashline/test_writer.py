@@ -67,6 +67,20 @@ def test_of_identical_parallel_edits_one_lands(box):
     assert box.bytes("a") == b"old\nnew\n"
 
 
+def test_an_edit_that_its_twin_overtakes_during_the_permission_question_is_refused(box, monkeypatch):
+    box.write("a", "old\n")
+    edit = APPEND | {"pos": box.read("a")[1]}
+
+    def overtake(changes):
+        monkeypatch.setattr(box.access, "edit", lambda changes: None)
+        box.edit("a", edit)
+
+    monkeypatch.setattr(box.access, "edit", overtake)
+    with pytest.raises(OcbbError, match="already applied"):
+        box.edit("a", edit)
+    assert box.bytes("a") == b"old\nnew\n"
+
+
 @pytest.mark.parametrize("shared_cache", [True, False])
 def test_parallel_processes_lose_nothing(box, tmp_path, shared_cache):
     box.write("a", "".join(f"line {n}\n" for n in range(1, 9)))
