@@ -123,8 +123,10 @@ def test_a_language_servers_files_are_not_walked_for_an_edit(repo, monkeypatch):
         assert look(files) == {str(repo.root / "src/a.py"): changes.CHANGED}
 
 
+@pytest.mark.parametrize("is_large", [False, True])
 @pytest.mark.parametrize("link", ["project/link.txt", "outside.txt"])
-def test_a_write_through_a_new_hard_link_reaches_a_language_server(tmp_path, monkeypatch, link):
+def test_a_write_through_a_new_hard_link_reaches_a_language_server(tmp_path, monkeypatch, link, is_large):
+    monkeypatch.setattr(changes, "MAX_ALWAYS_CHECKED", 0 if is_large else 1)
     source = tmp_path / "project/a.py"
     source.parent.mkdir()
     source.write_text("")
@@ -133,7 +135,7 @@ def test_a_write_through_a_new_hard_link_reaches_a_language_server(tmp_path, mon
         look(files)
         (tmp_path / link).hardlink_to(source)
         (tmp_path / link).write_text("changed")
-        if link == "outside.txt":  # no event tells of it, so it takes the periodic walk
+        if is_large and link == "outside.txt":  # no event tells of it, so it takes the periodic walk
             monkeypatch.setattr(changes, "WALK_EVERY_SECONDS", 0)
         assert look(files) == {str(source): changes.CHANGED}
 
@@ -168,6 +170,7 @@ def test_a_language_server_hears_of_every_change(tmp_path, monkeypatch, kind):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setenv("OCBB_WATCH", "inotify" if kind == "limit" else kind)
+    monkeypatch.setattr(changes, "MAX_ALWAYS_CHECKED", 0)  # so that it rests on the events
     rng, root, outside = random.Random(kind), tmp_path / "project", tmp_path / "outside.py"
     root.mkdir()
     outside.write_text("")

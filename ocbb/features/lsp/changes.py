@@ -24,7 +24,9 @@ from ocbb.watch import status
 
 CREATED, CHANGED, DELETED = 1, 2, 3
 MAX_DIRECTORIES = 100_000
-# The tree is walked this often in any case. A write through a new hard link from outside it sends no event.
+# A write through a memory map, or through a new hard link from outside the tree, sends no event. So each scan checks the
+# times of all sources, unless there are more than this many. The tree is then still walked every so often.
+MAX_ALWAYS_CHECKED = 5_000
 WALK_EVERY_SECONDS = 30.0
 _SKIPPED = {".git", ".hg", ".jj", "__pycache__"}
 # A directory that holds one of these has packages or build output, not sources.
@@ -97,7 +99,8 @@ class Changes:
             walk = None
         candidates = self._possibly_changed(walk)
         if walk and candidates is not None:
-            stamps = self.sources | {path: _stamp(path) for path in candidates}
+            checked = self.sources if len(self.sources) <= MAX_ALWAYS_CHECKED else candidates
+            stamps = self.sources | {path: _stamp(path) for path in checked}
             walk.linked.update(filter(_is_linked, candidates))
             followed = True
         else:
