@@ -24,8 +24,8 @@ from ocbb.watch import status
 
 CREATED, CHANGED, DELETED = 1, 2, 3
 MAX_DIRECTORIES = 100_000
-# A write through a memory map, or through a new hard link from outside the tree, sends no event. So each scan checks the
-# times of all sources, unless there are more than this many. The tree is then still walked every so often.
+# A write through a memory map, or through a new hard link from outside the tree, sends no event. So each scan checks
+# the times of all sources, unless there are more than this many. The tree is then still walked every so often.
 MAX_ALWAYS_CHECKED = 5_000
 WALK_EVERY_SECONDS = 30.0
 _SKIPPED = {".git", ".hg", ".jj", "__pycache__"}
