@@ -24,7 +24,7 @@ def test_each_feature_folder_is_in_the_table_and_has_a_switch():
 
 def test_each_command_module_is_in_the_table_under_its_own_name():
     modules = {path.stem.replace("_", "-") for path in (ROOT / "ocbb/cli/commands").glob("[a-z]*.py")}
-    own = {name: load().name for name, load in COMMANDS.items() if name not in SHORT_NAMES}
+    own = {name: load().name for name, load in COMMANDS.items() if name not in SHORT_NAMES or name in modules}
     assert own == {name: name for name in modules}
 
 

@@ -14,23 +14,28 @@ import tenacity
 from ocbb import log, network
 from ocbb.binaries import sources
 from ocbb.binaries.catalog import Program, executable, this_platform
+from ocbb.binaries.progress import Progress
 from ocbb.errors import OcbbError
 
 _MAX_BYTES = 200 << 20
+_SILENT_SECONDS = 15  # a source that sends nothing for this long is tried again, or given up
 
 
-def fetch(program: Program, scratch: str) -> tuple[str, str]:
+def fetch(program: Program, scratch: str, progress: Progress) -> tuple[str, str]:
     """Unpack the program into `scratch` from the first source that delivers. Returns its path and version."""
     packed = os.path.join(scratch, "archive")
     staged = os.path.join(scratch, executable(program.name, this_platform()))
     failures = []
     for source in sources.chosen(program):
+        progress.status = f"looking it up on {source}"
         try:
             archive = sources.archive(program, source, this_platform())
-            _download(archive, packed, f"Downloading {program.name} {archive.version}")
+            _download(archive, packed, f"Downloading {program.name} {archive.version}", source, progress)
         except (httpx.HTTPError, httpx.InvalidURL, OcbbError) as error:
             failures.append(f"{source}: {_reason(error)}")
             log.logger().warning("download of {} failed: {}", program.name, failures[-1])
+            if progress.has_spoken:
+                progress.say(f"Could not download {program.name} from {failures[-1]}.")
             continue
         _unpack(packed, archive.member, staged)
         log.logger().info("downloaded {} {} from {}", program.name, archive.version, source)
@@ -51,9 +56,10 @@ def _is_transient(error: BaseException) -> bool:
     wait=tenacity.wait_exponential(multiplier=0.25),
     reraise=True,
 )
-def _download(archive: sources.Archive, path: str, label: str) -> None:
+def _download(archive: sources.Archive, path: str, label: str, source: str, progress: Progress) -> None:
     digest = hashlib.new(archive.algorithm)
-    client = network.client(httpx.Timeout(60, connect=10), network.Route(archive.proxies, archive.cafile))
+    progress.status = f"waiting for {source} to answer"
+    client = network.client(httpx.Timeout(_SILENT_SECONDS, connect=10), network.Route(archive.proxies, archive.cafile))
     with client, client.stream("GET", archive.url, headers=archive.headers, follow_redirects=True) as reply:
         reply.raise_for_status()
         length = int(reply.headers.get("content-length", 0))
@@ -63,6 +69,8 @@ def _download(archive: sources.Archive, path: str, label: str) -> None:
                 file.write(chunk)
                 digest.update(chunk)
                 bar.update(len(chunk))
+                total = f" of {length / 1e6:.1f}" if length else ""
+                progress.status = f"{file.tell() / 1e6:.1f}{total} MB have come from {source}"
                 if file.tell() > _MAX_BYTES:
                     raise OcbbError("the archive is far larger than the pinned one")
     if digest.digest() != archive.digest:

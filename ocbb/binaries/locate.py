@@ -53,13 +53,13 @@ def require(program: Program) -> Binary:
 
 def install(program: Program) -> Binary:
     """Return the cached copy, downloaded first unless it is there and intact."""
-    from ocbb.binaries import download, sources
+    from ocbb.binaries import download, progress, sources
 
     sources.chosen(program)  # refuse before the lock needs a writable cache
-    with cache.scratch_directory(program) as scratch:
+    with progress.reported(program.name) as report, cache.scratch_directory(program) as scratch:
         if cached := _cached(program):
             return cached
-        staged, version = download.fetch(program, scratch)
+        staged, version = download.fetch(program, scratch, report)
         try:
             identify(program, staged)
         except OcbbError as error:

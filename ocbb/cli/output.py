@@ -1,5 +1,6 @@
 """Printing results. Text goes out as it is, in UTF-8: `click.echo` would strip a file's own escape codes."""
 
+import os
 import re
 import sys
 from typing import TextIO
@@ -27,7 +28,10 @@ def json(value: object) -> None:
 def result(outcome: Result) -> None:
     """Print a tool's result. "No matches", footers and warnings go to standard error, so a pipe gets only results."""
     body = outcome.text.removesuffix(outcome.footer)
-    if not outcome.found:
+    if not body or body.endswith("\0"):  # quiet, or names for `xargs -0`, which must keep their bytes
+        sys.stdout.buffer.write(os.fsencode(body))
+        sys.stdout.buffer.flush()
+    elif not outcome.found:
         text(body, sys.stderr)
     elif _wants_colour():
         click.echo("\n".join(_colour(line, "written" in outcome.data) for line in body.split("\n")))

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from msgspec import inspect
 
-from ocbb.cli import edit_options
+from ocbb.cli import edit_options, shorthands
 from ocbb.core.normalize import bare_type, declared_fields
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
@@ -24,6 +24,7 @@ _SHORT = {
     "multiline": ["-U"],
 }
 _HELP = {
+    "lang": "The language; by default, that of the files",
     "pattern": "The pattern, if it starts with a dash; grep takes several",
     "output_mode": "What to print; the default is files_with_matches",
     "labels": "Show the lines, and name the definition around each",
@@ -48,6 +49,8 @@ _PHRASES = {
     "lines []": "--remove",
 }
 
+_CASE_OPTIONS = ("ignore_case", "smart_case", "case_sensitive")  # as in ripgrep, the last one given holds
+
 
 def help_text(tool: AnyTool, words: str) -> str:
     """Return the tool's description in a shell's terms, with examples of the command `ocbb WORDS`."""
@@ -66,7 +69,7 @@ def needs_input(tool: AnyTool) -> bool:
 def parameters(tool: AnyTool) -> list[click.Parameter]:
     """Return the tool's positional arguments, and an option for each of its fields."""
     fields, positional = _fields(tool), tool.positional
-    names = [f"[{name.upper()}]" + ("..." if _takes_the_rest(fields[name]) else "") for name in positional]
+    names = [f"[{name.upper()}]" + ("..." if _takes_the_rest(tool, fields[name]) else "") for name in positional]
     found: list[click.Parameter] = [
         click.Argument(["words"], nargs=-1, metavar=" ".join(names), type=click.Path(readable=False))
     ]
@@ -81,11 +84,18 @@ def values(tool: AnyTool, options: Mapping[str, Any], order: Sequence[str]) -> d
     fields = _fields(tool)
     given = {name: value for name, value in options.items() if value is not None and value != ()}
     words = list(given.pop("words", ()))
+    for name in [name for name in order if name in _CASE_OPTIONS]:
+        given = {other: value for other, value in given.items() if other not in _CASE_OPTIONS} | {name: True}
+    if words and tool.positional[:2] == ("file_path", "line") and (place := shorthands.split_place(words[0])):
+        words[:1] = [place["path"], place["line"] + (place["id"] or "")]
+        if place["column"]:
+            given.setdefault("character", int(place["column"]))
     for name in tool.positional:
-        if name == "pattern" and "rule" in given:
-            continue  # Beside a rule, a pattern takes its option, so that a path is never taken for one.
-        if words and _takes_the_rest(fields[name]):
-            given[name], words = [*given.get(name, ()), *words], []
+        if name == "pattern" and ("rule" in given or "file" in given):
+            continue  # Beside a rule or -f, a pattern takes its option, so that a path is never taken for one.
+        if words and _takes_the_rest(tool, fields[name]):
+            earlier = given.get(name, ())
+            given[name], words = [*([earlier] if isinstance(earlier, str) else earlier), *words], []
         elif words and name not in given:
             given[name] = words.pop(0)
     if words:
@@ -114,9 +124,9 @@ def _fields(tool: AnyTool) -> dict[str, inspect.Field]:
     return {field.name: field for field in declared_fields(struct).values()}
 
 
-def _takes_the_rest(field: inspect.Field) -> bool:
+def _takes_the_rest(tool: AnyTool, field: inspect.Field) -> bool:
     """Whether a positional argument takes all remaining words. More patterns are given with -e, as to ripgrep."""
-    return _is_list(field.type) and field.name != "pattern"
+    return (_is_list(field.type) and field.name != "pattern") or tool.name == "read"
 
 
 def _is_json(kind: inspect.Type) -> bool:
@@ -138,9 +148,11 @@ def _option(field: inspect.Field) -> click.Option:
     """Build the command-line option for one field."""
     flag, kind = "--" + field.name.replace("_", "-"), bare_type(field.type)
     described = (field.type.extra_json_schema or {}) if isinstance(field.type, inspect.Metadata) else {}
-    text = described.get("description") or _HELP.get(field.name)
-    names = [field.name, flag, *_SHORT.get(field.name, ())]
-    settings: dict[str, Any] = {"help": text and f"{text}.", "default": None}
+    text = _HELP["lang"] if field.name == "lang" else described.get("description") or _HELP.get(field.name)
+    names = [field.name, flag, *_SHORT.get(field.name, ()), *described.get("flags", ())]
+    settings: dict[str, Any] = {"help": text and f"{text}.", "default": None, "hidden": "hidden" in described}
+    if isinstance(kind, inspect.UnionType) and kind.includes_none:
+        kind = bare_type(kind.types[0])
     if isinstance(kind, inspect.BoolType):
         if field.default:  # A switch that is on by default needs names that turn it off.
             names[1:2] = [f"{flag}/--apply", f" /--no-{flag[2:]}"]

@@ -48,14 +48,14 @@ def run(arguments: GrepArguments, context: Context) -> Result:
     from ocbb.search.query import Query
     from ocbb.tools import searching
 
-    patterns = _listed(arguments.pattern)
+    patterns = listed(arguments.pattern)
     if not patterns or not all(patterns):
         raise OcbbError("The pattern is empty. To match every line, use ^.")
     query = Query.any_of(
         patterns, ignore_case=arguments.ignore_case, literal=arguments.literal, multiline=arguments.multiline
     )
-    globs = _listed(arguments.include)
-    scope = searching.scope(context, _listed(arguments.path), globs, contents=True)
+    globs = listed(arguments.include)
+    scope = searching.scope(context, listed(arguments.path), globs, contents=True)
     scope = scope._replace(no_ignore=arguments.no_ignore)
     finder = searching.finder(context, has_no_ignore=True)
     mode = _mode(arguments, context)
@@ -71,6 +71,7 @@ def run(arguments: GrepArguments, context: Context) -> Result:
         by_name = scope._replace(withheld=None, reports_omissions=False)
         empty = any(globs) and not finder.newest(by_name, 1)[1]
         headline = f"No file matches {wording.argument('include')} {','.join(globs)!r}." if empty else "No matches."
+        headline += advice(query)
         result = paging.no_matches(headline)
     elif shows_lines:
         result = _content(arguments, context, finder, query, matches, stop)
@@ -79,13 +80,19 @@ def run(arguments: GrepArguments, context: Context) -> Result:
     return result._replace(warnings=searching.skipped(finder.ripgrep.warnings))
 
 
+def advice(query: "Query") -> str:
+    """Return a hint for a pattern that found nothing and is written for grep's basic syntax."""
+    is_basic = not query.literal and "\\|" in query.pattern.replace("\\\\", "")
+    return " \\| matches a literal bar; for alternatives, write a|b." if is_basic else ""
+
+
 def _mode(arguments: GrepArguments, context: Context) -> str:
     """Return the output mode. By default a model gets the lines, which it would otherwise ask for next."""
     mode = arguments.output_mode or ("content" if context.for_model else "files_with_matches")
     return "content" if mode == "files_with_matches" and (arguments.context or arguments.labels) else mode
 
 
-def _listed(value: str | tuple[str, ...]) -> tuple[str, ...]:
+def listed(value: str | tuple[str, ...]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else value
 
 
@@ -114,14 +121,7 @@ def _content(
     """Build the reply that shows the matching lines from the offset up to `stop`, with their anchors."""
     from ocbb.tools import hits
 
-    wanted = {}  # for each file on this page, which of its hits to show
-    passed = 0
-    for name, count in matches.counts.items():
-        if passed >= stop:
-            break
-        if passed + count > arguments.offset:
-            wanted[name] = slice(max(arguments.offset - passed, 0), stop - passed)
-        passed += count
+    wanted = paging.parts(matches.counts, slice(arguments.offset, stop))
     most = max((part.stop for part in wanted.values()), default=0)
     missing = [name for name in wanted if name not in matches.hits]
     found = matches.hits | (finder.ripgrep.hits(query, missing, most, light=True) if missing else {})

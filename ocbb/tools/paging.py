@@ -1,6 +1,6 @@
 """The one budget for a tool's output, and pages that say when they were cut."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ocbb import wording
@@ -28,6 +28,18 @@ def size(context: Context, default: int, remaining: int) -> int:
 def finishing(default: int, remaining: int) -> int:
     """Return a page size that takes in a small remainder, which costs a model far less than another request."""
     return remaining if default < remaining <= default * _STRETCH else default
+
+
+def parts(counts: Mapping[str, int], wanted: slice) -> dict[str, slice]:
+    """Return which of each file's results lie in a range of all results, given how many each file has."""
+    found, passed = {}, 0
+    for name, count in counts.items():
+        if passed >= wanted.stop:
+            break
+        if passed + count > wanted.start:
+            found[name] = slice(max(wanted.start - passed, 0), wanted.stop - passed)
+        passed += count
+    return found
 
 
 def continuation(offset: int) -> str:

@@ -12,6 +12,7 @@ import pytest
 from ocbb import log
 from ocbb.binaries import cache, catalog, download, locate, sources
 from ocbb.binaries.catalog import AST_GREP, RG
+from ocbb.binaries.progress import Progress
 from ocbb.errors import OcbbError
 from tests.support.opencode import wait_for
 from tests.support.tools import OCBB
@@ -23,7 +24,8 @@ def test_ten_first_runs_at_once_download_once(server, box):
     box.write("a", "needle\n")
     with ThreadPoolExecutor(10) as pool:
         runs = list(pool.map(lambda _: box.cli("tool", "grep", "needle"), range(10)))
-    assert {(done.returncode, done.stdout, done.stderr) for done in runs} == {(0, "a\n", "")}
+    assert {(done.returncode, done.stdout) for done in runs} == {(0, "a\n")}
+    assert all(line.startswith("Getting rg") for done in runs for line in done.stderr.splitlines())
     assert len(server.requests) == 1
 
 
@@ -36,6 +38,20 @@ def test_a_kill_mid_download_leaves_nothing_in_the_way(server, box):
     assert locate.find(RG) is None
     assert locate.require(RG).origin == "cache"
     assert not list(Path(cache.root()).glob("*.partial"))
+
+
+def test_a_stalled_download_is_reported_without_a_terminal(server, box):
+    server.faults = ["stall"]
+    command = [*OCBB, "grep", "needle", "."]
+    with subprocess.Popen(command, cwd=box.root, stderr=subprocess.PIPE, text=True) as downloading:
+        wait_for(lambda: server.requests)
+        with subprocess.Popen(command, cwd=box.root, stderr=subprocess.PIPE, text=True) as waiting:
+            try:
+                assert any("MB have come from npm" in line for line in downloading.stderr)
+                assert "waiting for another ocbb" in waiting.stderr.readline()
+            finally:
+                downloading.kill()
+                waiting.kill()
 
 
 @pytest.mark.parametrize("faults", [["cut"], [503, 429], ["redirect"]])
@@ -85,7 +101,8 @@ def test_each_platforms_release_archive_is_found_and_unpacked(server, monkeypatc
     build = program.builds[platform]._replace(release_sha256=hashlib.sha256(packed.getvalue()).hexdigest())
     monkeypatch.setenv("OCBB_BINARY_SOURCE", "github")
     monkeypatch.setattr(download, "this_platform", lambda: platform)
-    staged, version = download.fetch(program._replace(builds=program.builds | {platform: build}), str(tmp_path))
+    pinned = program._replace(builds=program.builds | {platform: build})
+    staged, version = download.fetch(pinned, str(tmp_path), Progress(""))
     assert (Path(staged).name, Path(staged).read_text()) == (program.name + exe, "the program")
     assert version == program.release_version
     assert len(sources.archive(program, "npm", platform).digest) == 64

@@ -68,6 +68,12 @@ def _export_mcp() -> click.Command:
     return command
 
 
+def _grep() -> click.Command:
+    from ocbb.cli.commands.grep import command
+
+    return command
+
+
 def _install() -> click.Command:
     from ocbb.cli.commands.install import command
 
@@ -185,6 +191,7 @@ SHORT_NAMES = {
 COMMAND_GROUPS: dict[str, dict[str, Loader]] = {
     "Search and edit": {
         **{short: functools.partial(_core_tool, name, short) for short, name in SHORT_NAMES.items()},
+        "grep": _grep,  # takes ripgrep's options too
         "tool": _tool,
         "memory": _memory,
     },

@@ -2,19 +2,21 @@
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
 from ocbb import registry, wording
-from ocbb.cli import caller, output, usage
+from ocbb.cli import caller, output, shorthands, usage
 from ocbb.core.access import Shell
 from ocbb.core.context import Context, Result
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError, explain
 
 _ALIASES = {"ast_grep": "ast_grep_search"}
+# Sees the typed arguments, the context and whether --json is given, and returns the arguments to call the tool with.
+Prepare = Callable[[dict[str, Any], Context, bool], dict[str, Any]]
 
 
 class _Tools(click.Group):
@@ -90,7 +92,7 @@ def _may_be_relayed(tool: AnyTool) -> bool:
     return tool.effect == "read" and (tool.uses_index or tool.name == "read" or tool.name.startswith("lsp_"))
 
 
-def command_for(tool: AnyTool, words: str) -> click.Command:
+def command_for(tool: AnyTool, words: str, prepare: Prepare | None = None) -> click.Command:
     """Build the command that runs a tool. `words` is what follows `ocbb` in its examples."""
 
     def run(given: str | None, as_json: bool, allow_outside: bool = False, **options: Any) -> None:
@@ -102,7 +104,11 @@ def command_for(tool: AnyTool, words: str) -> click.Command:
                 raise OcbbError("--input takes one JSON object, holding the tool's arguments.")
             with caller.project() as project, wording.for_shell() if given is None else contextlib.nullcontext():
                 context = Context(project, Shell(project.workspace, write_outside=allow_outside), caller.cancel())
-                result = tool.call(values | usage.values(tool, options, tool_command.order), context)
+                values |= usage.values(tool, options, tool_command.order)
+                if given is None:
+                    result = shorthands.call(tool, prepare(values, context, as_json) if prepare else values, context)
+                else:
+                    result = tool.call(values, context)
         except (OcbbError, OSError) as error:
             if as_json:
                 output.json({"ok": False, "error": explain(error)})
@@ -114,6 +120,8 @@ def command_for(tool: AnyTool, words: str) -> click.Command:
             output.json({"ok": True, "warnings": result.warnings, **result.data, "text": result.text})
         else:
             output.result(result)
+        if result.data.get("failed") is True:  # some of several paths could not be read
+            sys.exit(2)
         sys.exit(0 if result.found else 1)
 
     common = [
