@@ -74,6 +74,12 @@ def _grep() -> click.Command:
     return command
 
 
+def _hook() -> click.Command:
+    from ocbb.cli.commands.hook import command
+
+    return command
+
+
 def _install() -> click.Command:
     from ocbb.cli.commands.install import command
 
@@ -164,6 +170,12 @@ def _up() -> click.Command:
     return command
 
 
+def _verified() -> click.Command:
+    from ocbb.cli.commands.verified import command
+
+    return command
+
+
 def _worker() -> click.Command:
     from ocbb.cli.commands.worker import command
 
@@ -210,6 +222,7 @@ COMMAND_GROUPS: dict[str, dict[str, Loader]] = {
         "status": _status,
         "doctor": _doctor,
         "mcp-status": _mcp_status,
+        "verified": _verified,
         "logs": _logs,
         "diagnose": _diagnose,
         "bin": _bin,
@@ -225,6 +238,7 @@ COMMAND_GROUPS: dict[str, dict[str, Loader]] = {
     "Started by agents and editors": {
         "mcp": _mcp,
         "acp": _acp,
+        "hook": _hook,
         "worker": _worker,
     },
 }

@@ -1,5 +1,6 @@
 """The hook entries that a client needs in its settings."""
 
+import hashlib
 import shlex
 import subprocess
 import sys
@@ -8,7 +9,6 @@ from typing import Any, NamedTuple
 
 _SECONDS = 60
 _STOP_SECONDS = 600  # a stop may wait for `auto_checks` and for language servers
-_CLOSING_SECONDS = 3  # Codex allows no more while it interrupts a turn or exits
 
 
 class _Entry(NamedTuple):
@@ -27,13 +27,11 @@ _ENTRIES = {
         _Entry("PermissionRequest", "^mcp__(plugin_ocbb_)?ocbb__.*"),
         _Entry("PostToolUse"),
         _Entry("PostToolUseFailure"),
-        _Entry("PostToolBatch"),
         _Entry("SubagentStart"),
         _Entry("SubagentStop"),
         _Entry("Stop", seconds=_STOP_SECONDS),
     ),
     "codex": (
-        _Entry("SessionStart"),
         _Entry("UserPromptSubmit"),
         _Entry("PreToolUse", "^Bash$", guards=True),
         # Codex's expressions have no lookahead. None of its other tools starts with a capital B.
@@ -43,10 +41,8 @@ _ENTRIES = {
         _Entry("SubagentStart"),
         _Entry("SubagentStop"),
         _Entry("Stop", seconds=_STOP_SECONDS),
-        _Entry("Interrupt", seconds=_CLOSING_SECONDS),
     ),
     "gemini": (
-        _Entry("SessionStart"),
         _Entry("BeforeAgent"),
         _Entry("BeforeTool", "^run_shell_command$", guards=True),
         _Entry("BeforeTool", "^(?!run_shell_command$).*"),
@@ -73,7 +69,8 @@ def _command(host: str, argv: Sequence[str], *, guards: bool) -> str:
     A client takes exit code 2 for a refusal, and 1 for a failure that stops nothing. So 2 is right before a shell
     command, and wrong at a prompt or a stop, where it would lock the user out or never let the agent finish.
     """
-    words = [*argv, "hook", "--host", host]
+    installation = hashlib.sha256(repr(list(argv)).encode()).hexdigest()[:8]
+    words = [*argv, "hook", "--host", host, "--id", installation]
     if sys.platform == "win32" and host != "claude":  # Claude Code runs hooks in Git Bash, the others in PowerShell
         line = subprocess.list2cmdline(words)
         return f"& {line}" if line.startswith('"') else line

@@ -18,6 +18,7 @@ from ocbb import dirs
 
 _NAME = re.compile(r"[\w./][\w./+-]*", re.ASCII)
 _SHELL_OWN = {"builtin", "command", "exec", "time"}
+_FUNCTIONS = "functions"
 _FUNCTION = """
 typeset -f {name} >/dev/null || function {name} {{
   local ocbb_code=0
@@ -56,14 +57,22 @@ def start(script: str, names: Iterable[str], inherited: Mapping[str, str]) -> tu
         'elif [ -r "${BASH_ENV-}" ]; then . "$BASH_ENV"; fi',
         # Any other shell ignores these variables, and passes them on to the scripts that it starts.
         f'[ "${{BASH_EXECUTION_STRING-${{ZSH_EXECUTION_STRING-}}}}" = {shlex.quote(script)} ] || return 0',
-        *(_FUNCTION.format(name=name, log=log) for name in sorted(names)),
-        f": 2>/dev/null >>{log}\n",
     ]
+    functions = [*(_FUNCTION.format(name=name, log=log) for name in sorted(names)), f": 2>/dev/null >>{log}\n"]
     path = os.path.join(directory, ".zshenv")
-    with open(path, "wb") as file:
-        file.write(os.fsencode("\n".join(lines)))
+    for target, content in ((path, [*lines, *functions]), (os.path.join(directory, _FUNCTIONS), functions)):
+        with open(target, "wb") as file:
+            file.write(os.fsencode("\n".join(content)))
     # bash expands this variable's value as if it stood in double quotes.
     return directory, {"BASH_ENV": re.sub(r"([$`\\])", r"\\\1", path), "ZDOTDIR": directory}
+
+
+def functions_file(variables: Mapping[str, str]) -> str:
+    """Return the file with only the functions of the probe that `start` gave these variables for.
+
+    It is for a host that sets no variables for one command, and has its own way to load a file into the right shell.
+    """
+    return os.path.join(variables["ZDOTDIR"], _FUNCTIONS)
 
 
 def finish(directory: str) -> list[Exit] | None:

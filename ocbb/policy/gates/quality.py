@@ -2,12 +2,15 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from ocbb.core.context import Project
+from ocbb.core.events import ToolCall
 from ocbb.policy.gates import checks, exit_codes
 from ocbb.policy.gates.checks import Check
-from ocbb.policy.shell.parser import Command, located, unwrapped
+from ocbb.policy.shell.parser import Command, located, parse, parse_call, unwrapped
 from ocbb.policy.shell.wrappers import program
 from ocbb.workspace import contains
 
@@ -206,6 +209,31 @@ class Script:
         keeps = name in _SETUP | _READERS or (name == "git" and "".join(arguments[:1]) in _GIT_KEEPING_FILES)
         only_prints = name == "sed" and not any(re.match(r"-[a-zA-Z]*i|--in-place", word) for word in arguments)
         return (keeps or only_prints) and not writes
+
+
+def of_call(call: ToolCall, project: Project) -> Script | None:
+    """Return a call's commands, if there is a check among them."""
+    if call.command is None or call.background:
+        return None
+    script = Script(parse_call(call, project), configured_checks(project))
+    return script if script.has_checks else None
+
+
+def configured_checks(project: Project) -> list[list[str]]:
+    """Return the first words of the commands that count as checks because the user listed them."""
+    # One of `auto_checks` keeps its usual meaning if it has one, so that its runs compare with the agent's.
+    listed = [words for command in project.config.gates.checks if (words := _words(command))]
+    unknown = [
+        command for command in project.config.auto_checks if not Script(parse(command, "/", {}), listed).has_checks
+    ]
+    return listed + [words for command in unknown if (words := _words(command))]
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError:  # it has a lone quote, which is then taken as part of a word
+        return command.split()
 
 
 def _without_time(command: Command) -> Command:

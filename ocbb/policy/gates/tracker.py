@@ -1,7 +1,6 @@
 """The gates' state machine. `Tracker` alone reads and changes the state of a request."""
 
 import functools
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -14,7 +13,7 @@ from ocbb.core.events import ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
 from ocbb.core.session_store import SessionStore
 from ocbb.errors import OcbbError, explain
-from ocbb.policy.gates import assessment, auto_checks, exit_codes, recording
+from ocbb.policy.gates import assessment, auto_checks, exit_codes, quality, recording
 from ocbb.policy.gates.decision import Facts, StopDecision
 from ocbb.policy.gates.quality import Script
 from ocbb.policy.gates.record import CheckRun
@@ -43,10 +42,6 @@ class Tracker:
         self._told = SessionStore(project, "told", bool)
         self._running = RunningCalls(project)
         self._root_of = functools.lru_cache(1024)(host.root)
-        self._configured_checks = [words for command in project.config.gates.checks if (words := _words(command))]
-        # A listed command keeps its usual meaning if it has one, so that its runs compare with the agent's.
-        unknown = [command for command in project.config.auto_checks if not self._parse(command, "/").has_checks]
-        self._configured_checks += [words for command in unknown if (words := _words(command))]
 
     def begin_turn(self, session: str, text: str) -> None:
         """Start a new request at a message from the user, or continue the one that is running or paused."""
@@ -92,7 +87,7 @@ class Tracker:
         session = self._root(call.caller)
         with self._states.locked(session):
             self._take_baselines(session, call)
-        script = self._script(call)
+        script = quality.of_call(call, self._project)
         self._running.begin(session, call, writes=not (script and script.only_checks), has_checks=bool(script))
         if script:
             before = self._progress(session)
@@ -105,7 +100,7 @@ class Tracker:
 
     def start_probe(self, call: ToolCall) -> Mapping[str, str] | None:
         """Prepare to record the exit code of each check in a command, and return the variables that this needs."""
-        script = self._script(call)
+        script = quality.of_call(call, self._project)
         if not script or not script.programs or not self._running.find(call):
             return None
         try:
@@ -120,7 +115,7 @@ class Tracker:
         session = self._root(call.caller)
         # Of a call whose start was not seen, nothing can be ruled out.
         running = self._running.end(call) or RunningCall(overlapped=True)
-        script = self._script(call)
+        script = quality.of_call(call, self._project)
         exits = exit_codes.finish(running.probe) if running.probe else None
         if not script:
             self._trees.work(MAIN).contents.catch_up()
@@ -143,7 +138,7 @@ class Tracker:
         for tree, progress in self._progress(caller.session).items():
             directory = tree or self._project.workspace.root
             for command in self._project.config.auto_checks if progress.code else ():
-                script = self._parse(command, directory)
+                script = Script(parser.parse(command, directory, {}), quality.configured_checks(self._project))
                 before = self._progress(caller.session)
                 is_due = auto_checks.is_due(script, self._state(caller.session).record, before[tree].code_contents)
                 if not is_due or assessment.command_rule(self._project, caller, command) != "allow":
@@ -273,20 +268,3 @@ class Tracker:
             else:
                 lines.append(f"{label}:{problem.text}")
         return lines
-
-    def _script(self, call: ToolCall) -> Script | None:
-        """Return the call's commands, if there is a check among them."""
-        if call.command is None or call.background:
-            return None
-        script = Script(parser.parse_call(call, self._project), self._configured_checks)
-        return script if script.has_checks else None
-
-    def _parse(self, command: str, directory: str) -> Script:
-        return Script(parser.parse(command, directory, {}), self._configured_checks)
-
-
-def _words(command: str) -> list[str]:
-    try:
-        return shlex.split(command)
-    except ValueError:  # it has a lone quote, which is then taken as part of a word
-        return command.split()
