@@ -17,8 +17,8 @@ from ocbb.languages import Language
 from ocbb.search.astgrep import AstGrep, RawMatch, RawRange, cause
 
 MAX_BYTES = 2 << 20
-_SOURCE = "<ocbb syntax check>"
-warnings.filterwarnings("ignore", module=re.escape(_SOURCE))
+SOURCE = "<ocbb syntax check>"
+warnings.filterwarnings("ignore", module=re.escape(SOURCE))
 
 
 class _Node(msgspec.Struct):
@@ -64,7 +64,7 @@ def python_error(text: str) -> tuple[int, str] | None:
     ast-grep's grammar lets wrong indentation pass, which is the commonest slip.
     """
     try:
-        symtable.symtable(text, _SOURCE, "exec")  # parses without building a tree of objects
+        symtable.symtable(text, SOURCE, "exec")  # parses without building a tree of objects
     except SyntaxError as error:
         return error.lineno or 1, error.msg
     except (ValueError, RecursionError, MemoryError) as error:

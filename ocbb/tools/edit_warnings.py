@@ -14,6 +14,8 @@ from ocbb.search.astgrep import AstGrep
 
 BROKE = "no longer parses"
 _LONGEST_ECHO = 20
+_PYTHON = (".py", ".pyi")
+_SHORT_FILE = 200  # lines; parsing all of these costs less than finding the part to parse
 
 
 class _File(NamedTuple):
@@ -50,12 +52,14 @@ def broken_syntax(context: Context, changes: Sequence[Change]) -> list[str]:
         if len(revision.after.data) > syntax.MAX_BYTES:
             warnings.append(f"{label}: syntax is not checked in files over {syntax.MAX_BYTES >> 20} MiB.")
             continue
+        if path.endswith(_PYTHON) and _surely_parses(revision):
+            continue
         file = _File(label, change, _text(revision.before), _text(revision.after))
         if dialects.is_json(path):
             error = dialects.json_error(path, file.after, file.before)
             if error and not dialects.json_error(path, file.before, file.before):
                 warnings += _broken(file, error[0], f" ({error[1]})")
-        elif not path.endswith((".py", ".pyi")):
+        elif not path.endswith(_PYTHON):
             pending.append(file)
         elif error := syntax.python_error(file.after):
             if dialects.may_be_newer_python(file.after, *error) or syntax.python_error(file.before):
@@ -67,6 +71,15 @@ def broken_syntax(context: Context, changes: Sequence[Change]) -> list[str]:
         return warnings + _broken_for_ast_grep(AstGrep(context.workspace.root, context.cancel), pending)
     except (OcbbError, OSError) as failure:
         return [*warnings, f"syntax was not checked: {explain(failure)}"]
+
+
+def _surely_parses(revision: Revision) -> bool:
+    """Whether the changed parts of a long Python file show that the edit broke nothing."""
+    if len(revision.after.lines) <= _SHORT_FILE or revision.before.is_legacy or revision.after.is_legacy:
+        return False
+    from ocbb.search import python_regions
+
+    return python_regions.still_parses(revision.before.lines, revision.after.lines, revision.hunks)
 
 
 def _broken_for_ast_grep(astgrep: AstGrep, files: Sequence[_File]) -> list[str]:

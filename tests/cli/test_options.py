@@ -66,7 +66,7 @@ def test_an_option_that_takes_one_value_is_refused_twice(box, words, option):
     [
         ("ast_grep_replace f(1) g(1) -l py", "Add --apply"),
         ("ast_grep_replace --help", "with --apply"),
-        ("ast_grep_search f(1)", "required field `--lang`"),
+        ("ast_grep_replace f(1)", "required field `--rewrite`"),
         ("grep f -C 9999", "`--context`"),
         ("grep f --output-mode content --head-limit 1", "continue with --offset 1]"),
         ("grep (", "set --literal"),
