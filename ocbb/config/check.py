@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET
 
-from ocbb import invocation, redaction
+from ocbb import invocation
 from ocbb.config import jsonc
 from ocbb.config.types import Config, Section
 
@@ -111,6 +111,8 @@ class Checker:
         if not self._trusted and _ANY_PLACEHOLDER.search(value):
             return "has a placeholder, which needs the project to be listed in `trusted_projects`."
         for name in _PLACEHOLDER.findall(value):
+            from ocbb import redaction  # compiling its patterns takes longer than all else in loading a config
+
             if not invocation.environ().get(name):
                 return f"needs the environment variable {name}, which is not set."
             # Models' names and the like are shown to people and agents, and sent to providers.

@@ -8,15 +8,8 @@ from typing import Any, NamedTuple, Protocol
 
 from ocbb.hashline.writer import Change
 from ocbb.hosts.opencode import display, receipts
+from ocbb.hosts.opencode.permissions import Rule as Rule
 from ocbb.workspace import contains
-
-
-class Rule(NamedTuple):
-    """One permission rule, in a form that is the same for v1 and v2."""
-
-    permission: str
-    pattern: str
-    effect: str  # `allow`, `ask` or `deny`
 
 
 class ReadOutput(NamedTuple):

@@ -4,10 +4,17 @@ import functools
 import os
 import re
 from collections.abc import Sequence
-
-from ocbb.hosts.opencode.hosts import Rule
+from typing import NamedTuple
 
 STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
+
+
+class Rule(NamedTuple):
+    """One permission rule, in a form that is the same for v1 and v2."""
+
+    permission: str
+    pattern: str
+    effect: str  # `allow`, `ask` or `deny`
 
 
 def server_prefix(server: str) -> str:
