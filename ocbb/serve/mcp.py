@@ -5,7 +5,9 @@ import math
 import os
 import sys
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
+from typing import Any
 
 import anyio
 import anyio.to_thread
@@ -23,6 +25,9 @@ from ocbb.core.context import Context, Project, Result
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
 from ocbb.hashline import style
+from ocbb.hosts.clients import catalog
+from ocbb.hosts.clients.access import ClientAccess
+from ocbb.hosts.codex import rules as codex
 from ocbb.hosts.opencode import mcp_client
 from ocbb.policy.call_queue import CallQueue
 from ocbb.process import Cancel
@@ -35,8 +40,8 @@ _ROOTS_SECONDS = 10
 _NEAR_MISS = 0.8  # how alike an unknown tool's name must be to one of ocbb's to count as a slip
 
 
-def serve(directory: str | None = None) -> None:
-    """Serve until the client closes standard input, or a signal arrives.
+def serve(directory: str | None = None, host: str | None = None) -> None:
+    """Serve until the client closes standard input, or a signal arrives. `host` names the client that is expected.
 
     The event loop cannot end while it waits for a line of input. So it runs on a thread that a signal leaves behind.
     """
@@ -48,7 +53,7 @@ def serve(directory: str | None = None) -> None:
         except BaseException as error:
             ended.set_exception(error)
 
-    with invocation.acting_for(invocation.current()), contextlib.closing(_Handlers(directory)) as handlers:
+    with invocation.acting_for(invocation.current()), contextlib.closing(_Handlers(directory, host)) as handlers:
         invocation.Thread(target=run, args=(handlers,), daemon=True).start()
         # Python handles a signal on this thread alone, and only when it wakes, whichever thread received it.
         while not wait([ended], timeout=0.5).done:
@@ -56,9 +61,20 @@ def serve(directory: str | None = None) -> None:
         ended.result()
 
 
+class _Server(Server[object]):
+    def get_capabilities(self, *arguments: Any, **keywords: Any) -> types.ServerCapabilities:
+        """Also ask Codex to describe its sandbox with each call."""
+        capabilities = super().get_capabilities(*arguments, **keywords)
+        return capabilities.model_copy(update={"experimental": {codex.SANDBOX_STATE: {}}})
+
+
 async def _serve(handlers: "_Handlers") -> None:
-    server: Server[object] = Server(
-        "ocbb", version=__version__, on_list_tools=handlers.list_tools, on_call_tool=handlers.call_tool
+    server = _Server(
+        "ocbb",
+        version=__version__,
+        instructions=catalog.instructions(handlers.tools),
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
     )
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
@@ -67,7 +83,8 @@ async def _serve(handlers: "_Handlers") -> None:
 class _Handlers:
     """Answers a client's requests, in the workspace that it has open at the time."""
 
-    def __init__(self, directory: str | None) -> None:
+    def __init__(self, directory: str | None, host: str | None) -> None:
+        self._expected = catalog.CLIENTS[host] if host else None
         self._given = roots.Directories(os.path.realpath(directory)) if directory else None
         self._service: Service | None = None
         self._switching = threading.Lock()
@@ -77,7 +94,9 @@ class _Handlers:
         except OcbbError as error:  # the client may yet name its roots
             print(error, file=sys.stderr)
             settings = config.load(invocation.cwd())[0]
-        self._tools = registry.offered(settings, in_host=False)
+        left_out = self._expected.left_out if self._expected else ()
+        offered = registry.offered(settings, in_host=False)
+        self.tools = {name: tool for name, tool in offered.items() if name not in left_out}
 
     def close(self) -> None:
         if self._service:
@@ -85,14 +104,14 @@ class _Handlers:
 
     async def list_tools(self, request: Request, _params: object) -> types.ListToolsResult:
         in_opencode = _opencode_version(request) is not None
-        tools = [tool for tool in self._tools.values() if not in_opencode or mcp_client.may_offer(tool)]
+        tools = [tool for tool in self.tools.values() if not in_opencode or mcp_client.may_offer(tool)]
         return types.ListToolsResult(tools=list(map(_listing, tools)))
 
     async def call_tool(
         self, request: Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         """Answer a call. Concurrent calls run in the order of their arrival wherever one of them may write."""
-        tool, key, cancel = self._tools.get(params.name), object(), Cancel()
+        tool, key, cancel = self.tools.get(params.name), object(), Cancel()
         self._queue.add(key, "read_only" if tool and tool.is_read_only else "other")
         try:
             # Waiting calls must not use up the threads that the calls before them need.
@@ -108,24 +127,31 @@ class _Handlers:
     async def _run(
         self, request: Request, params: types.CallToolRequestParams, cancel: Cancel
     ) -> types.CallToolResult | types.InputRequiredResult:
+        meta = dict(params.meta or {})
         try:
             uris = [] if self._given else await _root_uris(request, params)
             if uris is None:
                 return types.InputRequiredResult(input_requests={_ROOTS: types.ListRootsRequest()})
-            directories = self._directories(uris)
+            directories = self._directories(uris, codex.directories(meta))
         except OcbbError as error:
             return _reply(CallFailure(str(error)))
         opencode_version = _opencode_version(request)
+        client = catalog.by_mcp_name(_client_name(request)) or self._expected
+
+        # A client's rules are those of the directory that it started in, even if the server was given another.
+        started_in = os.path.realpath(invocation.cwd()) if self._given else directories.workspace
 
         def work(service: Service) -> Result:
             project = service.project
             tool = registry.named(params.name, registry.offered(project.config, in_host=False))
-            if opencode_version is None:
-                access = Unattended(project.workspace, directories.reachable)
-            else:
+            access = Unattended(project.workspace, directories.reachable)
+            if opencode_version is not None:
                 access = mcp_client.OpenCodeAccess(
                     project.workspace, directories.reachable, opencode_version, tool, tool.parse(params.arguments or {})
                 )
+            elif client:
+                rules = catalog.rules(client.name, started_in, meta)
+                access = ClientAccess(project.workspace, directories.reachable, rules)
             with style.using("compact"):
                 return tool.call(params.arguments or {}, Context(project, access, cancel, for_model=True))
 
@@ -135,8 +161,10 @@ class _Handlers:
 
         return _reply(await anyio.to_thread.run_sync(attempt, abandon_on_cancel=True))
 
-    def _directories(self, root_uris: list[str]) -> roots.Directories:
-        return self._given or roots.choose(invocation.cwd(), root_uris)
+    def _directories(self, root_uris: list[str], sandbox_directories: Sequence[str] = ()) -> roots.Directories:
+        if self._given:
+            return self._given
+        return roots.of_sandbox(sandbox_directories) if sandbox_directories else roots.choose(invocation.cwd(), root_uris)
 
     def _service_for(self, workspace: str) -> Service:
         """Return the service for that directory. The one for a workspace that the client has left is closed."""
@@ -178,6 +206,11 @@ async def _root_uris(request: Request, params: types.CallToolRequestParams) -> l
     return [str(root.uri) for root in listed.roots]
 
 
+def _client_name(request: Request) -> str | None:
+    client = request.session.client_params
+    return client.client_info.name if client else None
+
+
 def _opencode_version(request: Request) -> str | None:
     """Return OpenCode's version, if it is the client."""
     client = request.session.client_params
@@ -192,7 +225,11 @@ def _listing(tool: AnyTool) -> types.Tool:
         idempotent_hint=reads,
         open_world_hint=tool.effect == "network",
     )
-    return types.Tool(name=tool.name, description=tool.description, input_schema=schema.of(tool), annotations=hints)
+    # Without this flag, Claude Code shows its model only the tool's name.
+    meta = {"anthropic/alwaysLoad": True} if tool.name in registry.CORE else None
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=schema.of(tool), annotations=hints, _meta=meta
+    )
 
 
 def _reply(outcome: Result | CallFailure) -> types.CallToolResult:

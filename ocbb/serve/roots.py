@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from ocbb import invocation
+from ocbb import git, invocation
 from ocbb.errors import OcbbError
 from ocbb.workspace import contains
 
@@ -30,6 +30,17 @@ def choose(started_in: str, root_uris: Sequence[str]) -> Directories:
         )
     started_in = os.path.realpath(started_in)
     return Directories(started_in if any(contains(root, started_in) for root in usable) else usable[0], usable)
+
+
+def of_sandbox(places: Sequence[str]) -> Directories:
+    """Choose the directories for Codex, which names its working directory and its writable ones, but no roots.
+
+    Its own tools read anywhere, so the whole checkout can be reached. Its sandbox decides what may be written.
+    """
+    working, *writable = [_local_directory(place) or place for place in places]
+    workspace = choose(working, []).workspace
+    others = [git.top(workspace), *map(os.path.realpath, writable)]
+    return Directories(workspace, tuple(path for path in others if not _is_too_broad(path)))
 
 
 def _local_directory(uri: str) -> str | None:

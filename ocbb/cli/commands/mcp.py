@@ -2,6 +2,8 @@
 
 import click
 
+from ocbb.hosts.clients.catalog import CLIENTS
+
 
 @click.command("mcp")
 @click.option(
@@ -9,7 +11,8 @@ import click
     type=click.Path(exists=True, file_okay=False),
     help="The workspace, whatever roots the client names.",
 )
-def command(directory: str | None) -> None:
+@click.option("--host", type=click.Choice(list(CLIENTS)), help="Offer only the tools that save tokens in this client.")
+def command(directory: str | None, host: str | None) -> None:
     """Serve the tools to an MCP client over stdio.
 
     The server works in the client's roots, or else in its working directory, unless that is / or a home directory.
@@ -17,4 +20,4 @@ def command(directory: str | None) -> None:
     """
     from ocbb.serve.mcp import serve
 
-    serve(directory)
+    serve(directory, host)

@@ -1,0 +1,1 @@
+"""Claude Code: its permission rules, and where it keeps its settings."""

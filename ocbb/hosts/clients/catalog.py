@@ -1,0 +1,65 @@
+"""The table of clients: how each is recognized, which tools it is offered, and where its adapter is."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from ocbb.hosts.clients.rules import Rules
+    from ocbb.hosts.clients.scope import ClientScope
+
+
+class Client(NamedTuple):
+    name: str  # the value of --host, and the name of the client's program
+    mcp_name: str  # what the client calls itself to an MCP server
+    left_out: tuple[str, ...]  # core tools that save less than their schemas cost, beside the client's own
+
+
+CLIENTS = {
+    client.name: client
+    for client in (
+        Client("claude", "claude-code", ("glob", "ast_grep_search")),
+        Client("codex", "codex-mcp-client", ("glob", "ast_grep_search")),
+        Client("gemini", "gemini-cli-mcp-client", ("glob", "ast_grep_search")),
+    )
+}
+_USES = {
+    "grep": "grep to search",
+    "read": "read for outlines and single definitions",
+    "hashline_edit": "hashline_edit to change the ANCHOR|text rows that they show, with no other read",
+    "ast_grep_replace": "ast_grep_replace to rename",
+}
+
+
+def by_mcp_name(mcp_name: str | None) -> Client | None:
+    return next((client for client in CLIENTS.values() if client.mcp_name == mcp_name), None)
+
+
+def instructions(tools: Collection[str]) -> str | None:
+    """Tell a model when to use the tools. It is one line, because Codex shows only the first."""
+    uses = [use for tool, use in _USES.items() if tool in tools]
+    return f"For code, prefer these tools: {'; '.join(uses)}." if uses else None
+
+
+def rules(name: str, directory: str, call_meta: Mapping[str, Any] | None = None) -> "Rules":
+    """Read the rules of a client that was started in a directory. `call_meta` is the `_meta` of an MCP call."""
+    if name == "claude":
+        from ocbb.hosts.claude import rules as claude
+
+        return claude.load(directory)
+    if name == "codex":
+        from ocbb.hosts.codex import rules as codex
+
+        return codex.load(directory, call_meta or {})
+    from ocbb.hosts.gemini import rules as gemini
+
+    return gemini.load(directory)
+
+
+def scope_type(name: str) -> "type[ClientScope]":
+    """Return the installer's adapter for a client."""
+    from ocbb.hosts.claude.scope import ClaudeScope
+    from ocbb.hosts.codex.scope import CodexScope
+    from ocbb.hosts.gemini.scope import GeminiScope
+
+    types: dict[str, type[ClientScope]] = {"claude": ClaudeScope, "codex": CodexScope, "gemini": GeminiScope}
+    return types[name]

@@ -1,0 +1,1 @@
+"""Codex: its sandbox profile, and where it keeps its settings."""
