@@ -10,9 +10,9 @@ from typing import Unpack
 
 from ocbb import invocation, redaction
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode.install import exports, hooks, installed, plugin, servers, skills
+from ocbb.hosts.opencode.install import exports, hooks, installed, plugin
 from ocbb.hosts.opencode.install.scope import OpenCodeScope
-from ocbb.install import fences, files, operations, places, slots
+from ocbb.install import fences, files, operations, places, servers, skills, slots
 from ocbb.install.ledger import Kind
 from ocbb.install.operations import Installed, Options, Outcome
 from ocbb.install.plan import Item, RefusedError

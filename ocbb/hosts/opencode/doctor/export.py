@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from ocbb import redaction
 from ocbb.hosts.opencode.doctor.mcp_servers import ConfiguredServer, Remote
 from ocbb.hosts.opencode.install import exports
-from ocbb.hosts.opencode.install.servers import PLACEHOLDER, holds_secret
+from ocbb.install.servers import PLACEHOLDER, holds_secret
 
 _REFERENCE = re.compile(r"(\$\{[^}]*\})")
 _SECRET = "${\0}"

@@ -12,10 +12,10 @@ import msgspec
 from ocbb import invocation, process, redaction
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.doctor.config_layers import Layer
-from ocbb.hosts.opencode.install.servers import PLACEHOLDER
 from ocbb.hosts.opencode.settings import mcp_entries
 from ocbb.hosts.opencode.workflow import Workflow
 from ocbb.install import files
+from ocbb.install.servers import PLACEHOLDER
 
 BUILT_IN = "built-in"
 
