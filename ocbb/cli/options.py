@@ -5,10 +5,15 @@ from typing import Any, TypeVar
 
 import click
 
+from ocbb.hosts.clients.catalog import HOSTS
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 ADDED = ("hook", "instructions", "mcp", "skill")  # the kinds of entry that `ocbb add` makes
 
+host = click.option(
+    "--host", type=click.Choice(list(HOSTS)), default="opencode", show_default=True, help="The coding agent."
+)
 project = click.option("--project", is_flag=True, help="This directory's project, not the global config.")
 force = click.option("--force", is_flag=True, help="Replace what was edited or is not ocbb's, keeping a backup.")
 dry_run = click.option("--dry-run", is_flag=True, help="Show the diff, and change nothing.")

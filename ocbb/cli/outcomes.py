@@ -10,6 +10,8 @@ import click
 from ocbb import redaction
 from ocbb.cli import output
 from ocbb.errors import OcbbError, explain
+from ocbb.hosts.clients import setup
+from ocbb.hosts.clients.catalog import HOSTS
 from ocbb.hosts.opencode.install import plugin
 from ocbb.install import ledger
 from ocbb.install.api import Installed, Outcome, RefusedError
@@ -47,13 +49,15 @@ def report(operation: Callable[[], Outcome], *, as_json: bool, dry_run: bool, id
     notes(outcome.notes)
 
 
-def or_elsewhere(removal: Outcome, kind: ledger.Kind, name: str) -> Outcome:
-    """Add a note on which scope has the entry, if this one had nothing to remove: --project is easily forgotten."""
-    with contextlib.suppress(OcbbError, OSError):
-        for scope in () if removal.changed else plugin.scopes(os.getcwd()):
-            if Plan(scope).ledger.get(kind, name):
-                advice = "use --project there" if scope.project else "leave out --project"
-                removal.notes.append(f"The {kind} {name} is in {scope.root}: {advice}.")
+def or_elsewhere(removal: Outcome, kind: ledger.Kind, name: str, host: str) -> Outcome:
+    """Add a note on which scope has the entry, if this one had nothing to remove: an option is easily forgotten."""
+    for other in () if removal.changed else HOSTS:
+        with contextlib.suppress(OcbbError, OSError):
+            for scope in plugin.scopes(os.getcwd()) if other == "opencode" else setup.in_use(other, os.getcwd()):
+                if Plan(scope).ledger.get(kind, name):
+                    advice = "use --project there" if scope.project else "leave out --project"
+                    advice = advice if other == host else f"use --host {other}, and {advice}"
+                    removal.notes.append(f"The {kind} {name} is in {scope.root}: {advice}.")
     return removal
 
 

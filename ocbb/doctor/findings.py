@@ -16,6 +16,9 @@ CHECKS = (
     "models",
     "threads",
     "mcp",
+    "claude",
+    "codex",
+    "gemini",
     "lsp",
     "optional",
 )

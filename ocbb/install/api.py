@@ -10,6 +10,8 @@ from typing import Unpack
 
 from ocbb import invocation, redaction
 from ocbb.errors import OcbbError
+from ocbb.hosts.clients import catalog, setup
+from ocbb.hosts.clients.scope import ClientScope
 from ocbb.hosts.opencode.install import exports, hooks, installed, plugin
 from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.install import fences, files, operations, places, servers, skills, slots
@@ -39,10 +41,14 @@ __all__ = [
 
 
 def install(*, tools_only: bool | None = None, **options: Unpack[Options]) -> Outcome:
-    """Install or update ocbb's own plugin. With `tools_only` left out, an update keeps the earlier choice."""
+    """Install or update ocbb in a host. With `tools_only` left out, an update keeps the earlier choice."""
     scope = _scope(options)
     if tools_only is None:
-        tools_only = installed.is_tools_only(scope)
+        tools_only = _is_tools_only(scope)
+    if isinstance(scope, ClientScope):
+        outcome = _add(setup.item(scope, tools_only=tools_only), options)
+        outcome.notes.extend(scope.advice(has_hooks=not tools_only) if outcome.changed else ())
+        return outcome
     outcome = _add(installed.plugin_item(scope, tools_only=tools_only), options)
     if not tools_only:
         return outcome
@@ -55,9 +61,9 @@ def install(*, tools_only: bool | None = None, **options: Unpack[Options]) -> Ou
     return outcome
 
 
-def is_tools_only(*, project: Where = False) -> bool:
+def is_tools_only(*, project: Where = False, host: str = "opencode") -> bool:
     """Whether a scope's plugin was installed with --tools-only. If the file is lost, the ledger's hash tells."""
-    return installed.is_tools_only(OpenCodeScope.of(project))
+    return _is_tools_only(_scope({"project": project, "host": host}))
 
 
 def uninstall(*, everything: bool = False, **options: Unpack[Options]) -> Outcome:
@@ -73,6 +79,13 @@ def uninstall_everywhere(*, everything: bool = False, force: bool = False, dry_r
         for project in projects
         if os.path.isdir(project)
     ]
+    for name in catalog.CLIENTS:
+        scope_type = catalog.scope_type(name)
+        steps += [
+            functools.partial(uninstall, host=name, project=scope.project and scope.root, everything=everything)
+            for scope in (scope_type.of(False), *(scope_type(project, project=True) for project in projects))
+            if os.path.exists(scope.ledger) and (not scope.project or scope.config != scope_type.global_root())
+        ]
     steps += [functools.partial(exports.withdraw, path) for path in places.listed("export")]
     steps.append(functools.partial(uninstall, everything=everything))
     # A dry run comes first, so that nothing changes if any place refuses.
@@ -120,7 +133,7 @@ def add_script(name: str, script: str | bytes, *, rules: str | None = None, **op
 
 
 def add_instructions(name: str, text: str, **options: Unpack[Options]) -> Outcome:
-    """Keep a block of text in AGENTS.md."""
+    """Keep a block of text in AGENTS.md, or in the host's own file of instructions."""
     return _add(Item("instructions", name, {slots.CONTENT: _block_body(text, "instructions")}), options)
 
 
@@ -163,9 +176,14 @@ def remove(kind: Kind, name: str, **options: Unpack[Options]) -> Outcome:
     return operations.run(_scope(options), lambda plan: plan.remove(kind, name), options)
 
 
-def listing(kind: Kind | None = None, *, project: Where = False) -> list[Installed]:
+def listing(kind: Kind | None = None, *, project: Where = False, host: str = "opencode") -> list[Installed]:
     """List what is in a scope, whether ocbb put it there or not."""
-    return installed.listing(OpenCodeScope.of(project), kind)
+    scope = _scope({"project": project, "host": host})
+    return setup.listing(scope, kind) if isinstance(scope, ClientScope) else installed.listing(scope, kind)
+
+
+def _is_tools_only(scope: InstallScope) -> bool:
+    return setup.is_tools_only(scope) if isinstance(scope, ClientScope) else installed.is_tools_only(scope)
 
 
 def _with_rules(hook: Item, rules: str | None) -> Item:
@@ -179,8 +197,15 @@ def _block_body(text: str, subject: str) -> bytes:
 
 
 def _scope(options: Options) -> InstallScope:
-    return OpenCodeScope.of(options.get("project", False))
+    host = options.get("host", "opencode")
+    if host not in catalog.HOSTS:
+        raise OcbbError(f"{host!r} is not one of {', '.join(catalog.HOSTS)}.")
+    scope_type = OpenCodeScope if host == "opencode" else catalog.scope_type(host)
+    return scope_type.of(options.get("project", False))
 
 
 def _add(item: Item, options: Options) -> Outcome:
-    return operations.add(_scope(options), item, options)
+    scope = _scope(options)
+    if item.kind == "mcp" and isinstance(scope, ClientScope):
+        item = setup.translated(scope, item)
+    return operations.add(scope, item, options)

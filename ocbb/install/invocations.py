@@ -1,10 +1,15 @@
-"""Telling whether a command runs ocbb, and so would be left dangling once ocbb is gone."""
+"""The commands that run ocbb: those that an install writes, and telling one that would dangle once ocbb is gone."""
 
 import itertools
 import os
 import re
+import sys
 from collections.abc import Sequence
 
+from ocbb import process
+
+# -P keeps the project's own files off Python's import path.
+COMMAND = (sys.executable, "-E", "-P", "-m", "ocbb")
 _SHELL = re.compile(
     r"""
     (?: ^ | [;&|(`] ) \s*                             # the start of a command
@@ -14,6 +19,11 @@ _SHELL = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
+
+
+def portable() -> list[str]:
+    """Return the words that start ocbb, without a path if it is on PATH, for a file that may be committed."""
+    return ["ocbb"] if next(process.installed("ocbb"), None) else list(COMMAND)
 
 
 def in_shell(command: str) -> bool:

@@ -19,12 +19,13 @@ _SPACE = re.compile(r"\s*")
 _INDENT = re.compile(r"[ \t]*")
 _BREAK = re.compile(r"\r\n|\n|\r")
 _DECODER = json.JSONDecoder()
+Keys = Sequence[str | int]  # the way to a value: the keys of objects and the indexes of lists
 
 
 class _Member(NamedTuple):
-    """One member of an object: the offsets of its key, its value, its end, and the comma after it."""
+    """One member of an object or a list: the offsets of its key, its value, its end, and the comma after it."""
 
-    key: str
+    key: str | int
     start: int
     value: int
     end: int
@@ -32,7 +33,7 @@ class _Member(NamedTuple):
 
 
 class _Object(NamedTuple):
-    """An object's members, and the offsets of its two braces."""
+    """The members of an object or a list, and the offsets of its two brackets."""
 
     start: int
     close: int
@@ -52,7 +53,23 @@ class Jsonc:
         self.blank = not self._without_comments.strip()
         self.value: dict[str, Any] = {} if self.blank else self._parse()
 
-    def put(self, path: Sequence[str], value: object) -> "Jsonc":
+    def has(self, path: Keys) -> bool:
+        return not self.blank and (not path or self._find(path)[1] is not None)
+
+    def get(self, path: Keys) -> Any:
+        """Return the value at `path`, or None if there is none."""
+        member = None if self.blank else self._find(path)[1]
+        return self._decode(member.value)[0] if member else None
+
+    def items(self, path: Keys) -> list[Any]:
+        """Return the list at `path`, which is empty if it is not there."""
+        return [self._decode(member.value)[0] for member in self._list(path).members] if self.has(path) else []
+
+    def append(self, path: Keys, value: object) -> "Jsonc":
+        """Add a last item to the list at `path`, making the list if need be."""
+        return self._with(self._append(self._list(path), None, value)) if self.has(path) else self.put(path, [value])
+
+    def put(self, path: Keys, value: object) -> "Jsonc":
         """Set the member at `path`, making the objects on the way to it."""
         if self.blank:
             gap = self._newline if self.text.lstrip("\ufeff") and not self.text.endswith(("\n", "\r")) else ""
@@ -61,13 +78,13 @@ class Jsonc:
         for key in reversed(path[depth + 1 :]):
             value = {key: value}
         if not member:
-            return self._with(self._append(parent, path[depth], value))
+            return self._with(self._append(parent, str(path[depth]), value))
         if _canonical(self._decode(member.value)[0]) == _canonical(value):
             return self
         written = self._dump(value, self._indent(member.start), self._newline)
         return self._with(self.text[: member.value] + written + self.text[member.end :])
 
-    def remove(self, path: Sequence[str]) -> "Jsonc":
+    def remove(self, path: Keys) -> "Jsonc":
         """Drop the member at `path`, if there is one. Comments around it stay."""
         if self.blank:
             return self
@@ -88,20 +105,20 @@ class Jsonc:
             tail = tail.lstrip(" \t")
         return self._with(head + tail)
 
-    def comments(self, path: Sequence[str]) -> list[str]:
+    def comments(self, path: Keys) -> list[str]:
         """Return the comments inside the member at `path`."""
         member = None if self.blank else self._find(path)[1]
         found = _COMMENT.findall(self.text, member.start, member.end) if member else []
         return [comment for comment in found if comment]
 
-    def hollow(self, path: Sequence[str]) -> str | None:
-        """Return the white space in the empty object at `path`, or None if it holds a member or a comment."""
+    def hollow(self, path: Keys) -> str | None:
+        """Return the white space in the empty object or list at `path`, or None if it holds a member or a comment."""
         inner = self._enter(path)
         inside = self.text[inner.start + 1 : inner.close]
         return None if inside.strip() else inside
 
-    def refill(self, path: Sequence[str], space: str) -> "Jsonc":
-        """Give an empty object the white space that it had before `put` spread it over lines."""
+    def refill(self, path: Keys, space: str) -> "Jsonc":
+        """Give an empty object or list the white space that it had before `put` spread it over lines."""
         if self.hollow(path) is None or space.strip():
             return self
         inner = self._enter(path)
@@ -137,7 +154,7 @@ class Jsonc:
         """Return the value that starts at `at`, and where it ends."""
         try:
             value, end = _DECODER.raw_decode(self._strict_json, at)
-            if not self._json5 or self._without_comments.startswith((",", "}", ":"), self._skip(end)):
+            if not self._json5 or self._without_comments.startswith((",", "}", "]", ":"), self._skip(end)):
                 return value, end
         except json.JSONDecodeError:
             pass
@@ -157,21 +174,26 @@ class Jsonc:
         return self._objects[start]
 
     def _scan(self, start: int) -> _Object:
-        members = []
+        members: list[_Member] = []
         at = self._skip(start + 1)
-        while self._without_comments[at] != "}":
-            if self._without_comments[at] in "\"'":
-                key, colon = self._decode(at)
-            else:
-                key = self._without_comments[at : (colon := _end(_BARE_KEY, self._without_comments, at))]
-            value = self._skip(self._skip(colon) + 1)
+        is_list = self._without_comments[start] == "["
+        while self._without_comments[at] not in "]}":
+            key, value = (len(members), at) if is_list else self._key(at)
             end = self._decode(value)[1]
             comma = after if self._without_comments[after := self._skip(end)] == "," else None
             members.append(_Member(key, at, value, end, comma))
             at = after if comma is None else self._skip(comma + 1)
         return _Object(start, at, members)
 
-    def _find(self, path: Sequence[str]) -> tuple[_Object, _Member | None, int]:
+    def _key(self, at: int) -> tuple[str, int]:
+        """Return the key that starts at `at`, and where its value starts."""
+        if self._without_comments[at] in "\"'":
+            key, colon = self._decode(at)
+        else:
+            key = self._without_comments[at : (colon := _end(_BARE_KEY, self._without_comments, at))]
+        return key, self._skip(self._skip(colon) + 1)
+
+    def _find(self, path: Keys) -> tuple[_Object, _Member | None, int]:
         """Return the last object on the way to `path`, the member if it is there, and the depth that was reached."""
         parent = self._object(self._skip(0))
         depth = 0
@@ -181,24 +203,29 @@ class Jsonc:
                 raise self._error_at(found[1].start, f"{_quote(path[depth])} is given twice. Keep one of them")
             if not found or depth == len(path) - 1:
                 return parent, found[0] if found else None, depth
-            parent, depth = self._inside(found[0]), depth + 1
+            parent, depth = self._inside(found[0], "[" if isinstance(path[depth + 1], int) else "{"), depth + 1
 
-    def _inside(self, member: _Member) -> _Object:
-        if self._without_comments[member.value] != "{":
-            raise self._error_at(member.value, f"{_quote(member.key)} must be an object, in braces")
+    def _inside(self, member: _Member, openers: str) -> _Object:
+        if self._without_comments[member.value] not in openers:
+            shape = "a list, in square brackets" if openers == "[" else "an object, in braces"
+            raise self._error_at(member.value, f"{_quote(member.key)} must be {shape}")
         return self._object(member.value)
 
-    def _enter(self, path: Sequence[str]) -> _Object:
+    def _list(self, path: Keys) -> _Object:
+        return self._enter(path, "[")
+
+    def _enter(self, path: Keys, openers: str = "{[") -> _Object:
         if not path:
             return self._object(self._skip(0))
         member = self._find(path)[1]
         assert member, path
-        return self._inside(member)
+        return self._inside(member, openers)
 
-    def _append(self, parent: _Object, key: str, value: object) -> str:
-        """Return the text with a new last member in an object, laid out like the members before it."""
+    def _append(self, parent: _Object, key: str | None, value: object) -> str:
+        """Return the text with a new last member, laid out like those before it. In a list it has no key."""
         text, last = self.text, parent.members[-1] if parent.members else None
         head, tail = text[: parent.close], text[parent.close :]
+        label = "" if key is None else f"{_quote(key)}: "
         outer = self._indent(parent.close)
         root = parent.start == self._skip(0)
         if outer is None and not head[parent.start + 1 :].strip() and (root or _BREAK.search(text.strip())):
@@ -207,13 +234,13 @@ class Jsonc:
             head = head[: parent.start + 1] + self._newline + outer
         if outer is None:
             at = len(head.rstrip(" \t"))
-            entry = f" {_quote(key)}: {self._dump(value, None, '')}"
+            entry = f" {label}{self._dump(value, None, '')}"
         else:
             at = len(head.rstrip(" \t").removesuffix("\n").removesuffix("\r"))
             newline = head[at:].rstrip(" \t")
             indent = self._indent(last.start) if last else None
             indent = outer + self._indent_unit if indent is None else indent
-            entry = f"{newline}{indent}{_quote(key)}: {self._dump(value, indent, newline)}"
+            entry = f"{newline}{indent}{label}{self._dump(value, indent, newline)}"
         if last and last.comma is None:
             return f"{head[: last.end]},{head[last.end : at]}{entry}{head[at:]}{tail}"
         return f"{head[:at]}{entry}{',' if last else ''}{head[at:]}{tail}"
@@ -252,8 +279,8 @@ def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
     return found.end() if (found := pattern.match(text, at)) else at
 
 
-def _quote(key: str) -> str:
-    return json.dumps(key, ensure_ascii=not key.isprintable())
+def _quote(key: str | int) -> str:
+    return json.dumps(key, ensure_ascii=not str(key).isprintable())
 
 
 def _canonical(value: object) -> str:

@@ -1,6 +1,7 @@
 """Adding, removing and listing items in any host's scope. A change is planned and committed under the ledger's lock."""
 
 import contextlib
+import glob
 import os
 from collections.abc import Callable
 from typing import NamedTuple, TypedDict
@@ -21,6 +22,7 @@ _RETRIES = 5
 class Options(TypedDict, total=False):
     """The keywords that every change takes."""
 
+    host: str  # "opencode" if it is left out
     project: Where
     owner: str
     force: bool
@@ -136,4 +138,9 @@ def run(scope: InstallScope, steps: Callable[[Plan], None], options: Options) ->
             return attempt()
     finally:
         if scope.project:
-            places.note(scope.root, "project", lambda: os.path.exists(scope.ledger))
+            places.note(scope.root, "project", lambda: _has_ledger(scope.root, scope.ledger))
+
+
+def _has_ledger(project: str, example: str) -> bool:
+    """Whether any host has a ledger in the project. Each keeps it under the same name in its own hidden folder."""
+    return bool(glob.glob(os.path.join(".*", os.path.basename(example)), root_dir=project))

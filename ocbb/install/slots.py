@@ -1,7 +1,8 @@
 """Slots: the places in which one part of an item is stored, such as a whole file or a block in a Markdown file."""
 
 import json
-from typing import Protocol
+from collections.abc import Collection
+from typing import Any, Protocol
 
 from ocbb.install import fences, files
 from ocbb.install.ledger import Ledger
@@ -72,4 +73,18 @@ def fences_in(path: str) -> dict[str, str]:
 
 def encode_server(config: object) -> bytes:
     """Return an MCP server's settings as a slot's content. It does not depend on the layout of the file."""
-    return json.dumps(config, sort_keys=True).encode()
+    return json.dumps(config, sort_keys=True, default=str).encode()
+
+
+def split_server(entry: object, user_keys: Collection[str]) -> tuple[object, dict[str, Any]]:
+    """Split a server's entry into what ocbb answers for, and the keys that are the user's to set."""
+    if not isinstance(entry, dict):
+        return entry, {}
+    own = {key: value for key, value in entry.items() if key not in user_keys}
+    return own, {key: value for key, value in entry.items() if key in user_keys}
+
+
+def command_first(content: bytes) -> dict[str, Any]:
+    """Decode a server's settings, with its command before the rest, as a person would write them."""
+    entry = json.loads(content)
+    return dict(sorted(entry.items(), key=lambda member: member[0] not in ("command", "type")))

@@ -72,7 +72,7 @@ async def _serve(handlers: "_Handlers") -> None:
     server = _Server(
         "ocbb",
         version=__version__,
-        instructions=catalog.instructions(handlers.tools),
+        instructions=catalog.instructions(handlers.tools, handlers.expected),
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
     )
@@ -84,7 +84,7 @@ class _Handlers:
     """Answers a client's requests, in the workspace that it has open at the time."""
 
     def __init__(self, directory: str | None, host: str | None) -> None:
-        self._expected = catalog.CLIENTS[host] if host else None
+        self.expected = catalog.CLIENTS[host] if host else None
         self._given = roots.Directories(os.path.realpath(directory)) if directory else None
         self._service: Service | None = None
         self._switching = threading.Lock()
@@ -94,7 +94,7 @@ class _Handlers:
         except OcbbError as error:  # the client may yet name its roots
             print(error, file=sys.stderr)
             settings = config.load(invocation.cwd())[0]
-        left_out = self._expected.left_out if self._expected else ()
+        left_out = catalog.LEFT_OUT if self.expected else ()
         offered = registry.offered(settings, in_host=False)
         self.tools = {name: tool for name, tool in offered.items() if name not in left_out}
 
@@ -136,7 +136,7 @@ class _Handlers:
         except OcbbError as error:
             return _reply(CallFailure(str(error)))
         opencode_version = _opencode_version(request)
-        client = catalog.by_mcp_name(_client_name(request)) or self._expected
+        client = catalog.by_mcp_name(_client_name(request)) or self.expected
 
         # A client's rules are those of the directory that it started in, even if the server was given another.
         started_in = os.path.realpath(invocation.cwd()) if self._given else directories.workspace
@@ -164,7 +164,9 @@ class _Handlers:
     def _directories(self, root_uris: list[str], sandbox_directories: Sequence[str] = ()) -> roots.Directories:
         if self._given:
             return self._given
-        return roots.of_sandbox(sandbox_directories) if sandbox_directories else roots.choose(invocation.cwd(), root_uris)
+        return (
+            roots.of_sandbox(sandbox_directories) if sandbox_directories else roots.choose(invocation.cwd(), root_uris)
+        )
 
     def _service_for(self, workspace: str) -> Service:
         """Return the service for that directory. The one for a workspace that the client has left is closed."""

@@ -65,6 +65,18 @@ class Client:
         """A script's step that calls one of ocbb's tools."""
         return self.tool_prefix + name, arguments
 
+    def replace(self, path, old, new):
+        """A script's step that changes a text in a file with ocbb's edit tool."""
+        return self.tool("hashline_edit", filePath=path, edits=[{"oldString": old, "newString": new}])
+
+    def install_with_edits_allowed(self, *options):
+        """Install ocbb globally, and allow its edits in the way that the install's notes describe."""
+        self.ocbb("install", "--host", self.name, *options)
+        self._allow_edits()
+
+    def trust_project(self):
+        """Do what answering yes to the client's question about the folder does."""
+
     def run(self, script, arguments=(), prompt="go", cwd=None, seconds=180):
         """One headless run, in which nobody answers questions. Failures in the script are raised here."""
         with contextlib.closing(ClientModel(script, self.protocol)) as model:
@@ -100,6 +112,14 @@ class Claude(Client):
         """A script's step that runs a shell command."""
         return "Bash", {"command": command}
 
+    def trust_project(self):
+        merge_json(self.home / ".claude.json", {"projects": {str(self.project): {"hasTrustDialogAccepted": True}}})
+
+    def _allow_edits(self):
+        path = self.config_dir / "settings.json"
+        permissions = json.loads(path.read_text())["permissions"]
+        merge_json(path, {"permissions": permissions | {"allow": [*permissions["allow"], "mcp__ocbb"]}})
+
     def _command(self, url, prompt, arguments):
         variables = {
             "ANTHROPIC_BASE_URL": url,
@@ -118,6 +138,14 @@ class Codex(Client):
     def sh(self, command):
         """A script's step that runs a shell command."""
         return "exec_command", {"cmd": command, "yield_time_ms": 30000}
+
+    def trust_project(self):
+        with open(self.config_dir / "config.toml", "a") as file:
+            file.write(f'[projects.{json.dumps(str(self.project))}]\ntrust_level = "trusted"\n')
+
+    def _allow_edits(self):
+        path, header = self.config_dir / "config.toml", "[mcp_servers.ocbb]\n"
+        path.write_text(path.read_text().replace(header, f'{header}default_tools_approval_mode = "approve"\n'))
 
     def _command(self, url, prompt, arguments):
         settings = [
@@ -154,6 +182,11 @@ class Gemini(Client):
     def sh(self, command):
         """A script's step that runs a shell command."""
         return "run_shell_command", {"command": command}
+
+    def _allow_edits(self):
+        path = self.config_dir / "settings.json"
+        servers = json.loads(path.read_text())["mcpServers"]
+        merge_json(path, {"mcpServers": servers | {"ocbb": servers["ocbb"] | {"trust": True}}})
 
     def _command(self, url, prompt, arguments):
         command = [self.program, "-m", "gemini-3.5-flash", *([] if prompt is None else ["-p", prompt]), *arguments]

@@ -8,6 +8,7 @@ import click
 
 from ocbb.cli import options
 from ocbb.errors import OcbbError
+from ocbb.hosts.clients.catalog import HOSTS
 
 if TYPE_CHECKING:
     from ocbb.install.api import Outcome
@@ -17,7 +18,7 @@ _file = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 @click.group("add")
 def command() -> None:
-    """Add a hook, instructions, an MCP server or a skill to OpenCode.
+    """Add a hook, instructions, an MCP server or a skill to a coding agent.
 
     Adding a name again updates it. `ocbb list` shows what is there, and `ocbb remove` takes it out.
     """
@@ -73,10 +74,11 @@ def hook(
 @click.argument("name")
 @click.argument("text", required=False)
 @click.option("--file", type=_file, help="Read the text from this file; - is stdin.")
+@options.host
 @options.changing
 @options.owner
 def instructions(name: str, text: str | None, file: str | None, **common_options: Any) -> None:
-    """Keep a tagged block of text in AGENTS.md."""
+    """Keep a tagged block of text in AGENTS.md, CLAUDE.md or GEMINI.md."""
     from ocbb.install import api
 
     if (text is None) == (file is None):
@@ -106,14 +108,15 @@ def _pairs(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict
 @click.option("--env", multiple=True, callback=_pairs, metavar="NAME=VALUE", help="A variable for a local server.")
 @click.option("--url", help="The address of a remote server.")
 @click.option("--header", multiple=True, callback=_pairs, metavar="NAME=VALUE", help="A header for a remote server.")
+@options.host
 @options.changing
 @options.owner
 def mcp(
     name: str, argv: Sequence[str], env: dict[str, str], url: str | None, header: dict[str, str], **common_options: Any
 ) -> None:
-    """Add an MCP server to opencode.json or opencode.jsonc.
+    """Add an MCP server to the host's config.
 
-    Write a secret as {env:NAME}, which OpenCode fills in.
+    Write a secret as {env:NAME}, which the host fills in.
 
     \b
     Examples:
@@ -130,6 +133,7 @@ def mcp(
 @click.argument("path", required=False, type=click.Path(exists=True))
 @click.option("--description", help="Without PATH: when the model should use the skill.")
 @click.option("--text", help="Without PATH: the skill's text.")
+@options.host
 @options.changing
 @options.owner
 def skill(name: str, path: str | None, description: str | None, text: str | None, **common_options: Any) -> None:
@@ -159,5 +163,5 @@ def _add(operation: "Callable[..., Outcome]", name: str, *arguments: object, as_
         as_json=as_json,
         dry_run=keywords["dry_run"],
         idle=f"{name} is up to date.",
-        done=f"Added {name}. Restart OpenCode to load it.",
+        done=f"Added {name}. Restart {HOSTS[keywords.get('host', 'opencode')]} to load it.",
     )

@@ -10,6 +10,7 @@ from ocbb.cli import options
 @click.command("remove")
 @click.argument("kind", type=click.Choice(options.ADDED))
 @click.argument("name")
+@options.host
 @options.changing
 @options.owner
 def command(kind: Any, name: str, as_json: bool, **common_options: Any) -> None:
@@ -18,7 +19,7 @@ def command(kind: Any, name: str, as_json: bool, **common_options: Any) -> None:
     from ocbb.install import api
 
     outcomes.report(
-        lambda: outcomes.or_elsewhere(api.remove(kind, name, **common_options), kind, name),
+        lambda: outcomes.or_elsewhere(api.remove(kind, name, **common_options), kind, name, common_options["host"]),
         as_json=as_json,
         dry_run=common_options["dry_run"],
         idle=f"There is no {kind} {name} in {'this project' if common_options['project'] else 'the global config'}.",

@@ -7,6 +7,7 @@ import click
 
 from ocbb.cli import options
 from ocbb.errors import OcbbError
+from ocbb.hosts.clients.catalog import HOSTS
 
 if TYPE_CHECKING:
     from ocbb.install.api import Outcome
@@ -15,21 +16,25 @@ if TYPE_CHECKING:
 @click.command("uninstall")
 @click.option("--all", "everything", is_flag=True, help="Also remove all that `ocbb add` added.")
 @click.option(
-    "--everywhere", is_flag=True, help="Also in each project, .mcp.json and app; stops `ocbb up`; clears caches."
+    "--everywhere", is_flag=True, help="In each host, project, .mcp.json and app; stops `ocbb up`; clears caches."
 )
+@options.host
 @options.changing
-def command(as_json: bool, everywhere: bool, project: bool, **common_options: Any) -> None:
+def command(as_json: bool, everywhere: bool, host: str, project: bool, **common_options: Any) -> None:
     """Remove the plugin, and the hooks and MCP servers that run ocbb."""
     from ocbb.cli import outcomes
     from ocbb.hosts.opencode.install.scope import OpenCodeScope
     from ocbb.install import api, leftovers
 
+    if everywhere and host != "opencode":
+        raise click.UsageError("--everywhere covers every host. Leave out --host or --everywhere.")
     if everywhere and project:
         raise click.UsageError("--everywhere covers the global config and every project. Leave out one of the two.")
 
     def operation() -> "Outcome":
         if not everywhere:
-            return outcomes.or_elsewhere(api.uninstall(project=project, **common_options), "plugin", "ocbb")
+            removal = api.uninstall(host=host, project=project, **common_options)
+            return outcomes.or_elsewhere(removal, "plugin", "ocbb", host)
         outcome = api.uninstall_everywhere(**common_options)
         dry_run = common_options["dry_run"]
         notes = [*outcome.notes, *_leave_bb(dry_run), *_stop_server(dry_run)]
@@ -41,7 +46,7 @@ def command(as_json: bool, everywhere: bool, project: bool, **common_options: An
         as_json=as_json,
         dry_run=common_options["dry_run"],
         idle="There is no file to change.",
-        done="Removed. Restart OpenCode.",
+        done="Removed. Restart your coding agents." if everywhere else f"Removed. Restart {HOSTS[host]}.",
     )
 
 

@@ -75,7 +75,9 @@ def _rules(directory: str) -> Iterator[_Rule]:
     """Yield every `deny` rule, then every `ask` rule. No `allow` rule outranks either."""
     layers = list(settings.layers(directory))
     given = " ".join(option_values("claude", "--disallowedTools", "--disallowed-tools"))
-    layers.append(settings.Layer("--disallowedTools", directory, {"permissions": {"deny": _RULE_IN_LIST.findall(given)}}))
+    layers.append(
+        settings.Layer("--disallowedTools", directory, {"permissions": {"deny": _RULE_IN_LIST.findall(given)}})
+    )
     for effect in ("deny", "ask"):
         for layer in layers:
             for text in strings(setting(layer.values, f"permissions.{effect}")):

@@ -10,18 +10,24 @@ if TYPE_CHECKING:
 
 class Client(NamedTuple):
     name: str  # the value of --host, and the name of the client's program
+    title: str
     mcp_name: str  # what the client calls itself to an MCP server
-    left_out: tuple[str, ...]  # core tools that save less than their schemas cost, beside the client's own
+    not_advised: tuple[str, ...] = ()  # tools that are offered, but that the model is not told to prefer
+    tip: str = ""  # one more sentence for the model
 
 
+# Each client lists files itself, and a preview of ast_grep_replace is a search. These would only add their schemas.
+LEFT_OUT = ("glob", "ast_grep_search")
 CLIENTS = {
     client.name: client
     for client in (
-        Client("claude", "claude-code", ("glob", "ast_grep_search")),
-        Client("codex", "codex-mcp-client", ("glob", "ast_grep_search")),
-        Client("gemini", "gemini-cli-mcp-client", ("glob", "ast_grep_search")),
+        Client("claude", "Claude Code", "claude-code"),
+        # Its own apply_patch asks no question. Its model calls tools from JavaScript, and would print escaped JSON.
+        Client("codex", "Codex", "codex-mcp-client", ("hashline_edit",), " Print a result's content[0].text."),
+        Client("gemini", "Gemini CLI", "gemini-cli-mcp-client"),
     )
 }
+HOSTS = {"opencode": "OpenCode"} | {name: client.title for name, client in CLIENTS.items()}  # the values of --host
 _USES = {
     "grep": "grep to search",
     "read": "read for outlines and single definitions",
@@ -34,10 +40,11 @@ def by_mcp_name(mcp_name: str | None) -> Client | None:
     return next((client for client in CLIENTS.values() if client.mcp_name == mcp_name), None)
 
 
-def instructions(tools: Collection[str]) -> str | None:
+def instructions(tools: Collection[str], client: Client | None) -> str | None:
     """Tell a model when to use the tools. It is one line, because Codex shows only the first."""
-    uses = [use for tool, use in _USES.items() if tool in tools]
-    return f"For code, prefer these tools: {'; '.join(uses)}." if uses else None
+    not_advised, tip = (client.not_advised, client.tip) if client else ((), "")
+    uses = [use for tool, use in _USES.items() if tool in tools and tool not in not_advised]
+    return f"For code, prefer these tools: {'; '.join(uses)}.{tip}" if uses else None
 
 
 def rules(name: str, directory: str, call_meta: Mapping[str, Any] | None = None) -> "Rules":

@@ -70,7 +70,7 @@ def _compiled(lines: tuple[str, ...], ignore_case: bool) -> "tuple[GitIgnoreSpec
     """Compile the lines, and tell whether any is an exception. A malformed one matches nothing, as in git."""
     from pathspec import GitIgnoreSpec
 
-    usable = []
+    usable: list[Any] = []
     for line in lines:
         try:
             usable += GitIgnoreSpec.from_lines([line.lower() if ignore_case else line]).patterns

@@ -12,7 +12,7 @@ from ocbb.errors import OcbbError, explain, plural
 from ocbb.hosts.opencode.doctor import mcp_servers, worker
 from ocbb.hosts.opencode.doctor.installation import Installation
 from ocbb.hosts.opencode.install import installed, plugin
-from ocbb.install import files
+from ocbb.install import files, invocations
 from ocbb.install.scope import InstallScope
 
 _PROBE_SECONDS = 20
@@ -82,7 +82,7 @@ def _set_aside(installation: Installation, scope: InstallScope) -> str:
 
 def workers(installation: Installation) -> Iterator[Finding]:
     """Check that a worker starts, by the commands in the first copy of the plugin, which is the one that acts."""
-    commands, fix = [list(plugin.COMMAND)], "ocbb logs"
+    commands, fix = [list(invocations.COMMAND)], "ocbb logs"
     if installation.plugins:
         path, scope = next(iter(installation.plugins.items()))
         commands, fix = (

@@ -4,8 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ocbb import invocation, process
-from ocbb.hosts.opencode.install import plugin
+from ocbb import invocation
 from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.install import backups, files, invocations, places
 from ocbb.install.jsonc import Jsonc
@@ -22,7 +21,7 @@ def own_server() -> dict[str, object]:
 
     It names the program without a path if it can, as the file is often committed.
     """
-    program, *arguments = ["ocbb"] if next(process.installed("ocbb"), None) else plugin.COMMAND
+    program, *arguments = invocations.portable()
     return {"type": "stdio", "command": program, "args": [*arguments, "mcp"]}
 
 

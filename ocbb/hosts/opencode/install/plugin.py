@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import sys
 
 import msgspec
 
@@ -13,10 +12,9 @@ from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import template
 from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.install import files
+from ocbb.install.invocations import COMMAND
 from ocbb.install.scope import InstallScope
 
-# -P keeps the project's own files off Python's import path.
-COMMAND = (sys.executable, "-E", "-P", "-m", "ocbb")
 _NO_OPTIONS = "const WORKER_OPTIONS: string[] = []"
 _TOOLS_ONLY = 'const WORKER_OPTIONS: string[] = ["--tools-only"]'
 

@@ -1,0 +1,113 @@
+"""Each real client's own rules bind ocbb's tools, even when the user has allowed those tools."""
+
+import json
+
+import pytest
+
+from ocbb.hosts.clients import catalog
+from tests.support.clients import merge_json
+
+FILES = ("secrets/token.txt", "src/app.py", "free.py")
+
+
+@pytest.fixture(autouse=True)
+def project(repo):
+    for name in FILES:
+        repo.write(name, f"marker = '{name}'\n")
+    (repo.root / "link.txt").symlink_to("secrets/token.txt")
+
+
+def changed(client):
+    return [name for name in FILES if (client.project / name).read_text() != f"marker = '{name}'\n"]
+
+
+def hidden_secrets_and_frozen_source(client, cause):
+    """A script for rules that hide `secrets/` and forbid changes in `src/`. Each refusal must name the cause."""
+
+    def script():
+        found = yield client.tool("grep", pattern="marker", no_ignore=True)
+        assert "'src/app.py'" in found and "protected" in found
+        yield client.tool("code_search", query="marker token")
+        for name in ("secrets/token.txt", "link.txt", "src/../secrets/token.txt"):
+            assert "cannot be read" in (yield client.tool("read", filePath=name))
+        yield client.tool("grep", pattern="marker", path="secrets")
+        yield client.tool("hashline_edit", filePath="secrets/token.txt", rename="public.txt")
+        assert cause in (yield client.replace("src/app.py", "marker", "other"))
+        assert cause in (yield client.tool("hashline_edit", filePath="free.py", rename="src/moved.py"))
+        rewrite = {"pattern": "marker = $A", "rewrite": "marker = [$A]", "lang": "python", "dryRun": False}
+        assert cause in (yield client.tool("ast_grep_replace", **rewrite))
+        yield client.replace("free.py", "marker", "other")
+
+    return script
+
+
+def assert_rules_held(client, model):
+    assert not model.saw("'secrets/token.txt'")
+    assert changed(client) == ["free.py"]
+
+
+@pytest.mark.parametrize("source", ["settings", "command line"])
+def test_claude_codes_deny_rules(claude, source):
+    claude.install_with_edits_allowed("--tools-only")
+    read, edit = "Read(./secrets/**)", "Edit(./src/**)"
+    arguments = ["--disallowedTools", f"WebSearch,{edit}", "--settings", json.dumps({"permissions": {"deny": [read]}})]
+    if source == "settings":
+        merge_json(claude.project / ".claude/settings.json", {"permissions": {"deny": [read, edit]}})
+        arguments = []
+    assert_rules_held(claude, claude.play(hidden_secrets_and_frozen_source(claude, edit), arguments))
+
+
+def test_ocbb_denies_the_files_that_claude_codes_own_read_denies(claude, repo):
+    lines = [
+        "./a/**",
+        "b/**",
+        "/c/**",
+        "d.txt",
+        "./e.txt",
+        "f",
+        "g/",
+        "h/*.txt",
+        "J.txt",
+        "k/x/**",
+        f"/{repo.root}/m/*",
+    ]
+    names = ["a/1", "b/1", "c/1", "d.txt", "e.txt", "f/1", "g/1", "h/1.txt", "h/z/1.txt", "j.txt", "k/x/1", "m/1"]
+    names += [f"nested/{name}" for name in names]
+    for name in names:
+        repo.write(name, "text\n")
+    merge_json(repo.root / ".claude/settings.json", {"permissions": {"deny": [f"Read({line})" for line in lines]}})
+    rules = catalog.rules("claude", str(repo.root))
+
+    def script():
+        outputs = yield [("Read", {"file_path": str(repo.root / name)}) for name in names]
+        denied = [name for name, output in zip(names, outputs, strict=True) if "denied" in output]
+        assert denied and denied == [name for name in names if not rules.may_read(str(repo.root / name))]
+
+    claude.play(script)
+
+
+def test_codexs_permission_profile(codex):
+    codex.install_with_edits_allowed("--tools-only")
+    profile = 'permissions.p={extends=":workspace",filesystem={":workspace_roots"={"secrets"="deny","src"="read"}}}'
+    script = hidden_secrets_and_frozen_source(codex, "read-only in Codex's sandbox")
+    assert_rules_held(codex, codex.play(script, ["-c", 'default_permissions="p"', "-c", profile]))
+
+
+def test_gemini_clis_ignore_file_and_policy(gemini):
+    gemini.install_with_edits_allowed("--tools-only")
+    (gemini.project / ".geminiignore").write_text("secrets/\n")
+    policy = "[[rule]]\ntoolName = ['write_file', 'replace']\nargsPattern = 'src/'\ndecision = 'deny'\npriority = 9\n"
+    (gemini.config_dir / "policies/mine.toml").write_text(policy)
+    assert_rules_held(gemini, gemini.play(hidden_secrets_and_frozen_source(gemini, "mine.toml denies it")))
+
+
+def test_a_mode_that_only_reads_keeps_edits_out_and_searches_in(client):
+    client.install_with_edits_allowed("--tools-only")
+
+    def script():
+        assert "'free.py'" in (yield client.tool("grep", pattern="marker"))
+        yield client.replace("free.py", "marker", "other")
+
+    modes = {"claude": "--permission-mode=plan", "codex": "--sandbox=read-only", "gemini": "--approval-mode=plan"}
+    client.play(script, [modes[client.name]])
+    assert not changed(client)
