@@ -48,6 +48,7 @@ class Client:
             "OCBB_RG": rg,
             "OCBB_AST_GREP": locate.require(catalog.AST_GREP).path,
             "OCBB_OFFLINE": "1",
+            "OCBB_SERVICE": "0",
             "npm_config_offline": "true",
             # Whatever else the client might try to fetch ends at a closed port on this machine.
             "HTTPS_PROXY": _CLOSED_PORT,

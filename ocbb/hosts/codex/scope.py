@@ -19,7 +19,7 @@ from ocbb.install.slots import Slot
 # Codex gives a server only a few of its variables, and those that the entry names.
 _VARIABLES = (
     *("OCBB_AGENT_BROWSER", "OCBB_AST_GREP", "OCBB_BINARY_SOURCE", "OCBB_CACHE_DIR", "OCBB_DATA_DIR", "OCBB_LOG_DIR"),
-    *("OCBB_OFFLINE", "OCBB_RG", "OCBB_WATCH", "OPENCODE_CONFIG_DIR", "HTTPS_PROXY", "NO_PROXY"),
+    *("OCBB_OFFLINE", "OCBB_RG", "OCBB_SERVICE", "OCBB_WATCH", "OPENCODE_CONFIG_DIR", "HTTPS_PROXY", "NO_PROXY"),
     *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "XDG_STATE_HOME"),
 )
 _VARIABLE = re.compile(r"\{env:([^}]+)\}")
