@@ -14,7 +14,7 @@ from ocbb.process import Cancel
 
 # Named one by one, because OCBB_CACHE_DIR may point at a directory that holds other things too.
 # The programs in `bin` have `ocbb bin prune`, and the empty lock files may be in use.
-CACHES = ("gates", "npx", "plugin", "record", "staged", "watch")
+CACHES = ("gates", "npx", "plugin", "record", "staged")
 _ONLY_COPIES = {"memory": "The memory of past sessions is", "rewound": "The files that rewinds saved are"}
 
 
