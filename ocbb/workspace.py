@@ -1,7 +1,9 @@
 """The directory that the tools work in, and how paths are named relative to it."""
 
+import functools
 import os
 import re
+import sys
 import unicodedata
 
 from ocbb import invocation
@@ -17,15 +19,15 @@ class Workspace:
     """Turns the paths that callers give into real ones, and real ones into short names."""
 
     def __init__(self, directory: str) -> None:
-        self.root = os.path.realpath(directory if os.path.isabs(directory) else invocation.abspath(directory))
+        self.root = real_path(directory if os.path.isabs(directory) else invocation.abspath(directory))
 
     def absolute(self, path: str) -> str:
         """Make a caller's path absolute, with symlinks left as they are."""
         if "\0" in path:
             raise OcbbError("A path cannot hold a NUL character.")
-        joined = os.path.join(self.root, path)
+        joined = full_path(self.root, from_shell(path))
         if path.startswith(('"', "~", "$")) and not os.path.lexists(joined):
-            return os.path.join(self.root, expand_home(_unquote(path)))
+            return full_path(self.root, expand_home(_unquote(path)))
         return joined
 
     def spelled(self, path: str) -> str:
@@ -49,7 +51,7 @@ class Workspace:
             missing.append(name)
         for name in filter(None, reversed(missing)):
             try:
-                names = os.listdir(path) if contains(self.root, os.path.realpath(path)) else []
+                names = os.listdir(path) if contains(self.root, real_path(path)) else []
             except OSError:
                 return None
             twins = [name] if name in names else [other for other in names if _as_seen(other) == _as_seen(name)]
@@ -60,12 +62,12 @@ class Workspace:
 
     def resolve(self, path: str) -> str:
         """Return the real file behind a caller's path."""
-        return os.path.realpath(self.absolute(path))
+        return real_path(self.absolute(path))
 
     def entry(self, path: str) -> str:
         """Return the directory entry that a caller's path names: a symlink itself, not its target."""
         parent, name = os.path.split(self.absolute(path))
-        return self.resolve(path) if name in ("", ".", "..") else os.path.join(os.path.realpath(parent), name)
+        return self.resolve(path) if name in ("", ".", "..") else os.path.join(real_path(parent), name)
 
     def name(self, path: str) -> str:
         """Name a resolved path relative to the workspace ("" for itself), or in full if it is outside."""
@@ -75,6 +77,57 @@ class Workspace:
     def label(self, path: str) -> str:
         """Name a resolved path for a message."""
         return printable(self.name(path) or ".")
+
+
+def full_path(directory: str, name: str) -> str:
+    """Join a directory and a name with forward slashes, as git and ripgrep give them, into a path of this system."""
+    return os.path.join(directory, name.replace("/", os.sep))
+
+
+def from_shell(path: str) -> str:
+    """On Windows, turn the `/c/code` of Git Bash into `C:/code`."""
+    if sys.platform == "win32" and (drive := re.match(r"(?:/cygdrive)?/([A-Za-z])(?:/|$)", path)):
+        return f"{drive[1].upper()}:/{path[drive.end() :]}"
+    return path
+
+
+def real_path(path: str) -> str:
+    """Like `os.path.realpath`, with each name in the letter case that it has on disk.
+
+    Paths are compared as text, by permission rules too, so a file must have one path. Python sees to that on Windows.
+    """
+    real = os.path.realpath(path)
+    return as_on_disk(real) if sys.platform == "darwin" else real
+
+
+def as_on_disk(path: str) -> str:
+    """Spell the existing part of an absolute path as its directories list it. Links are not followed."""
+    parent, name = os.path.split(path)
+    return _entry_on_disk(as_on_disk(parent), name) if name else path
+
+
+def _entry_on_disk(directory: str, name: str) -> str:
+    """Return the path of a directory's entry, on a disk that may ignore letter case and how accents are composed."""
+    path = os.path.join(directory, name)
+    try:
+        info = os.stat(directory)
+        names = _listed(directory, info.st_ino, info.st_mtime_ns)
+        if name in names or not os.path.lexists(path):
+            return path
+        twins = (other for other in os.listdir(directory) if _caseless(other) == _caseless(name))
+        return os.path.join(directory, next(twins, name))
+    except OSError:
+        return path
+
+
+@functools.lru_cache(maxsize=256)
+def _listed(directory: str, *_stamp: int) -> frozenset[str]:
+    """List a directory. The stamp only keys the cache, so that a changed directory is listed again."""
+    return frozenset(os.listdir(directory))
+
+
+def _caseless(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
 
 
 def contains(directory: str, path: str) -> bool:

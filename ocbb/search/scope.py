@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ocbb.errors import OcbbError
 from ocbb.search import globs
 from ocbb.search.globs import Glob
-from ocbb.workspace import Workspace, expand_home, printable
+from ocbb.workspace import Workspace, expand_home, printable, real_path
 
 
 class Branch(NamedTuple):
@@ -123,7 +123,7 @@ def build(workspace: Workspace, paths: Sequence[str], patterns: Sequence[str], c
                 start, rest = _split(workspace, base, spelling)
                 check(start)
                 # The pattern as it is may be a file's name, brackets, braces and all.
-                literal = os.path.realpath(os.path.join(start, spelling if "/" not in spelling else rest))
+                literal = real_path(os.path.join(start, spelling if "/" not in spelling else rest))
                 if os.path.isfile(literal):
                     check(literal)
                     named.append(workspace.name(literal))
@@ -193,6 +193,6 @@ def _split(workspace: Workspace, base: str, pattern: str) -> tuple[str, str]:
         step = os.path.join(base, parts[0])
         if not os.path.isdir(step):
             break
-        base = os.path.realpath(step)
+        base = real_path(step)
         del parts[0]
     return base, "/".join([*parts, "**"] if parts and pattern.endswith("/") else parts)

@@ -21,6 +21,7 @@ from ocbb.policy.gates.state import RequestState
 from ocbb.policy.gates.work import Progress
 from ocbb.policy.gates.worktrees import Trees
 from ocbb.policy.shell import parser
+from ocbb.workspace import contains, full_path
 
 _MOST_TEST_FILES = 50
 _MOST_TESTS_NAMED = 5
@@ -40,7 +41,7 @@ def facts(project: Project, caller: Caller, state: RequestState, changed: Mappin
         notes += judgement.notes
     commands = {finding.command for finding in findings if finding.command}
     barred = frozenset(command for command in commands if command_rule(project, caller, command) == "deny")
-    names = [os.path.join(progress.snapshot.root, name) for progress in changed.values() for name in progress.changes]
+    names = [full_path(progress.snapshot.root, name) for progress in changed.values() for name in progress.changes]
     labels = [project.workspace.label(name) for name in sorted(names)]
     return Facts(labels, all_contents(changed), quality=findings, notes=notes, barred=barred)
 
@@ -57,7 +58,7 @@ def stash_hint(project: Project, state: RequestState, run: CheckRun, progress: P
     if len(progress.code) > _MOST_TEST_FILES or Request(state.request).is_about_check(run.check.runner):
         return None
     work = project.part(Trees).work(run.tree)
-    texts = {os.path.join(progress.snapshot.root, name): work.texts(progress, name) for name in progress.code}
+    texts = {full_path(progress.snapshot.root, name): work.texts(progress, name) for name in progress.code}
     old_lines = {line.strip() for before, _ in texts.values() for line in before.splitlines()}
     for error in run.errors:
         if error.file in texts:
@@ -111,7 +112,7 @@ def _tree_facts(
                 file_kinds.is_for_tests(name) or _only_rust_tests(*texts.get(name, ("", ""))) for name in code
             ),
             configures_runner=any(map(file_kinds.configures_runner, code)),
-            test_texts={os.path.join(root, name): pair for name, pair in texts.items()},
+            test_texts={full_path(root, name): pair for name, pair in texts.items()},
         )
     if any(run.code for run in runs):
         found = found._replace(can_stash=_can_stash(state, tree, progress))
@@ -119,9 +120,9 @@ def _tree_facts(
     present = [run for run in record if run.tree == tree and run.runs_tests and run.contents == found.contents]
     missed = _missed_tests(present, root, code)
     if code and (missed or not tested):
-        command = project_checks.for_files([os.path.join(root, name) for name in code], root, workspace.root)
+        command = project_checks.for_files([full_path(root, name) for name in code], root, workspace.root)
         names = missed or (usage.tests_of(root, code) if command else [])
-        related = [workspace.label(os.path.join(root, name)) for name in names[:_MOST_TESTS_NAMED]]
+        related = [workspace.label(full_path(root, name)) for name in names[:_MOST_TESTS_NAMED]]
         found = found._replace(own_check=command, related_tests=related, ran_other_tests=bool(missed))
     return found
 
@@ -137,7 +138,7 @@ def _missed_tests(runs: Sequence[CheckRun], root: str, code: Sequence[str]) -> l
     """Return the changed files' own tests, if the runs took in neither those nor any other test that uses the files."""
 
     def reach(names: Sequence[str]) -> bool:
-        return any(run.may_take_in(os.path.join(root, name)) for run in runs for name in names)
+        return any(run.may_take_in(full_path(root, name)) for run in runs for name in names)
 
     if not runs or not code or reach(code):
         return []
@@ -156,8 +157,8 @@ def _can_pass(run: CheckRun, progress: Progress) -> bool:
     A file that the request deleted counts as present, so that deleting a failing test does not clear its failure.
     """
     root = progress.snapshot.root
-    deleted = [os.path.join(root, name) for name, change in progress.changes.items() if not change.after]
+    deleted = [full_path(root, name) for name, change in progress.changes.items() if not change.after]
     return any(
-        os.path.exists(needed) or any(f"{path}/".startswith(f"{needed}/") for path in deleted)
+        os.path.exists(needed) or any(contains(needed, path) for path in deleted)
         for needed in run.check.needs or [root]
     )

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ocbb import dirs
+from ocbb.workspace import from_shell, real_path
 
 _NAME = re.compile(r"[\w./][\w./+-]*", re.ASCII)
 _SHELL_OWN = {"builtin", "command", "exec", "time"}
@@ -93,6 +94,6 @@ def finish(directory: str) -> list[Exit] | None:
             end = start + 4 + int(argument_count)
             if end >= len(fields):
                 break
-            exits.append(Exit(int(code), os.path.realpath(ran_in), tuple(fields[start + 3 : end])))
+            exits.append(Exit(int(code), real_path(from_shell(ran_in)), tuple(fields[start + 3 : end])))
             start = end
     return exits

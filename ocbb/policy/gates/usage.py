@@ -1,6 +1,7 @@
 """Finds the files that use what a request changed, by the names that they mention."""
 
 import os
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 
@@ -37,7 +38,7 @@ def tests_of(root: str, changed: Sequence[str]) -> list[str]:
     users = ComparedTree(root).mentioning(modules, ["*test*", "*spec*", "*Test*"])
     # Go's tests are in the package that they test, and need not name it.
     for folder in {os.path.dirname(name) for name in present if name.endswith(".go")}:
-        users += [os.path.join(folder, name) for name in sorted(os.listdir(os.path.join(root, folder)))]
+        users += [posixpath.join(folder, name) for name in sorted(os.listdir(os.path.join(root, folder)))]
     users.sort(key=lambda name: not any(module in os.path.basename(name) for module in modules))
     return list(dict.fromkeys(filter(file_kinds.holds_tests, [*present, *users])))
 
