@@ -7,10 +7,11 @@ import glob
 import itertools
 import os
 import re
+import sys
 from collections.abc import Mapping, Sequence
 
 from ocbb import git
-from ocbb.policy.guard import pushes
+from ocbb.policy.guard import pushes, windows
 from ocbb.policy.guard.deletions import Valuables, first_hit, valuables
 from ocbb.policy.guard.options import flags_of
 from ocbb.policy.shell import parser
@@ -46,9 +47,13 @@ def destruction(script: str, directory: str, workspace: str, environment: Mappin
 
     No refusal quotes the value of a variable, apart from the name of a disk or a branch.
     """
-    places = valuables(workspace, home)
+    places = valuables(workspace, home, environment)
+    in_windows_shell: list[Command] = []
+    if sys.platform == "win32":
+        environment = {"HOME": home, **environment}  # Git Bash and PowerShell both set it
+        in_windows_shell += windows.parse(script, directory, environment)
     commands = parser.parse(script, directory, environment, unroll=True)
-    if harm := _first_harm(commands, places):
+    if harm := _first_harm(commands, places) or _first_harm(in_windows_shell, places):
         return (
             f"{_REFUSED}it would {harm}. "
             "Do not do this another way. If the user wants it, ask them to run it themselves."

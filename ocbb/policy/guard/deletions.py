@@ -4,7 +4,9 @@ import fnmatch
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+import string
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ocbb import git
@@ -12,8 +14,10 @@ from ocbb.policy.shell.parser import located
 
 _SYSTEM = """/ /bin /boot /dev /etc /home /lib /lib64 /mnt /opt /root /sbin /srv /usr /usr/bin /usr/lib /usr/local
 /usr/share /var /var/lib /Applications /Library /System /Users /Volumes"""
+_WINDOWS_SYSTEM = "SYSTEMROOT PROGRAMFILES PROGRAMFILES(X86) PROGRAMDATA"  # the variables that name them
 _SYSTEM_FILES = "/etc/passwd /etc/shadow /etc/fstab /etc/sudoers"
-_IN_HOME = ".ssh .gnupg .aws .kube .config .local/share .password-store Documents Desktop Downloads Pictures Library"
+_IN_HOME = """.ssh .gnupg .aws .kube .config .local/share .password-store Documents Desktop Downloads Pictures Library
+AppData/Local AppData/Roaming OneDrive"""
 _HOME_FILES = ".bashrc .zshrc .profile .gitconfig .aws/credentials .ssh/authorized_keys .ssh/id_rsa .ssh/id_ed25519"
 _IN_GIT = "objects/pack refs/heads modules"
 _GIT_FILES = "HEAD packed-refs"
@@ -42,9 +46,9 @@ class Valuables(NamedTuple):
         return [*self.wide, *self.narrow]
 
 
-def valuables(workspace: str, home: str) -> Valuables:
+def valuables(workspace: str, home: str, environment: Mapping[str, str]) -> Valuables:
     """List the system's directories, the home with its keys and documents, and the project with its history."""
-    wide = [ProtectedPath(path, f"the system directory {path}") for path in _SYSTEM.split()]
+    wide = [ProtectedPath(path, f"the system directory {path}") for path in _system_directories(environment)]
     wide += [ProtectedPath(path, "the home directory") for path in (home, os.path.realpath(home))]
     top = git.top(workspace)
     history = os.path.join(top, ".git")
@@ -57,18 +61,30 @@ def valuables(workspace: str, home: str) -> Valuables:
     return Valuables(wide, [*narrow, *(file for file in files if os.path.exists(file.path))])
 
 
+def _system_directories(environment: Mapping[str, str]) -> list[str]:
+    if sys.platform != "win32":
+        return _SYSTEM.split()
+    named = [environment[name] for name in _WINDOWS_SYSTEM.split() if environment.get(name)]
+    return [*(f"{letter}:\\" for letter in string.ascii_uppercase), *named]
+
+
+def _parts(path: str) -> list[str]:
+    """Split a path into its names, in lower case on the systems whose disks usually ignore case."""
+    return (path if sys.platform == "linux" else path.lower()).replace(os.sep, "/").rstrip("/").split("/")
+
+
 def first_hit(
     operands: Sequence[str], directory: str | None, places: Sequence[ProtectedPath], *, recursive: bool
 ) -> str | None:
     """Name the first place that an operand stands for, empties or, with `recursive`, contains."""
     for operand in operands:
         for pattern in _patterns(operand, directory):
-            parts = pattern.rstrip("/").split("/")
+            parts = _parts(pattern)
             emptied = False
             while len(parts) > 1 and _EVERYTHING.fullmatch(parts[-1]):
                 parts, emptied = parts[:-1], True
             for place in places:
-                own = place.path.rstrip("/").split("/")
+                own = _parts(place.path)
                 if len(parts) > len(own) or not all(map(_matches, own, parts)):
                     continue
                 # Without recursion, only the files that are directly in a directory go.

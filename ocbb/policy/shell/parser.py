@@ -16,6 +16,7 @@ from ocbb.core.context import Project
 from ocbb.core.events import ToolCall
 from ocbb.policy.shell import loops, wrappers
 from ocbb.policy.shell.loops import source_text
+from ocbb.workspace import from_shell
 
 # The environment variables whose values the parser is given.
 INHERITED = ("HOME", "EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "KUBE_EDITOR")
@@ -80,7 +81,7 @@ def located(path: str, directory: str | None) -> str | None:
     """Return a word as an absolute path, if that can be known."""
     if not is_known(path) or not (directory or os.path.isabs(path)):
         return None
-    return re.sub("^//", "/", os.path.normpath(os.path.join(directory or "", path)))
+    return re.sub("^//", "/", os.path.normpath(os.path.join(directory or "", from_shell(path))))
 
 
 def parse(script: str, directory: str, variables: Mapping[str, str], *, unroll: bool = False) -> list[Command]:
@@ -267,9 +268,10 @@ class _Shell:
             case "command_name" | "concatenation":
                 return "".join(self._word(part, first=index == 0) for index, part in enumerate(node.children))
             case "word":
+                unescaped = re.sub(r"\\(.)", r"\1", text)
                 if first and (text == "~" or text.startswith("~/")):
-                    text = self._variables.get("HOME", "$HOME") + text[1:]
-                return re.sub(r"\\(.)", r"\1", text)
+                    return self._variables.get("HOME", "$HOME") + unescaped[1:]
+                return unescaped
             case "raw_string" | "ansi_c_string":
                 return text.removeprefix("$")[1:-1]
             case "string":
