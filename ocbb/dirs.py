@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 import platformdirs
 
@@ -55,7 +56,26 @@ def write_private(path: str, data: bytes) -> None:
     staged = f"{path}.{os.urandom(8).hex()}"
     with open(staged, "wb", opener=private_opener) as file:
         file.write(data)
-    os.replace(staged, path)
+    once_closed(os.replace, staged, path)
+
+
+def may_be_open(error: BaseException) -> bool:
+    """Whether an error may come from Windows's refusal to rename or replace a file that some program has open."""
+    return sys.platform == "win32" and isinstance(error, PermissionError)
+
+
+def once_closed(rename: Callable[[str, str], None], source: str, target: str) -> None:
+    """Rename a file. On Windows, try for half a second, since a reader or a virus scanner often has it open briefly."""
+    try:
+        rename(source, target)
+    except OSError as error:
+        if not may_be_open(error):
+            raise
+        import tenacity
+
+        wait, stop = tenacity.wait_fixed(0.05), tenacity.stop_after_attempt(10)
+        retrying = tenacity.Retrying(retry=tenacity.retry_if_exception(may_be_open), wait=wait, stop=stop, reraise=True)
+        retrying(rename, source, target)
 
 
 def xdg_config() -> str:

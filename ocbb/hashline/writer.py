@@ -3,8 +3,6 @@
 import errno
 import functools
 import os
-import shutil
-import stat
 import sys
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
@@ -12,7 +10,7 @@ from typing import NamedTuple
 
 from ocbb import dirs, process
 from ocbb.errors import OcbbError, explain
-from ocbb.hashline import leftovers, locks, overwrite
+from ocbb.hashline import leftovers, locks, metadata, overwrite
 from ocbb.hashline.document import Document
 from ocbb.hashline.splice import Revision
 from ocbb.workspace import STAGED
@@ -102,8 +100,8 @@ def _commit(changes: Sequence[Change]) -> None:
             if change.delete or change.target:
                 destination = change.target or _temporary_name(change.entry)
                 _verify(change._replace(revision=change.revision if change.delete else None))
-                os.rename(change.entry, destination)
-                undo.append(functools.partial(os.rename, destination, change.entry))
+                dirs.once_closed(os.rename, change.entry, destination)
+                undo.append(functools.partial(dirs.once_closed, os.rename, destination, change.entry))
                 if change.delete:
                     deleted.append(destination)
     except BaseException as error:
@@ -111,7 +109,8 @@ def _commit(changes: Sequence[Change]) -> None:
             leftovers.remove(leftover)
         _roll_back(undo, error)
         if isinstance(error, OSError):
-            raise OcbbError(f"Could not write {change.entry}: {error.strerror}.") from error
+            advice = " If another program has it open, close that." if dirs.may_be_open(error) else ""
+            raise OcbbError(f"Could not write {change.entry}: {error.strerror}.{advice}") from error
         raise
     for path in deleted:
         leftovers.remove(path)
@@ -193,7 +192,7 @@ def _stage(path: str, data: bytes) -> str | None:
             file.write(data)
             file.flush()
             if info:
-                _copy_metadata(path, staged, info)
+                metadata.copy(path, staged, info)
             os.fsync(file.fileno())
     except BaseException as error:
         leftovers.remove(staged)
@@ -203,23 +202,15 @@ def _stage(path: str, data: bytes) -> str | None:
     return staged
 
 
-def _copy_metadata(path: str, staged: str, info: os.stat_result) -> None:
-    made = os.stat(staged)
-    if sys.platform != "win32" and (made.st_uid, made.st_gid) != (info.st_uid, info.st_gid):
-        os.chown(staged, info.st_uid, info.st_gid)
-    shutil.copystat(path, staged)  # for extended attributes and ACLs
-    os.chmod(staged, stat.S_IMODE(info.st_mode))
-    os.utime(staged)
-
-
 def _swap(path: str, data: bytes, staged: str | None) -> None:
     """Rename the staged file over the real one, or else overwrite the real one in place."""
     if staged:
         try:
-            os.replace(staged, path)
+            dirs.once_closed(os.replace, staged, path)
             return
         except OSError as error:
-            if error.errno != errno.EBUSY:  # a file that is a mount point, as in `docker run -v file:file`
+            # A mount point cannot be replaced, as in `docker run -v file:file`. On Windows, nor can an open file.
+            if error.errno != errno.EBUSY and not (dirs.may_be_open(error) and os.path.lexists(path)):
                 raise
             leftovers.remove(staged)
     command = [sys.executable, "-I", "-S", overwrite.__file__, path]
@@ -231,7 +222,8 @@ def _swap(path: str, data: bytes, staged: str | None) -> None:
         child.stdin.close()
         child.wait()
     if child.returncode:
-        raise OSError(errno.EIO, os.fsdecode(complaint).strip())
+        reason = os.fsdecode(complaint).strip()
+        raise OSError(errno.EACCES if reason == os.strerror(errno.EACCES) else errno.EIO, reason)
 
 
 def _make_parents(path: str, undo: list[Callable[[], object]]) -> None:
@@ -245,6 +237,8 @@ def _temporary_name(path: str) -> str:
 
     It is the same each time for one lock holder, so the next edit clears what a killed one left.
     """
-    machine = "" if sys.platform == "win32" else os.uname().nodename
+    machine = ""
+    if sys.platform != "win32":
+        machine = os.uname().nodename
     owner = blake2b(os.fsencode(f"{machine}\0{dirs.cache()}\0{path}"), digest_size=6).hexdigest()
     return os.path.join(os.path.dirname(path), STAGED.replace("*", owner))

@@ -36,6 +36,14 @@ def spawn(
         cwd = os.path.join(invocation.cwd(), cwd or "")
         env = invocation.environ() if env is None else env
     try:
+        if sys.platform == "win32":
+            from ocbb.process import windows
+
+            command = windows.command(argv, cwd)
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP if own_session else 0
+            return subprocess.Popen(
+                command, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, creationflags=flags
+            )
         return subprocess.Popen(
             argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=own_session
         )
@@ -46,7 +54,9 @@ def spawn(
 def replace_with(argv: Sequence[str], env: Mapping[str, str]) -> NoReturn:
     """Hand this process's input, output and exit code over to another program."""
     if sys.platform == "win32":  # where exec starts a new process, and the caller would see this one end
-        sys.exit(subprocess.call(argv, env=env))
+        from ocbb.process import windows
+
+        sys.exit(subprocess.call(windows.command(argv, None), env=env))
     os.execve(argv[0], list(argv), env)
 
 

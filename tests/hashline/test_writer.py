@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -176,3 +177,14 @@ def test_a_kill_mid_write_leaves_the_file_whole(box, linked):
         assert time.monotonic() < deadline
     box.edit("a", APPEND)
     assert len(os.listdir(box.root)) == 1 + linked
+
+
+@pytest.mark.skipif(sys.platform != "darwin", reason="these are macOS's programs")
+def test_an_edit_keeps_extended_attributes_and_the_access_list_on_macos(box):
+    path = str(box.write("a.txt", "old\n"))
+    subprocess.run(["xattr", "-w", "org.example.note", "kept", path], check=True)
+    subprocess.run(["chmod", "+a", "everyone deny execute", path], check=True)
+    box.edit("a.txt", {"pos": box.read("a.txt")[1], "lines": "new"})
+    listed = subprocess.check_output(["/bin/ls", "-le@", path], text=True)
+    assert "org.example.note" in listed
+    assert "everyone deny execute" in listed

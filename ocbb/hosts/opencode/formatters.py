@@ -147,7 +147,7 @@ def _builtin_command(host: Host, name: str) -> list[str] | None:
         return None
     program, *arguments = builtin.command.split()
     local = [os.path.join(folder, _LOCAL_PROGRAMS[name], program) for folder in folders if name in _LOCAL_PROGRAMS]
-    found = next(filter(os.path.isfile, local), None) or next(process.installed(program), None)
+    found = next(filter(None, map(process.executable, local)), None) or next(process.installed(program), None)
     # The project asks for these, and the host would fetch them. Trying the bare name reports their absence.
     return [found or program, *arguments, "$FILE"] if found or local else None
 
