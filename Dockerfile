@@ -15,7 +15,7 @@ RUN python3 -m venv /opt/ocbb \
 FROM ${BASE}
 COPY --from=build /opt/ocbb /opt/ocbb
 # HOME must be writable by whichever user the container is run as.
-ENV PATH=/opt/ocbb/bin:$PATH OCBB_OFFLINE=1 HOME=/tmp
+ENV PATH=/opt/ocbb/bin:$PATH OCBB_OFFLINE=1 OCBB_SERVICE=0 HOME=/tmp
 USER 1000:1000
 WORKDIR /work
 ENTRYPOINT ["ocbb"]

@@ -1,3 +1,3 @@
-from ocbb.cli.main import main
+from ocbb.launch import main
 
 main()

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from ocbb.binaries import catalog, locate
+from tests.support import services
 from tests.support.opencode import wait_for
 from tests.support.tools import Box, git
 
@@ -32,7 +33,7 @@ def real_environment():
 
 @pytest.fixture(autouse=True)
 def home(binaries, tmp_path_factory, monkeypatch):
-    """Each test has its own home, cache and log, the real binaries, and no way to download."""
+    """Each test has its own home, cache and log, the real binaries, no way to download, and no shared service."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
         if name.upper().startswith(("XDG_", "OCBB_", "OPENCODE_", "NPM_CONFIG_", "GIT_CONFIG", *_SERVICES)):
@@ -40,9 +41,17 @@ def home(binaries, tmp_path_factory, monkeypatch):
     places = {"HOME": home, "OCBB_CACHE_DIR": home / "cache", "OCBB_LOG_DIR": home / "logs"}
     if sys.platform == "win32":  # where the system, and not HOME, says where the usual directories are
         places |= {"USERPROFILE": home, "APPDATA": home / "AppData", "OCBB_DATA_DIR": home / "data"}
-    for name, value in {**binaries, **places, "OCBB_OFFLINE": "1"}.items():
+    for name, value in {**binaries, **places, "OCBB_OFFLINE": "1", "OCBB_SERVICE": "0"}.items():
         monkeypatch.setenv(name, str(value))
     return home
+
+
+@pytest.fixture
+def shared_service(home, monkeypatch):
+    """Lets the test's processes start shared services, and stops those afterwards."""
+    monkeypatch.delenv("OCBB_SERVICE")
+    yield
+    services.stop_all(home)
 
 
 @pytest.fixture

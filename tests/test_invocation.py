@@ -87,18 +87,6 @@ def test_two_callers_at_once_each_get_their_own(callers, tmp_path, monkeypatch):
         assert set((home / "runs").read_text().splitlines()) == {f"{name} {home}"}
 
 
-def test_callers_in_one_workspace_share_a_project_only_if_their_environments_are_equal(callers, box):
-    first, second = callers.values()
-    with contextlib.closing(Service(str(box.root), "test")) as service:
-        projects = []
-        for caller in (first, second, invocation.of(str(box.root), first.environ, 1)):
-            with invocation.acting_for(caller):
-                projects.append(service.project)
-        assert [project.config.disabled_mcps[0] for project in projects] == ["first", "second", "first"]
-        assert projects[0] is projects[2]
-        assert service.project.config.disabled_mcps == ()
-
-
 def test_a_tool_runs_for_the_caller_in_its_context(callers, box):
     for name, caller in callers.items():
         assert f"home of {name}" in grep(box.project, caller, path="~/note.txt")

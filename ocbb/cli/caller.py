@@ -9,7 +9,7 @@ import contextvars
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ocbb import invocation
+from ocbb import invocation, piped_input
 from ocbb.core.context import Project
 from ocbb.process import Cancel
 
@@ -26,6 +26,13 @@ class OwnProcessRequired(BaseException):
     """Ends a relayed command, so that it starts over in its caller's process. No handler of errors may catch it."""
 
 
+class Replaced(BaseException):
+    """Ends a relayed command, so that its caller's process becomes another program."""
+
+    def __init__(self, argv: list[str]) -> None:
+        self.argv = argv
+
+
 relayed: contextvars.ContextVar[Relayed | None] = contextvars.ContextVar("relayed command", default=None)
 
 
@@ -40,6 +47,25 @@ def cancel() -> Cancel:
     """Return a Cancel for the command. In the service, it is set when the caller goes away."""
     command = relayed.get()
     return command.cancel if command else Cancel()
+
+
+def examine_input() -> piped_input.Input:
+    """Find out what the caller's standard input is, without consuming any of it."""
+    command = relayed.get()
+    return piped_input.Input[str(command.ask("kind of input"))] if command else piped_input.examine()
+
+
+def hand_over_if_relayed(argv: list[str]) -> None:
+    """End a relayed command by having the thin client become this program, which then has the caller's own streams."""
+    if relayed.get():
+        raise Replaced(argv)
+
+
+def link_to_service(opened: Project) -> None:
+    """Let a command that runs in its caller's process use the service's language servers."""
+    from ocbb.serve.shared import link
+
+    opened.link = link.to_service(opened)
 
 
 def require_own_process() -> None:

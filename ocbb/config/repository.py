@@ -44,6 +44,7 @@ _ALLOWANCES = {
     "short_descriptions": _OFF,
     "code_search_for_all": _OFF,
     "index": _OFF,
+    "service": _OFF,
     "tools.*": _OFF,
     "agents.*.reasoningEffort": _ANY,
     "agents.*.temperature": _ANY,

@@ -136,6 +136,9 @@ class Config(Section, frozen=True):
         False
     )
     index: Annotated[bool, Meta(description="Keep a search index in the worker and the MCP server")] = True
+    service: Annotated[bool, Meta(description="Share the index and language servers between sessions and shells")] = (
+        True
+    )
     tools: Families = field(default_factory=Families)
     agents: dict[str, AgentSettings] = {}
     model_fallback: Annotated[bool, Meta(description="Use another model when one is missing or failing")] = False

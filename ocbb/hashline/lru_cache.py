@@ -34,3 +34,9 @@ class LruCache(Generic[T]):
             while self._free < 0:
                 _, (_, dropped_size) = self._entries.popitem(last=False)
                 self._free += dropped_size
+
+    def take_all(self) -> list[tuple[Hashable, T]]:
+        """Empty the cache, and return its keys and values."""
+        with self._lock:
+            entries, self._entries, self._free = self._entries, OrderedDict(), self._capacity
+        return [(key, value) for key, (value, _) in entries.items()]

@@ -25,6 +25,10 @@ def using(style: Style) -> Iterator[None]:
         _current.reset(token)
 
 
+def current() -> Style:
+    return _current.get()
+
+
 def prefix(anchor: str) -> str:
     """Return what stands before the bar in the row of a `LINE#ID` anchor."""
     style = _current.get()

@@ -1,16 +1,18 @@
-"""What both long-lived servers share: the projects with their indexes, and one boundary for errors."""
+"""What both long-lived servers share: the project with its index or its link to the shared service,
+and one boundary for errors.
+"""
 
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from ocbb import invocation, log
 from ocbb.core.context import Project
 from ocbb.errors import OcbbError, explain
 from ocbb.process import Cancel
-from ocbb.search.index.index import Index
+from ocbb.serve.shared import link
 
 T = TypeVar("T")
 _GRACE_SECONDS = 10
@@ -26,26 +28,12 @@ class Service:
     """Runs the calls for one workspace, and keeps what lasts between them."""
 
     def __init__(self, directory: str, kind: str, *, tools_only: bool = False) -> None:
-        self._directory = directory
-        self._tools_only = tools_only
-        self._projects: dict[Hashable, Project] = {}
-        self._opening = threading.Lock()
+        self.project = Project(directory, tools_only=tools_only)
+        link.attach(self.project)
         self._running: set[Cancel] = set()
         self._idle = threading.Condition()
         # The log's library takes longer to load than the first answer may.
         invocation.Timer(0.05, _announce, [kind, self.project]).start()
-
-    @property
-    def project(self) -> Project:
-        """The project of the current caller. Each environment has its own config, index and language servers."""
-        key = invocation.environment_key()
-        with self._opening:
-            if key not in self._projects:
-                project = Project(self._directory, tools_only=self._tools_only)
-                if project.config.index:
-                    project.index = Index(project.workspace.root)
-                self._projects[key] = project
-            return self._projects[key]
 
     def attempt(self, name: str, cancel: Cancel, work: Callable[[], T]) -> T | CallFailure:
         """Do one call's work. Whatever goes wrong comes back as a message for the caller."""
@@ -69,10 +57,7 @@ class Service:
             self._idle.wait_for(lambda: not self._running, _GRACE_SECONDS)
         for close in closers:
             close()
-        with self._opening:
-            projects = list(self._projects.values())
-        for project in projects:
-            project.close()
+        self.project.close()
 
     @contextlib.contextmanager
     def _tracked(self, cancel: Cancel) -> Iterator[None]:

@@ -54,6 +54,7 @@ class Host:
             "OCBB_RG": rg,
             "OCBB_AST_GREP": locate.require(catalog.AST_GREP).path,
             "OCBB_OFFLINE": "1",
+            "OCBB_SERVICE": "0",
             "npm_config_offline": "true",
             "OPENCODE_PASSWORD": "test",
             # Whatever else the host might try to fetch ends at a closed port on this machine.

@@ -140,6 +140,12 @@ def _restart() -> click.Command:
     return command
 
 
+def _service() -> click.Command:
+    from ocbb.cli.commands.service import command
+
+    return command
+
+
 def _status() -> click.Command:
     from ocbb.cli.commands.status import command
 
@@ -220,6 +226,7 @@ COMMAND_GROUPS: dict[str, dict[str, Loader]] = {
     },
     "Check and repair": {
         "status": _status,
+        "service": _service,
         "doctor": _doctor,
         "mcp-status": _mcp_status,
         "verified": _verified,

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from ocbb import piped_input
 from ocbb.cli import caller, output
 from ocbb.cli.commands.tool import command_for
 from ocbb.core.context import Context
@@ -35,19 +34,23 @@ def _search_piped_input(values: dict[str, Any], context: Context, as_json: bool)
     if "-" not in arguments.paths:
         if arguments.paths or arguments.files or "/dev/stdin" in arguments.file:
             return values
-        found = piped_input.examine()
+        found = caller.examine_input()
         if found in _NOTES:
             output.text(_NOTES[found], sys.stderr)
         if found is not Input.PIPED:
             return values
     if as_json:
         raise OcbbError("--json is for files, and input is piped in. Leave it out, or give a path such as `.`.")
-    caller.require_own_process()
     from ocbb.tools.shell_grep import stream
 
-    code = stream.search(arguments, context)
+    argv = stream.command(arguments, context)
     hints = (grep.advice(Query(pattern, literal=arguments.literal)) for pattern in grep.listed(arguments.pattern))
-    if code == 1 and not arguments.quiet and (hint := next(filter(None, hints), "")):
+    hint = "" if arguments.quiet else next(filter(None, hints), "")
+    if hint:
+        caller.require_own_process()  # which outlasts ripgrep, and so can print it
+    caller.hand_over_if_relayed(argv)
+    code = stream.search(argv)
+    if code == 1 and hint:
         output.text(f"No matches.{hint}", sys.stderr)
     sys.exit(code)
 

@@ -12,14 +12,17 @@ from ocbb.cli import options
 @click.option("--project", is_flag=True, help="Only this directory's project.")
 @options.as_json
 def command(project: bool, as_json: bool) -> None:
-    """Show what is installed, globally and in this project, and the servers of `ocbb up`."""
+    """Show what is installed, globally and in this project, the shared services, and the servers of `ocbb up`."""
     from ocbb.cli import outcomes, output
+    from ocbb.cli.commands.service import describe
     from ocbb.hosts.opencode.doctor import overview
     from ocbb.hosts.opencode.install import plugin
     from ocbb.install import api
+    from ocbb.serve.shared import control
 
     scopes = plugin.scopes(os.getcwd())
     found = overview.fields(scopes[-1:] if project else scopes)
+    found["services"] = control.running()
     if as_json:
         output.json(found)
     else:
@@ -28,6 +31,7 @@ def command(project: bool, as_json: bool) -> None:
             outcomes.entries([api.Installed(**entry) for entry in scope["entries"]], "  ")
             for line in scope["problems"] or ([] if scope["entries"] else ["nothing installed"]):
                 output.text(f"  {line}")
+        output.text("\n  ".join(["Shared services:", *(list(map(describe, found["services"])) or ["none running"])]))
         output.text("Servers:")
         outcomes.table(
             [["" if cell is None else str(cell) for cell in server.values()] for server in found["servers"]], "  "

@@ -103,6 +103,8 @@ def command_for(tool: AnyTool, words: str, prepare: Prepare | None = None) -> cl
             if not isinstance(values, dict):
                 raise OcbbError("--input takes one JSON object, holding the tool's arguments.")
             with caller.project() as project, wording.for_shell() if given is None else contextlib.nullcontext():
+                if tool.name == "lsp_rename":
+                    caller.link_to_service(project)
                 context = Context(project, Shell(project.workspace, write_outside=allow_outside), caller.cancel())
                 values |= usage.values(tool, options, tool_command.order)
                 if given is None:

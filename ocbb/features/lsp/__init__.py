@@ -1,14 +1,18 @@
 """The language server feature: diagnostics, navigation and renaming, and new errors in the reply to an edit."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta
 
+from ocbb.core import sharing
 from ocbb.core.context import Context, Project, Result
 from ocbb.core.events import Listener, ListenerSpec
 from ocbb.core.feature import Feature
 from ocbb.core.host import HostApi
 from ocbb.core.tool import Arguments, Count, Tool
+
+A = TypeVar("A")
 
 
 class DiagnosticsArguments(Arguments, frozen=True, rename="camel"):
@@ -42,34 +46,42 @@ class SymbolsArguments(Arguments, frozen=True, rename="camel"):
     offset: Count = 0
 
 
+def _with_servers(run: Callable[[A, Context], Result], arguments: A, context: Context) -> Result:
+    """Run a tool where the project's language servers are."""
+    from ocbb.features.lsp.servers import ServerPool
+
+    context.project.part(ServerPool)  # from now on, this process adds new errors to the replies of its edits
+    return sharing.run(run, arguments, context, "language servers")
+
+
 def _lsp_diagnostics(arguments: DiagnosticsArguments, context: Context) -> Result:
     from ocbb.features.lsp.tools.diagnostics import run
 
-    return run(arguments, context)
+    return _with_servers(run, arguments, context)
 
 
 def _lsp_goto_definition(arguments: PlaceArguments, context: Context) -> Result:
     from ocbb.features.lsp.tools.navigation import definition
 
-    return definition(arguments, context)
+    return _with_servers(definition, arguments, context)
 
 
 def _lsp_find_references(arguments: ReferencesArguments, context: Context) -> Result:
     from ocbb.features.lsp.tools.navigation import references
 
-    return references(arguments, context)
+    return _with_servers(references, arguments, context)
 
 
 def _lsp_symbols(arguments: SymbolsArguments, context: Context) -> Result:
     from ocbb.features.lsp.tools.symbols import run
 
-    return run(arguments, context)
+    return _with_servers(run, arguments, context)
 
 
 def _lsp_prepare_rename(arguments: PlaceArguments, context: Context) -> Result:
     from ocbb.features.lsp.tools.rename import prepare
 
-    return prepare(arguments, context)
+    return _with_servers(prepare, arguments, context)
 
 
 def _lsp_rename(arguments: RenameArguments, context: Context) -> Result:

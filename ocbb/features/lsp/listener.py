@@ -8,7 +8,7 @@ from ocbb.core.context import Project
 from ocbb.core.events import Ending, Listener, ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi
 from ocbb.errors import OcbbError
-from ocbb.features.lsp.servers import ServerPool
+from ocbb.features.lsp.servers import ServerPool, any_running
 from ocbb.hashline import document as documents
 from ocbb.process import Cancel
 from ocbb.workspace import contains
@@ -27,7 +27,7 @@ class NewErrorsListener(Listener):
 
     def before_tool(self, call: ToolCall) -> None:
         servers = self.project.part(ServerPool)
-        if call.may_write and servers.any_running:
+        if call.may_write and any_running(self.project):
             earlier: dict[str, bytes | None] = {}
             for path in self._paths(call):
                 with contextlib.suppress(OcbbError):
@@ -47,7 +47,7 @@ class NewErrorsListener(Listener):
         from ocbb.features.lsp import post_edit
 
         trusted = trust.for_agent(self.project, call.caller)
-        report = post_edit.report(self.project, earlier, Cancel(), known.__contains__, trusted=trusted)
+        report = post_edit.report(self.project, earlier, Cancel(), known, trusted=trusted)
         return "\n".join(report.lines) or None
 
     def idle(self, caller: Caller, ending: Ending) -> None:

@@ -1,13 +1,13 @@
 """Reports the errors that an edit introduced. The edit is already written, so nothing here may make it fail."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from ocbb import log
-from ocbb.core import trust
+from ocbb.core import sharing, trust
 from ocbb.core.context import Context, Project, Result
-from ocbb.errors import OcbbError, plural
+from ocbb.errors import CancelledError, OcbbError, plural
 from ocbb.features.lsp import regressions
 from ocbb.features.lsp.connection import Deadline, DeadlineError
 from ocbb.features.lsp.servers import ServerPool
@@ -26,6 +26,12 @@ class PostEditReport(NamedTuple):
     errors: list[dict[str, Any]] | None  # None if nothing was checked
 
 
+class _Question(NamedTuple):
+    earlier: regressions.Earlier
+    readable: Container[str] | None
+    trusted: bool
+
+
 def added_to(result: Result, context: Context, changes: Sequence[Change]) -> Result:
     """Return the edit's result with a report of new errors appended."""
     # A moved file is compared with its old contents at its new place, so that its old errors stay old.
@@ -33,16 +39,25 @@ def added_to(result: Result, context: Context, changes: Sequence[Change]) -> Res
         change.final_path: None if change.create else change.writes.before.data for change in changes if change.writes
     }
     # The edit itself took the right to read these files.
-    found = report(context.project, earlier, context.cancel, lambda _: True, trusted=trust.for_call(context))
+    found = report(context.project, earlier, context.cancel, None, trusted=trust.for_call(context))
     data = result.data if found.errors is None else {**result.data, "new_errors": found.errors}
     return result._replace(text="\n".join([result.text, *found.lines]), data=data)
 
 
 def report(
-    project: Project, earlier: regressions.Earlier, cancel: Cancel, readable: Callable[[str], bool], *, trusted: bool
+    project: Project, earlier: regressions.Earlier, cancel: Cancel, readable: Container[str] | None, *, trusted: bool
 ) -> PostEditReport:
-    """Ask the running servers for the files' new errors. Only errors in `readable` files are quoted."""
-    servers, deadline = project.part(ServerPool), Deadline.start(cancel, SECONDS)
+    """Ask the running servers for the files' new errors. If `readable` is given, only those files are quoted."""
+    question = _Question(earlier, readable, trusted)
+    try:
+        return sharing.run(_report, question, sharing.unattended(project, cancel), "running language servers")
+    except CancelledError:
+        return PostEditReport([], None)
+
+
+def _report(question: _Question, context: Context) -> PostEditReport:
+    project, (earlier, readable, trusted) = context.project, question
+    servers, deadline = project.part(ServerPool), Deadline.start(context.cancel, SECONDS)
     items: list[ListedPlace] = []
     checked, failed, partial = [], [], False
     for assignment in servers.assign(earlier, trusted=trusted):
@@ -62,7 +77,8 @@ def report(
                 checked.append(assignment.server.name)
             partial |= bool(assignment.launch.server.caveat)
     items.sort(key=lambda item: item[:3])
-    lines, errors = listing.render(project, [item for item in items if readable(item.path)][:_SHOWN], _MAX_BYTES)
+    quoted = [item for item in items if readable is None or item.path in readable]
+    lines, errors = listing.render(project, quoted[:_SHOWN], _MAX_BYTES)
     names = ", ".join(dict.fromkeys(checked))
     if items:
         lines.insert(0, f"{plural(len(items), 'new error')} ({names}):")

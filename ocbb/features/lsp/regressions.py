@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
+from ocbb.core import sharing
+from ocbb.core.context import Context, Project
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.features.lsp import problems
 from ocbb.features.lsp.client import LspClient
@@ -26,6 +28,18 @@ _WORD = re.compile(r"\w+")
 class Comparison(NamedTuple):
     errors: list[Problem]
     sources: dict[str, SourceText]  # the files that were checked, as they are now
+
+
+def in_project(project: Project, earlier: Earlier, cancel: Cancel, *, seconds: float, trusted: bool) -> list[Problem]:
+    """Like `new_errors`, with the project's servers, which may be those of the shared service."""
+    return sharing.run(
+        _new_errors, (earlier, seconds, trusted), sharing.unattended(project, cancel), "language servers"
+    )
+
+
+def _new_errors(question: tuple[Earlier, float, bool], context: Context) -> list[Problem]:
+    earlier, seconds, trusted = question
+    return new_errors(context.project.part(ServerPool), earlier, context.cancel, seconds=seconds, trusted=trusted)
 
 
 def new_errors(

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ocbb import invocation
+from ocbb.core import sharing
 from ocbb.core.context import AfterWriteHook, Context, Project, Result
 from ocbb.errors import OcbbError
 
@@ -35,6 +36,15 @@ class Assignment(NamedTuple):
     paths: list[str]
 
 
+def any_running(project: Project) -> bool:
+    """Whether the project has a running server, here or in the shared service."""
+    return sharing.run(_any_running, None, sharing.unattended(project), "running language servers")
+
+
+def _any_running(_: None, context: Context) -> bool:
+    return bool(context.project.part(ServerPool).running)
+
+
 class ServerPool(AfterWriteHook):
     """The pool of a project's running servers, one for each `Launch.key`."""
 
@@ -53,12 +63,13 @@ class ServerPool(AfterWriteHook):
         return table.configured(self._project.config)
 
     @property
-    def any_running(self) -> bool:
-        return bool(self._clients)
+    def running(self) -> list[str]:
+        """The names of the servers that run in this process."""
+        return [client.name for client in list(self._clients.values())]
 
     def after_write(self, result: Result, context: Context, changes: "Sequence[Change]") -> Result:
         """Add an edit's new errors to its reply. Only running servers are asked, so no edit waits for one to start."""
-        if not self.any_running:
+        if not any_running(self._project):
             return result
         from ocbb.features.lsp import post_edit
 

@@ -30,23 +30,63 @@ _HOSTS_ENV_RULE = Rule("read", "*.env.*", "ask")
 
 
 class _Withheld:
-    """A test for withheld file names that compares equal to any other with the same `basis`.
+    """The test for the file names that one call's searches must leave out. It can be pickled, for the shared service.
 
-    The index then need not ask about every file of the tree on each call, in order to name the withheld ones.
+    It compares equal to any other with the same `basis`. The index then need not ask about every file of the tree on
+    each call, in order to name the withheld ones.
     """
 
-    def __init__(self, test: Callable[[str], bool], basis: Hashable) -> None:
-        self._test = test
+    def __init__(
+        self, host: Host, rules: Sequence[Rule], links: Links, special: Sequence[Rule], general: str, basis: Hashable
+    ) -> None:
+        """`special` are the read rules that follow the last one for `*`, whose effect is `general`."""
+        self._host = host
+        self._rules = rules
+        self._links = links
+        self._special = special
+        self._general = general
         self._basis = basis
+        self._denied: dict[str, bool] = {}
 
     def __call__(self, name: str) -> bool:
-        return self._test(name)
+        host = self._host
+        if self._links and self._links.stricter("read", os.path.join(host.directory, name), host.resource):
+            return True
+        resource = self._prefix + name
+        if os.path.isabs(name):
+            resource = host.resource(name)
+            if not host.inside(name) and self._denied_outside(os.path.dirname(name)):
+                return True
+        resource = resource.replace("\\", "/")
+        if self._special and self._any_special.fullmatch(resource):
+            return _effect(self._tests, resource, self._general) != "allow"
+        return self._general != "allow" or is_secret(resource)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Withheld) and self._basis == other._basis
 
     def __hash__(self) -> int:
         return hash(self._basis)
+
+    @functools.cached_property
+    def _prefix(self) -> str:
+        own = self._host.resource(self._host.directory)
+        return "" if own == "." else f"{own}/"
+
+    @functools.cached_property
+    def _tests(self) -> list[tuple[re.Pattern[str], str]]:
+        return [(wildcard(rule.pattern), rule.effect) for rule in reversed(self._special)]
+
+    @functools.cached_property
+    def _any_special(self) -> re.Pattern[str]:
+        return re.compile("|".join(test.pattern for test, _ in self._tests), re.DOTALL)
+
+    def _denied_outside(self, directory: str) -> bool:
+        if directory not in self._denied:
+            patterns = self._links.resources("external_directory", directory, _everything_in)
+            rules = (deciding(self._rules, "external_directory", pattern) for pattern in patterns)
+            self._denied[directory] = any(rule.effect == "deny" for rule in rules)
+        return self._denied[directory]
 
 
 def subject_of(arguments: object) -> str:
@@ -69,7 +109,6 @@ class HostAccess:
         self._relay = relay
         self._reached: list[str] = []
         self._given: list[str] = []
-        self._denied: dict[str, bool] = {}
 
     def use(self, tool: AnyTool, arguments: object) -> None:
         """Ask for the permission that bears the tool's name, and for that of the host's tool for the same job.
@@ -134,33 +173,8 @@ class HostAccess:
         if general == "ask":
             self._ask("read", ["*"], ["*"], {})
             general = "allow"
-        tests = [(wildcard(rule.pattern), rule.effect) for rule in reversed(special)]
-        anything = re.compile("|".join(test.pattern for test, _ in tests), re.DOTALL).fullmatch
-        prefix = "" if (own := host.resource(host.directory)) == "." else f"{own}/"
-
-        links = self._links
-
-        def withholds(name: str) -> bool:
-            if links and links.stricter("read", os.path.join(host.directory, name), host.resource):
-                return True
-            resource = prefix + name
-            if os.path.isabs(name):
-                resource = host.resource(name)
-                if not host.inside(name) and self._denied_outside(os.path.dirname(name)):
-                    return True
-            resource = resource.replace("\\", "/")
-            if tests and anything(resource):
-                return _effect(tests, resource, general) != "allow"
-            return general != "allow" or is_secret(resource)
-
-        return _Withheld(withholds, (host.directory, tuple(rules), tuple(self._given) if links else ()))
-
-    def _denied_outside(self, directory: str) -> bool:
-        if directory not in self._denied:
-            patterns = self._links.resources("external_directory", directory, _everything_in)
-            rules = (deciding(self._rules, "external_directory", pattern) for pattern in patterns)
-            self._denied[directory] = any(rule.effect == "deny" for rule in rules)
-        return self._denied[directory]
+        basis = (host.directory, host.worktree, host.version, tuple(rules), tuple(self._given) if self._links else ())
+        return _Withheld(host, self._rules, self._links, special, general, basis)
 
     @functools.cached_property
     def _links(self) -> Links:

@@ -5,6 +5,7 @@ the caller may be in plan mode, and a file is shown only if every agent that cou
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from ocbb import git, invocation
@@ -53,12 +54,21 @@ class OpenCodeAccess(Unattended):
             agent.read(paths)
 
     def search(self) -> Callable[[str], bool]:
-        tests = [super().search(), *(agent.search() for agent in self._agents)]
-        return lambda name: any(withholds(name) for withholds in tests)
+        return _AnyWithholds((super().search(), *(agent.search() for agent in self._agents)))
 
     def web(self, permission: Literal["webfetch", "websearch"], subject: str) -> None:
         for agent in self._agents:
             agent.web(permission, subject)
+
+
+@dataclass(frozen=True)
+class _AnyWithholds:
+    """Withholds a name if any of its tests does. Unlike a closure, it can be sent to the shared service."""
+
+    tests: tuple[Callable[[str], bool], ...]
+
+    def __call__(self, name: str) -> bool:
+        return any(withholds(name) for withholds in self.tests)
 
 
 class _FixedRules(HostAccess):

@@ -143,8 +143,7 @@ class Work:
         return problems
 
     def _diagnose(self, progress: Progress, cancel: Cancel, trusted: bool) -> "list[Problem]":
-        from ocbb.features.lsp.regressions import new_errors
-        from ocbb.features.lsp.servers import ServerPool
+        from ocbb.features.lsp import regressions
 
         root, baseline = progress.snapshot.root, progress.baseline
         names = {os.path.join(root, name): name for name in progress.changes}
@@ -162,7 +161,7 @@ class Work:
         if not earlier:
             return []
         earlier |= self._importers(progress, {names[path]: data for path, data in earlier.items() if data})
-        return new_errors(self._project.part(ServerPool), earlier, cancel, seconds=DIAGNOSTICS_SECONDS, trusted=trusted)
+        return regressions.in_project(self._project, earlier, cancel, seconds=DIAGNOSTICS_SECONDS, trusted=trusted)
 
     def _importers(self, progress: Progress, earlier: Mapping[str, bytes]) -> dict[str, bytes]:
         """Return the unchanged files that the changes may have broken, with their contents."""

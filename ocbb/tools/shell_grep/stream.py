@@ -15,8 +15,8 @@ _SWITCHES = (
 )
 
 
-def search(arguments: ShellGrepArguments, context: Context) -> int:
-    """Print the selected lines as they arrive, and return ripgrep's exit code."""
+def command(arguments: ShellGrepArguments, context: Context) -> list[str]:
+    """Return the ripgrep command that searches standard input."""
     if len(arguments.paths) > 1:
         raise OcbbError("Search either standard input (-) or paths, not both.")
     if arguments.shows_definitions or arguments.offset:
@@ -34,7 +34,11 @@ def search(arguments: ShellGrepArguments, context: Context) -> int:
     if arguments.color:
         flags.append(f"--color={arguments.color}")
     flags += [f"--regexp={pattern}" for pattern in patterns.given(arguments, context)] or ["-e", patterns.NOTHING]
-    argv = [locate.require(catalog.RG).path, "--no-config", "--engine=auto", "--line-buffered", *flags, "--", "-"]
+    return [locate.require(catalog.RG).path, "--no-config", "--engine=auto", "--line-buffered", *flags, "--", "-"]
+
+
+def search(argv: list[str]) -> int:
+    """Run the command, which prints the selected lines as they arrive, and return its exit code."""
     child = process.spawn(argv, stdin=sys.stdin.buffer, stdout=sys.stdout.buffer, stderr=sys.stderr.buffer)
     try:
         code = child.wait()

@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from ocbb import wording
+from ocbb.core import sharing
 from ocbb.core.context import Context, Result
 from ocbb.errors import OcbbError, plural
 from ocbb.features.lsp import PlaceArguments, RenameArguments, loading, protocol, queries
@@ -12,6 +13,7 @@ from ocbb.features.lsp.client import LspClient
 from ocbb.features.lsp.connection import LspResponseError
 from ocbb.features.lsp.protocol import Range
 from ocbb.features.lsp.queries import Renamed
+from ocbb.features.lsp.servers import ServerPool
 from ocbb.features.lsp.tools import coverage, listing, packages
 from ocbb.features.lsp.tools.listing import ListedPlace
 from ocbb.features.lsp.tools.navigation import Visibility
@@ -33,13 +35,15 @@ class _Plan(NamedTuple):
     def changes(self) -> list[Change]:
         return [Change(file.source.path, file.source.path, file.revision) for file in self.files]
 
-    @property
-    def counts(self) -> list[int]:
-        return [len(file.edits) for file in self.files]
 
-    @property
-    def summary(self) -> str:
-        return f"{plural(sum(self.counts), 'place')} in {plural(len(self.files), 'file')}"
+class _Proposal(NamedTuple):
+    """A checked plan, in the form in which it passes between processes."""
+
+    target: str  # the old name, as a message shows it
+    request: bytes  # a digest, by which the preview of the same rename is found
+    changes: list[Change]
+    counts: list[int]  # of the places in each file
+    warnings: list[str]
 
 
 def prepare(arguments: PlaceArguments, context: Context) -> Result:
@@ -70,45 +74,62 @@ def prepare(arguments: PlaceArguments, context: Context) -> Result:
 
 
 def run(arguments: RenameArguments, context: Context) -> Result:
+    """Preview or write a rename. The plan may come from the shared service, but only this process writes."""
     record, name = context.project.record, arguments.new_name
+    context.project.part(ServerPool)  # which adds new errors to the reply
     with transaction.nothing_written():
-        target = Target(arguments, context)
-        visibility = Visibility(context, target.path)
-        plan = _plan(context, target, name)
-        paths = [file.source.path for file in plan.files]
+        proposal = sharing.run(_propose, arguments, context, "language servers")
+        paths = [change.path for change in proposal.changes]
         for path in paths:
             context.access.reach(path, write=arguments.apply)
-        # A rename that skipped a protected file would break it, and the diff quotes every file.
-        context.access.read([path for path in paths if path != target.path])
-        own = [change for change in plan.changes if change.path == target.path]
-        if broken := [
-            warning for warning in edit_warnings.broken_syntax(context, own) if edit_warnings.BROKE in warning
-        ]:
-            raise OcbbError(f"`{name}` may be a keyword: with it, {broken[0]} Choose another name.")
-    request = digest([target.path, target.source.line(target.line), target.column, name])
-    uses = digest([paths, plan.counts])
+    target, request, planned, counts, warnings = proposal
+    summary = f"{plural(sum(counts), 'place')} in {plural(len(paths), 'file')}"
+    uses = digest([paths, counts])
     previewed = record.preview(request)
     outdated = previewed not in (None, uses)
-    warnings = _name_warnings(context, target, name, plan, visibility)
     if outdated or not arguments.apply:
         record.set_preview(request, uses)
-        result = edit_reply.describe(context, plan.changes, plan.counts, "place", warnings, written=False, rest=_REST)
+        result = edit_reply.describe(context, planned, counts, "place", warnings, written=False, rest=_REST)
         advice = wording.either("Set apply true to write.", shell="Add --apply to write it.")
-        text = f"Preview, nothing written: {target} becomes `{name}` at {plan.summary}. {advice}"
+        text = f"Preview, nothing written: {target} becomes `{name}` at {summary}. {advice}"
         if arguments.apply:
             raise OcbbError(f"Edit refused; the uses changed since the preview.\n{text}\n{result.text}")
         return result._replace(text=f"{text}\n{result.text}")
 
     def again() -> list[Change]:
-        return _plan(context, Target(arguments, context), name).changes
+        return sharing.run(_changes, arguments, context, "language servers")
 
     with transaction.nothing_written():
         for path in paths:
             writer.check_writable(path, context.workspace.label(path))
-        changes, more = transaction.apply(context, paths, again, plan.changes)
+        changes, more = transaction.apply(context, paths, again, planned)
     record.set_preview(request, None)
-    result = edit_reply.applied(context, changes, plan.counts, "place", [*warnings, *more], with_diff=not previewed)
-    return result._replace(text=f"Renamed {target} to `{name}` at {plan.summary}.\n{result.text}")
+    result = edit_reply.applied(context, changes, counts, "place", [*warnings, *more], with_diff=not previewed)
+    return result._replace(text=f"Renamed {target} to `{name}` at {summary}.\n{result.text}")
+
+
+def _propose(arguments: RenameArguments, context: Context) -> _Proposal:
+    """Plan the rename, and check that the caller may read its files and that the name leaves the code valid."""
+    name, target = arguments.new_name, Target(arguments, context)
+    visibility = Visibility(context, target.path)
+    plan = _plan(context, target, name)
+    paths = [file.source.path for file in plan.files]
+    for path in paths:
+        context.access.reach(path, write=False)
+    # A rename that skipped a protected file would break it, and the diff quotes every file.
+    context.access.read([path for path in paths if path != target.path])
+    own = [change for change in plan.changes if change.path == target.path]
+    if broken := [warning for warning in edit_warnings.broken_syntax(context, own) if edit_warnings.BROKE in warning]:
+        raise OcbbError(f"`{name}` may be a keyword: with it, {broken[0]} Choose another name.")
+    request = digest([target.path, target.source.line(target.line), target.column, name])
+    counts = [len(file.edits) for file in plan.files]
+    return _Proposal(
+        str(target), request, plan.changes, counts, _name_warnings(context, target, name, plan, visibility)
+    )
+
+
+def _changes(arguments: RenameArguments, context: Context) -> list[Change]:
+    return _plan(context, Target(arguments, context), arguments.new_name).changes
 
 
 def _plan(context: Context, target: Target, name: str) -> _Plan:

@@ -1,0 +1,79 @@
+"""Starting, listing and stopping services."""
+
+import contextlib
+import os
+import select
+import sys
+import time
+from typing import Any
+
+from ocbb import invocation, process
+from ocbb.errors import OcbbError
+from ocbb.relay import address, channel, client, rights
+
+IDLE_SECONDS = 900.0
+_START_SECONDS = 10.0
+_STOP_SECONDS = 30.0
+# Every call brings its own environment. So the service gets only what it needs to start, and none of the secrets.
+_INHERITED = ("HOME", "LANG", "LC_", "LD_LIBRARY_PATH", "OCBB_CACHE_DIR", "OCBB_LOG_DIR", "PYTHON", "TMPDIR", "XDG_")
+
+
+def start(place: address.Address, idle_seconds: float = IDLE_SECONDS) -> None:
+    """Start the service for an address, and wait until it listens or has failed. Connecting tells which.
+
+    The service leaves this process's session and keeps none of its files open, so nobody waits for it to end.
+    """
+    flags = ["-E", "-P"] if sys.flags.ignore_environment else ["-P"]
+    argv = [sys.executable, *flags, "-m", "ocbb", "service", "run", f"--idle={idle_seconds}", "--", place.root]
+    variables = {name: value for name, value in invocation.environ().items() if name.startswith(_INHERITED)}
+    variables["MALLOC_ARENA_MAX"] = "2"  # or else each of its threads keeps freed memory for itself
+    with contextlib.suppress(OcbbError, OSError):
+        os.makedirs(os.path.dirname(place.path), mode=0o700, exist_ok=True)
+        child = process.spawn(argv, cwd=os.sep, env=variables, stdout=process.PIPE, own_session=True)
+        assert child.stdout
+        with child:
+            waiting = select.poll()
+            waiting.register(child.stdout)
+            if not waiting.poll(_START_SECONDS * 1000):  # the service closes this pipe once it listens
+                child.kill()
+
+
+def running() -> list[dict[str, Any]]:
+    """Describe each service that this process may reach."""
+    found = []
+    for service in _connections():
+        with contextlib.closing(service), contextlib.suppress(channel.UnansweredError):
+            found.append(service.request(("status",)))
+    return sorted(found, key=lambda status: status["root"])
+
+
+def stop(root: str | None) -> list[dict[str, Any]]:
+    """Stop the services of a checkout, or all of them if `root` is None. Wait for their end, and describe them."""
+    stopped = []
+    for service in _connections():
+        with contextlib.closing(service), contextlib.suppress(channel.UnansweredError, TimeoutError):
+            status = service.request(("status",))
+            if root in (None, status["root"]):
+                service.request(("stop",))
+                stopped.append(status)
+                service.socket.settimeout(_STOP_SECONDS)
+                service.receive()  # fails when the process has ended
+    return stopped
+
+
+def sweep(folder: str) -> None:
+    """Remove the sockets of killed services, and the old marks of single searches."""
+    for entry in list(os.scandir(folder)):
+        with contextlib.suppress(OSError):
+            if time.time() - entry.stat().st_mtime < client.REPEAT_SECONDS:
+                continue
+            if entry.name.endswith(client.MARK_SUFFIX) or not channel.is_listening(entry.path):
+                channel.remove(entry.path)
+
+
+def _connections() -> list[channel.Channel]:
+    own_rights, folder = rights.of(os.getpid()), address.folder(invocation.environ())
+    if not own_rights or not folder or not os.path.isdir(folder):
+        return []
+    paths = [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(".sock")]
+    return [service for path in paths if (service := channel.connect(path, own_rights))]

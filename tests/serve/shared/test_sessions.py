@@ -1,0 +1,152 @@
+"""Workers and MCP servers that share a service."""
+
+import contextlib
+import os
+
+import psutil
+import pytest
+
+from ocbb import invocation
+from ocbb.config import Config
+from ocbb.core.access import Unattended
+from ocbb.serve.shared import link, projects
+from tests.support import services
+from tests.support.opencode import Host
+from tests.support.servers import PYTHON, configure, servers
+from tests.support.tools import anchors
+from tests.support.worker import WorkerClient
+
+__all__ = ["servers"]
+GREET = {"filePath": "lib.py", "line": 1, "symbol": "greet"}
+
+
+@pytest.fixture
+def new_worker(box):
+    with contextlib.ExitStack() as stack:
+        yield lambda: stack.enter_context(contextlib.closing(WorkerClient(box.root)))
+
+
+@pytest.fixture
+def linked(box, monkeypatch):
+    """A box in this process whose tree counts as large."""
+    monkeypatch.setattr(link, "LARGE_TREE", 1)
+    box.write("a.txt", "needle\n")
+    link.attach(box.project)
+    with contextlib.closing(box.project):
+        yield box
+
+
+def test_a_small_tree_keeps_its_index_in_the_process(box, home):
+    box.write("a.txt", "needle\n")
+    link.attach(box.project)
+    with contextlib.closing(box.project):
+        assert box.names("grep", pattern="needle") == ["a.txt"]
+        assert box.project.index and not services.processes(home)
+
+
+def test_a_large_tree_starts_the_service_and_survives_its_end(linked):
+    for end in (psutil.Process.kill, psutil.Process.terminate, psutil.Process.suspend, lambda _: None):
+        assert linked.names("grep", pattern="needle") == ["a.txt"]
+        status = services.status(linked)
+        assert (status["sessions"], status["calls"]) == (1, 1) and linked.project.index is None
+        process = psutil.Process(status["pid"])
+        end(process)
+        if end is psutil.Process.suspend:
+            assert linked.names("grep", pattern="needle") == ["a.txt"]
+        elif end in (psutil.Process.kill, psutil.Process.terminate):
+            services.ended(process)
+
+
+def test_a_service_that_cannot_start_leaves_the_index_to_the_process(linked, home):
+    (home / "cache").mkdir(exist_ok=True)
+    (home / "cache/service").write_text("not a directory")
+    for _ in range(3):
+        assert linked.names("grep", pattern="needle") == ["a.txt"]
+    assert linked.project.index and not services.processes(home)
+
+
+def test_the_callers_access_binds_the_service(linked, home):
+    linked.write(".env", "needle=1\n")
+    (home / "outside.txt").write_text("needle\n")
+    assert isinstance(linked.access, Unattended)
+    assert linked.names("grep", pattern="needle") == ["a.txt"]
+    assert "may hold secrets" in linked.refused("grep", pattern="needle", path=".env")
+    assert "outside the workspace" in linked.refused("grep", pattern="needle", path=str(home))
+    assert services.status(linked)["calls"] == 3
+
+
+def test_workers_share_one_index_and_keep_their_own_rules(box, new_worker, monkeypatch):
+    box.fill({"a.txt": "needle\n", "private/b.txt": "needle\n"})
+    services.with_index(box)
+    free = new_worker()
+    monkeypatch.setenv("TERM_SESSION_ID", "another")
+    bound = new_worker()
+    bound.rules.append({"permission": "read", "pattern": "private/*", "action": "deny"})
+    for _ in range(2):
+        assert "private/b.txt\n1" in free.call("grep", pattern="needle")
+        assert "private/b.txt\n1" not in bound.call("grep", pattern="needle")
+    at = anchors(free.call("grep", pattern="needle", path="a.txt"))
+    assert free.questions[-1]["permission"] == "read"
+    free.call("hashline_edit", filePath="a.txt", edits=[{"pos": at[1], "lines": "thread"}])
+    assert "|thread" in bound.call("grep", pattern="thread")
+    status = services.status(box)
+    assert (status["sessions"], status["calls"], len(status["indexes"])) == (2, 7, 1)
+
+
+def test_a_worker_and_the_shell_share_one_language_server(box, home, servers, new_worker):
+    configure(home, tools={"lsp": True})
+    box.fill(PYTHON)
+    assert "No errors" in box.cli("tool", "lsp_diagnostics", "app.py").stdout
+    worker = new_worker()
+    assert worker.call("lsp_find_references", **GREET).startswith("3 references")
+    at = anchors(worker.call("grep", pattern="^", path="app.py"))
+    edited = worker.call("hashline_edit", filePath="app.py", edits=[{"pos": at[2], "lines": "greet(1)"}])
+    assert "1 new error (pyright)" in edited
+    renamed = box.cli("tool", "lsp_rename", "lib.py", "1", "greet", "hail", "--apply")
+    assert renamed.stdout.startswith("Renamed `greet` to `hail`") and b"hail(1)" in box.bytes("app.py")
+    assert services.status(box)["language_servers"] == ["pyright"]
+    assert not psutil.Process(worker.process.pid).children()
+
+    started = psutil.Process(services.status(box)["pid"]).children(recursive=True)
+    box.cli("service", "stop")
+    assert started and all(map(services.ended, started))
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_in_a_real_host(version, repo, home, servers):
+    repo.fill(PYTHON | {"private/p.py": "from lib import greet\nhunter2 = greet('')\n"})
+    host = Host(version, home, repo.root)
+    host.env |= {"OCBB_SERVICE": "1", "OCBB_CACHE_DIR": os.environ["OCBB_CACHE_DIR"]}
+    host.env["PATH"] += os.pathsep + servers
+    host.ocbb("install")
+    configure(home, tools={"lsp": True}, disabled_hooks=["diagnostics"])
+
+    def script():
+        assert (yield "lsp_find_references", GREET).startswith("3 references")
+        assert "|def greet" in (yield "grep", {"pattern": "greet"})
+        assert "1 new error" in (yield "write", {host.path_key: "new.py", "content": "absent\n"})
+
+    model = host.play(script, permission={"read": {"*": "allow", "private/*": "deny"}})
+    assert "hunter2" not in str(model.outputs)
+    status = services.status(repo)  # it has outlived the host
+    assert status["language_servers"] == ["pyright"] and len(status["indexes"]) == 1
+
+
+def test_only_the_toolchain_and_the_config_set_projects_apart_and_their_number_is_bounded(box):
+    kept = projects.Projects()
+
+    def using(settings=None, **variables):
+        settings = settings or Config()
+        with invocation.acting_for(invocation.of(str(box.root), os.environ | variables, 1)):
+            return kept.use(kept.key(".", settings), (settings, []))
+
+    with contextlib.closing(kept), using() as first:
+        with using(OLDPWD="/", CLAUDE_CODE_SESSION_ID="2", TMUX_PANE="%3") as same:
+            assert same is first
+        with using(Config(disabled_tools=("glob",))) as configured, using(GIT_CONFIG_GLOBAL="/x") as ignoring:
+            assert configured is not first and configured.index is first.index
+            assert ignoring.index is not first.index
+        for number in range(2 * projects.MAX_PROJECTS):
+            with using(VIRTUAL_ENV=f"/{number}") as other:
+                assert other is not first and other.index is first.index
+        assert len(kept.all()) == projects.MAX_PROJECTS and first in kept.all()
