@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
 _PAGE_SIZES = {
     "content": paging.HITS_PER_PAGE,
-    "definitions": 10,
+    "definitions": paging.HITS_PER_PAGE,
     "files_with_matches": paging.FILES_PER_PAGE,
     "count": paging.FILES_PER_PAGE,
 }
+# In `definitions` mode, later hits are shown whole or as one row, so that a long list still fits in one short reply.
+_HITS_WITH_EXCERPTS = 10
 
 
 class GrepArguments(Arguments, frozen=True):
@@ -138,6 +140,7 @@ def _content(
         chosen = enclosing.attach(context, chosen)
         if arguments.output_mode == "definitions":
             chosen = enclosing.with_whole_definitions(chosen)
+            chosen[_HITS_WITH_EXCERPTS:] = [hit._replace(excerpt=()) for hit in chosen[_HITS_WITH_EXCERPTS:]]
         elif context.for_model and not arguments.context and len(chosen) == total:
             chosen = enclosing.with_likely_definitions(chosen)
     listing = hits.render(context, chosen, arguments.context)
