@@ -10,7 +10,7 @@ from ocbb.errors import OcbbError
 
 _PLACE = ("op", "pos", "end", "symbol")
 _DESTINATION = ("to", "after", "before")
-NAMES = (*_PLACE, *_DESTINATION, "lines", "remove")
+NAMES = (*_PLACE, *_DESTINATION, "reexport", "lines", "remove")
 
 
 def options() -> list[click.Option]:
@@ -22,6 +22,7 @@ def options() -> list[click.Option]:
         click.Option(["--to"], multiple=True, metavar="PATH", help="Move the symbol or the lines to this file."),
         click.Option(["--after"], multiple=True, metavar="PLACE", help="The symbol or anchor to move them below."),
         click.Option(["--before"], multiple=True, metavar="PLACE", help="The symbol or anchor to move them above."),
+        click.Option(["--reexport"], multiple=True, is_flag=True, default=None, help="Keep the old import working."),
         click.Option(["--lines"], multiple=True, help="The new text; may be repeated. - reads standard input."),
         click.Option(["--remove"], multiple=True, is_flag=True, default=None, help="Delete the lines."),
     ]
@@ -60,7 +61,7 @@ def _has_own_place(group: Sequence[tuple[str, Any]], values: Mapping[str, Sequen
 
 def _edit(group: Sequence[tuple[str, Any]]) -> dict[str, Any]:
     """Turn one edit's options into the fields that the tool takes."""
-    edit = {name: value for name, value in group if name in (*_PLACE, *_DESTINATION)}
+    edit = {name: value for name, value in group if name in (*_PLACE, *_DESTINATION, "reexport")}
     if any(sum(name == option for name, _ in group) > 1 for option in _DESTINATION):
         raise OcbbError("Give each move one --to, and one --after or --before.")
     pieces = [_standard_input() if value == "-" else value for name, value in group if name == "lines"]

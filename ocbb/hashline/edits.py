@@ -32,6 +32,8 @@ class Edit(NamedTuple):
     # For an edit without anchors whose place was found in the file as it is now: its indexes, and a name for it.
     span: tuple[int, int] | None = None
     label: str = ""
+    # It deletes a definition that was just found by its name alone, and so cannot be a resend.
+    deletes_by_name: bool = False
 
 
 def split_text(text: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -66,7 +68,8 @@ def apply(document: Document, path: str, edits: Sequence[Edit], record: Record) 
         return OcbbError("\n".join([reason, *map(str, fresh)]))
 
     text = [line for edit in edits for line in edit.lines]
-    if not all(map(_deletes_by_name, edits)) and already_applied(record, path, document, fingerprint(edits), text):
+    may_be_resent = not all(edit.deletes_by_name for edit in edits)
+    if may_be_resent and already_applied(record, path, document, fingerprint(edits), text):
         raise AlreadyAppliedError(
             f"This same edit was already applied to {document.label}. To repeat it on purpose, "
             "read the file again and anchor on the lines it added."
@@ -113,12 +116,6 @@ def place(document: Document, path: str, edit: Edit, record: Record) -> tuple[in
         apply(document, path, [edit], record)  # This raises, with fresh anchors.
         raise OcbbError(f"Stale or wrong anchor in {document.label}: {_label(edit)}.")
     return found.start, found.stop
-
-
-def _deletes_by_name(edit: Edit) -> bool:
-    """Whether an edit deletes a definition that was just found by its name alone, and so cannot be a resend."""
-    names_lines = "@" in edit.label or edit.label.startswith("lines ")
-    return bool(edit.span) and not edit.lines and not names_lines
 
 
 def _locate(edit: Edit, document: Document, history: History) -> Splice | None:

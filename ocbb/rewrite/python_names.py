@@ -24,6 +24,8 @@ _BINDING_FIELDS = {
     **dict.fromkeys(("default_parameter", "typed_default_parameter"), "name"),
     **dict.fromkeys(("as_pattern", "aliased_import"), "alias"),
 }
+# The start of an expression outside annotations in which a string is a type, such as `t.cast(` or `Union[`.
+_TAKES_TYPES = re.compile(r"(\w+\.)*(cast\(|TypeVar\(|(?!Literal|Annotated)([A-Z][a-z]\w*|list|dict|tuple|type)\[)")
 
 
 def imports(root: SgNode) -> dict[str, str]:
@@ -49,12 +51,14 @@ def quoted_names(root: SgNode, name: str) -> list[SgNode]:
 
 
 def is_in_quoted_type(root: SgNode, name: str) -> bool:
-    """Whether a quoted annotation uses the name, perhaps as a part of it, as `"list[te.Deque]"` uses `te`."""
+    """Whether a quoted type uses the name, perhaps as a part of it, as `"list[te.Deque]"` uses `te`."""
     word = re.compile(rf"(?<![\w.]){re.escape(name)}\b")
-    for content in root.find_all(kind="string_content", inside={"kind": "type", "stopBy": "end"}):
+    for content in root.find_all(kind="string_content", regex=re.escape(name)):
         holder = nearest(content, ("subscript", "generic_type", "call"))
-        is_value = holder and re.match(r"[\w.]*(Literal\[|\()", holder.text())
-        if not is_value and word.search(content.text()):
+        start = holder.text() if holder else ""
+        is_value = re.match(r"[\w.]*(Literal\[|\()", start)
+        is_type = (nearest(content, ("type",)) and not is_value) or _TAKES_TYPES.match(start)
+        if is_type and word.search(content.text()):
             return True
     return False
 

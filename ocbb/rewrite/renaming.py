@@ -22,6 +22,7 @@ UNRELATED = "Unrelated variables, parameters and members"
 FOREIGN = "Names from other packages, and module names"
 UNKNOWN_CALLEE = "Keyword arguments of functions that are not known to have the parameter"
 UNKNOWN_RECEIVER = "Members that may belong to a built-in type"
+TYPINGS = (".d.ts", ".d.mts", ".d.cts")
 
 _PYTHON_MEMBERS = {
     name
@@ -86,7 +87,10 @@ class Renaming:
         """Return one definition for each thing that has the name. A method and its overrides are one thing."""
         families: list[tuple[tuple[str, Occurrence], set[str], set[str]]] = []  # a definition, classes, their bases
         seen = set()
+        has_code = any(each.role == "global" and not file.endswith(TYPINGS) for file, each in self.definitions)
         for file, each in self.definitions:
+            if has_code and each.role == "global" and file.endswith(TYPINGS):
+                continue  # One file of typings often describes a whole package.
             # A header or a stub has the stem of the file that it describes.
             key = (re.sub(r"(\.d)?\.\w+$", "", file), each.role, each.owner, each.scope)
             if key in seen:
@@ -95,7 +99,7 @@ class Renaming:
             first, classes, bases = (file, each), set(), set()
             if each.role == "member":
                 classes, bases = {each.owner}, set(each.bases) - {each.owner}
-                if file.endswith((".d.ts", ".pyi", ".h", ".hpp")):
+                if file.endswith((*TYPINGS, ".pyi", ".h", ".hpp")):
                     bases.add(each.owner)
             for family in [family for family in families if family[1] & bases or family[2] & classes]:
                 families.remove(family)

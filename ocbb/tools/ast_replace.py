@@ -92,8 +92,15 @@ def run(arguments: AstReplaceArguments, context: Context) -> Result:
         record.set_preview(request, None)
         record.set_preview(asked, None)
     # A match cannot overshoot its range, so lines that repeat are no sign of a mistake here.
+    # Samples of a rename would show only the new name.
     result = edit_reply.applied(
-        context, changes, plan.counts, "replacement", [*plan.warnings, *warnings], with_echoes=False
+        context,
+        changes,
+        plan.counts,
+        "replacement",
+        [*plan.warnings, *warnings],
+        with_echoes=False,
+        with_samples=not is_rename,
     )
     report = rename_report.remains(context, plan.rename, changes) if plan.rename else []
     return result._replace(text="\n".join([f"Made {_summary(plan)}.", result.text, *report]))
@@ -123,7 +130,7 @@ def _preview(arguments: AstReplaceArguments, context: Context, plan: "RewritePla
 
 TOOL = Tool(
     name="ast_grep_replace",
-    description="Rewrite every match of an ast_grep_search pattern. A bare name to a bare name renames it everywhere, "
+    description="Rewrite every match of an ast-grep pattern. A bare name to a bare name renames it everywhere, "
     "and lists what is left. Write at once with dryRun false: unsafe matches are skipped and reported.",
     arguments=AstReplaceArguments,
     effect="write",

@@ -3,7 +3,6 @@
 This module checks a call, `edit_plan` works out the new contents, and `transaction` writes them.
 """
 
-import itertools
 import os
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple
@@ -28,6 +27,7 @@ class LineEdit(Arguments, frozen=True, rename="camel"):
     to: str = ""  # the file that the symbol or the range moves to
     after: str = ""  # an anchor or a symbol in that file
     before: Annotated[str, UNADVERTISED] = ""
+    reexport: bool = False  # the old file goes on offering what moved
     file_path: str = ""
     old_string: str = ""
     new_string: Annotated[str | UnsetType | None, VERBATIM] = UNSET
@@ -60,6 +60,14 @@ class FileRequest(NamedTuple):
     delete: bool
     target: str | None  # where a rename puts the file
     encoding: str
+    positions: tuple[int, ...] = ()  # each edit's place in the call
+
+
+class _SentFile(NamedTuple):
+    """A part of a call that is about one file, with each edit's place in the call."""
+
+    file: FileEdit
+    positions: tuple[int, ...]
 
 
 def run(arguments: EditArguments, context: Context) -> Result:
@@ -67,21 +75,24 @@ def run(arguments: EditArguments, context: Context) -> Result:
 
     files, skipped = _without_empty_insertions(_files(arguments))
     with transaction.nothing_written():
-        requests = [_request(file, context) for file in files]
+        requests = [_request(file, context)._replace(positions=positions) for file, positions in files]
         requests = _merge([*requests, *_destinations(requests, context)], context)
-        plan = edit_plan.EditPlan(requests, context, _appended_after_a_move(arguments))
+        plan = edit_plan.EditPlan(requests, context)
         # The reply quotes lines, and a rename could carry a protected file out from under its rule.
         kept = [request for request in requests if not request.delete]
         shown = [path for request in kept for path in (request.path, request.entry) if os.path.isfile(path)]
         context.access.read(list(dict.fromkeys(shown)))
         paths = [path for request in requests for path in (request.path, request.entry, request.target) if path]
-        changes, warnings = transaction.apply(context, paths, plan.make)
-    result = edit_reply.applied(context, changes, plan.counts(), "edit", warnings, own_text=True)
+        # Only the plan of a move tells which files import what is moved, and so which to lock.
+        planned = plan.make() if any(edit.to for request in requests for edit in request.edits) else None
+        paths += [change.path for change in planned or ()]
+        changes, warnings = transaction.apply(context, list(dict.fromkeys(paths)), plan.make, planned)
+    result = edit_reply.applied(context, changes, plan.counts(changes), "edit", warnings, own_text=True)
     notes = list(dict.fromkeys([*skipped, *plan.notes]))
     if plan.moves:
         from ocbb.tools import move_report
 
-        notes += move_report.describe(context, plan.moves)
+        notes += move_report.describe(context, plan.moves, {change.path for change in changes if change.create})
     return (
         result._replace(text="\n".join([result.text, *notes]), data={**result.data, "notes": notes})
         if notes
@@ -89,38 +100,39 @@ def run(arguments: EditArguments, context: Context) -> Result:
     )
 
 
-def _appended_after_a_move(arguments: EditArguments) -> set[LineEdit]:
-    """Return the edits that add to a file's end and follow a move in the call. They go below the moved lines."""
-    sent = [*arguments.edits, *(edit for file in arguments.files for edit in file.edits)]
-    later = itertools.dropwhile(lambda edit: not edit.to, sent)
-    return {edit for edit in later if edit.op == "append" and not (edit.pos or edit.end or edit.symbol or edit.to)}
-
-
-def _files(arguments: EditArguments) -> list[FileEdit]:
+def _files(arguments: EditArguments) -> list[_SentFile]:
     """Return the call as one entry for each file. An edit may name a file of its own, in place of `filePath`."""
-    own = tuple(edit for edit in arguments.edits if not edit.file_path)
-    files = [FileEdit(edit.file_path, (edit,)) for edit in arguments.edits if edit.file_path]
+    sent = list(enumerate(arguments.edits))
+    own = {position: edit for position, edit in sent if not edit.file_path}
+    files = [_SentFile(FileEdit(edit.file_path, (edit,)), (position,)) for position, edit in sent if edit.file_path]
+    start = len(sent)
     for file in arguments.files:
         if any(edit.file_path not in ("", file.file_path) for edit in file.edits):
             raise OcbbError(f"An edit under {file.file_path} names another file. Give each file its own entry.")
-        files.append(file)
+        files.append(_SentFile(file, tuple(range(start, start + len(file.edits)))))
+        start += len(file.edits)
     if own or arguments.delete or arguments.rename or not files:
         if not arguments.file_path:
             advice = "filePath is missing. Give filePath and edits, or a list of both under files."
             raise OcbbError(wording.either(advice, shell="The file is missing. Name it first, or give --files."))
-        files.insert(0, FileEdit(arguments.file_path, own, arguments.delete, arguments.rename))
-    return [structs.replace(file, encoding=file.encoding or arguments.encoding) for file in files]
+        first = FileEdit(arguments.file_path, tuple(own.values()), arguments.delete, arguments.rename)
+        files.insert(0, _SentFile(first, tuple(own)))
+    return [
+        _SentFile(structs.replace(file, encoding=file.encoding or arguments.encoding), positions)
+        for file, positions in files
+    ]
 
 
-def _without_empty_insertions(files: list[FileEdit]) -> tuple[list[FileEdit], list[str]]:
+def _without_empty_insertions(files: list[_SentFile]) -> tuple[list[_SentFile], list[str]]:
     """Leave out the edits that insert an empty list, with a note for each, unless the call has nothing else to do."""
     kept, notes = [], []
-    for file in files:
-        edits = tuple(edit for edit in file.edits if not _inserts_nothing(edit))
+    for file, positions in files:
+        sent = zip(positions, file.edits, strict=True)
+        edits = {position: edit for position, edit in sent if not _inserts_nothing(edit)}
         if len(edits) < len(file.edits):
             notes.append(f"Skipped an insertion with no lines in {file.file_path}.")
         if edits or not file.edits or file.delete or file.rename:
-            kept.append(structs.replace(file, edits=edits))
+            kept.append(_SentFile(structs.replace(file, edits=tuple(edits.values())), tuple(edits)))
     return (kept, notes) if kept else (files, [])
 
 
@@ -163,6 +175,8 @@ def _with_destination(edit: LineEdit, path: str, context: Context) -> LineEdit:
     """Resolve the file that an edit moves lines to. With only a place given, they move within their own file."""
     if edit.to:
         return structs.replace(edit, to=context.workspace.resolve(edit.to))
+    if edit.reexport:
+        raise OcbbError("reexport is for a move to another file. Give that file as to.")
     if (edit.before or edit.after) and edit.lines:
         raise OcbbError("before and after are for moves. To insert lines, use op prepend or append.")
     return structs.replace(edit, to=path) if edit.before or edit.after else edit
@@ -183,7 +197,11 @@ def _merge(requests: Sequence[FileRequest], context: Context) -> list[FileReques
         earlier = merged.get(request.path)
         if earlier and (earlier.delete or earlier.target or request.delete or request.target):
             raise OcbbError(f"{context.workspace.label(request.path)} is named twice. Use one entry for it.")
-        merged[request.path] = earlier._replace(edits=earlier.edits + request.edits) if earlier else request
+        if earlier:
+            edits, positions = earlier.edits + request.edits, earlier.positions + request.positions
+            merged[request.path] = earlier._replace(edits=edits, positions=positions)
+        else:
+            merged[request.path] = request
     claims: set[object] = set()
     for request in merged.values():
         own: set[object] = {request.path, request.entry, request.target or request.path}
@@ -204,8 +222,8 @@ TOOL = Tool(
     "lines is written exactly: indent it, and leave out anchors and neighbouring lines. "
     "In place of pos, symbol names a whole definition (Class.method). "
     "With no anchor at hand, oldString (unique) becomes newString. "
-    "With no lines, `to` moves the symbol or range to that file: to its end, or `after` a symbol or anchor; "
-    "fix the imports in the same call. "
+    "With no lines, `to` moves the symbol or range to that file (its end, or `after` a symbol or anchor). "
+    "In Python, JS and TS a move also fixes all imports and exports; reexport keeps the old import working. "
     "An edit may name its own filePath; all apply or none.",
     arguments=EditArguments,
     effect="write",

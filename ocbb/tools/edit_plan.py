@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -25,19 +25,19 @@ if TYPE_CHECKING:
 class EditPlan:
     """The changes for a call's requests. `notes` and `moves` belong to the last `make`."""
 
-    def __init__(self, requests: Sequence[FileRequest], context: Context, below_moves: Collection[LineEdit]) -> None:
+    def __init__(self, requests: Sequence[FileRequest], context: Context) -> None:
         self._requests, self._context = requests, context
-        self._below_moves = below_moves
         self.notes: list[str] = []
         self.moves: list[Move] = []
 
-    def counts(self) -> list[int]:
-        """Return the number of edits to each file. A move counts in both of its files."""
+    def counts(self, changes: Sequence[Change]) -> list[int]:
+        """Return the number of edits in each change. A move counts in both of its files, and once in an importer."""
         arriving = Counter(move.edit.to for move in self.moves if move.edit.to != move.source.path)
-        return [len(dict.fromkeys(request.edits)) + arriving[request.path] for request in self._requests]
+        own = {request.path: len(dict.fromkeys(request.edits)) + arriving[request.path] for request in self._requests}
+        return [own.get(change.path, 1) for change in changes]
 
     def make(self) -> list[Change]:
-        """Return a change for each request.
+        """Return a change for each request, and one for each file whose imports a move affects.
 
         Files that already have their edits are passed over, so sending a call again finishes one that was cut short.
         """
@@ -56,6 +56,9 @@ class EditPlan:
         if not any(change.touched for change in changes):
             raise OcbbError("The new text is the same as the old, so the edit changes nothing.")
         if self.moves:
+            from ocbb.tools import move_imports
+
+            changes = move_imports.complete(self._context, self.moves, changes, self.notes)
             self._check_syntax(changes)
         return changes
 
@@ -88,9 +91,7 @@ class EditPlan:
         context, path, entry, target = self._context, request.path, request.entry, request.target
         label = context.workspace.label(path)
         receives = any(move.edit.to == path for move in self.moves)
-        last = [edit for edit in request.edits if receives and edit in self._below_moves]
-        request = request._replace(edits=tuple(edit for edit in request.edits if edit not in last))
-        appended = [edit_calls.anchored_edit(edit) for edit in last]
+        request, appended = self._without_appended(request) if receives else (request, [])
         if not os.path.lexists(entry):
             names_lines = any(edit.pos or edit.end or edit.symbol or edit.old_string for edit in request.edits)
             if target or not (request.edits or receives) or names_lines:
@@ -118,6 +119,22 @@ class EditPlan:
         wanted = [*self._anchored_edits(request, document), *definitions, *appended]
         revision = edits.apply(document, path, wanted, context.project.record)
         return Change(path, entry, revision, target=target, request=edits.fingerprint(wanted), mode=mode)
+
+    def _without_appended(self, request: FileRequest) -> tuple[FileRequest, list[edits.Edit]]:
+        """Split off the edits that add to a file's end and follow a move to it. They go below the moved lines."""
+        first_move = min(
+            position
+            for other in self._requests
+            for position, edit in zip(other.positions, other.edits, strict=True)
+            if edit.to == request.path
+        )
+        kept, appended = {}, []
+        for position, edit in sorted(zip(request.positions, request.edits, strict=True)):
+            if position > first_move and edit.op == "append" and not (edit.pos or edit.end or edit.symbol or edit.to):
+                appended.append(edit_calls.anchored_edit(edit))
+            else:
+                kept[position] = edit
+        return request._replace(edits=tuple(kept.values()), positions=tuple(kept)), appended
 
     def _definition_edits(self, request: FileRequest, document: Document) -> list[edits.Edit]:
         """Return a file's edits that name a symbol, and those that move lines out of it or into it."""

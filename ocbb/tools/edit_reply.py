@@ -26,16 +26,26 @@ def applied(
     with_diff: bool = True,
     with_echoes: bool = True,
     own_text: bool = False,
+    with_samples: bool = True,
 ) -> Result:
     """Build the reply for changes that were written, and let the after-write hooks add to it.
 
     `counts` has the number of edits in each change, and `noun` is what the reply calls one. `with_echoes` adds a
     warning for new lines that repeat their neighbours. `own_text` says that the caller typed the new lines itself.
+    Without `with_samples`, a model gets only each file's count for a rewrite.
     """
     revisions = [change.writes for change in changes if change.writes and not change.create and with_echoes]
     echoes = [echo for revision in revisions for echo in edit_warnings.echoes(revision)]
     result = describe(
-        context, changes, counts, noun, [*warnings, *echoes], written=True, with_diff=with_diff, own_text=own_text
+        context,
+        changes,
+        counts,
+        noun,
+        [*warnings, *echoes],
+        written=True,
+        with_diff=with_diff,
+        own_text=own_text,
+        with_samples=with_samples,
     )
     for hook in context.project.after_write_hooks():
         result = hook.after_write(result, context, changes)
@@ -52,6 +62,7 @@ def describe(
     written: bool,
     with_diff: bool = True,
     own_text: bool = False,
+    with_samples: bool = True,
     rest: str = "Narrow paths to see the rest.",
 ) -> Result:
     """Describe each change, with its diff while the budget lasts, and then the warnings.
@@ -87,6 +98,7 @@ def describe(
         files.append(entry | {"added": added, "removed": removed, "diff": lines})
     if context.for_model and not own_text:
         blocks = brief_reply.samples(changes, [file["path"] for file in files], counts, written=written)
+        blocks = blocks if with_samples else blocks[:1]
     elif len(blocks) > _FILES:
         blocks[_FILES:] = [f"... and {plural(len(blocks) - _FILES, 'more file')}."]
     if cut:

@@ -1,10 +1,13 @@
-"""What is left to do after a move: the imports that the moved code needs, and the files that look for it."""
+"""What is left to do after a move: the imports that the moved code needs, and the files that look for it.
+
+This reads the files as they were written, so it also checks the work of `move_imports`.
+"""
 
 import contextlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ocbb import languages
 from ocbb.core.context import Context
@@ -18,7 +21,7 @@ from ocbb.rewrite.source import JAVASCRIPT
 from ocbb.search import names, structural, syntax_trees
 from ocbb.search.query import Query
 from ocbb.symbols import outline
-from ocbb.tools import rename_report, searching
+from ocbb.tools import move_imports, rename_report, searching
 from ocbb.tools.moves import Move
 from ocbb.tools.rename_report import Place
 
@@ -60,19 +63,19 @@ class _Code:
         return is_used and not any(each.defines for each in found)
 
 
-def describe(context: Context, moves: Sequence[Move]) -> list[str]:
+def describe(context: Context, moves: Sequence[Move], created: Collection[str]) -> list[str]:
     """Return the report for moves that were written. They have landed, so nothing here may fail the call."""
     groups = defaultdict(list)
     for move in moves:
         if move.edit.to != move.source.path and not outline.obstacle(move.source):
             groups[move.source.path, move.edit.to].append(move)
     try:
-        return [line for group in groups.values() for line in _describe(context, group)]
+        return [line for (_, to), group in groups.items() for line in _describe(context, group, to in created)]
     except (OcbbError, OSError) as error:
         return [f"Warning: imports were not checked: {explain(error)}"]
 
 
-def _describe(context: Context, moves: Sequence[Move]) -> list[str]:
+def _describe(context: Context, moves: Sequence[Move], is_created: bool) -> list[str]:
     """Report on the moves from one file to another."""
     old, path = moves[0].source, moves[0].edit.to
     language = languages.of_file(old.path)
@@ -87,14 +90,18 @@ def _describe(context: Context, moves: Sequence[Move]) -> list[str]:
         if name in words and not is_visible and target.lacks(name):
             missing[origin].append(name)
     lines = []
+    if is_created:
+        lines += _imports(context, target)
+    shown = len(lines)
     if missing:
         listed = "; ".join(", ".join(own) + ("" if own == [at] else f" from {at}") for at, own in missing.items())
         lines.append(f"{target.document.label} lacks names that the moved code uses: {listed}.")
     # An import of what was moved keeps the old file's callers working.
     moved_names = {symbol.name for move in moves for symbol in move.symbols}
-    if unused := _unused_imports(context, source, words - moved_names):
+    is_followed = language.name == "python" or language.name in JAVASCRIPT
+    if not is_followed and (unused := _unused_imports(context, source, words - moved_names)):
         lines += rename_report.section(context, "Imports that only the moved code used", unused, _ROWS)
-    moved = [symbol.name for move in moves for symbol in move.symbols if not symbol.parent and symbol.kind != "test"]
+    moved = list(dict.fromkeys(name for move in moves for name in move.names))
     if is_same_package or not moved:
         return lines
     kept = source.origins()
@@ -105,7 +112,17 @@ def _describe(context: Context, moves: Sequence[Move]) -> list[str]:
             lines += rename_report.section(context, "Its last import", [place], 1)
     if users := _users(context, moved, source, path):
         lines += rename_report.section(context, f"Still taken from {old.label}", users, _ROWS)
+    if is_followed and len(lines) == shown:
+        lines.append(f"No other use of {', '.join(moved)} through {old.label} was found.")
     return lines
+
+
+def _imports(context: Context, code: _Code) -> list[str]:
+    """Return a new file's imports as rows. People see them in the diff."""
+    imports = outline.of(code.document).imports if context.for_model else []
+    name = context.workspace.name(code.document.path)
+    places = [Place(name, line) for symbol in imports for line in range(symbol.code_first, symbol.last + 1)]
+    return rename_report.section(context, "Imports of the new file", places, _ROWS) if places else []
 
 
 def _unused_imports(context: Context, source: _Code, moved_words: set[str]) -> list[Place]:
@@ -134,8 +151,9 @@ def _users(context: Context, moved: Sequence[str], source: _Code, target: str) -
     language, (stem, _) = source.language, os.path.splitext(source.document.path)
     is_package = os.path.basename(stem) in ("__init__", "index", "mod")
     module = os.path.basename(os.path.dirname(stem) if is_package or language.name == "go" else stem)
-    family = JAVASCRIPT if language.name in JAVASCRIPT else (language.name,)
-    suffixes = tuple(suffix for name in family for suffix in languages.LANGUAGES[name].suffixes)
+    suffixes = move_imports.family_suffixes(language)
+    if language.name in JAVASCRIPT:
+        suffixes += languages.MARKUP_SUFFIXES
     scope = searching.scope(context, (), (), contents=True)._replace(suffixes=suffixes, reports_omissions=False)
     places = []
     for file in searching.finder(context).matches(Query("|".join(map(names.word_regex, moved))), scope).counts:
@@ -145,6 +163,7 @@ def _users(context: Context, moved: Sequence[str], source: _Code, target: str) -
             continue
         with contextlib.suppress(OcbbError):
             code = _load(context, path, language)
+            places += [Place(file, line) for line in _mentions(code, module, moved)]
             for name in moved:
                 found = [each for each in code.occurrences(name) if _is_from(each, module, language, is_package)]
                 # Of the plain uses, the first is the import, which is the one to change.
@@ -153,6 +172,16 @@ def _users(context: Context, moved: Sequence[str], source: _Code, target: str) -
                     for each in (*plain, *(each for each in found if each.role == "member")):
                         places.append(Place(file, code.text.count("\n", 0, each.span[0]) + 1))
     return places
+
+
+def _mentions(code: _Code, module: str, moved: Sequence[str]) -> list[int]:
+    """Return the lines that name moved code in ways that are not parsed: in a string, or in a script inside markup."""
+    choices, module = "|".join(map(re.escape, moved)), re.escape(module)
+    if code.document.path.endswith(languages.MARKUP_SUFFIXES):
+        pattern = rf"""import\b[^"']*\b(?:{choices})\b[^"']*["'][^"']*/{module}(?:\.\w+)?["']"""
+    else:
+        pattern = rf"""["'](?:\w+\.)*{module}[.:](?:{choices})\b"""
+    return [code.text.count("\n", 0, found.start()) + 1 for found in re.finditer(pattern, code.text)]
 
 
 def _is_from(each: Occurrence, module: str, language: Language, is_package: bool) -> bool:

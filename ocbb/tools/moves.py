@@ -30,6 +30,11 @@ class Move(NamedTuple):
         return symbol_edits.texts(self.source, self.start, self.stop)
 
     @property
+    def names(self) -> list[str]:
+        """The names of the top-level definitions among the lines."""
+        return [symbol.name for symbol in self.symbols if not symbol.parent and symbol.kind != "test"]
+
+    @property
     def is_definitions(self) -> bool:
         """Whether the lines start with a definition and end with one, and so take the usual blank lines."""
         return bool(self.symbols) and self.symbols[0].first - 1 <= self.start and self.symbols[-1].last == self.stop
@@ -63,7 +68,8 @@ def take_out(move: Move, source: SymbolEdits) -> None:
     if left_behind := edit_calls.texts(move.edit):
         source.swap(move.start, move.stop, edits.split_text(left_behind), move.label)
     elif move.is_definitions:
-        source.remove(move.start, move.stop, move.label)
+        by_name = bool(move.edit.symbol) and symbol_edits.is_plain_name(move.edit.symbol)
+        source.remove(move.start, move.stop, move.label, by_name=by_name)
     else:
         source.swap(move.start, move.stop, (), move.label)
 

@@ -12,7 +12,7 @@ from ocbb.errors import OcbbError, plural
 from ocbb.hashline.document import Document
 from ocbb.hashline.record import digest
 from ocbb.hashline.writer import Change
-from ocbb.languages import Language
+from ocbb.languages import LANGUAGES, Language
 from ocbb.rewrite import renaming
 from ocbb.rewrite.occurrences import SELF, Occurrence
 from ocbb.search import names, structural, syntax_trees
@@ -55,9 +55,14 @@ def make(
     search = structural.Search(astgrep, old, rule, language, is_name=True)
     word = re.compile(names.word_regex(old))
     files = {}
-    for name in search.files(finder, scope):
-        if (document := search.load(name)) and word.search(structural.text_of(document)):
-            files[name] = _File(name, document, search, old, new)
+    searched = dict.fromkeys(search.files(finder, scope), search)
+    if language.name == "javascript" and not rule:
+        # The typings of JavaScript code declare the same names. A rule is written for one grammar, and would not fit.
+        typings = structural.Search(astgrep, old, rule, LANGUAGES["typescript"], is_name=True)
+        searched |= {name: typings for name in typings.files(finder, scope) if name.endswith(renaming.TYPINGS)}
+    for name, own in searched.items():
+        if (document := own.load(name)) and word.search(structural.text_of(document)):
+            files[name] = _File(name, document, own, old, new)
     workspace = searching.scope(context, (), (), contents=True)._replace(reports_omissions=False)
     holders = list(dict.fromkeys([*files, *finder.matches(Query(word.pattern), workspace).counts]))
     chosen = {name: file.chosen for name, file in files.items()}
@@ -78,7 +83,9 @@ def make(
     if changes:
         _check_syntax(context, changes, new)
         _add_doubts(findings, decisions, files, clashes, new)
-    warnings = searching.skipped(finder.ripgrep.warnings | search.skipped)
+    warnings = searching.skipped(
+        finder.ripgrep.warnings.union(search.skipped, *(own.skipped for own in searched.values()))
+    )
     if changes and not decisions.definitions:
         warnings.append(f"no definition of `{old}` was found in these files, so only uses are renamed.")
     matched = sum(map(len, chosen.values()))

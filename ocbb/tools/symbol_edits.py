@@ -23,12 +23,40 @@ _ENDS_IN_COMMA = re.compile(r",\s*(//.*)?$")
 _MODIFIER = re.compile(r"\s*(export(?: default)?(?= )|pub\b(?! *=)|template(?= *<))")
 
 
-def find(document: Document, name: str) -> Symbol:
-    """Return the one definition with this name, if its lines hold nothing else."""
-    symbol = outline.of(document).resolve(name)
+def find(document: Document, name: str, *, with_overloads: bool = True) -> Symbol:
+    """Return the one definition with this name, if its lines hold nothing else. Overloads can count as one."""
+    found = outline.of(document)
+    namesakes = found.matching(name)
+    if with_overloads and len(namesakes) > 1 and _are_overloads(document, namesakes):
+        shares_lines = namesakes[0].shares_lines or namesakes[-1].shares_lines
+        symbol = namesakes[0]._replace(last=namesakes[-1].last, shares_lines=shares_lines)
+    else:
+        symbol = found.resolve(name)
     if symbol.shares_lines:
         raise OcbbError(f"{symbol.name} shares a line with other code in {document.label}. Edit it by anchors.")
     return symbol
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a symbol is given by its name alone, and not by a line too, as in `add_row@120`."""
+    return "@" not in name
+
+
+def _are_overloads(document: Document, namesakes: Sequence[Symbol]) -> bool:
+    """Whether definitions are the overloads of one TypeScript or Python function, with nothing else between them."""
+    for one, following in itertools.pairwise(namesakes):
+        header = "\n".join(texts(document, one.code_first - 1, one.line))
+        if document.path.endswith((".py", ".pyi")):
+            is_overload = re.search(r"@(\w+\.)?overload\b", header) is not None
+        else:
+            is_typescript = document.path.endswith((".ts", ".tsx", ".mts", ".cts"))
+            is_overload = is_typescript and not re.search(r"\b[gs]et +[\w$#]+ *\(", header)
+        is_same = (one.name, one.parent, one.kind) == (following.name, following.parent, following.kind)
+        between = texts(document, one.last, following.first - 1)
+        is_adjacent = all(not line.strip() or _COMMENT.match(line) for line in between)
+        if not (is_overload and one.is_callable and is_same and is_adjacent):
+            return False
+    return True
 
 
 def texts(document: Document, start: int, stop: int) -> list[str]:
@@ -41,15 +69,17 @@ class SymbolEdits:
     def __init__(self, context: Context, document: Document, notes: list[str]) -> None:
         self._context, self._document, self._notes = context, document, notes
         self._edits: list[Edit] = []
-        self._removed: dict[tuple[int, int], str] = {}
+        self._removed: dict[tuple[int, int], tuple[str, bool]] = {}  # a label, and whether it was found by name
 
     def add(self, edit: LineEdit) -> None:
         if edit.pos or edit.end or edit.old_string or edit.op in ("create", "move"):
             raise OcbbError(
                 f"An edit with {wording.argument('symbol')} takes no anchors. To move it, give a file as to."
             )
-        symbol, lines = find(self._document, edit.symbol), edit_calls.new_lines(edit)
+        lines = edit_calls.new_lines(edit)
         has_text = any(line.strip() for line in lines)
+        # New text could be meant for one overload or for all, so a replacement has to name one.
+        symbol = find(self._document, edit.symbol, with_overloads=not has_text or edit.op in ("append", "prepend"))
         if edit.op in ("append", "prepend"):
             if not has_text:
                 raise OcbbError(f"{edit.op} beside a symbol takes at least one line of text.")
@@ -59,13 +89,13 @@ class SymbolEdits:
         else:
             _check_stands_alone(self._document, symbol)
             self._check_known(symbol, symbol.first, needs_all=False)
-            self.remove(symbol.first - 1, symbol.last, edit.symbol)
+            self.remove(symbol.first - 1, symbol.last, edit.symbol, by_name=is_plain_name(edit.symbol))
             if symbol.first < symbol.line:
                 self._notes.append(f"Deleted {symbol.name} with the comments and decorators above it.")
 
-    def remove(self, start: int, stop: int, label: str) -> None:
+    def remove(self, start: int, stop: int, label: str, *, by_name: bool) -> None:
         """Delete a definition's lines, and the blank lines that would be left over."""
-        self._removed[start, stop] = label
+        self._removed[start, stop] = (label, by_name)
 
     def swap(self, start: int, stop: int, lines: Sequence[str], label: str) -> None:
         """Replace exactly these lines."""
@@ -88,8 +118,9 @@ class SymbolEdits:
         """Return the collected edits, with the deletions last."""
         deletions = []
         for start, stop in edit_layout.removals(self._document, list(self._removed)):
-            label = ", ".join(label for span, label in self._removed.items() if start <= span[0] < stop)
-            deletions.append(Edit("replace", None, None, (), (start, stop), label))
+            within = [removed for span, removed in self._removed.items() if start <= span[0] < stop]
+            label, by_name = ", ".join(label for label, _ in within), all(by_name for _, by_name in within)
+            deletions.append(Edit("replace", None, None, (), (start, stop), label, by_name))
         return [*self._edits, *deletions]
 
     def _add_beside(self, symbol: Symbol, lines: Sequence[str], *, below: bool) -> None:

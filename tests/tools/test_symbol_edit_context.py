@@ -110,15 +110,17 @@ def test_a_ruby_constant_goes_with_its_heredocs(box, above, below, constant):
     assert box.bytes("a.rb").decode() == above + below
 
 
-def test_a_move_reports_names_in_quoted_annotations(box):
+def test_a_move_carries_names_in_quoted_annotations(box):
     source = "import te\nimport os\n\n\ndef f(a: 'list[te.Deque]', b: Literal['os.sep']):\n    pass\n"
-    assert "the moved code uses: te." in edit(box, "a.py", source, symbol="f", to="b.py")
+    edit(box, "a.py", source, symbol="f", to="b.py")
+    assert box.bytes("b.py").startswith(b"import te\n\n\ndef f")
 
 
 @pytest.mark.parametrize("left", ["from b import f", "from b import f as f"])
 def test_a_move_does_not_call_exports_unused(box, left):
     source = "from c import g as g\n\n\ndef f():\n    g()\n"
-    assert "only the moved code" not in edit(box, "a.py", source, symbol="f", to="b.py", lines=left)
+    edit(box, "a.py", source, symbol="f", to="b.py", lines=left)
+    assert box.bytes("a.py").decode() == f"from c import g as g\n\n\n{left}\n"
 
 
 @pytest.mark.parametrize("before", [None, "first = 1\n"])

@@ -96,10 +96,11 @@ def test_refusals(box):
 def test_a_move_to_a_new_file_says_what_is_left_to_do(box, read):
     box.fill({"b.py": "from a import f\nf()\n", "c.py": "import a\na.f()\n", "d.py": "from other import f\n"})
     reply = box.edit("a.py", {"symbol": "f", "to": "pkg/new.py"})
-    assert (text(box), text(box, "pkg/new.py")) == (HEAD + A, F)
-    assert "pkg/new.py lacks names that the moved code uses: os; LIMIT from the old file." in reply
-    assert "a.py still uses f, and needs an import." in reply
-    assert reply.endswith(f"b.py\n{box.read('b.py')[1]}|from a import f\nc.py\n{box.read('c.py')[2]}|a.f()")
+    assert text(box) == f"from pkg.new import f\n\nLIMIT = 1\n\n\n{A}"
+    assert text(box, "pkg/new.py") == f"import os\n\nfrom a import LIMIT\n\n\n{F}"
+    assert (text(box, "b.py"), text(box, "d.py")) == ("from pkg.new import f\nf()\n", "from other import f\n")
+    assert "Warning: a.py and pkg/new.py now import each other" in reply and "pkg/new.py takes LIMIT" in reply
+    assert reply.endswith(f"Still taken from a.py:\nc.py\n{box.read('c.py')[2]}|a.f()")
 
 
 def test_moves_and_their_imports_in_one_call(box, read):
@@ -131,14 +132,15 @@ def test_a_typescript_move_in_the_shell(box):
         {"a.ts": f"import {{ T }} from './t'\n\n{f}\nexport const z = 1\n", "b.ts": "import { f } from './a.js'\n"}
     )
     reply = box.cli("tool", "hashline_edit", "a.ts", "--symbol", "f", "--to", "new.ts").stdout
-    assert text(box, "new.ts") == f
-    assert "T from ./t" in reply and "Still taken from a.ts:\nb.ts\n1#" in reply and "```diff" in reply
+    assert text(box, "new.ts") == f"import {{ T }} from './t'\n\n{f}"
+    assert text(box, "b.ts") == "import { f } from './new.js'\n" and "```diff" in reply
 
 
 def test_a_move_shows_the_imports_that_it_leaves_unused(box):
-    box.write("a.py", "import os\nimport re\n\n\ndef f():\n    return os.sep, re.I\n\n\nX = re.M\n")
-    reply = box.edit("a.py", {"symbol": "f", "to": "new.py"})
-    assert reply.endswith(f"Imports that only the moved code used:\na.py\n{box.read('a.py')[1]}|import os")
+    box.fill({"a.go": 'package a\n\nimport "os"\n\nfunc f() { os.Exit(1) }\n', "b.go": "package a\n"})
+    reply = box.edit("a.go", {"symbol": "f", "to": "b.go"})
+    assert "b.go lacks names that the moved code uses: os." in reply
+    assert reply.endswith(f'Imports that only the moved code used:\na.go\n{box.read("a.go")[3]}|import "os"')
 
 
 @pytest.mark.parametrize(
