@@ -51,10 +51,20 @@ def of(data: bytes, path: str = "") -> Charset:
         return Charset("utf-8")
     if _is_damaged_utf8(data):
         return Charset("utf-8", guessed=True)
-    import chardetng_py  # type: ignore[import-untyped]
-
-    detected = chardetng_py.detect(data).lower()
+    detected = _detect(data).lower()
     return Charset(_WEB_NAMES.get(detected, detected), guessed=True)
+
+
+def _detect(data: bytes) -> str:
+    """Guess an encoding. chardetng guesses best, but on most systems it has no wheel for Python 3.14."""
+    try:
+        import chardetng_py  # type: ignore[import-untyped]
+    except ImportError:
+        import cchardet
+
+        name = cchardet.detect(data)["encoding"]
+        return name if name and fits(b"", name) else "windows-1252"
+    return str(chardetng_py.detect(data))
 
 
 def given(name: str, data: bytes, label: str) -> Charset:

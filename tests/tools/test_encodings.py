@@ -1,5 +1,7 @@
 """Reading, searching and editing files that are not UTF-8."""
 
+import sys
+
 import pytest
 
 from tests.support.tools import anchors
@@ -25,6 +27,14 @@ def test_read_and_grep_show_the_text_with_the_same_anchors(tree, encoding, comme
         assert anchors(reply) == {2: anchors(page)[2]}
     assert tree.names("grep", pattern=word.upper(), ignore_case=True) == ["a.c"]
     assert not tree.call("grep", pattern="\\", literal=True).found  # the second byte of 表 is a backslash
+
+
+@pytest.mark.parametrize(("encoding", "comment", "word"), SAMPLES)
+def test_the_detector_for_systems_without_chardetng(box, monkeypatch, encoding, comment, word):
+    monkeypatch.setitem(sys.modules, "chardetng_py", None)
+    box.write("a.c", f"int n;\n// begin {comment} end\n".encode(encoding))
+    assert comment in box.text("read", filePath="a.c")
+    assert box.names("grep", pattern=word) == ["a.c"]
 
 
 def test_many_files_are_told_apart_too(tree):
