@@ -1,15 +1,14 @@
 import pytest
 
 from tests.support.indexed import IndexedBox
-from tests.support.tools import Box, git
+from tests.support.tools import Box
 
 
 @pytest.fixture(params=["scan", "index"])
-def tree(request, box):
+def tree(request, repo):
     """A git repository, searched by a full scan and through the index."""
-    git(box.root, "init", "-q")
     if request.param == "scan":
-        yield Box(box.root)
+        yield Box(repo.root)
     else:
-        with IndexedBox(box.root) as indexed:
+        with IndexedBox(repo.root) as indexed:
             yield indexed
