@@ -5,13 +5,17 @@ because of what it holds would tell something about its contents.
 """
 
 import re
+from collections.abc import Sequence
 
 _FLAGS = re.VERBOSE | re.DOTALL
 
 # A quick test that every secret file passes and most others fail, since a search asks about each file of a tree.
-_CANDIDATE = re.compile(
-    r"(?:^|/)[._#]|\.[ejkpt][nkepf18]|\.kdbx|env\.|id_|[_-]key|secret|credential|account|kube|pgpass|auth|adminsdk"
+# It is made on the path with a slash before it.
+_SIGNS = (
+    *(r"/[._#]", r"\.[ejkpt][nkepf18]", r"\.kdbx", r"env\.", "id_", "key"),
+    *("secret", "credential", "account", "kube", "pgpass", "auth", "adminsdk"),
 )
+_CANDIDATE = re.compile("|".join(_SIGNS))
 
 # What editors and people add to the name of a copy: `.env~`, `#.env#`, `id_rsa.bak`, `.npmrc.2`.
 _COPY_SUFFIX = re.compile(r"(?: [~\#] | [.-] (?:bak|backup|old|orig|save|copy|sw[op]|tmp|\d{1,14}) ){1,4} \Z", _FLAGS)
@@ -82,7 +86,7 @@ _LONGEST_PATH = 4096
 def is_secret(path: str) -> bool:
     """Whether a file of this path, written with forward slashes, is likely to hold secrets."""
     path = path.lower()
-    if len(path) > _LONGEST_PATH or not _CANDIDATE.search(path):
+    if len(path) > _LONGEST_PATH or not _CANDIDATE.search(f"/{path}"):
         return False
     folder, slash, name = path.rpartition("/")
     name = _COPY_SUFFIX.sub("", name.removeprefix("#"))
@@ -91,6 +95,16 @@ def is_secret(path: str) -> bool:
     if _DOTENV.fullmatch(name) or _SECRET_PLACE.search(folder + slash + name):
         return True
     return bool(_SECRET_NAME.fullmatch(name)) and not (_SOURCE_CODE.fullmatch(name) or _REFERS_TO_SECRETS.search(path))
+
+
+def secrets_among(paths: Sequence[str]) -> list[str]:
+    """Return the paths for which `is_secret` holds. Each sign is looked for in all of them at once, for speed."""
+    joined = ("/" + "\0/".join(paths)).lower()
+    candidates, index, counted = {}, 0, 0
+    for offset in sorted(found.start() for sign in _SIGNS for found in re.finditer(sign, joined)):
+        index, counted = index + joined.count("\0", counted, offset), offset
+        candidates[index] = paths[index]
+    return list(filter(is_secret, candidates.values()))
 
 
 def named_in(command: str) -> bool:

@@ -15,6 +15,8 @@ _NEVER_TEXT = (
     *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".mp3", ".mp4", ".mov", ".woff", ".woff2", ".ttf"),
 )
 LARGE_BYTES = 8 << 20
+# The only other characters that match an ASCII letter when case is ignored: the Kelvin sign and long s.
+FOLDS_TO_ASCII = {"\u212a".encode(): b"k", "\u017f".encode(): b"s"}
 _CHUNK = 1 << 17
 _OVERLAP = 8
 # Never wait on a pipe, or follow a link, that took a file's place.
@@ -24,6 +26,24 @@ _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 
 def may_be_text(name: str) -> bool:
     """Return false if an entry's name shows that it holds no text that anyone would search for."""
     return not name.lower().endswith(_NEVER_TEXT) and name.rpartition("/")[2] not in CACHES
+
+
+def folds_to_ascii(data: bytes) -> bool:
+    """Whether a text holds one of `FOLDS_TO_ASCII`."""
+    return not data.isascii() and any(character in data for character in FOLDS_TO_ASCII)
+
+
+def read(path: str, length: int) -> bytes | None:
+    """Return a file's bytes, or None if it cannot be read or does not have the expected length."""
+    try:
+        descriptor = os.open(path, _FLAGS)
+        try:
+            data = os.read(descriptor, length + 1)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+    return data if len(data) == length else None
 
 
 def examine(path: str) -> tuple[int, Iterable[bytes]]:

@@ -10,7 +10,7 @@ import posixpath
 import stat
 from collections.abc import Iterable, Iterator
 
-from ocbb.search import content
+from ocbb.search import content, globs
 from ocbb.search.content import CACHES, may_be_text
 from ocbb.search.literals import Need
 from ocbb.search.scope import Scope
@@ -57,13 +57,22 @@ class Omissions:
 
     def notes(self, ignored_remedy: str, *, has_hits: bool) -> list[str]:
         """Return the notes on protected files, links and ignored files that could hold hits."""
-        layout = self._survey.layout
-        links = (link.name + ("/" if link.is_directory else "") for link in layout.links if self._link_matters(link))
+        mattering = filter(self._link_matters, self._links())
+        links = (link.name + ("/" if link.is_directory else "") for link in mattering)
         return [
             *note(self._protected(), "protected"),
             *note(links, "links; name the path"),
             *note(self._ignored(has_hits), f"ignored; {ignored_remedy}"),
         ]
+
+    def _links(self) -> list[Link]:
+        """Return the links to look at. A search of the whole tree reaches most of their targets by itself."""
+        scope, survey = self._scope, self._survey
+        is_whole_tree = [(branch.root, branch.glob) for branch in scope.branches] == [("", globs.compiled("**"))]
+        if not is_whole_tree or scope.excluded or scope.suffixes:
+            return survey.layout.links
+        reaches_targets = not scope.withheld or survey.link_targets.isdisjoint(survey.withheld(scope.withheld))
+        return survey.outward_links if reaches_targets else survey.layout.links
 
     def _protected(self) -> list[str]:
         scope = self._scope
@@ -79,7 +88,7 @@ class Omissions:
         # Directories of one name share their limits, so a large `node_modules` does not hide a hit in a small `dist`.
         seen_only = functools.cache(lambda _name: Omissions(survey, self._scope, self._need, assume_hits=False))
         word = max(self._ascii_need.texts, key=len, default="").casefold()
-        for name, is_directory in (survey.layout.ignored if self._need is None else survey.ignored_text).items():
+        for name, is_directory in (survey.ignored if self._need is None else survey.ignored_text).items():
             if name in self._contents and word not in self._contents[name][1]:
                 continue
             if is_directory:

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ocbb import dirs, git, process, wording
 from ocbb.binaries import catalog, locate
@@ -16,6 +16,8 @@ from ocbb.search.query import Query
 from ocbb.workspace import STAGED
 
 SECONDS = 60
+NOT_PLAIN_ASCII = Query(r"(?-u:[\x00\x80-\xff])")
+_WALK_FLAGS = ("--hidden", "--glob=!.git", f"--glob=!{STAGED}")
 # A name ends at NUL, so it may hold anything else: colons, newlines, bytes that are not UTF-8.
 _COUNT = re.compile(r"([^\0]+)\0(\d+)\r?\n")
 _BLOCK = re.compile(r"([^\0]+)\0((?:\d[^\n]*+\n)++)(?:\r?\n)?")
@@ -36,8 +38,17 @@ class Walk(NamedTuple):
     ignored_by_git: list[str]  # those of them that git's rules left out, and not `.ignore` or `.rgignore`
 
 
-class Hits:
-    """One file's matching lines. Only those that are shown get parsed."""
+class Hits(Protocol):
+    """One file's matching lines."""
+
+    def __len__(self) -> int: ...
+
+    def take(self, part: slice) -> list[tuple[int, int]]:
+        """Return the number of each line in `part`, and the byte offset of its first match."""
+
+
+class _PrintedHits:
+    """One file's matching lines as ripgrep printed them. Only those that are shown get parsed."""
 
     def __init__(self, printed: str) -> None:
         self._printed = printed
@@ -46,7 +57,6 @@ class Hits:
         return self._printed.count("\n")
 
     def take(self, part: slice) -> list[tuple[int, int]]:
-        """Return the number of each line in `part`, and the byte offset of its first match."""
         found = itertools.islice(_LINE.finditer(self._printed), part.start, part.stop)
         return [(int(line[1]), int(line[2] or 1) - 1) for line in found]
 
@@ -83,27 +93,40 @@ class Ripgrep:
             name for out in self._run_in_batches(["--files-with-matches"], query, files, False) for name in _names(out)
         ]
 
-    def counts(self, query: Query, files: Sequence[str], *, light: bool = False) -> dict[str, int]:
+    def matching_or_not_ascii(self, query: Query, files: Sequence[str]) -> list[str]:
+        """Return those of `files` that match a query from `simple_regex`, or that are not plain ASCII text.
+
+        No other file can match, and this search needs no Unicode, which makes it up to three times as fast.
+        """
+        either = query._replace(pattern=f"{NOT_PLAIN_ASCII.pattern}|{query.regex}", literal=False)
+        outputs = self._run_in_batches(["--files-with-matches", "--no-unicode"], either, files, False)
+        return [name for out in outputs for name in _names(out)]
+
+    def counts(
+        self, query: Query, files: Sequence[str], *, light: bool = False, unicode: bool = True
+    ) -> dict[str, int]:
         """Return the number of matching lines for each of `files` that has any."""
-        outputs = self._run_in_batches(["--count"], query, files, light)
+        outputs = self._run_in_batches(["--count"] if unicode else ["--count", "--no-unicode"], query, files, light)
         return {name: count for out in outputs for name, count in _counts(out).items()}
 
     def hits(
-        self, query: Query, files: Sequence[str], most: int | None = None, *, light: bool = False
+        self, query: Query, files: Sequence[str], most: int | None = None, *, light: bool = False, unicode: bool = True
     ) -> dict[str, Hits]:
         """Return the matching lines of each of `files`. Their text is left out: it is read along with the anchors."""
         flags = ["--line-number", "--column", "--heading", "--max-columns=1"]
+        if not unicode:
+            flags.append("--no-unicode")
         if most:
             flags.append(f"--max-count={most}")
         outputs = self._run_in_batches(flags, query, files, light)
-        return {_name(name): Hits(lines) for out in outputs for name, lines in _BLOCK.findall(out)}
+        return {_name(name): _PrintedHits(lines) for out in outputs for name, lines in _BLOCK.findall(out)}
 
     def _run_in_batches(self, flags: list[str], query: Query, files: Sequence[str], light: bool) -> Iterator[str]:
         """Search the files, as many at a time as a command line takes, and yield each run's output.
 
         With no files, this still checks the pattern. For a `light` job, threads would cost more than they save.
         """
-        flags = [*flags, "--text", "--no-ignore", *_query_flags(query)]
+        flags = [*flags, "--text", "--no-ignore", *_WALK_FLAGS, *_query_flags(query)]
         if light:
             flags.append("--threads=1")
         if not files and not query.surely_valid:
@@ -115,7 +138,7 @@ class Ripgrep:
         """List files. Only ripgrep's debug output tells which entries it left out, and why."""
         if not roots:
             return Walk([], [], [], [])
-        choice = ["--hidden", "--glob=!.git", f"--glob=!{STAGED}", f"--max-filesize={LARGE_BYTES}", *flags]
+        choice = [*_WALK_FLAGS, f"--max-filesize={LARGE_BYTES}", *flags]
         out, trace = self._run(["--files", "--debug", *choice], roots)
         ignored = [(_name(name), rule) for name, rule in _IGNORED.findall(trace) if "Override(" not in rule]
         by_git = [name for name, rule in ignored if not _SEARCH_RULE.search(rule)]
@@ -162,7 +185,8 @@ def _name(printed: str) -> str:
 
 
 def _names(out: str) -> list[str]:
-    return list(map(_name, out.split("\0")[:-1]))
+    """Return the names in a list that ripgrep printed. They are cleaned as one text, since there may be very many."""
+    return _name(out).replace("\0./", "\0").split("\0")[:-1]
 
 
 def _counts(out: str) -> dict[str, int]:

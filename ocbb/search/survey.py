@@ -7,16 +7,18 @@ import bisect
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Iterable, Sequence
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ocbb import dirs, git
+from ocbb import dirs, git, invocation, secret_files
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.search.content import may_be_text
 from ocbb.search.ripgrep import Ripgrep, Walk, in_repository
 from ocbb.workspace import Workspace
 
 RULE_FILES = (".gitignore", ".ignore", ".rgignore")
+_RULE_SOURCES = frozenset([*RULE_FILES, ".git"])
 
 
 class Link(NamedTuple):
@@ -45,11 +47,13 @@ class Survey:
     def __init__(self, ripgrep: Ripgrep, roots: Sequence[str], *, no_ignore: bool = False) -> None:
         self.root = ripgrep.root
         self._roots = roots
+        self._prefixes = tuple(map(_prefix, roots))
         walk = ripgrep.walk(roots, no_ignore=no_ignore)
         self.large = walk.large
         self._ignored = set(walk.ignored)
         self.reopened: set[str] = set()  # ignored directories that hold committed files
-        self.files = sorted({*walk.files, *walk.large, *self._committed(ripgrep, walk)})
+        files = [*walk.files, *walk.large, *self._committed(ripgrep, walk)]
+        self.files = sorted(set(files) if len(roots) > 1 else files)  # roots may overlap
         self._withheld: tuple[Callable[[str], bool], list[str]] | None = None
         # The kind and the case-folded text of the small ignored files that searches have looked into.
         self.ignored_contents: dict[str, tuple[int, str]] = {}
@@ -64,48 +68,104 @@ class Survey:
         """The files that a test withholds, ignored ones too. The last answer is kept, since the test seldom changes."""
         known = self._withheld
         if known is None or known[0] != test:
-            ignored = [name for name, is_directory in self.layout.ignored.items() if not is_directory]
-            known = self._withheld = test, list(filter(test, [*self.files, *ignored]))
+            ignored = [name for name, is_directory in self.ignored.items() if not is_directory]
+            known = self._withheld = test, _passing(test, [*self.files, *ignored])
         return known[1]
 
     @functools.cached_property
     def ignored_text(self) -> dict[str, bool]:
         """The ignored entries that may hold text. A built tree has thousands of the others."""
-        return {name: is_directory for name, is_directory in self.layout.ignored.items() if may_be_text(name)}
+        return {name: is_directory for name, is_directory in self.ignored.items() if may_be_text(name)}
 
     def has(self, name: str) -> bool:
         """Return whether a name is among the files."""
         place = bisect.bisect_left(self.files, name)
         return self.files[place : place + 1] == [name]
 
+    def below(self, directory: str) -> list[str]:
+        """Return the files below a directory."""
+        prefix = _prefix(directory)
+        if not prefix:
+            return self.files
+        return self.files[bisect.bisect_left(self.files, prefix) : bisect.bisect_left(self.files, f"{prefix[:-1]}0")]
+
+    @functools.cached_property
+    def ignored(self) -> dict[str, bool]:
+        """The entries that ignore rules leave out, and whether each is a directory."""
+        found = {}
+        for name in sorted(self._ignored.difference(self._roots)):
+            if not self.has(name) and os.path.basename(name) != ".git" and name.startswith(self._prefixes):
+                with contextlib.suppress(OSError):
+                    found[name] = stat.S_ISDIR(os.lstat(os.path.join(self.root, name)).st_mode)
+        return found
+
     @functools.cached_property
     def layout(self) -> Layout:
-        """The directories, links and ignored entries, which ripgrep's list of files does not give."""
-        workspace, listed = Workspace(self.root), set(self.files)
-        occupied = {name.rpartition("/")[0] for name in self.files}
-        layout = Layout(set(), {}, [], [])
+        """The directories and links. They take a walk in Python, as ripgrep is silent on links to directories."""
+        layout, links = Layout(set(), self.ignored, [], []), []
         pending = list(self._roots)
         while pending:
             directory = pending.pop()
             if directory in layout.directories:
                 continue
             layout.directories.add(directory)
-            prefix = directory.rstrip("/") + "/" if directory else ""
+            prefix = _prefix(directory)
             for entry in entries(self.root, directory):
-                name = prefix + entry.name
-                if entry.name in RULE_FILES or entry.name == ".git":
+                if entry.name in _RULE_SOURCES:
                     layout.rule_sources.append(entry.path)
-                if name in listed or entry.name == ".git":
+                if entry.is_file(follow_symlinks=False) or entry.name == ".git" or prefix + entry.name in self.ignored:
                     continue
-                is_directory = entry.is_dir(follow_symlinks=False)
-                if name in self._ignored and name not in occupied and name not in self._roots:
-                    layout.ignored[name] = is_directory
-                elif is_directory:
-                    pending.append(name)
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(prefix + entry.name)
                 elif entry.is_symlink() and (os.path.isdir(entry.path) or os.path.isfile(entry.path)):
-                    target = workspace.name(os.path.realpath(entry.path))
-                    layout.links.append(Link(name, target, os.path.isdir(entry.path)))
-        return layout._replace(ignored=dict(sorted(layout.ignored.items())), links=sorted(layout.links))
+                    links.append((prefix + entry.name, entry.path))
+        workspace = Workspace(self.root)
+        for name, path in sorted(links):
+            layout.links.append(Link(name, workspace.name(os.path.realpath(path)), os.path.isdir(path)))
+        return layout
+
+    @functools.cached_property
+    def outward_links(self) -> list[Link]:
+        """The links whose targets are not among the surveyed files and directories."""
+        layout = self.layout
+        return [link for link in layout.links if not (self.has(link.target) or link.target in layout.directories)]
+
+    @functools.cached_property
+    def link_targets(self) -> set[str]:
+        return {link.target for link in self.layout.links}
+
+    @contextlib.contextmanager
+    def walking_meanwhile(self) -> Iterator[None]:
+        """Find the layout on a thread during the block, which mostly waits for ripgrep."""
+        thread = invocation.Thread(target=lambda: self.layout, daemon=True)
+        thread.start()
+        yield
+        thread.join()
+
+    def abridged(self, names: list[str]) -> list[str]:
+        """Return a sorted list of files with a directory in place of its files, wherever it holds no others.
+
+        ripgrep's threads walk a directory faster than it takes in the same files by name.
+        """
+        left_out = set(self.files).difference(names) if names != self.files else set()
+        mixed: set[str] = set()
+        for directory in {name.rpartition("/")[0] for name in (*left_out, *self.ignored)}:
+            while directory not in mixed:
+                mixed.add(directory)
+                directory = directory.rpartition("/")[0]
+        paths, place = [], 0
+        while place < len(names):
+            path = names[place]
+            while path not in self._roots and (parent := path.rpartition("/")[0]) not in mixed:
+                if not (f"{parent}/".startswith(self._prefixes) and self.has(names[place])):
+                    break
+                path = parent
+            paths.append(path)
+            if path == names[place]:
+                place += 1
+            else:
+                place = bisect.bisect_left(names, f"{path}0") if path else len(names)
+        return paths
 
     def _committed(self, ripgrep: Ripgrep, walk: Walk) -> list[str]:
         """The files that git tracks although its ignore rules match them. Those rules are for untracked files."""
@@ -146,6 +206,15 @@ def entries(root: str, directory: str) -> Iterable[os.DirEntry[str]]:
     """A directory's entries; none if it cannot be read, which ripgrep reports."""
     with contextlib.suppress(OSError), os.scandir(os.path.join(root, directory)) as found:
         yield from found
+
+
+def _prefix(directory: str) -> str:
+    return directory.rstrip("/") + "/" if directory else ""
+
+
+def _passing(test: Callable[[str], bool], names: list[str]) -> list[str]:
+    """Return the names that pass a test. The usual test has a form for many names, which is ten times as fast."""
+    return secret_files.secrets_among(names) if test is secret_files.is_secret else list(filter(test, names))
 
 
 def _tracked(ripgrep: Ripgrep, repository: str) -> list[str]:

@@ -17,7 +17,7 @@ import pytest
 
 from ocbb import process
 from ocbb.errors import OcbbError
-from ocbb.search import finder
+from ocbb.search import candidates
 from ocbb.search.index import grams
 from ocbb.search.index import tree as tree_module
 from ocbb.search.index.index import Index, IndexState
@@ -88,7 +88,7 @@ def test_what_an_edit_has_staged_is_never_searched(indexed):
 def test_one_large_file_among_many_is_counted_and_not_printed(repo, monkeypatch):
     repo.fill({"a.log": "needle\n" * 200_000, **{f"b/{number}.txt": "needle\n" for number in range(3000)}})
     with IndexedBox(repo.root) as box:
-        monkeypatch.setattr(finder, "CHEAP_BYTES", 1 << 20)
+        monkeypatch.setattr(candidates, "_ONE_RUN_BYTES", 1 << 20)
         monkeypatch.setattr(process.running, "OUTPUT_CAP", 1 << 20)
         assert box.call("grep", pattern="needle", output_mode="content").data["next_offset"] == 50
 
@@ -234,10 +234,10 @@ def test_no_call_waits_for_the_build_and_nothing_is_written_to_the_project(repo,
 
 
 def test_files_that_find_no_room_are_always_candidates(repo, monkeypatch):
-    monkeypatch.setattr(grams, "ARENA_BYTES", 256)
-    repo.fill({f"{n:02}": "needle" if n % 2 else "hay" for n in range(20)})
+    monkeypatch.setattr(grams, "ARENA_BYTES", 4096)
+    repo.fill({f"{n:02}": "needle" if n % 2 else "hay" for n in range(90)})
     with IndexedBox(repo.root) as box:
-        assert needles(box) == [f"{n:02}" for n in range(1, 20, 2)]
+        assert needles(box) == [f"{n:02}" for n in range(1, 90, 2)]
 
 
 def test_text_across_the_edges_of_a_files_chunks(repo):
@@ -247,7 +247,7 @@ def test_text_across_the_edges_of_a_files_chunks(repo):
 
 
 def test_an_early_stop_gives_the_same_page_and_marks_its_total(repo, monkeypatch):
-    monkeypatch.setattr(finder, "CHEAP_BYTES", 0)
+    monkeypatch.setattr(candidates, "CHEAP_BYTES", 0)
     repo.fill({f"{n:03}": "needle\n" * (n % 3) for n in range(900)})
     with IndexedBox(repo.root) as box:
         for mode in ("files_with_matches", "content"):

@@ -1,1 +1,1 @@
-"""The in-memory index. It only nominates files: ripgrep or ast-grep gives every answer."""
+"""The in-memory index. It only nominates files, which are then read and searched as they are on disk."""

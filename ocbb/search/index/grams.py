@@ -1,86 +1,123 @@
 """Per-file bitmaps of hashed four-byte sequences, all in one arena. A clear bit proves that a file lacks a text.
 
 Four bytes, because a large source file holds nearly every three-byte piece of any likely name.
+
+The bitmaps are stored transposed. A block holds those of 64 files of one size, and its word number N has bit N of each
+of them. A query therefore reads one word for 64 files, and tests them all with one AND.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ocbb.search import content
+from ocbb.search.literals import Need
+
 ARENA_BYTES = 128 << 20
+NO_SLOT = -1  # for a file that is unread, or that found no room
 Rows = NDArray[np.intp]
+_Words = NDArray[np.uint64]
 _MULTIPLIER = 0x9E3779B1
 _FOLD = 0x20202020  # setting this bit in each byte turns ASCII letters to lower case
 _SMALLEST, _LARGEST = 9, 17  # bitmap sizes, as powers of two
-# The only other characters that match an ASCII letter when case is ignored: the Kelvin sign and long s.
-_FOLDS_TO_ASCII = (("\u212a".encode(), b"k"), ("\u017f".encode(), b"s"))
-_MOST_PROBES = 24
+_MOST_PROBES = 32
+_FILES_PER_BLOCK = 64
+_ALL_FILES = np.uint64(2**_FILES_PER_BLOCK - 1)
 
 
-def size_for(length: int) -> int:
-    """Return the size of a file's bitmap in bits, as a power of two.
+class Bitmap(NamedTuple):
+    """The grams of one file, and whether the file is all ASCII."""
 
-    A text's distinct grams grow about with the square root of its length.
-    """
-    return min(max((length.bit_length() + 13) // 2, _SMALLEST), _LARGEST)
+    bits: NDArray[np.bool_]
+    is_ascii: bool
+
+
+def bitmap(chunks: Iterable[bytes], length: int, *, binary: bool = False) -> Bitmap:
+    """Make a file's bitmap. Of a binary file only the printable ASCII is kept, since the rest would set every bit."""
+    # A text's distinct grams grow about with the square root of its length.
+    size = min(max((length.bit_length() + 13) // 2, _SMALLEST), _LARGEST)
+    bits, is_ascii = np.zeros(1 << size, np.bool_), not binary
+    for chunk in chunks:
+        _mark(bits, chunk, size, binary)
+        if not chunk.isascii():
+            is_ascii = False
+            if content.folds_to_ascii(chunk):
+                for character, letter in content.FOLDS_TO_ASCII.items():
+                    chunk = chunk.replace(character, letter)
+                _mark(bits, chunk, size, binary)
+    return Bitmap(bits, is_ascii)
 
 
 class Arena:
-    """One block of memory that holds every file's bitmap. A slot is a bitmap's offset in it.
-
-    Slot 0 has every bit set. It stands for any file that is unread, or that found no room.
-    """
-
-    UNKNOWN = 0, _SMALLEST
+    """The memory that holds every file's bitmap. Slot S is bit `S % 64` in the words of block `S // 64`."""
 
     def __init__(self) -> None:
         self._bytes = np.zeros(ARENA_BYTES, np.uint8)  # the system commits pages only as they are written
-        self._used = 1 << (_SMALLEST - 3)
-        self._bytes[: self._used] = 255
-        self._free: defaultdict[int, list[int]] = defaultdict(list)
+        self._words = self._bytes.view(np.uint64)
+        self._used = 0
+        # For each block: its first word, and the shift that turns a hash into one of its words' numbers.
+        self._starts = np.zeros(0, np.intp)
+        self._shifts = np.zeros(0, np.intp)
+        self._free: defaultdict[int, list[int]] = defaultdict(list)  # the unused slots, by their blocks' length
 
-    def add(self, chunks: Iterable[bytes], length: int, *, binary: bool = False) -> tuple[int, int]:
-        """Store a file's bitmap and return its slot and size.
+    @property
+    def slots(self) -> int:
+        """How many slots there are, used or not."""
+        return len(self._starts) * _FILES_PER_BLOCK
 
-        Of a binary file only the printable ASCII is kept, since the rest would set every bit.
-        """
-        size = size_for(length)
-        bits = np.zeros(1 << size, np.bool_)
-        for chunk in chunks:
-            _mark(bits, chunk, size, binary)
-            if not chunk.isascii() and any(character in chunk for character, _ in _FOLDS_TO_ASCII):
-                _mark(bits, chunk.replace(*_FOLDS_TO_ASCII[0]).replace(*_FOLDS_TO_ASCII[1]), size, binary)
-        bitmap_bytes = 1 << (size - 3)
-        if self._free[size]:
-            slot = self._free[size].pop()
-        elif self._used + bitmap_bytes <= len(self._bytes):
-            slot, self._used = self._used, self._used + bitmap_bytes
-        else:
-            return self.UNKNOWN
-        self._bytes[slot : slot + bitmap_bytes] = np.packbits(bits, bitorder="little")
-        return slot, size
+    def add(self, bits: NDArray[np.bool_]) -> int:
+        """Store a bitmap and return its slot, or `NO_SLOT` if the arena is full."""
+        free = self._free[len(bits)]
+        if not free and not self._add_block(len(bits)):
+            return NO_SLOT
+        slot = free.pop()
+        column, mask = self._column(slot)
+        column |= bits.view(np.uint8) * np.uint8(mask)
+        return slot
 
-    def release(self, slot: int, size: int) -> None:
-        """Free a bitmap's slot for another bitmap of the same size."""
-        if slot:
-            self._free[size].append(slot)
+    def release(self, slot: int) -> None:
+        """Clear a slot, and free it for another bitmap of the same size."""
+        if slot != NO_SLOT:
+            column, mask = self._column(slot)
+            column &= np.uint8(255 - mask)
+            self._free[len(column)].append(slot)
 
-    def filter(self, text: bytes, rows: Rows, slots: NDArray[np.int64], sizes: NDArray[np.int64]) -> Rows:
-        """Return those of `rows` whose files may hold the text."""
-        starts = range(len(text) - 3)
-        # Grams that share no byte rule out the most files, so they go first.
-        order = [start for last in (-1, -3, -2, -4) for start in starts[last::-4]][:_MOST_PROBES]
-        slots, shifts = slots[rows], 32 - sizes[rows]
-        for start in order:
-            if not len(rows):
-                break
-            gram = int.from_bytes(text[start : start + 4], "little") | _FOLD
-            bit = ((gram * _MULTIPLIER) & 0xFFFFFFFF) >> shifts
-            keep = np.flatnonzero(self._bytes.take(slots + (bit >> 3)) >> (bit & 7) & 1)
-            rows, slots, shifts = rows.take(keep), slots.take(keep), shifts.take(keep)
-        return rows
+    def may_meet(self, need: Need) -> Rows:
+        """Return the slots whose bitmaps do not rule out the need. Unused slots may be among them."""
+        return np.unpackbits(self._may_meet(need).view(np.uint8), bitorder="little").view(np.bool_).nonzero()[0]
+
+    def _may_meet(self, need: Need) -> _Words:
+        """Return a word for each block, with a bit set for each file that may meet the need."""
+        hashes = np.array([value for text in need.texts for value in _probes(text.encode())], np.intp)
+        probed = self._words.take((hashes[:, None] >> self._shifts) + self._starts)
+        found: _Words = np.bitwise_and.reduce(probed, axis=0, initial=_ALL_FILES)
+        for options in need.choices:
+            found &= np.bitwise_or.reduce([self._may_meet(option) for option in options])
+        return found
+
+    def _add_block(self, length: int) -> bool:
+        if self._used + length > len(self._words):
+            return False
+        self._free[length] += reversed(range(self.slots, self.slots + _FILES_PER_BLOCK))
+        self._starts = np.append(self._starts, self._used)
+        self._shifts = np.append(self._shifts, 33 - length.bit_length())
+        self._used += length
+        return True
+
+    def _column(self, slot: int) -> tuple[NDArray[np.uint8], int]:
+        """Return the byte of each of a block's words that holds a slot's bit, and that bit's mask."""
+        block, place = divmod(slot, _FILES_PER_BLOCK)
+        start, length = self._starts.item(block), 1 << (32 - self._shifts.item(block))
+        return self._bytes[start * 8 + place // 8 : (start + length) * 8 : 8], 1 << (place % 8)
+
+
+def _probes(text: bytes) -> list[int]:
+    """Return the hashes of a text's grams. Those of a long text are taken at even steps."""
+    starts = range(0, len(text) - 3, len(text) // _MOST_PROBES + 1)
+    return [(int.from_bytes(text[start : start + 4], "little") | _FOLD) * _MULTIPLIER & 0xFFFFFFFF for start in starts]
 
 
 def _mark(bits: NDArray[np.bool_], data: bytes, size: int, only_printable: bool) -> None:

@@ -2,7 +2,6 @@
 
 import bisect
 import functools
-import itertools
 import os
 import re
 import time
@@ -13,17 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ocbb.search import content
-from ocbb.search.index.grams import Arena, Rows
+from ocbb.search.index import grams
+from ocbb.search.index.grams import NO_SLOT, Arena, Rows
 from ocbb.search.literals import Need
 from ocbb.search.scope import Branch, Scope
 from ocbb.search.survey import Survey
 from ocbb.watch import status
 
-# The table's columns. The first five come from stat. SLOT and SIZE locate the file's bitmap in the arena, KIND is
-# one of the kinds in `content`, and STALE is 1 for a file that has to be read again.
-LENGTH, MODIFIED, CHANGED, INODE, LINKS, READ_AT, SLOT, SIZE, KIND, STALE = range(10)
-_OPEN_COST = 4096  # opening a file costs about as much as scanning this many bytes
+# The table's columns. The first five come from stat. SLOT locates the file's bitmap in the arena, KIND is one of the
+# kinds in `content`, ASCII is 1 for a file that has no other bytes, and STALE is 1 for one that has to be read again.
+LENGTH, MODIFIED, CHANGED, INODE, LINKS, READ_AT, SLOT, KIND, ASCII, STALE = range(10)
 _BLOCK = 4096
+_FIRST_BLOCK = 64
+_NO_ROWS: Rows = np.zeros(0, np.intp)
+_NO_FACTS = np.zeros(0, np.int64)
 
 
 class Names:
@@ -51,10 +53,13 @@ class Names:
 
     def rows(self, directory: str = "") -> Rows:
         """Return the rows of the files below a directory."""
+        return np.arange(*self._span(directory))
+
+    def _span(self, directory: str) -> tuple[int, int]:
         if not directory:
-            return np.arange(len(self.all))
+            return 0, len(self.all)
         # "0" is the character after "/".
-        return np.arange(bisect.bisect_left(self.all, f"{directory}/"), bisect.bisect_left(self.all, f"{directory}0"))
+        return bisect.bisect_left(self.all, f"{directory}/"), bisect.bisect_left(self.all, f"{directory}0")
 
     def ending(self, rows: Rows, suffixes: tuple[str, ...]) -> Rows:
         """Return those of `rows` whose last eight bytes fit one of the suffixes."""
@@ -64,12 +69,16 @@ class Names:
             keep |= tails & np.uint64((1 << 8 * len(tail)) - 1) == np.uint64(int.from_bytes(tail))
         return rows[keep]
 
-    def matching(self, branch: Branch) -> Rows:
-        """Return the rows that a branch holds.
+    def matching(self, branch: Branch, among: Rows | None) -> Rows:
+        """Return the rows that a branch holds, of all or of those in the sorted `among`.
 
         Its glob's suffix and infix rule out most of them before the glob is tried.
         """
-        rows, glob = self.rows(branch.root), branch.glob
+        glob = branch.glob
+        if among is None:
+            rows = self.rows(branch.root)
+        else:
+            rows = among[slice(*among.searchsorted(self._span(branch.root)))] if branch.root else among
         if glob.suffix:
             rows = self.ending(rows, (glob.suffix,))
         if glob.suffix_suffices and len(os.fsencode(glob.suffix)) <= 8:
@@ -89,24 +98,28 @@ class Selection(NamedTuple):
     all_names: list[str]
     rows: Rows
     kinds: dict[str, int]  # of the files that are not UTF-8 text
-    modified: NDArray[np.int64]
-    costs: NDArray[np.int64]
+    lengths: NDArray[np.int64]
+    is_ascii: NDArray[np.int64]  # only in a search for text
+    modified: NDArray[np.int64]  # only in a search for names
     survey: Survey
     warnings: Sequence[str]
 
-    def cost(self, batch: Sequence[str] | None = None) -> int:
-        """Return the bytes to scan for all the files, or an upper bound for a sorted batch of them."""
-        if not batch:
-            return int(self.costs.sum())
-        ends = bisect.bisect_left(self.all_names, batch[0]), bisect.bisect_right(self.all_names, batch[-1])
-        return int(self.costs[slice(*np.searchsorted(self.rows, ends))].sum())
-
     def names(self, scope: Scope) -> Iterator[str]:
         """Yield the selected names that the scope admits, and those that it names outright, in order."""
-        rows = self.rows
-        blocks = (rows[start : start + _BLOCK].tolist() for start in range(0, len(rows), _BLOCK))
-        found = filter(scope.admits, map(self.all_names.__getitem__, itertools.chain.from_iterable(blocks)))
+        found = filter(scope.admits, map(self.all_names.__getitem__, self.rows.tolist()))
         return iter(sorted({*found, *scope.named})) if scope.named else found
+
+    def files(self, scope: Scope) -> Iterator[tuple[str, int, int]]:
+        """Yield each file to search, in order: its name, its length, and 1 if it is all ASCII."""
+        start, size = 0, _FIRST_BLOCK
+        while start < len(self.rows):
+            part = slice(start, start + size)
+            columns = self.rows[part].tolist(), self.lengths[part].tolist(), self.is_ascii[part].tolist()
+            for row, length, is_ascii in zip(*columns, strict=True):
+                name = self.all_names[row]
+                if name in scope.named or scope.admits(name):
+                    yield name, length, is_ascii
+            start, size = part.stop, min(size * 4, _BLOCK)
 
     def newest(self, scope: Scope, stop: int) -> tuple[list[str], int]:
         """Return the `stop` most recently modified names, and how many names there are in all."""
@@ -121,6 +134,16 @@ class Selection(NamedTuple):
         return [self.all_names[row] for row in rows[np.argsort(ages, kind="stable")[:stop]].tolist()], total
 
 
+class _Lookups(NamedTuple):
+    """What every query needs of the facts, worked out once for each change to them."""
+
+    row_of_slot: NDArray[np.int32]  # -1 for an unused slot
+    without_bitmap: Rows
+    not_text: Rows
+    huge: Rows
+    linked: Rows
+
+
 class Table:
     """The facts that the index keeps: `facts[COLUMN, row]` belongs to the file `names.all[row]`."""
 
@@ -129,6 +152,22 @@ class Table:
         self._arena = Arena()
         self.names = Names([])
         self.facts = np.zeros((STALE + 1, 0), np.int64)
+        self._any_stale = False
+
+    @functools.cached_property
+    def _lookups(self) -> _Lookups:
+        slots, kind = self.facts[SLOT], self.facts[KIND]
+        row_of_slot, stored = np.full(self._arena.slots, -1, np.int32), np.flatnonzero(slots != NO_SLOT)
+        row_of_slot[slots[stored]] = stored
+        tests = slots == NO_SLOT, kind != content.TEXT, kind == content.HUGE, self.facts[LINKS] > 1
+        return _Lookups(row_of_slot, *map(np.flatnonzero, tests))
+
+    def _forget_lookups(self) -> None:
+        vars(self).pop("_lookups", None)
+
+    def linked(self) -> Rows:
+        """Return the rows of the files that have more than one hard link."""
+        return self._lookups.linked
 
     def set_names(self, names: list[str]) -> None:
         """Take a new sorted list of names. Known files keep their facts; new ones start out stale."""
@@ -139,14 +178,23 @@ class Table:
         for row in known.values():
             self._release(row)
         facts = np.zeros((STALE + 1, len(names)), np.int64)
-        facts[SIZE], facts[STALE] = Arena.UNKNOWN[1], 1
+        facts[SLOT], facts[STALE] = NO_SLOT, 1
         kept = np.flatnonzero(sources >= 0)
         facts[:, kept] = self.facts[:, sources[kept]]
         self.names, self.facts = Names(names), facts
+        self._any_stale = True
+        self._forget_lookups()
+
+    def mark_stale(self, rows: Rows | int) -> None:
+        """Note that files have to be read again."""
+        self.facts[STALE, rows] = 1
+        self._any_stale = True
 
     def stale(self) -> Rows:
         """Return the rows of the files that have to be read again."""
-        return np.flatnonzero(self.facts[STALE])
+        rows = np.flatnonzero(self.facts[STALE]) if self._any_stale else _NO_ROWS
+        self._any_stale = len(rows) > 0
+        return rows
 
     def stat(self, names: Names, rows: Rows) -> NDArray[np.int64]:
         """Return the first five columns as they are on disk now, with zeros for a file that is gone."""
@@ -158,16 +206,17 @@ class Table:
 
     def compare(self, rows: Rows, found: NDArray[np.int64]) -> None:
         """Mark the files whose stat is not the one they had when they were read."""
-        self.facts[STALE, rows[(found != self.facts[: LINKS + 1, rows]).any(axis=0)]] = 1
+        self.mark_stale(rows[(found != self.facts[: LINKS + 1, rows]).any(axis=0)])
 
     def mark_unsettled(self, seconds: float, most: int | None = None) -> None:
         """Mark files that were read so soon after a change that a second one might not show in their stat."""
         rows = np.flatnonzero(self.facts[READ_AT] - self.facts[CHANGED] < seconds * 1e9)
-        self.facts[STALE, rows[np.argsort(-self.facts[CHANGED, rows])[:most]]] = 1
+        self.mark_stale(rows[np.argsort(-self.facts[CHANGED, rows])[:most]])
 
     def read(self, rows: Rows, found: NDArray[np.int64], checkpoint: Callable[[], None]) -> None:
         """Index files anew. `found` is their stat from before the read, so a later change still shows."""
         now = time.time_ns()
+        self._forget_lookups()
         for start in range(0, len(rows), 256):
             checkpoint()
             block, entries = rows[start : start + 256], []
@@ -175,52 +224,55 @@ class Table:
                 self._release(row)
                 try:
                     kind, chunks = content.examine(f"{self._root}/{self.names.all[row]}")
-                    entry = self._arena.add(chunks, length, binary=kind >= content.BINARY)
+                    bits, is_ascii = grams.bitmap(chunks, length, binary=kind >= content.BINARY)
+                    entries.append((now, self._arena.add(bits), kind, is_ascii, 0))
                 except OSError:
-                    kind, entry = content.TEXT, Arena.UNKNOWN  # ripgrep will try it, and report it
-                entries.append((now, *entry, kind, 0))
+                    entries.append((now, NO_SLOT, content.TEXT, False, 0))  # ripgrep will try it, and report it
             self.facts[: LINKS + 1, block] = found[:, start : start + 256]
             self.facts[READ_AT:, block] = np.array(entries).T
 
     def select(self, scope: Scope, need: Need | None, survey: Survey, warnings: Sequence[str]) -> Selection:
         """Select the files in a scope that may meet `need`, which is None in a search for names."""
-        parts = [self.names.matching(branch) for branch in scope.branches]
+        names, facts = self.names, self.facts
+        if need is None:
+            rows = self._within(scope, None)
+            return Selection(names.all, rows, {}, _NO_FACTS, _NO_FACTS, facts[MODIFIED].take(rows), survey, warnings)
+        rows = self._within(scope, self._candidates(need))
+        if scope.named:
+            rows = np.union1d(rows, [row for row in map(names.row, scope.named) if row is not None])
+        # The kinds also cover huge binary files, which are named in a warning whatever they hold.
+        unusual = rows[facts[KIND].take(rows).nonzero()].tolist()
+        if len(huge := self._lookups.huge):
+            unusual += self._within(scope, huge).tolist()
+        kinds = dict(zip(map(names.all.__getitem__, unusual), facts[KIND].take(unusual).tolist(), strict=True))
+        lengths, is_ascii = facts[LENGTH].take(rows), facts[ASCII].take(rows)
+        return Selection(names.all, rows, kinds, lengths, is_ascii, _NO_FACTS, survey, warnings)
+
+    def _within(self, scope: Scope, among: Rows | None) -> Rows:
+        """Return the rows that a scope's branches and suffixes take in, of all or of those in the sorted `among`."""
+        parts = [self.names.matching(branch, among) for branch in scope.branches]
         rows = parts[0] if len(parts) == 1 else self._union(parts)
-        if scope.suffixes:
-            rows = self.names.ending(rows, scope.suffixes)
-        kinds: dict[str, int] = {}
-        if need is not None:
-            rows, kinds = self._candidates(need, rows, scope.named)
-        costs = self.facts[LENGTH].take(rows) + _OPEN_COST
-        return Selection(self.names.all, rows, kinds, self.facts[MODIFIED].take(rows), costs, survey, warnings)
+        return self.names.ending(rows, scope.suffixes) if scope.suffixes else rows
 
-    def _candidates(self, need: Need, rows: Rows, named: Sequence[str]) -> tuple[Rows, dict[str, int]]:
-        """Return the rows to search, and the kinds of the files among them that are not UTF-8 text.
-
-        The kinds also cover huge binary files and files named outright.
-        """
-        kind, ascii_need = self.facts[KIND], need.in_ascii()
-        unusual = rows[np.flatnonzero(kind if len(rows) == len(kind) else kind.take(rows))]
-        found = self._may_meet(need, rows)
-        if not len(unusual):
-            return found, {}
+    def _candidates(self, need: Need) -> Rows:
+        """Return the sorted rows of the files that may meet a need."""
+        found, ascii_need = self._may_meet(need), need.in_ascii()
+        if not len(self._lookups.not_text) or (ascii_need == need and not need.empty):
+            return found
         # Only the ASCII in a pattern can rule out a file that is not UTF-8.
-        searchable = unusual[kind[unusual] <= (content.LEGACY if ascii_need.empty else content.BINARY)]
-        if ascii_need != need or need.empty:
-            others = self._may_meet(ascii_need, searchable)
-            found = self._union([found[kind[found] == content.TEXT], others])
-        else:
-            others = found[kind[found] != content.TEXT]
-        reported = [*others.tolist(), *unusual[kind[unusual] == content.HUGE].tolist(), *map(self.names.row, named)]
-        return found, {self.names.all[row]: int(kind[row]) for row in reported if row is not None}
+        kind = self.facts[KIND]
+        others = self._lookups.not_text if ascii_need.empty else self._may_meet(ascii_need)
+        last_kind = content.LEGACY if ascii_need.empty else content.BINARY
+        others = others[(kind[others] != content.TEXT) & (kind[others] <= last_kind)]
+        return self._union([found[kind[found] == content.TEXT], others])
 
-    def _may_meet(self, need: Need, rows: Rows) -> Rows:
-        """Return those of `rows` whose bitmaps do not rule out the need."""
-        for text in sorted(need.texts, key=len, reverse=True):
-            rows = self._arena.filter(text.encode(), rows, self.facts[SLOT], self.facts[SIZE])
-        for options in need.choices:
-            rows = self._union([self._may_meet(option, rows) for option in options])
-        return rows
+    def _may_meet(self, need: Need) -> Rows:
+        """Return the sorted rows whose bitmaps do not rule out the need."""
+        lookups = self._lookups
+        rows = lookups.row_of_slot.take(self._arena.may_meet(need))
+        found: Rows = np.concatenate((rows[rows >= 0], lookups.without_bitmap))
+        found.sort()
+        return found
 
     def _union(self, parts: Sequence[Rows]) -> Rows:
         chosen = np.zeros(len(self.names.all), np.bool_)
@@ -229,7 +281,7 @@ class Table:
         return np.flatnonzero(chosen)
 
     def _release(self, row: int) -> None:
-        self._arena.release(int(self.facts[SLOT, row]), int(self.facts[SIZE, row]))
+        self._arena.release(self.facts.item(SLOT, row))
 
 
 def _stat(path: str) -> tuple[int, int, int, int, int]:

@@ -12,7 +12,7 @@ from ocbb import log, process, watch
 from ocbb.errors import OcbbError
 from ocbb.search.index import listing
 from ocbb.search.index.directories import CLOCK_STEP, Directories
-from ocbb.search.index.table import LENGTH, LINKS, STALE, Selection, Table
+from ocbb.search.index.table import LENGTH, STALE, Selection, Table
 from ocbb.search.literals import Need
 from ocbb.search.ripgrep import Ripgrep
 from ocbb.search.scope import Scope
@@ -77,7 +77,7 @@ class IndexedTree:
         if self._list_due or not self._rules or listing.stamps(rules) != rules:
             self._list()
         # A write through another link to the file sends no event here.
-        rows = np.flatnonzero(table.facts[STALE] == 0 if self._sweep_due else table.facts[LINKS] > 1)
+        rows = np.flatnonzero(table.facts[STALE] == 0) if self._sweep_due else table.linked()
         if len(rows):
             table.compare(rows, table.stat(table.names, rows))
         if self._sweep_due:
@@ -133,7 +133,7 @@ class IndexedTree:
                 self._listing.survey.forget_contents(name)
             row = self.table.names.row(name)
             if row is not None:
-                self.table.facts[STALE, row] = 1
+                self.table.mark_stale(row)
                 self._list_due |= not stat.S_ISREG(mode)
             elif name in known.directories:
                 # Another directory, holding files of the same names, may have taken its place.

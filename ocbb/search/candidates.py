@@ -1,0 +1,118 @@
+"""Searching the files that the index selected: in this process where that gives ripgrep's answer, else by ripgrep.
+
+The files are searched in order of name, so a search for one page can stop when the page is full.
+"""
+
+import itertools
+from collections.abc import Iterator
+
+from ocbb.search import content, listed, simple_regex
+from ocbb.search.index.table import Selection
+from ocbb.search.line_matcher import LineMatcher
+from ocbb.search.listed import Matches
+from ocbb.search.literals import Need
+from ocbb.search.query import Query
+from ocbb.search.ripgrep import Hits, Ripgrep
+from ocbb.search.scope import Scope
+
+# Costs are in bytes to scan, and opening a file costs about as much as scanning this many.
+_OPEN_COST = 8192
+# Past a full page, the rest is counted for a true total if it costs no more than this: about a millisecond.
+CHEAP_BYTES = 2 << 20
+# Past this, ripgrep's threads make up for its start.
+IN_PROCESS_BYTES = 64 << 20
+_ONE_RUN_BYTES = 12 << 20  # scanning this much takes ripgrep about as long as its start
+_LIGHT_BYTES = 3 << 20
+_FIRST_BATCH = 64
+
+_File = tuple[str, int, int]  # as `Selection.files` gives it
+
+
+class CandidateSearch:
+    """One search of a selection. Given `files` or `lines`, it may stop once it has more than that many."""
+
+    def __init__(
+        self, ripgrep: Ripgrep, query: Query, need: Need, selection: Selection, *, files: int | None, lines: int | None
+    ) -> None:
+        self._ripgrep = ripgrep
+        self._query = query
+        self._need = need
+        self._selection = selection
+        self._wants_lines = lines is not None
+        self._wanted = files if lines is None else lines
+        self._found = 0  # lines or files, whichever is wanted
+        self._counts: dict[str, int] = {}
+        self._hits: dict[str, Hits] = {}
+        self._cost_left = int(selection.lengths.sum()) + _OPEN_COST * len(selection.rows)
+
+    def run(self, scope: Scope) -> Matches:
+        files = self._selection.files(scope)
+        if matcher := LineMatcher.of(self._query, self._need):
+            if declined := self._in_process(matcher, files):
+                self._by_ripgrep(declined)
+            if not self._is_page_full:
+                self._in_batches(files)
+        elif not self._in_batches(files):
+            self._ripgrep.matching(self._query, [])  # with no file to search, the pattern is still checked
+        return Matches(self._counts, next(files, None) is None, self._hits)
+
+    @property
+    def _is_page_full(self) -> bool:
+        return self._wanted is not None and self._found > self._wanted
+
+    def _in_process(self, matcher: LineMatcher, files: Iterator[_File]) -> list[_File]:
+        """Search files until there are enough matches or it has cost too much. Return those left to ripgrep."""
+        root, kinds, cancel = self._ripgrep.root, self._selection.kinds, self._ripgrep.cancel
+        declined, handover = [], self._cost_left - IN_PROCESS_BYTES
+        for file in files:
+            cancel.check()
+            name, length, _ = file
+            self._cost_left -= length + _OPEN_COST
+            data = content.read(f"{root}/{name}", length) if length <= content.LARGE_BYTES else None
+            hits = None if data is None else matcher.hits(data, kinds.get(name, content.TEXT))
+            if hits is None:
+                declined.append(file)
+            elif hits:
+                if self._wants_lines and not self._is_page_full:
+                    self._hits[name] = hits
+                self._add(name, len(hits))
+            if self._cost_left < handover or (self._cost_left > CHEAP_BYTES and self._is_page_full):
+                break
+        return declined
+
+    def _in_batches(self, files: Iterator[_File]) -> bool:
+        """Search files with ripgrep, in growing batches until the page is full. Return whether there was any."""
+        size = None
+        if self._wanted is not None and self._cost_left > _ONE_RUN_BYTES:
+            size = _FIRST_BATCH if self._wants_lines else _FIRST_BATCH + self._wanted
+        any_file = False
+        while not self._is_page_full and (batch := list(itertools.islice(files, size))):
+            self._by_ripgrep(batch)
+            any_file, size = True, len(batch) * 4
+        return any_file
+
+    def _by_ripgrep(self, files: list[_File]) -> None:
+        cost = sum(length for _, length, _ in files) + _OPEN_COST * len(files)
+        groups = {True: [name for name, _, _ in files]}  # the files, by whether they need Unicode
+        if cost > _LIGHT_BYTES and not self._query.is_plain_ascii and simple_regex.of(self._query):
+            groups = {wide: [name for name, _, is_ascii in files if is_ascii != wide] for wide in (True, False)}
+        for unicode, names in groups.items():
+            if not names:
+                continue
+            found = listed.search(
+                self._ripgrep,
+                self._query,
+                names,
+                self._selection.kinds,
+                light=cost <= _LIGHT_BYTES and not self._need.empty,  # with no literal to skip to, a scan is slow
+                with_hits=self._wants_lines and cost <= _ONE_RUN_BYTES,
+                unicode=unicode,
+            )
+            self._hits |= found.hits
+            for name, count in found.counts.items():
+                self._add(name, count)
+
+    def _add(self, name: str, count: int) -> None:
+        self._counts[name] = count
+        if self._selection.kinds.get(name) != content.BINARY:
+            self._found += count if self._wants_lines else 1

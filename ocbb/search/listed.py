@@ -1,0 +1,50 @@
+"""Searching a list of files with ripgrep, with those in legacy encodings decoded first."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ocbb.search import content
+from ocbb.search.query import Query
+from ocbb.search.ripgrep import Hits, Ripgrep
+
+
+class Matches(NamedTuple):
+    """Matching lines per file, sorted by name. If not `complete`, the files after the last were not searched."""
+
+    counts: dict[str, int]
+    complete: bool
+    hits: dict[str, Hits]  # those that came for free
+
+
+def search(
+    ripgrep: Ripgrep,
+    query: Query,
+    names: list[str],
+    kinds: Mapping[str, int],
+    *,
+    light: bool = False,
+    with_hits: bool = False,
+    unicode: bool = True,
+) -> Matches:
+    """Search these files. `unicode` may be turned off for a query from `simple_regex` and files that are all ASCII."""
+    # Across lines, ripgrep counts matches, not the lines that they cover.
+    if query.multiline or with_hits:
+        hits = ripgrep.hits(query, names, light=light, unicode=unicode)
+        raw = Matches({name: len(lines) for name, lines in hits.items()}, True, hits)
+    else:
+        raw = Matches(ripgrep.counts(query, names, light=light, unicode=unicode), True, {})
+    legacy = [name for name in names if kinds.get(name) == content.LEGACY] if kinds else []
+    return with_decoded(ripgrep, query, raw, legacy)
+
+
+def with_decoded(ripgrep: Ripgrep, query: Query, raw: Matches, legacy: list[str]) -> Matches:
+    """Replace the matches in the bytes of legacy files by those in their text."""
+    if not legacy:
+        return raw
+    from ocbb.search import decoded
+
+    searched, hits = decoded.hits(ripgrep, query, legacy)
+    # Other characters that match as they are stand in a UTF-8 file with a damaged byte, and are true hits.
+    outdated = set(searched) if query.pattern.isascii() else set()
+    counts = {name: count for name, count in raw.counts.items() if name not in outdated}
+    return Matches(counts | {name: len(lines) for name, lines in hits.items()}, True, raw.hits | hits)
