@@ -80,6 +80,8 @@ class Project:
     def close(self) -> None:
         for part in filter(None, [*self._parts.values(), self.index, self.link]):
             part.close()
+        if "record" in vars(self):
+            self.record.settle()
 
     @functools.cached_property
     def settings(self) -> "tuple[Config, list[str]]":

@@ -3,6 +3,7 @@
 import codecs
 import functools
 import io
+import itertools
 import os
 import stat
 
@@ -13,6 +14,7 @@ from ocbb.hashline.lru_cache import LruCache
 
 MAX_BYTES = 128 << 20
 MAX_LINES = 4_000_000
+_MEMORY_PER_BYTE = 5  # about what a document takes with its lines and their hashes
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 # An agent searches, reads and edits the same few files. Each is read anew, but not split and hashed again.
 _recent: "LruCache[Document]" = LruCache(12 << 20)
@@ -37,20 +39,45 @@ class Document:
         self.path = path
         self.given = given
         self.bom = _bom(data)
-        self.lines = self._split() if lines is None else lines
+        self._top: Document | None = None
+        if lines is None:
+            self._check_is_text()
+        else:
+            self.lines = lines
 
-    def _split(self) -> list[bytes]:
+    @functools.cached_property
+    def lines(self) -> list[bytes]:
+        return io.BytesIO(self._body()).readlines()
+
+    def top(self, count: int) -> "Document":
+        """Return a document for showing the first `count` lines, which may lack the rest. It must not be edited.
+
+        An anchor depends only on the lines above it, so a search need not split or hash a file below its last hit.
+        """
+        if "version" in vars(self):
+            return self
+        top = self._top
+        if top is None or len(top.lines) < count:
+            lines = list(itertools.islice(io.BytesIO(self._body()), count))
+            top = self._top = Document(self.data, self.label, lines, path=self.path, given=self.given)
+        return top
+
+    def _body(self) -> bytes:
+        """Return the bytes of all lines."""
         body = self.data[len(self.bom) :]
-        if self.bom in _UTF16:
-            try:
-                body = body.decode(_UTF16[self.bom]).encode()
-            except UnicodeDecodeError as error:
-                raise NotTextError(f"{self.label} starts as UTF-16 but is binary or damaged.") from error
+        if self.bom not in _UTF16:
+            return body
+        try:
+            return body.decode(_UTF16[self.bom]).encode()
+        except UnicodeDecodeError as error:
+            raise NotTextError(f"{self.label} starts as UTF-16 but is binary or damaged.") from error
+
+    def _check_is_text(self) -> None:
+        body = self._body()
         if charsets.is_binary(body):
             raise NotTextError(f"{self.label} is a binary file (or UTF-16 without a BOM): it holds NUL bytes.")
         if len(body) > MAX_LINES and body.count(b"\n") > MAX_LINES:
             raise NotTextError(f"{self.label} is over the limit of {MAX_LINES:,} lines.")
-        return io.BytesIO(body).readlines()
 
     @functools.cached_property
     def version(self) -> Version:
@@ -66,6 +93,11 @@ class Document:
         if self.given:
             return charsets.given(self.given, self.data, self.label)
         return charsets.of(self.data, self.path)
+
+    def forget_charset(self) -> None:
+        """Find the encoding anew when it is next needed."""
+        vars(self).pop("charset", None)
+        self._top = None
 
     @property
     def encoding(self) -> str | None:
@@ -118,7 +150,7 @@ class Document:
 
     def remember(self, path: str) -> None:
         """Let `load` return this document, for as long as the file holds its bytes."""
-        _recent.put((path, self.label), self, 1000 + 2 * len(self.data) + 56 * len(self.lines))
+        _recent.put((path, self.label), self, 1000 + _MEMORY_PER_BYTE * len(self.data))
 
 
 def line_hashes(lines: list[bytes]) -> bytes:
@@ -150,7 +182,7 @@ def load(path: str, label: str, encoding: str = "") -> Document:
             raise NotTextError(f"{label} is {kind}. Name a text file.")
         if info.st_size > MAX_BYTES:
             raise NotTextError(f"{label} is over the limit of {MAX_BYTES >> 20} MiB.")
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             data = file.read()
     except FileNotFoundError as error:
         raise OcbbError(f"{label} does not exist. Check the path with glob.") from error
@@ -161,7 +193,7 @@ def load(path: str, label: str, encoding: str = "") -> Document:
         document = Document(data, label, path=path, given=encoding)
         document.remember(path)
     elif document.is_legacy or data.isascii():
-        vars(document).pop("charset", None)  # the project's settings may have declared another since
+        document.forget_charset()  # the project's settings may have declared another since
     if encoding:
         charsets.given(encoding, b"" if is_utf16(data) else data, label)
     return document

@@ -6,6 +6,7 @@ they survive changes elsewhere in the file.
 
 import contextlib
 import os
+import queue
 import sqlite3
 import threading
 import time
@@ -15,8 +16,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ocbb import dirs, log
+from ocbb import dirs, invocation, log
 from ocbb.hashline.anchors import Version
+from ocbb.hashline.document import Document
 from ocbb.hashline.lru_cache import LruCache
 
 VERSIONS_PER_FILE = 32
@@ -24,6 +26,9 @@ STEPS_PER_FILE = 128
 MAX_BYTES = 64 << 20
 BUSY_SECONDS = 10.0
 RETRY_SECONDS = 5.0
+_REPLY_SECONDS = 0.003  # long enough for a reply to be sent
+_WRITER_IDLE_SECONDS = 60
+_MOST_PUT_OFF_BYTES = 4 << 20  # other processes wait while this much is hashed
 _PREVIEW_NS = 3600 * 10**9
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -82,6 +87,9 @@ class Record:
         self._retry_at: float | None = None
         self._contents: LruCache[Version] = LruCache(4 << 20)
         self._own_views: LruCache[list[Span]] = LruCache(4 << 20)
+        self._put_off: Sequence[tuple[Document, list[Span]]] = ()  # to be written in the transaction that is open
+        self._due: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._has_writer = False
 
     def show(self, path: str, version: Version, views: Iterable[Span] | None) -> None:
         """Note a version, and which of its lines were shown."""
@@ -103,13 +111,64 @@ class Record:
                 self._run("INSERT OR IGNORE INTO contents VALUES (?, ?)", version.key, version.hashes)
                 self._trim(name)
 
+    def show_after_reply(self, views: Sequence[tuple[Document, list[Span]]]) -> None:
+        """Note which lines of some documents were shown, but hash and write them only a moment later.
+
+        The transaction starts now. So whoever acts on the reply, in any process, waits for it and finds the views.
+        Do not call this inside a `batch`.
+        """
+        if not views:
+            return
+        with self._lock:
+            self.settle()
+            self._run("BEGIN IMMEDIATE")
+            self._put_off = views
+            if sum(len(document.data) for document, _ in views) > _MOST_PUT_OFF_BYTES:
+                self.settle()
+            else:
+                self._due.put(None)
+                if not self._has_writer:
+                    self._has_writer = True
+                    invocation.Thread(target=self._write_put_off, daemon=True).start()
+
+    def _write_put_off(self) -> None:
+        """Settle after each reply, until there has been none for a while. Starting a thread would hold each one up."""
+        while True:
+            try:
+                self._due.get(timeout=_WRITER_IDLE_SECONDS)
+            except queue.Empty:
+                with self._lock:
+                    if self._due.empty():
+                        self._has_writer = False
+                        return
+            time.sleep(_REPLY_SECONDS)
+            try:
+                self.settle()
+            except Exception as error:
+                log.bug(error)
+
+    def settle(self) -> None:
+        """Write the views that were put off. Every other use of the record does this first."""
+        with self._lock:
+            views, self._put_off = self._put_off, ()
+            if not views:
+                return
+            try:
+                for document, spans in views:
+                    self.show(document.path, document.version, spans)
+            finally:
+                self._commit()
+
     def own_views(self, path: str, key: bytes) -> list[Span]:
         """The lines of a version that this process showed, as opposed to any other."""
+        self.settle()
         return self._own_views.get((path, key)) or []
 
     def seen(self, path: str) -> list[ShownVersion]:
         """The file's versions, last shown first."""
-        rows = self._run("SELECT key, time, views FROM versions WHERE path = ? ORDER BY time DESC", os.fsencode(path))
+        query = "SELECT key, time, views FROM versions WHERE path = ? ORDER BY time DESC"
+        with self.batch():  # this waits for the views that another process has put off
+            rows = self._run(query, os.fsencode(path))
         return [ShownVersion(key, at, msgspec.msgpack.decode(views)) for key, at, views in rows]
 
     def version(self, key: bytes) -> Version | None:
@@ -158,6 +217,7 @@ class Record:
     def batch(self) -> Iterator[None]:
         """Make several changes in one transaction."""
         with self._lock:
+            self.settle()
             if self._db and self._db.in_transaction:
                 yield
                 return
@@ -165,8 +225,11 @@ class Record:
             try:
                 yield
             finally:
-                if self._db and self._db.in_transaction:
-                    self._run("COMMIT")
+                self._commit()
+
+    def _commit(self) -> None:
+        if self._db and self._db.in_transaction:
+            self._run("COMMIT")
 
     def _trim(self, name: bytes) -> None:
         """Drop a file's oldest versions past the limit, and the older half of everything if the record is too large."""
@@ -187,6 +250,8 @@ class Record:
     def _run(self, query: str, *values: object) -> list[Any]:
         """Run a query. If the file cannot be used, the record is kept in memory until it can: no call fails."""
         with self._lock:
+            if self._put_off:
+                self.settle()
             self._return_to_file()
             try:
                 self._db = self._db or _open(_location(), BUSY_SECONDS)

@@ -33,9 +33,24 @@ _STANDS_ALONE = re.compile(r"(?i)@(typedef|callback|file|module|license|overview
 
 def symbols(text: str, language: Language) -> list[Symbol]:
     """Return the definitions and the imports outside functions, in the order of the text."""
+    return _extracted(syntax_trees.parse(text, language), text, language)
+
+
+def symbols_of_part(text: str, language: Language, *, may_have_errors: bool) -> list[Symbol] | None:
+    """Return the symbols of a text that was cut from a file, or None if a syntax error shows that it is not whole."""
+    root = syntax_trees.parse(text, language)
+    return _extracted(root, text, language) if may_have_errors or not root.find(kind="ERROR") else None
+
+
+def may_be_about_the_file(comments: str) -> bool:
+    """Whether a text may hold a license, a shebang or the like, which belongs to no definition."""
+    return bool(comments and (_FILE_COMMENT.search(comments) or _LICENSE.search(comments)))
+
+
+def _extracted(root: SgNode, text: str, language: Language) -> list[Symbol]:
     grammar = GRAMMARS[language.name]
     extractor = _Extractor(text, language.name, grammar)
-    for node in syntax_trees.parse(text, language).find_all(**_rule(grammar)):
+    for node in root.find_all(**_rule(grammar)):
         extractor.visit(node)
     return extractor.found
 

@@ -3,6 +3,7 @@
 import bisect
 import difflib
 import hashlib
+import math
 import os
 import re
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ IMPORTS = "imports"  # the name that stands for a file's imports
 MAX_BYTES = 4 << 20
 _MINIFIED_LINE_BYTES = 1000  # a file whose lines are longer than this on average is taken to be minified
 _CANDIDATES = 12
+_CPP_ONLY = re.compile(rb"\n[ \t]*+(?:class \w|namespace\b|template\s*<)")
 _BYTES_PER_OBJECT = 300  # a rough size of a symbol or a cache entry in memory
 _recent: "LruCache[tuple[Symbol, ...]]" = LruCache(8 << 20)
 
@@ -64,6 +66,13 @@ class Outline:
         index = bisect.bisect_right(self.symbols, line, key=lambda symbol: symbol.first)
         symbol = self.symbols[index - 1] if index else None
         while symbol and line not in symbol.lines:
+            symbol = symbol.parent
+        return symbol
+
+    def placing(self, line: int) -> Symbol | None:
+        """Return the definition that best places a line: its function or type, rather than a one-line field of it."""
+        symbol = self.enclosing(line)
+        while symbol and symbol.parent and symbol.line == symbol.last and not symbol.is_callable:
             symbol = symbol.parent
         return symbol
 
@@ -119,7 +128,8 @@ def obstacle(document: Document) -> str | None:
         return "its file type is not supported"
     if len(document.data) > MAX_BYTES:
         return f"it is over the limit of {MAX_BYTES >> 20} MiB"
-    if len(document.data) > _MINIFIED_LINE_BYTES * max(len(document.lines), 10):
+    fewest_lines = math.ceil(len(document.data) / _MINIFIED_LINE_BYTES)
+    if fewest_lines > 10 and len(document.top(fewest_lines).lines) < fewest_lines:
         return "it is minified"
     return None
 
@@ -130,13 +140,18 @@ def supports(path: str) -> bool:
     return path.endswith(languages.MARKUP_SUFFIXES) or (language is not None and language.name in GRAMMARS)
 
 
+def language_of(name: str, data: bytes) -> Language | None:
+    """Return the language of a file that is all code. A `.h` file may be C or C++."""
+    if name.endswith(".h") and _CPP_ONLY.search(b"\n" + data):
+        return languages.LANGUAGES["cpp"]
+    return languages.of_file(name)
+
+
 def _code(text: str, name: str) -> list[tuple[str, Language]]:
     """Return a file's code in each of its languages. Markup around scripts is blanked, so lines keep their numbers."""
     if name.endswith(languages.MARKUP_SUFFIXES):
         blocks = list(embedded.blocks(text, name))
         used = dict.fromkeys(block.language for block in blocks if block.language and block.language.name in GRAMMARS)
         return [(embedded.only(text, [block for block in blocks if block.language == one]), one) for one in used]
-    language = languages.of_file(name)
-    if name.endswith(".h") and re.search(r"(?m)^\s*(class \w|namespace\b|template\s*<)", text):
-        language = languages.LANGUAGES["cpp"]
+    language = language_of(name, text.encode())
     return [(text, language)] if language else []

@@ -8,7 +8,8 @@ from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.symbols import outline
-from ocbb.symbols.symbol import Symbol
+from ocbb.symbols.nearby import reading
+from ocbb.symbols.nearby.source import UnsureError
 from ocbb.workspace import printable
 
 if TYPE_CHECKING:
@@ -32,16 +33,16 @@ def attach(context: Context, hits: "Sequence[Hit]") -> "list[Hit]":
     room = _PARSED_BYTES
     for name, group in itertools.groupby(hits, lambda hit: hit.name):
         context.cancel.check()
-        found = None
+        own = list(group)
         if outline.supports(name):
             try:
                 document = documents.load(context.workspace.absolute(name), printable(name))
                 if len(document.data) <= room:
                     room -= len(document.data)
-                    found = outline.of(document)
+                    own = _placed(own, document)
             except OcbbError:
                 pass  # the hits are shown without labels, or with the reason why the file cannot be read
-        attached += [_placed(hit, found) if found else hit for hit in group]
+        attached += own
     return attached
 
 
@@ -50,6 +51,7 @@ def with_whole_definitions(hits: "Sequence[Hit]") -> "list[Hit]":
 
     Definitions whose name matched come first, and then the shortest.
     """
+    hits = list(map(_with_members, hits))
     is_only_one = len({(hit.name, hit.definition) for hit in hits}) == 1
     chosen, room = set(), _ASKED_LINES
     for hit in sorted(hits, key=lambda hit: (not _is_on_name(hit), _length(hit))):
@@ -84,11 +86,23 @@ def with_likely_definitions(hits: "Sequence[Hit]") -> "list[Hit]":
     return [hit._replace(is_whole=(hit.name, hit.definition) in chosen) for hit in hits]
 
 
-def _placed(hit: "Hit", found: outline.Outline) -> "Hit":
-    """Return the hit with its enclosing definition, and with that definition's members if the hit is on its name."""
-    definition = _around(found, hit.first)
-    members = found.members(definition) if definition and definition.line == hit.first else []
-    return hit._replace(definition=definition, members=tuple(member.line for member in members))
+def _placed(hits: "list[Hit]", document: documents.Document) -> "list[Hit]":
+    """Return one file's hits with their definitions. The whole file is parsed only if the text near them won't do."""
+    lines = [hit.first for hit in hits]
+    try:
+        definitions = reading.placing(document, lines)
+    except UnsureError:
+        definitions = list(map(outline.of(document).placing, lines))
+    return [hit._replace(definition=one, document=document) for hit, one in zip(hits, definitions, strict=True)]
+
+
+def _with_members(hit: "Hit") -> "Hit":
+    """Return a hit on the name of a class or the like with the lines that name its members."""
+    if not (hit.definition and hit.document and _is_on_name(hit)) or hit.definition.is_callable:
+        return hit
+    found = outline.of(hit.document)
+    definition = found.placing(hit.first)
+    return hit._replace(members=tuple(member.line for member in found.members(definition))) if definition else hit
 
 
 def _is_on_name(hit: "Hit") -> bool:
@@ -101,14 +115,6 @@ def _excerpt(hit: "Hit") -> tuple[int, ...]:
         return hit.members[:_MOST_MEMBERS]
     nearby = range(hit.first - _EXCERPT_AROUND, hit.first + _EXCERPT_AROUND + 1)
     return (hit.definition.line, *(line for line in nearby if line in hit.definition.lines))
-
-
-def _around(found: outline.Outline, line: int) -> Symbol | None:
-    """Return the definition that best places a line: its function or type, rather than a one-line field of it."""
-    symbol = found.enclosing(line)
-    while symbol and symbol.parent and symbol.line == symbol.last and not symbol.is_callable:
-        symbol = symbol.parent
-    return symbol
 
 
 def _length(hit: "Hit") -> int:

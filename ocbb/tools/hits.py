@@ -28,6 +28,7 @@ class Hit(NamedTuple):
     is_whole: bool = False  # whether all of that definition is shown
     members: tuple[int, ...] = ()  # if the match names a class, the lines that name its members
     excerpt: tuple[int, ...] = ()  # the lines that stand in for a definition that is too long to show
+    document: documents.Document | None = None  # its file, if that has been read already
 
 
 class RenderedHits(NamedTuple):
@@ -48,7 +49,7 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> RenderedHits:
         context.cancel.check()
         own, path, label = list(group), context.workspace.absolute(name), printable(name)
         try:
-            document = documents.load(path, label)
+            document = own[0].document or documents.load(path, label)
         except OcbbError as error:
             numbers = ", ".join(str(hit.first) for hit in own[:20]) + (", ..." if own[20:] else "")
             lines.append(f"{label}\n(matches on lines {numbers}, not shown: {error})")
@@ -75,16 +76,18 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> RenderedHits:
             lines += [label, *([f"[{document.charset.notice}]"] if document.is_legacy else []), *block]
             hit_lines = {line for hit in own[:count] for line in _lines_of(hit)}
             names = {hit.first: {"symbol": hit.definition.name} for hit in own[:count] if hit.definition}
-            entries = [row._asdict() | {"match": row.line in hit_lines} | names.get(row.line, {}) for row in found]
+            entries = [
+                {"line": line, "anchor": anchor, "text": text, "match": line in hit_lines, **names.get(line, {})}
+                for line, anchor, text in found
+            ]
             data.append({"path": label, "lines": entries})
-            views.append((path, document.version, rows.spans(row.line for row in found)))
+            views.append((document, rows.spans(row.line for row in found)))
             shown, room = shown + count, room - size
         if count < len(own):
             break
-    record = context.project.record
-    with record.batch():
-        for view in views:
-            record.show(*view)
+    context.project.record.show_after_reply(views)
+    if context.project.index is None:  # the process may end as soon as it has replied
+        context.project.record.settle()
     return RenderedHits(lines, data, shown)
 
 
@@ -97,8 +100,10 @@ def _lines_of(hit: Hit) -> Sequence[int]:
 
 def _block(document: documents.Document, hits: Sequence[Hit], around: int) -> tuple[list[rows.Row], list[str]]:
     """Return the rows for one file's hits, and their text with a separator at each gap."""
-    numbers = rows.around((line for hit in hits for line in _lines_of(hit)), around, len(document.lines))
     whole = {hit.definition for hit in hits if hit.definition and hit.is_whole}
+    ends = [max((hit.last + around, *hit.excerpt)) for hit in hits] + [definition.last for definition in whole]
+    document = document.top(max(ends))
+    numbers = rows.around((line for hit in hits for line in _lines_of(hit)), around, len(document.lines))
     numbers = sorted(set(numbers).union(*(definition.lines for definition in whole), *(hit.excerpt for hit in hits)))
     labels = _labels(hits, numbers)
     found = list(rows.rows(document, numbers, _WIDTH, {hit.first: hit.column for hit in reversed(hits)}))

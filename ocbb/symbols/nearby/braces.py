@@ -1,0 +1,175 @@
+"""The definition around a line in a language with braces, read from the one top-level item that holds the line.
+
+An item is a piece of a file that parses on its own, with the comments above it. The commonest kinds are recognised
+by their shape, and the others are parsed.
+"""
+
+import functools
+import re
+from typing import NamedTuple
+
+from ocbb.languages import Language
+from ocbb.symbols import extract
+from ocbb.symbols.nearby.source import Source, UnsureError, many
+from ocbb.symbols.outline import Outline
+from ocbb.symbols.symbol import Symbol
+
+_DEEPEST_BRACES, _DEEPEST_PARENTHESES = 14, 4
+_SHORT_BYTES = 4096
+_BLOCK_COMMENT = rb"/\*[^*]*+" + many(rb"\*(?!/)[^*]*+") + rb"\*/"
+_COMMENT = rb"//[^\n]*+\n|" + _BLOCK_COMMENT
+_LINE_END = rb"[ \t\r]*+(?://[^\n]*+|" + _BLOCK_COMMENT + rb"[ \t\r]*+)?\n"
+_CHARACTER = rb"'(?:\\.[^'\n]{0,9}+|[^'\\\n]|[\x80-\xff]{2,4})'"
+_DIRECTIVE = rb"#" + many(rb"[^\\\n/]++|\\\r?[\s\S]|" + _BLOCK_COMMENT + b"|/") + rb"\n"
+# An item ends with a brace or a semicolon, if the next code starts in the first column and does not go on with it.
+_AFTER_BRACE = rb"(?<=[;}])" + _LINE_END + rb"(?=(?:[ \t\r]*+\n)*+(?!else|catch|finally|while)[\w/#@])"
+_COMMENT_LINES = re.compile(rb"[ \t]*+(?://[^\n]*+|" + _BLOCK_COMMENT + rb"[ \t\r]*+)\n|(?P<blank>[ \t\r]*+\n)")
+_TRAILER = re.compile(rb";?" + _LINE_END)
+_BEFORE_ITEM = "//\n\n"  # stands for the text above an item, so that the item's comments are not taken for a header
+
+
+def _quoted(quote: bytes, *, one_line: bool = True) -> bytes:
+    return quote + many(rb"[^\\" + quote + (rb"\n" if one_line else b"") + rb"]++|\\\r?[\s\S]") + quote
+
+
+class _Syntax(NamedTuple):
+    strings: tuple[bytes, ...]
+    item_end: bytes
+    # The regex of the start of each plain kind of item. One with a body ends at the body's opening brace.
+    shapes: tuple[tuple[str, bytes], ...] = ()
+    nested: tuple[bytes, ...] = ()  # regexes for what may define something inside a body
+
+
+_C_TYPE = rb"(?!typedef)(?:(?:(?:static|inline|extern|const|unsigned|signed|long|struct|enum|union)\s++)*\w++)[\s*]++"
+_C_PARAMETERS = rb"\([^(){};#]*+\)"
+_C = _Syntax(
+    (_quoted(b'"'), _CHARACTER),
+    _AFTER_BRACE + b"|" + _DIRECTIVE,
+    (
+        ("function", _C_TYPE + rb"(?P<name>\w++)" + _C_PARAMETERS + rb"\s*+\{"),
+        ("macro", rb"#[ \t]*+define[ \t]++(?P<name>\w++)(?=[^\n/]*+\n|[^\n/]*+/\*[^\n]*\*/\r?\n)"),
+        ("struct", rb"(?:struct|union) (?P<name>\w++)\s*+\{"),
+        ("enum", rb"enum (?P<name>\w++)\s*+\{"),
+        ("variable", _C_TYPE + rb"(?P<name>\w++)(?:\[\w*+\])*+ = \{"),
+        ("prototype", _C_TYPE + rb"(?P<name>\w++)" + _C_PARAMETERS + b";"),
+    ),
+    (rb"#[ \t]*+(?:define|el)", rb"typedef", rb"struct \w+\s*+\{", rb"union \w+\s*+\{", rb"enum \w+\s*+\{"),
+)
+_GO = _Syntax(
+    (_quoted(b'"'), _CHARACTER, rb"`[^`]*+`"),
+    rb"(?<=[\w)}\]\"'`])" + _LINE_END,
+    (
+        ("function", rb"func (?P<name>\w++)[(\[]"),
+        ("method", rb"func \((?:\w++ )?\*?(?P<owner>\w++)\) (?P<name>\w++)\("),
+        ("type", rb"type (?P<name>\w++) "),
+        ("variable", rb"(?:var|const) (?P<name>\w++) "),
+    ),
+    (rb"type(?<=\stype) (?:\(|\w++ )", rb"interface ?\{(?!\})"),
+)
+_JAVASCRIPT = _Syntax((_quoted(b'"'), _quoted(b"'"), _quoted(b"`", one_line=False)), _AFTER_BRACE)
+_RUST_RAW_STRINGS = (rb'(?<=r)"[^"]*+"', rb'(?<=r#)"(?s:.*?)"#', rb'(?<=r##)"(?s:.*?)"##')
+SYNTAXES = {
+    "c": _C,
+    "cpp": _Syntax((rb'(?<=R)"\((?s:.*?)\)"', *_C.strings), _C.item_end),
+    "go": _GO,
+    "rust": _Syntax((*_RUST_RAW_STRINGS, _quoted(b'"', one_line=False), _CHARACTER), _AFTER_BRACE),
+    "javascript": _JAVASCRIPT,
+    "typescript": _JAVASCRIPT,
+    "tsx": _JAVASCRIPT,
+}
+
+
+class _Patterns(NamedTuple):
+    item: re.Pattern[bytes]
+    shapes: list[tuple[str, re.Pattern[bytes]]]
+    nested: list[re.Pattern[bytes]]
+
+
+@functools.cache
+def _patterns(syntax: _Syntax) -> _Patterns:
+    skipped = b"|".join([_COMMENT, *syntax.strings, rb"""[/"'`]"""])
+    braces = b"(?!)"
+    for _ in range(_DEEPEST_BRACES):
+        braces = rb"\{" + many(rb"""[^{}/"'`]++|""" + braces + b"|" + skipped) + rb"\}"
+    parentheses = b"(?!)"
+    for _ in range(_DEEPEST_PARENTHESES):
+        parentheses = rb"\(" + many(rb"""[^()/"'`]++|""" + parentheses + b"|" + skipped) + rb"\)"
+    token = b"|".join([rb"""[^{}()/"'`;#\s]++|[;#\s]""", braces, parentheses, skipped])
+    item = many(b"(?!" + syntax.item_end + b")(?:" + token + b")") + b"(?:" + syntax.item_end + b")"
+    shapes = [(kind, re.compile(shape)) for kind, shape in syntax.shapes]
+    return _Patterns(re.compile(item), shapes, list(map(re.compile, syntax.nested)))
+
+
+class BraceReader(Source):
+    """Finds definitions in one file. Lines are best asked about in ascending order."""
+
+    def __init__(self, data: bytes, language: Language) -> None:
+        super().__init__(data)
+        self._language = language
+        self._patterns = _patterns(SYNTAXES[language.name])
+        # The item that was read last, and its outline, in which a line's number is `_shift` lower than in the file.
+        self._start = self._stop = 1
+        self._outline = Outline([], "")
+        self._shift = 0
+
+    def around(self, offset: int) -> Symbol | None:
+        """Return the definition that best places the line which starts at an offset."""
+        if not self._start <= offset < self._stop:
+            start, stop = self._item_at(offset)
+            self._outline, self._shift = self._by_shape(start, stop) or self._by_parsing(start, stop)
+            self._start, self._stop = start, stop
+        symbol, shift = self._outline.placing(self.number(offset) - self._shift), self._shift
+        if symbol is None:
+            return None
+        first, code_first, line, last = (number + shift for number in symbol[2:6])
+        return Symbol(symbol.name, symbol.kind, first, code_first, line, last)
+
+    def _item_at(self, offset: int) -> tuple[int, int]:
+        """Return the start and the end of the item that holds an offset. What cannot be divided is one item."""
+        data, match = self.data, self._patterns.item.match
+        start = self._stop if self._stop <= offset else 1
+        while (item := match(data, start)) and item.end() <= offset:
+            start = item.end()
+        return start, item.end() if item else len(self.data)
+
+    def _by_shape(self, start: int, stop: int) -> tuple[Outline, int] | None:
+        """Return the outline of an item that is one plain definition, or None for any other."""
+        data, first, code = self.data, start, start
+        while found := _COMMENT_LINES.match(data, code, stop):
+            code = found.end()
+            if found["blank"]:
+                first = code
+        matches = ((kind, shape.match(data, code, stop)) for kind, shape in self._patterns.shapes)
+        kind, header = next(((kind, header) for kind, header in matches if header), ("", None))
+        if header is None or data.find(b"/**", start, first) >= 0:
+            return None
+        if any(pattern.search(data, header.end(), stop) for pattern in self._patterns.nested):
+            return None
+        end = stop - 1
+        if header[0].endswith(b"{"):
+            # Another line that starts with a closing brace shows that the item holds more than one definition.
+            end = data.find(b"\n}", header.end(), stop) + 1
+            if not end or not _TRAILER.fullmatch(data, end + 1, stop):
+                return None
+        elif data.find(b"\n", header.end(), stop) < end and kind == "prototype":
+            return None
+        if extract.may_be_about_the_file(data[first:code].decode()):
+            return None
+        name = b".".join(filter(None, (header.groupdict().get("owner"), header["name"]))).decode()
+        numbers = map(self.number, (first, code, header.start("name"), end))
+        first_line, code_first, line, last = numbers
+        return Outline([Symbol(name, kind, first_line, code_first, line, last)], ""), 0
+
+    def _by_parsing(self, start: int, stop: int) -> tuple[Outline, int]:
+        if stop - start > max(_SHORT_BYTES, len(self.data) // 2):
+            raise UnsureError  # the whole outline costs little more, and is kept for the next search
+        before = _BEFORE_ITEM if start > 1 else ""
+        text = before + self.data[start:stop].decode()
+        # Macros put errors in the parse of most C files, so there an error does not show that the item is cut wrongly.
+        found = extract.symbols_of_part(text, self._language, may_have_errors=self._language.name in ("c", "cpp"))
+        if found is None:
+            raise UnsureError
+        if start > 1 and extract.may_be_about_the_file(text):
+            raise UnsureError
+        ordered = sorted(found, key=lambda symbol: symbol.first)
+        return Outline(ordered, ""), self.number(start) - 1 - before.count("\n")
