@@ -33,6 +33,7 @@ class Options(Choices, total=False):
     """The keywords that `new` and `send` take."""
 
     files: Files
+    skills: Sequence[str]
     timeout: float | None
 
 
@@ -88,7 +89,7 @@ class Threads:
         settings = TurnSettings(Catalog(api, self.directory), self.directory, None, options)
         thread = settings.create(api, title, text)
         try:
-            item = prompt.enqueue(api, thread, "queue", settings.model)
+            item = prompt.enqueue(api, thread, "queue", settings.catalog, settings.model)
         except OcbbError:
             api.call("DELETE", f"/session/{thread}")
             raise
@@ -101,21 +102,21 @@ class Threads:
         with self._idle(thread) as session:
             api, directory = self._servers.api, session.location.directory
             settings = TurnSettings(Catalog(api, directory), directory, session, options)
-            item = prompt.enqueue(api, session.id, "queue", settings.model)
+            item = prompt.enqueue(api, session.id, "queue", settings.catalog, settings.model)
             with withdrawn_on_failure(api, session.id, item):
                 settings.update(api, session)
                 drop_verdict(api, session.id)
                 return self._run_prompt(session.id, item, settings, options.get("timeout"))
 
-    def steer(self, thread: str, text: str, *, files: Files = ()) -> None:
+    def steer(self, thread: str, text: str, *, files: Files = (), skills: Sequence[str] = ()) -> None:
         """Add to the running turn. The agent gets it at its next step."""
-        prompt, thread = CheckedPrompt(text, files, self.directory), self._id(thread)
+        prompt, thread = CheckedPrompt(text, files, self.directory, skills), self._id(thread)
         if api := self._servers.running(thread):
             item = None
             with _unless_ended(api):
                 session = api.session(thread)
-                model = Catalog(api, session.location.directory).find(session.model) if files else None
-                item = prompt.enqueue(api, thread, "steer", model)
+                catalog = Catalog(api, session.location.directory)
+                item = prompt.enqueue(api, thread, "steer", catalog, catalog.find(session.model) if files else None)
             if item and self._servers.running(thread):
                 return
             self._servers.api.withdraw(thread)
@@ -189,6 +190,10 @@ class Threads:
         self.stop(thread := self._id(thread))
         self._servers.api.call("DELETE", f"/session/{thread}")
 
+    def skills(self) -> Sequence[wire.Skill]:
+        """List the skills that a prompt in this directory can activate."""
+        return Catalog(self._servers.api, self.directory).skills
+
     def info(self, thread: str) -> Thread:
         return self._describe(self._session(thread))
 
@@ -222,7 +227,7 @@ class Threads:
             raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
         if (seconds := options.get("timeout")) is not None and not 0 < seconds < 10**7:
             raise OcbbError("The time limit must be a number of seconds above 0 and below ten million.")
-        return CheckedPrompt(text, options.get("files", ()), self.directory)
+        return CheckedPrompt(text, options.get("files", ()), self.directory, options.get("skills", ()))
 
     def _id(self, thread: str) -> str:
         """Check a thread's id, or look up the one that "last" stands for."""

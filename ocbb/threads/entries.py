@@ -56,6 +56,7 @@ class Prompt(Entry, frozen=True):
 
     text: str
     files: list[str]
+    skills: list[str] = []
 
 
 class Delta(Entry, frozen=True):
@@ -86,6 +87,13 @@ class Call(Entry, frozen=True):
     tool: str
     subject: str
     input: Any
+
+
+class Output(Entry, frozen=True):
+    """A piece of what a command prints while it runs. The `Result` with the same `id` follows, with the whole."""
+
+    id: str
+    text: str
 
 
 class Result(Entry, frozen=True):

@@ -51,8 +51,14 @@ _thread = click.argument("thread")
 _prompt = _combine(
     click.argument("prompt", nargs=-1, required=True),
     click.option(
-        "-f", "--file", "files", multiple=True, type=click.Path(), help="Attach a file or an image; repeatable."
+        "-f",
+        "--file",
+        "files",
+        multiple=True,
+        type=click.Path(),
+        help="Attach a file, an image or its URL; repeatable.",
     ),
+    click.option("-s", "--skill", "skills", multiple=True, metavar="NAME", help="Activate a skill; repeatable."),
 )
 _choices = _combine(
     click.option("-a", "--agent", help="A primary agent."),
@@ -170,9 +176,9 @@ def send(thread: str, prompt: tuple[str, ...], **options: Any) -> None:
 @_thread
 @_prompt
 @_common
-def steer(thread: str, prompt: tuple[str, ...], files: tuple[str, ...]) -> None:
+def steer(thread: str, prompt: tuple[str, ...], **attached: Any) -> None:
     """Add to a running turn, at its next step."""
-    _client().steer(thread, _prompt_text(prompt), files=files)
+    _client().steer(thread, _prompt_text(prompt), **attached)
     _say("The agent gets that at its next step.", steered=True)
 
 
@@ -264,6 +270,19 @@ def list_threads(everywhere: bool, limit: int | None) -> None:
         _describe(thread, where=everywhere)
     if not found:
         click.echo("No threads.", err=True)
+
+
+@command.command()
+@_common
+def skills() -> None:
+    """List the skills that --skill can activate here."""
+    found = _client().skills()
+    width = max((len(skill.id) for skill in found), default=0)
+    for skill in found:
+        summary = f"{skill.id:{width}}  {' '.join(skill.description.split())}".rstrip()
+        _say(summary, type="skill", id=skill.id, name=skill.name, description=skill.description, path=skill.path)
+    if not found:
+        click.echo("No skills.", err=True)
 
 
 @command.command()

@@ -15,7 +15,7 @@ from ocbb.hosts.opencode.v2 import wire
 
 
 class Catalog:
-    """The plugins, models, agents and MCP servers that a server has in one directory."""
+    """The plugins, models, agents, skills and MCP servers that a server has in one directory."""
 
     def __init__(self, api: ServerApi, directory: str) -> None:
         self._api, self._directory = api, directory
@@ -50,6 +50,10 @@ class Catalog:
         """The agents, of which the first is the default."""
         return list(self._list(list[wire.Agent], "/agent"))
 
+    @functools.cached_property
+    def skills(self) -> list[wire.Skill]:
+        return sorted(self._list(list[wire.Skill], "/skill"), key=lambda skill: skill.id)
+
     @property
     def mcp_servers(self) -> list[str]:
         return [server["name"] for server in self._list(list[dict[str, Any]], "/mcp")]
@@ -81,6 +85,13 @@ class Catalog:
         if found := next((agent for agent in usable if name in (None, agent.id)), None):
             return found
         raise OcbbError(f"There is no primary agent {name!r}. {_choices(name or '', (agent.id for agent in usable))}")
+
+    def skill(self, name: str) -> wire.Skill:
+        """Return the skill with this id, or else with this name."""
+        found = [skill for skill in self.skills if skill.id == name]
+        if found := found or [skill for skill in self.skills if skill.name == name]:
+            return found[0]
+        raise OcbbError(f"There is no skill {name!r}. {_choices(name, (skill.id for skill in self.skills))}")
 
     def find(self, model: wire.ModelRef | None) -> wire.CatalogModel | None:
         return next((offered for offered in self.models if model and offered.name == model.name), None)

@@ -18,6 +18,7 @@ from ocbb.threads.entries import Patch
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _OUTPUT_LINES, _PATCH_LINES, _WIDTH = 10, 40, 240
+_LIVE_LINES = 200
 _ENDINGS = {"succeeded": "Done", "failed": "Failed", "interrupted": "Interrupted", "unmet": "Gates not met"}
 
 
@@ -50,6 +51,7 @@ class Readable:
             and invocation.environ().get("TERM") != "dumb"
         )
         self._streamed: dict[str, str] = {}
+        self._commands: dict[str, entries.Call] = {}  # those that are running
         self._line_open = False
         self._last_call = ""
         self._depth = 0
@@ -66,11 +68,31 @@ class Readable:
             self._stream(entry.text[len(shown) :] if whole else f"\n{entry.text}")
             self._end_line()
             return
+        if isinstance(entry, entries.Output):
+            self._output(entry)
+            return
         self._end_line()
         self._depth = entry.depth
         self._show(entry)
         if not isinstance(entry, entries.Asked):
             self._last_call = entry.id if isinstance(entry, entries.Call) else ""
+
+    def _output(self, entry: entries.Output) -> None:
+        """Print the lines that a running command has finished, up to a limit. Its result brings the rest."""
+        before = self._streamed.get(entry.id, "")
+        shown = before.count("\n")
+        if shown >= _LIVE_LINES or len(before) > entries.LIMIT:
+            return
+        lines = (before + entry.text).split("\n", _LIVE_LINES)
+        self._streamed[entry.id] = "\n".join(lines[:_LIVE_LINES]) + "\n" if lines[_LIVE_LINES:] else before + entry.text
+        if finished := lines[shown:-1]:
+            self._end_line()
+            self._depth = entry.depth
+            if self._last_call != entry.id and entry.id in self._commands:  # calls run side by side
+                self._call(self._commands[entry.id])
+            self._last_call = entry.id
+            for line in finished:
+                self._print(_shortened(_COLOUR.sub("", line).removesuffix("\r"), 1)[0], "bright_black", indent=2)
 
     def _end_line(self) -> None:
         if self._line_open:
@@ -98,10 +120,13 @@ class Readable:
                 self._print(f"\nTurn {entry.turn}", bold=True)
             case entries.Prompt():
                 lines = [*_shortened(entry.text, _OUTPUT_LINES), *(f"[{name}]" for name in entry.files)]
+                lines += [f"[skill {name}]" for name in entry.skills]
                 self._print("\n".join(f"> {line}" for line in lines), bold=True)
             case entries.Text():
                 self._print(entry.text)
             case entries.Call():
+                if entry.kind == "command":
+                    self._commands[entry.id] = entry
                 self._call(entry)
             case entries.Result():
                 self._result(entry)
@@ -130,7 +155,10 @@ class Readable:
             return
         if self._last_call != entry.id:  # calls ran side by side
             self._call(entry)
-        output = _COLOUR.sub("", entry.output).removesuffix(f"Exited with code {entry.exit_code}").rstrip()
+        self._commands.pop(entry.id, None)
+        streamed = self._streamed.pop(entry.id, "")
+        unseen = entry.output.removeprefix(streamed[: streamed.rfind("\n") + 1].removesuffix("\n")).lstrip("\n")
+        output = _COLOUR.sub("", unseen).removesuffix(f"Exited with code {entry.exit_code}").rstrip()
         for patch in entry.patches:
             self._patch(patch)
         if output and not entry.patches:

@@ -10,6 +10,7 @@ from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.server.api import PASSWORDS, ServerApi, UnreachableError, settled
 from ocbb.hosts.opencode.server.events import Event, Events
 from ocbb.hosts.opencode.server.servers import ServerConnections
+from ocbb.hosts.opencode.threads.command_output import CommandOutput
 from ocbb.hosts.opencode.threads.responder import Responder
 from ocbb.hosts.opencode.threads.timeline import Timeline
 from ocbb.threads import entries
@@ -45,6 +46,7 @@ class Follower:
         self._api = servers.api
         self._events: Events | None = None
         self._next_poll = time.monotonic() + timing.poll
+        self._output = CommandOutput(timeline)
         self._seen_inactive = False
         self._stopping = False
         self.stopped: str | None = None  # why this client interrupted the turn
@@ -97,7 +99,7 @@ class Follower:
         timeline = self._timeline
         assert self._events
         changed: dict[str, bool] = {}  # session -> whether something there may wait for an answer
-        for event in self._events.take(self._next_poll - time.monotonic()):
+        for event in self._events.take(min(self._next_poll, self._output.next_poll) - time.monotonic()):
             self._handle_event(event, changed)
         inactive = False
         if time.monotonic() >= self._next_poll:
@@ -109,6 +111,7 @@ class Follower:
             timeline.read(self._api, session)
             if changed[session] and not self._stopping:
                 self._responder.answer_pending(self._api, session)
+        self._output.poll(self._api)
         if timeline.idle and timeline.background and timeline.idle.outcome != "succeeded" and not self._stopping:
             self._stopping, self._next_poll = True, 0
         if timeline.idle and not timeline.background:
@@ -156,6 +159,9 @@ class Follower:
                 timeline.delta(session, f"{data['assistantMessageID']}/{data['ordinal']}", data["delta"])
             else:
                 timeline.emit(entries.Retry, session, attempt=data["attempt"], error=data["error"]["message"])
+        elif event.type == "session.tool.progress":
+            if isinstance(shell := data["metadata"].get("shellID"), str):
+                self._output.watch(session, data["assistantMessageID"], data["id"], shell)
         elif event.type in ("permission.asked", "form.created"):
             changed[session] = True
         elif event.type == "session.deleted":

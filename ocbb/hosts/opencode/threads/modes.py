@@ -10,7 +10,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ocbb import registry
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode import permissions
 from ocbb.hosts.opencode.server.catalog import Catalog
@@ -58,6 +57,8 @@ class Policy(NamedTuple):
         if self.mode == "full":
             rules.append(PermissionRule(action="*", resource="*", effect="allow"))
         elif self.mode == "accept-edits":
+            from ocbb import registry
+
             tools = [
                 name
                 for name, tool in registry.everything().items()

@@ -35,6 +35,7 @@ class Timeline:
         self.depths = {thread: 0}
         self.messages: dict[str, wire.HistoryRecord] = {}  # the thread's own
         self.background: set[str] = set()  # subagents whose report is still to come
+        self.running: dict[tuple[str, str], str] = {}  # each running call's entry id, by its message's and its own id
         self._usage: dict[str, tuple[wire.Tokens, float]] = {}
         self._read_to: dict[str, str] = {}
         self._emitted: set[tuple[str, str]] = set()
@@ -128,9 +129,8 @@ class Timeline:
 
     def _message(self, api: ServerApi, session: str, message: wire.HistoryRecord) -> None:
         if message.type == "user":
-            self._emit_once(
-                message.id, entries.Prompt, session, text=message.text, files=[file.name for file in message.files]
-            )
+            files, skills = [file.name for file in message.files], [skill.id for skill in message.skills]
+            self._emit_once(message.id, entries.Prompt, session, text=message.text, files=files, skills=skills)
         elif message.type == "synthetic":
             source, child = str(message.metadata.get("source", "opencode")), message.metadata.get("childID")
             if child in self.background:
@@ -153,6 +153,10 @@ class Timeline:
         counts = {"text": 0, "reasoning": 0}
         for index, part in enumerate(message.content):
             if part.state:
+                if part.state.status == "running":
+                    self.running[message.id, part.id] = f"{message.id}/{index}"
+                else:
+                    self.running.pop((message.id, part.id), None)
                 self._tool(api, session, f"{message.id}/{index}", part.name, part.state)
             elif part.type in counts:
                 name = f"{message.id}/{counts[part.type]}"

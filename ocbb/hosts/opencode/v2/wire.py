@@ -188,6 +188,23 @@ class ShellOutput(_Wire, frozen=True):
     output: str = ""
 
 
+class OutputPage(_Wire, frozen=True):
+    """A piece of a running command's output. It ends at byte `cursor`, of `size` bytes so far."""
+
+    output: str
+    cursor: int
+    size: int
+
+
+class Skill(_Wire, frozen=True):
+    """Instructions that an agent can load, or that a prompt can bring along."""
+
+    id: str
+    name: str = ""
+    description: str = ""
+    path: str = ""
+
+
 class HistoryRecord(_Wire, frozen=True):
     """One record in a session's history. `type` decides which of the other fields are set."""
 
@@ -200,6 +217,7 @@ class HistoryRecord(_Wire, frozen=True):
     command: str = ""
     output: ShellOutput | None = None
     files: list[Attachment] = []
+    skills: list[Skill] = []
     content: list[ReplyPart] = []
     metadata: dict[str, Any] = {}
     agent: str = ""
