@@ -32,13 +32,14 @@ class Adapter(abc.ABC):
     events: ClassVar[Mapping[str, EventKind]]
     kinds: ClassVar[Mapping[str, ToolKind]]  # by the name of a built-in tool; any other tool may write
     own_prefix: ClassVar[re.Pattern[str]]  # starts the names of ocbb's tools
+    waiting_tools: ClassVar[tuple[str, ...]] = ()  # these are meant to be repeated, so no listener hears of them
     missing_exit_code: str = ""  # why `outcome` has no exit code for a command that has ended
 
     def __init__(self, fields: Fields) -> None:
         self.fields = fields
-        self.kind = self.events.get(self.text("hook_event_name"))
         self.session = self.text("session_id")
         self.tool = self.text("tool_name")
+        self.kind = None if self.tool in self.waiting_tools else self.events.get(self.text("hook_event_name"))
         self.arguments = as_object(fields.get("tool_input"))
 
     def text(self, name: str) -> str:
@@ -89,7 +90,7 @@ class Adapter(abc.ABC):
 
     def is_from_user(self, sent_back_with: str) -> bool:
         """Whether a prompt is the user's. `sent_back_with` is the message with which a gate last resumed the turn."""
-        return not self.caller.parent
+        return True
 
     @property
     def said(self) -> str:

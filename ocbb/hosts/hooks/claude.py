@@ -65,7 +65,7 @@ class Claude(Adapter):
 
     def is_from_user(self, sent_back_with: str) -> bool:
         """The end of a background task is reported as a prompt too."""
-        return super().is_from_user(sent_back_with) and not self.text("prompt").startswith("<task-notification>")
+        return not self.text("prompt").startswith("<task-notification>")
 
     def call(self) -> ToolCall:
         call = super().call()

@@ -35,9 +35,11 @@ class Codex(Adapter):
         "Bash": "command",
         "apply_patch": "edit",
         "update_plan": "todos",
-        "spawn_agent": "delegate",
-        **dict.fromkeys(("view_image", "wait_agent", "list_agents", "request_user_input"), "read_only"),
+        **dict.fromkeys(("spawn_agent", "collaborationspawn_agent", "collaborationfollowup_task"), "delegate"),
+        **dict.fromkeys(("view_image", "request_user_input", "collaborationsend_message"), "read_only"),
     }
+    # Codex joins a tool's namespace and its name with nothing between them.
+    waiting_tools = ("wait_agent", "collaborationwait_agent", "collaborationlist_agents")
     own_prefix = re.compile(r"mcp__ocbb__")
 
     @property

@@ -53,6 +53,11 @@ class Handler:
                 self._subagent_stop()
             case "stop":
                 self._stop()
+        if event.may_be_asked and not self._reply.refusal and own_tools.may_write(event):
+            from ocbb.hosts.hooks import preview
+
+            if diff := preview.of_call(self._project.workspace.root, event):
+                self._reply.for_user.append(diff)
         return self._reply
 
     @property
@@ -64,7 +69,10 @@ class Handler:
 
     def _prompt(self) -> None:
         event, state = self._event, self._state
+        if event.caller.parent:
+            return
         if not event.is_from_user(state.sent_back_with):
+            self._update(lambda state: replace(state, turn=event.turn))
             return
         is_same_turn = bool(event.turn) and event.turn == state.turn
         if state.is_open and (is_same_turn or state.is_waiting):
@@ -80,7 +88,7 @@ class Handler:
     def _before(self) -> None:
         event, call = self._event, self._call()
         key = _key(call)
-        started = self._update(lambda state: state.with_call(call.caller.session, key, call.directory)).pending[-1]
+        started = self._update(lambda state: state.with_call(call, key)).pending[-1]
         call = call._replace(id=started.id, step=started.step)
         refusal = own_tools.refusal(event) or self._dispatcher.before_tool(call)
         if not refusal:

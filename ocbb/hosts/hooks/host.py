@@ -29,8 +29,14 @@ class HookHost(HostApi):
         return 1
 
     def withheld(self, caller: Caller) -> Callable[[str], bool]:
-        """The client's rules are not read, so no file is quoted."""
-        return lambda _name: True
+        from ocbb.hosts.clients import catalog
+        from ocbb.hosts.clients.access import ClientAccess
+
+        workspace = self._project.workspace
+        try:
+            return ClientAccess(workspace, (), catalog.rules(self._event.name, workspace.root)).search()
+        except OcbbError:  # the client's rules cannot be read
+            return lambda _name: True
 
     def root(self, session: str) -> str:
         return self._event.session

@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ocbb import git
+from ocbb.core.events import ToolCall
 from ocbb.core.session_store import SessionStore
 
 _MOST_PENDING = 100  # a call that the user declines reports no end
@@ -48,9 +49,11 @@ class SessionState(msgspec.Struct, frozen=True):
             return self
         return replace(self, events=dict([*self.events.items(), (event, installation)][-_MOST_EVENTS:]))
 
-    def with_call(self, session: str, key: str, directory: str) -> "SessionState":
-        call = PendingCall(key, f"{key}#{self.calls}", str(self.results.get(session, 0)), directory)
-        return replace(self, is_open=True, calls=self.calls + 1, pending=(*self.pending, call)[-_MOST_PENDING:])
+    def with_call(self, call: ToolCall, key: str) -> "SessionState":
+        """Note a call's start. One that may write opens a turn that had ended, since the gates have not seen it."""
+        step = str(self.results.get(call.caller.session, 0))
+        pending = (*self.pending, PendingCall(key, f"{key}#{self.calls}", step, call.directory))[-_MOST_PENDING:]
+        return replace(self, is_open=self.is_open or call.may_write, calls=self.calls + 1, pending=pending)
 
     def find(self, key: str) -> PendingCall | None:
         """Return the newest pending call with this key. An older one was most likely declined."""
