@@ -66,6 +66,11 @@ class Workspace:
 
     def entry(self, path: str) -> str:
         """Return the directory entry that a caller's path names: a symlink itself, not its target."""
+        entry = self.new_entry(path)
+        return entry if sys.platform == "linux" else _entry_on_disk(*os.path.split(entry))
+
+    def new_entry(self, path: str) -> str:
+        """Like `entry`, with the last name's letter case left as given, since a rename may change only that."""
         parent, name = os.path.split(self.absolute(path))
         return self.resolve(path) if name in ("", ".", "..") else os.path.join(real_path(parent), name)
 

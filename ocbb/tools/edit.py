@@ -157,7 +157,7 @@ def _request(file: FileEdit, context: Context) -> FileRequest:
     entry = workspace.entry(named)
     # Deleting or moving a symlink leaves its target alone.
     path = workspace.resolve(named) if file.edits else entry
-    target = workspace.entry(file.rename) if file.rename else None
+    target = workspace.new_entry(file.rename) if file.rename else None
     for each in dict.fromkeys(filter(None, (path, entry if file.rename else None, target))):
         context.access.reach(each, write=True)
     if target == entry:

@@ -16,6 +16,7 @@ from ocbb.policy.gates import file_kinds, usage
 from ocbb.policy.gates.repository import ComparedTree
 from ocbb.policy.gates.snapshot import BlobChange, Contents, Snapshot, fingerprint
 from ocbb.process import Cancel
+from ocbb.workspace import full_path
 
 if TYPE_CHECKING:
     from ocbb.features.lsp.problems import Problem
@@ -107,7 +108,7 @@ class Work:
         """Take a baseline. Uncommitted files are copied, since git cannot give language servers their old text."""
         snapshot = self.contents.snapshot()
         if self._project.config.hook_on("diagnostics"):
-            blobs = {os.path.join(snapshot.root, name): blob for name, (_, blob) in snapshot.files.items() if blob}
+            blobs = {full_path(snapshot.root, name): blob for name, (_, blob) in snapshot.files.items() if blob}
             for path in self._served(blobs):
                 with contextlib.suppress(OSError):
                     _copy(path, blobs[path])
@@ -123,7 +124,7 @@ class Work:
         if blob := progress.changes[name].before:
             with contextlib.suppress(OcbbError):
                 before = self._text(name, blob)
-        path = os.path.join(progress.snapshot.root, name)
+        path = full_path(progress.snapshot.root, name)
         if os.path.isfile(path):
             with contextlib.suppress(OSError), open(path, "rb") as file:
                 now = file.read(_LARGEST_COPY)
@@ -146,7 +147,7 @@ class Work:
         from ocbb.features.lsp import regressions
 
         root, baseline = progress.snapshot.root, progress.baseline
-        names = {os.path.join(root, name): name for name in progress.changes}
+        names = {full_path(root, name): name for name in progress.changes}
         served = self._served(names)
         # The errors in other people's commits are old ones.
         theirs = ComparedTree(root).brought_in(baseline.head, baseline.moment) if served else {}
@@ -175,7 +176,7 @@ class Work:
         }
         found = {}
         for name in usage.importers(root, texts):
-            path = os.path.join(root, name)
+            path = full_path(root, name)
             if name not in progress.changes and not os.path.islink(path):
                 with contextlib.suppress(OSError), open(path, "rb") as file:
                     found[path] = file.read()
