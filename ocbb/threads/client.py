@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple, Self, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Self, Unpack
 
 from ocbb import dirs
 from ocbb.errors import OcbbError
@@ -18,13 +18,15 @@ from ocbb.hosts.opencode.threads import history
 from ocbb.hosts.opencode.threads.follow import Follower, Timing
 from ocbb.hosts.opencode.threads.prompts import CheckedPrompt, Files, withdrawn_on_failure
 from ocbb.hosts.opencode.threads.responder import Responder
-from ocbb.hosts.opencode.threads.rewind import Rewound, rewind
 from ocbb.hosts.opencode.threads.settings import Choices, TurnSettings
 from ocbb.hosts.opencode.threads.timeline import Sink, Timeline
 from ocbb.hosts.opencode.threads.turn import Turn, conclude, drop_verdict, replay, verdict
 from ocbb.hosts.opencode.v2 import wire
 from ocbb.threads import entries
 from ocbb.threads.asking import Asker
+
+if TYPE_CHECKING:
+    from ocbb.hosts.opencode.threads.rewind import Rewound
 
 _STOP_SECONDS = 60
 
@@ -158,8 +160,10 @@ class Threads:
 
     def rewind(
         self, thread: str, to: int, *, files: bool = True, force: bool = False, dry_run: bool = False
-    ) -> Rewound:
+    ) -> "Rewound":
         """Drop the turns after `to`, and put back the files that their edit tools wrote. 0 drops every turn."""
+        from ocbb.hosts.opencode.threads.rewind import Rewound, rewind
+
         with self._idle(thread) as session:
             turns = self._turns(session.id)
             history.check(to, turns, lowest=0)
