@@ -1,7 +1,5 @@
 """The command line's thin client, which has the service run a command and prints what it wrote."""
 
-# ruff: noqa: TID251 (this process is the caller)
-
 import io
 import os
 import stat

@@ -39,8 +39,9 @@ class _ToolCommand(click.Command):
     order: Sequence[str] = ()
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        _, _, parameters = self.make_parser(ctx).parse_args(list(args))
-        self.order = [parameter.name for parameter in parameters if parameter.name]
+        if any(parameter.name == "edits" for parameter in self.params):
+            _, _, parameters = self.make_parser(ctx).parse_args(list(args))
+            self.order = [parameter.name for parameter in parameters if parameter.name]
         return super().parse_args(ctx, args)
 
 

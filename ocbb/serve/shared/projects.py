@@ -10,8 +10,9 @@ from typing import NamedTuple
 import msgspec
 
 from ocbb import config, invocation
-from ocbb.config import Config
+from ocbb.config import Config, files
 from ocbb.core.context import Project
+from ocbb.errors import OcbbError
 from ocbb.search.index.index import Index
 
 MAX_PROJECTS = 8
@@ -96,8 +97,21 @@ class Projects:
 
 
 def current_settings(directory: str) -> tuple[Config, list[str]]:
-    """Return the config that holds in a directory now, for the current caller."""
-    return config.load(os.path.realpath(invocation.abspath(directory)))
+    """Return the config that holds in a directory now, for the current caller.
+
+    The files are read every time, and parsed only if their text is new: JSON with comments is slow to parse.
+    """
+    root = os.path.realpath(invocation.abspath(directory))
+    try:
+        texts = tuple((source, config.read_text(source.path)) for source in files.sources(root))
+    except OcbbError:
+        return config.load(root)
+    return _parsed_settings(root, texts)
+
+
+@invocation.cached
+def _parsed_settings(root: str, _texts: Hashable) -> tuple[Config, list[str]]:
+    return config.load(root)
 
 
 def _variables(prefixes: tuple[str, ...]) -> Hashable:
