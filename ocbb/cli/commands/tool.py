@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -14,6 +14,7 @@ from ocbb.core.context import Context, Result
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError, explain
 
+_ORDER = "ocbb.option_order"  # a key of Click's context, since the service's threads share one command
 _ALIASES = {"ast_grep": "ast_grep_search"}
 # Sees the typed arguments, the context and whether --json is given, and returns the arguments to call the tool with.
 Prepare = Callable[[dict[str, Any], Context, bool], dict[str, Any]]
@@ -36,12 +37,9 @@ class _Tools(click.Group):
 class _ToolCommand(click.Command):
     """A command that remembers the order of its options, which tells one edit's options from the next one's."""
 
-    order: Sequence[str] = ()
-
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if any(parameter.name == "edits" for parameter in self.params):
-            _, _, parameters = self.make_parser(ctx).parse_args(list(args))
-            self.order = [parameter.name for parameter in parameters if parameter.name]
+        _, _, parameters = self.make_parser(ctx).parse_args(list(args))
+        ctx.meta[_ORDER] = [parameter.name for parameter in parameters if parameter.name]
         return super().parse_args(ctx, args)
 
 
@@ -107,7 +105,7 @@ def command_for(tool: AnyTool, words: str, prepare: Prepare | None = None) -> cl
                 if tool.name == "lsp_rename":
                     caller.link_to_service(project)
                 context = Context(project, Shell(project.workspace, write_outside=allow_outside), caller.cancel())
-                values |= usage.values(tool, options, tool_command.order)
+                values |= usage.values(tool, options, click.get_current_context().meta[_ORDER])
                 if given is None:
                     result = shorthands.call(tool, prepare(values, context, as_json) if prepare else values, context)
                 else:
@@ -135,7 +133,6 @@ def command_for(tool: AnyTool, words: str, prepare: Prepare | None = None) -> cl
         common.append(click.Option(["--allow-outside"], is_flag=True, help="Write outside the working directory."))
     parameters = [*usage.parameters(tool), *common]
     help_text = usage.help_text(tool, words)
-    tool_command = _ToolCommand(
+    return _ToolCommand(
         tool.name, callback=run, params=parameters, help=help_text, no_args_is_help=usage.needs_input(tool)
     )
-    return tool_command
