@@ -126,7 +126,7 @@ class Ripgrep:
 
         With no files, this still checks the pattern. For a `light` job, threads would cost more than they save.
         """
-        flags = [*flags, "--text", "--no-ignore", *_WALK_FLAGS, *_query_flags(query)]
+        flags = [*flags, "--text", "--no-ignore", *_WALK_FLAGS, *query_flags(query)]
         if light:
             flags.append("--threads=1")
         if not files and not query.surely_valid:
@@ -167,7 +167,8 @@ def in_repository(root: str) -> bool:
     return os.path.exists(os.path.join(git.top(root), ".git"))
 
 
-def _query_flags(query: Query) -> list[str]:
+def query_flags(query: Query) -> list[str]:
+    """Return the options that make ripgrep search for a query."""
     flags = ["--with-filename", f"--regexp={query.regex}"]
     if not query.names_return:
         flags.append("--crlf")

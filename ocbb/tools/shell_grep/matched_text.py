@@ -34,7 +34,7 @@ def find(ripgrep: ripgreps.Ripgrep, query: Query, names: Sequence[str]) -> dict[
 def _run(
     ripgrep: ripgreps.Ripgrep, query: Query, paths: Sequence[str], text: bytes | None = None
 ) -> dict[str, list[tuple[int, str]]]:
-    flags = ["--no-config", "--text", "--null", "--line-number", "--only-matching", *ripgreps._query_flags(query)]
+    flags = ["--no-config", "--text", "--null", "--line-number", "--only-matching", *ripgreps.query_flags(query)]
     argv = [ripgrep.binary.path, *flags, "--", *paths]
     done = process.run(argv, seconds=ripgreps.SECONDS, input=text, cancel=ripgrep.cancel)
     if done.code not in (0, 1):
