@@ -124,6 +124,35 @@ def test_an_old_error_is_known_in_cut_lines_and_after_a_new_one_was_fixed(old_ty
     assert not desk.judge("Done.").resume
 
 
+@pytest.mark.parametrize(
+    ("change", "is_old"),
+    [
+        ("echo 'export const added = 1' >> a.ts", True),
+        ("cp a.ts b.ts; echo \"export * from './b'\" > a.ts", True),
+        ("echo 'export const added = process.ppid' >> a.ts", False),
+        ("echo 'export const added = missing' >> a.ts", False),
+        ("echo 'export const added = 1' >> a.ts; echo {} > package.json", False),
+    ],
+)
+def test_missing_type_definitions_need_no_proof_of_their_age(old_type_error, change, is_old):
+    desk, command = old_type_error
+    desk.sh(change)
+    desk.sh(f"./run_tests.sh; {command}")
+    verdict = desk.judge("Done.")
+    assert ("Already failing" in verdict.notice) if is_old else ("failed with exit code" in verdict.resume)
+
+
+def test_a_global_that_a_move_left_without_its_import_is_a_new_error(repo, old_type_error):
+    desk, command = old_type_error
+    repo.write("a.ts", "import { process } from './own'\nexport const old = process\n")
+    repo.write("own.ts", "export const process = 1\n")
+    git(repo.root, "add", "-A")
+    git(repo.root, "commit", "-qm", "own")
+    desk.sh("tail -1 a.ts > b.ts; sed -i 2d a.ts")
+    desk.sh(f"./run_tests.sh; {command} b.ts")
+    assert "failed with exit code" in desk.stop().resume
+
+
 def test_a_run_on_stashed_code_gets_no_rows_of_todays_files(old_type_error):
     desk, command = old_type_error
     desk.write("a.ts", "// a new first line\nexport const old: number = process.pid\n")

@@ -11,7 +11,7 @@ from ocbb.core.context import Project
 from ocbb.core.host import Caller
 from ocbb.core.trust import Effect, Trust
 from ocbb.errors import OcbbError
-from ocbb.policy.gates import evidence, file_kinds, project_checks, usage
+from ocbb.policy.gates import evidence, file_kinds, project_checks, static_errors, usage
 from ocbb.policy.gates.decision import Facts
 from ocbb.policy.gates.evidence import TreeFacts
 from ocbb.policy.gates.findings import GateFinding
@@ -25,6 +25,7 @@ from ocbb.workspace import contains, full_path
 
 _MOST_TEST_FILES = 50
 _MOST_TESTS_NAMED = 5
+_SCRIPT = re.compile(r"(?<!\.d)\.[cm]?[jt]sx?$")
 _RUST_TESTS = "#[cfg(test)]"
 
 
@@ -57,6 +58,8 @@ def stash_hint(project: Project, state: RequestState, run: CheckRun, progress: P
         return None
     if len(progress.code) > _MOST_TEST_FILES or Request(state.request).is_about_check(run.check.runner):
         return None
+    if _old_missing_globals(project, [run], run.tree, progress) >= {error.missing_global for error in run.errors}:
+        return None  # These need no proof.
     work = project.part(Trees).work(run.tree)
     texts = {full_path(progress.snapshot.root, name): work.texts(progress, name) for name in progress.code}
     old_lines = {line.strip() for before, _ in texts.values() for line in before.splitlines()}
@@ -116,6 +119,7 @@ def _tree_facts(
         )
     if any(run.code for run in runs):
         found = found._replace(can_stash=_can_stash(state, tree, progress))
+        found = found._replace(old_missing_globals=_old_missing_globals(project, runs, tree, progress))
     tested = [run for run in runs if run.runs_tests and run.code is not None]
     present = [run for run in record if run.tree == tree and run.runs_tests and run.contents == found.contents]
     missed = _missed_tests(present, root, code)
@@ -125,6 +129,17 @@ def _tree_facts(
         related = [workspace.label(full_path(root, name)) for name in names[:_MOST_TESTS_NAMED]]
         found = found._replace(own_check=command, related_tests=related, ran_other_tests=bool(missed))
     return found
+
+
+def _old_missing_globals(project: Project, runs: Sequence[CheckRun], tree: str, progress: Progress) -> frozenset[str]:
+    """Return the globals that tsc could not find in these runs, and whose absence the changes cannot have caused."""
+    names = {error.missing_global for run in runs for error in run.errors if error.missing_global}
+    # Settings, dependencies and typings all decide which globals exist.
+    is_source = all(_SCRIPT.search(name) for name in progress.code)
+    if not names or not is_source or len(progress.code) > _MOST_TEST_FILES:
+        return frozenset()
+    texts = [project.part(Trees).work(tree).texts(progress, name) for name in progress.code]
+    return frozenset(name for name in names if static_errors.was_missing_before(name, texts))
 
 
 def _can_stash(state: RequestState, tree: str, progress: Progress) -> bool:

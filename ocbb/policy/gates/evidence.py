@@ -31,6 +31,7 @@ class TreeFacts(NamedTuple):
     can_stash: bool = False  # whether `git stash -u` would bring back the contents from before the request
     configures_runner: bool = False  # whether a file changed that can decide which tests are collected
     ran_other_tests: bool = False  # whether the runs on these contents all left out the tests of what changed
+    old_missing_globals: frozenset[str] = frozenset()  # those that tsc cannot find, and could not before either
 
 
 class Judgement(NamedTuple):
@@ -192,7 +193,10 @@ class _Judge:
             for earlier in self._original_failures
             if earlier is run or earlier.covers(run) or (run.errors and run.covers(earlier))
         )
-        if seen and not self._request.is_about_check(run.check.runner):
+        lacks_types = bool(run.errors) and all(
+            error.missing_global in self._facts.old_missing_globals for error in run.errors
+        )
+        if (seen or lacks_types) and not self._request.is_about_check(run.check.runner):
             self._old.append(f"`{run.command}`")
             return False
         return True

@@ -21,6 +21,8 @@ _FORMATS = {
     "ruff check": (_WITH_CODE, rf"^(?P<message>\S.*)\n *--> {_PLACE}"),
     "eslint": (r"^ +\d+:\d+ +(?P<message>(?:error|warning) .*)",),
 }
+# tsc's errors for a global such as `process` or `describe`, whose type definitions are not installed.
+_MISSING_GLOBAL = re.compile(r"error TS25(?:8[0-4]|9[1-3]): Cannot find name '([\w$]+)'")
 _START_CHARACTERS = 40
 _INCIDENTAL = re.compile(r"(?<=line )\d+|\s+")
 
@@ -32,6 +34,7 @@ class StaticError(msgspec.Struct, frozen=True):
     file: str = ""  # absolute; empty if the error's own line does not tell
     line: int = 0
     start: str = ""  # a hash of the message's first characters
+    missing_global: str = ""  # the name, if the error is only that its type definitions are missing
 
 
 def read(check: Check, steps: Sequence[Check], text: str, *, narrowed: bool) -> tuple[StaticError, ...]:
@@ -48,7 +51,8 @@ def read(check: Check, steps: Sequence[Check], text: str, *, narrowed: bool) -> 
         message = _INCIDENTAL.sub("", row["message"])
         path = os.path.normpath(os.path.join(own.directory, row["file"])) if row.get("file") else ""
         whole = "" if narrowed else short_hash(message)
-        errors.append(StaticError(whole, path, int(row.get("line") or 0), short_hash(message[:_START_CHARACTERS])))
+        start, missing = short_hash(message[:_START_CHARACTERS]), _MISSING_GLOBAL.match(row["message"])
+        errors.append(StaticError(whole, path, int(row.get("line") or 0), start, missing[1] if missing else ""))
     return tuple(errors)
 
 
@@ -57,6 +61,20 @@ def are_among(errors: Sequence[StaticError], earlier: Sequence[StaticError]) -> 
     if all(error.message for error in (*errors, *earlier)):
         return Counter(error.message for error in errors) <= Counter(error.message for error in earlier)
     return Counter(error.start for error in errors) <= Counter(error.start for error in earlier)
+
+
+def was_missing_before(name: str, texts: Sequence[tuple[str, str]]) -> bool:
+    """Whether a change cannot be why a global is missing, given each changed file's earlier and present text.
+
+    That holds if it neither added nor removed a line with the name, and no changed file declared or imported the name.
+    """
+    word = rf"(?<![\w$]){re.escape(name)}(?![\w$])"
+    before, now = (
+        Counter(line.strip() for pair in texts for line in pair[side].splitlines() if re.search(word, line))
+        for side in (0, 1)
+    )
+    binding = re.compile(rf"\b(?:import|declare|const|let|var|function|class)\s[^;=()'\"]{{0,2000}}{word}|<reference ")
+    return before == now and not any(binding.search(earlier) for earlier, _ in texts)
 
 
 def short_hash(text: str) -> str:
