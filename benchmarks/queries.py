@@ -31,6 +31,72 @@ TREES = {
     "Django x 10": (trees.django_ten_times, _DJANGO),
 }
 
+# For each language: common words, regexes with a literal, and globs.
+_PYTHON_QUERIES = (
+    ["return", "import", "self", "raise", "class", "None", "kwargs", "except", "super", "value", "model"],
+    [
+        *(r"def \w+_queryset\(", r"class \w+Error\(", r"raise \w+Error\(", r"from django\.\w+ import", r"\bis_valid\b"),
+        *(r"self\.\w+_cache\b", r"def (get|set)_\w+\(self", r"settings\.[A-Z_]+", r"(?i)deprecat(ed|ion)"),
+    ],
+    ["**/*.py", "**/*.html", "**/admin/**/*.js", "**/models.py", "**/*form*"],
+)
+_C_QUERIES = (
+    [
+        "spin_lock",
+        "return",
+        "struct",
+        "kfree",
+        "mutex_lock",
+        "static",
+        "include",
+        "printk",
+        "unsigned",
+        "EINVAL",
+        "goto",
+    ],
+    [
+        *(r"static int \w+_probe\(", r"struct \w+_ops \w+ =", r"#define \w+_TIMEOUT\b", r"kzalloc\(sizeof\(\*\w+\)"),
+        *(
+            r"\bvfs_read\b",
+            r"EXPORT_SYMBOL(_GPL)?\(kvm_",
+            r"return -E(NOMEM|BUSY);",
+            r"void \w+_exit\(",
+            r"(?i)deadlock",
+        ),
+    ],
+    ["**/*kvm*.h", "**/*.rst", "drivers/usb/**/*.c", "**/Kconfig", "**/*sched*"],
+)
+_GO_QUERIES = (
+    ["err != nil", "return", "func", "string", "import", "range", "defer", "struct", "append", "panic", "error"],
+    [
+        *(
+            r"func \(\w+ \*\w+\) Close\(",
+            r"type \w+Error struct",
+            r"errors\.New\(.\w+:",
+            r"func Test\w+Parse",
+            r"\bReadAll\b",
+        ),
+        *(r"sync\.(RW)?Mutex", r"make\(chan \w+", r"func New\w+\(", r"(?i)deadline"),
+    ],
+    ["**/*_test.go", "**/*.s", "src/net/**/*.go", "**/doc.go", "**/*linux*"],
+)
+_BY_TREE = {"Django": _PYTHON_QUERIES, "Linux": _C_QUERIES, "Go": _GO_QUERIES, "Django x 10": _PYTHON_QUERIES}
+_NO_LITERAL = [r"\b[A-Z]{9}\d{5}\b", r"\w{50,}\s\w{30,}", r"\d+\.\d+\.\d+\.\d+"]
+_WARM_UP = [grep("no_such_name_at_all"), grep("license"), grep(r"\bwhile\b"), ("glob", {"pattern": "**/*none*.txt"})]
+
+
+def once_each(tree, root, names):
+    """Queries that only load a contender's code, and the queries to time, by their kind."""
+    words, regexes, globs = _BY_TREE[tree]
+    return _WARM_UP, {
+        "name": list({query[1]["pattern"]: query for query in drawn(root, names)}.values()),
+        "common word": list(map(grep, words)),
+        "regex with a literal": list(map(grep, regexes)),
+        "no literal": list(map(grep, _NO_LITERAL)),
+        "glob": [("glob", {"pattern": glob}) for glob in globs],
+        "AST search": [TREES[tree][1]["AST search"]],
+    }
+
 
 def drawn(root, count, seed=2027):
     """Greps for names that are drawn at random from the tree's source files."""

@@ -1,77 +1,116 @@
-"""Search through the worker, MCP and the CLI, beside the bare programs and fff. Arguments choose trees."""
+"""Search through the worker, MCP and the CLI, beside the bare programs and fff. Arguments choose trees.
+
+Every query is asked once of each contender, so no cache of answers, hashes or outlines has seen it. ocbb's replies
+have anchors, and those of the worker and MCP also have labels; fff and ripgrep give neither.
+"""
 
 import contextlib
 import functools
+import os
 import statistics
 import sys
 import time
+from unittest import mock
 
 import psutil
 
-from benchmarks import chart, clients, measure, queries
+from benchmarks import chart, clients, measure, queries, service
+from ocbb.relay import address
+
+NAMES = 60
+_SLOW = ("bare", "CLI")  # they read the whole tree for each query, and get only the first few of each kind
+_SLOW_QUERIES = 3
+_PAUSE = 0.03  # seconds before each call, so that nobody pays for the work that another does after its reply
+# For each kind of query: the rival, and how many times as fast as it the worker should be.
+_TARGETS = {
+    "name": ("fff", 2),
+    "common word": ("fff", 1),
+    "regex with a literal": ("fff", 1),
+    "no literal": ("bare", 1),
+}
 
 
-def ready(client, query):
-    """Milliseconds until the server's index is built, which shows as its falling idle."""
-    process, started = psutil.Process(client.process.pid), time.perf_counter()
+def ready(client, query, root=None):
+    """Milliseconds until the index is built, which shows as the server's and the tree's service's falling idle."""
+    processes, started = [psutil.Process(client.process.pid)], time.perf_counter()
     client.call(query[0], **query[1])
+    processes += service.processes(root) if root else []
     used, busy_until = None, time.perf_counter()
     while time.perf_counter() - busy_until < 0.4:
-        now = process.cpu_times()[:2]
-        if now != used or process.children():
+        now = [process.cpu_times()[:2] for process in processes]
+        if now != used or any(child not in processes for process in processes for child in process.children()):
             used, busy_until = now, time.perf_counter()
         time.sleep(0.02)
     return (busy_until - started) * 1000
 
 
-def _race(contenders, query, **limits):
-    tool, arguments = query
-    racing = {name: contender for name, contender in contenders.items() if name != "fff" or tool != "ast_grep_search"}
-    return measure.race(
-        {name: functools.partial(contender.call, tool, **arguments) for name, contender in racing.items()}, **limits
-    )
+class _UnindexedCli(clients.Cli):
+    def call(self, tool, **arguments):
+        with mock.patch.dict(os.environ, {address.SWITCH: "0"}):
+            return super().call(tool, **arguments)
+
+
+def _ask(contenders, asked):
+    """Each contender's times for some queries, in their order."""
+    times = {}
+    for number, (tool, arguments) in enumerate(asked):
+        for name, contender in contenders.items():
+            if (name in _SLOW and number >= _SLOW_QUERIES) or (name, tool) == ("fff", "ast_grep_search"):
+                continue
+            time.sleep(_PAUSE)
+            times.setdefault(name, []).append(measure.once(functools.partial(contender.call, tool, **arguments)))
+    return times
+
+
+def _ratio(times, slower, faster):
+    """The ratio of two contenders' medians, over the queries that both were asked."""
+    shared = min(len(times[slower]), len(times[faster]))
+    return statistics.median(times[slower][:shared]) / statistics.median(times[faster][:shared])
+
+
+def _row(kind, times, medians, contenders):
+    ratios = [f"{_ratio(times, rival, 'worker'):.2f}x" if rival in times else None for rival in ("fff", "bare")]
+    verdict = None
+    if kind in _TARGETS:
+        rival, least = _TARGETS[kind]
+        verdict = f"{least}x {rival}: {'met' if _ratio(times, rival, 'worker') >= least else 'missed'}"
+    return [f"{kind} ({len(times['worker'])})", *map(medians.get, contenders), *ratios, verdict]
+
+
+def _megabytes(*processes):
+    return sum(process.memory_info().rss for process in processes) / 1e6
 
 
 def run(name):
-    fetch, asked = queries.TREES[name]
-    root = fetch()
-    first = asked["grep, rare literal"]
+    root = queries.TREES[name][0]()
+    warm_up, kinds = queries.once_each(name, root, NAMES)
     with contextlib.ExitStack() as stack:
+        service.stop(root)
+        stack.callback(service.stop, root)
         contenders = {"bare": clients.Bare(root)}
-        contenders["bare"].call(first[0], **first[1])  # warms the page cache
+        contenders["bare"].call(warm_up[0][0], **warm_up[0][1])  # warms the page cache
         peers = contenders["fff"] = stack.enter_context(contextlib.closing(clients.Peers()))
         peer_ready = peers.ask("index", str(root))
         worker = contenders["worker"] = stack.enter_context(contextlib.closing(clients.Worker(root)))
         worker.request("hello")
-        ready_after = ready(worker, first)
-        contenders["MCP"] = stack.enter_context(contextlib.closing(clients.Mcp(root)))
-        ready(contenders["MCP"], first)
-        contenders["CLI"] = clients.Cli(root)
+        ready_after = ready(worker, warm_up[0], root)
+        # With an index of its own, or the service would have seen each of its queries from the worker.
+        with mock.patch.dict(os.environ, {address.SWITCH: "0"}):
+            mcp = contenders["MCP"] = stack.enter_context(contextlib.closing(clients.Mcp(root)))
+        ready(mcp, warm_up[0])
+        _ask({key: contenders[key] for key in ("fff", "worker", "MCP")}, warm_up)  # loads their code
+        contenders["CLI"] = _UnindexedCli(root)
 
-        times = {label: _race(contenders, query, seconds=1.5) for label, query in asked.items()}
-        warm = {key: contenders[key] for key in ("bare", "fff", "worker")}
-        # Each is asked once, so the files that it shows are not in the worker's cache.
-        drawn = [_race(warm, query, most=1) for query in queries.drawn(root, 20)]
-        times["grep, 20 random names (median)"] = {
-            key: statistics.median(sample[key] for sample in drawn) for key in warm
-        }
-        # fff has no structural search, so its user runs ast-grep.
-        mix = [*drawn[:10], *[times["glob"]] * 3, times["AST search"]]
-        times["10 greps, 3 globs, 1 AST search"] = {
-            key: sum(sample.get(key, sample["bare"]) for sample in mix) for key in warm
-        }
-        rows = [
-            [label, *map(found.get, contenders), f"{found['bare'] / found['worker']:.1f}x"]
-            for label, found in times.items()
-        ]
-        rows.append(["index ready", None, float(peer_ready), ready_after, None, None, None])
-        memory = [
-            psutil.Process(contender.process.pid).memory_info().rss / 1e6
-            for contender in (peers, worker, contenders["MCP"])
-        ]
-        rows.append(["memory, MB", None, *memory, None, None])
-    measure.table(f"{name}, ms", [*contenders, "bare / worker"], rows)
-    return {label: times[label] for label in asked}
+        times = {kind: _ask(contenders, asked) for kind, asked in kinds.items()}
+        medians = {kind: {key: statistics.median(own) for key, own in times[kind].items()} for kind in kinds}
+        rows = [_row(kind, times[kind], medians[kind], contenders) for kind in kinds]
+        blank = [None] * 4
+        rows.append(["index ready", None, float(peer_ready), ready_after, None, *blank])
+        peer, own, served = (psutil.Process(client.process.pid) for client in (peers, worker, mcp))
+        memory = _megabytes(peer), _megabytes(own, *service.processes(root)), _megabytes(served)
+        rows.append(["memory, MB", None, *memory, *blank])
+    measure.table(f"{name}, ms (queries)", [*contenders, "fff / worker", "bare / worker", "target"], rows)
+    return medians
 
 
 if __name__ == "__main__":
