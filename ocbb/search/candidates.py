@@ -88,7 +88,8 @@ class CandidateSearch:
         any_file = False
         while not self._is_page_full and (batch := list(itertools.islice(files, size))):
             self._by_ripgrep(batch)
-            any_file, size = True, len(batch) * 4
+            # Each run of ripgrep has its price, so the fewer matches there are, the faster the batches grow.
+            any_file, size = True, len(batch) * (4 if self._found else 64)
         return any_file
 
     def _by_ripgrep(self, files: list[_File]) -> None:

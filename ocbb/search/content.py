@@ -18,6 +18,7 @@ LARGE_BYTES = 8 << 20
 # The only other characters that match an ASCII letter when case is ignored: the Kelvin sign and long s.
 FOLDS_TO_ASCII = {"\u212a".encode(): b"k", "\u017f".encode(): b"s"}
 _CHUNK = 1 << 17
+_KEPT_CHUNKS = 8  # a longer file is read a second time, so that it is never in memory whole
 _OVERLAP = 8
 # Never wait on a pipe, or follow a link, that took a file's place.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
@@ -48,9 +49,11 @@ def read(path: str, length: int) -> bytes | None:
 
 def examine(path: str) -> tuple[int, Iterable[bytes]]:
     """Return a file's kind, such as `TEXT`, and its chunks. `HUGE` and `MEDIA` files give no chunks."""
-    kind, seen_nul, count, piece = TEXT, False, 0, b""
-    decoder = None
+    kind, seen_nul, count = TEXT, False, 0
+    decoder, kept = None, []
     for count, piece in enumerate(chunks(path), 1):
+        if count <= _KEPT_CHUNKS:
+            kept.append(piece)
         if not seen_nul and b"\0" in piece:
             seen_nul = True
             if charsets.is_binary(piece):
@@ -65,7 +68,7 @@ def examine(path: str) -> tuple[int, Iterable[bytes]]:
                 kind = LEGACY
     if decoder and decoder.getstate()[0]:  # it ends in the middle of a character
         kind = LEGACY
-    return kind, chunks(path) if count > 1 else [piece]
+    return kind, chunks(path) if count > _KEPT_CHUNKS else kept
 
 
 def chunks(path: str) -> Iterator[bytes]:

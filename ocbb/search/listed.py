@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ocbb.search import content
+from ocbb.search import content, literals, simple_regex
 from ocbb.search.query import Query
 from ocbb.search.ripgrep import Hits, Ripgrep
+
+FEW_FILES = 200  # reading this many costs less than starting ripgrep
 
 
 class Matches(NamedTuple):
@@ -27,14 +29,26 @@ def search(
     unicode: bool = True,
 ) -> Matches:
     """Search these files. `unicode` may be turned off for a query from `simple_regex` and files that are all ASCII."""
+    legacy = [name for name in names if kinds.get(name) == content.LEGACY] if kinds else []
+    if unicode and len(names) > FEW_FILES and (loose := _quicker_test(query)):
+        ripgrep.matching(query, [])  # a mistake in the pattern is to be told in the caller's own terms
+        names = ripgrep.matching(loose, names)
     # Across lines, ripgrep counts matches, not the lines that they cover.
     if query.multiline or with_hits:
         hits = ripgrep.hits(query, names, light=light, unicode=unicode)
         raw = Matches({name: len(lines) for name, lines in hits.items()}, True, hits)
     else:
         raw = Matches(ripgrep.counts(query, names, light=light, unicode=unicode), True, {})
-    legacy = [name for name in names if kinds.get(name) == content.LEGACY] if kinds else []
     return with_decoded(ripgrep, query, raw, legacy)
+
+
+def _quicker_test(query: Query) -> Query | None:
+    """Return a looser query, if ruling files out with it saves time.
+
+    On text that is not ASCII, a word edge puts ripgrep on a slow engine, unless it has a literal to skip to.
+    """
+    has_literal = not literals.required(query.regex, ignore_case=query.ignore_case).empty
+    return None if has_literal else simple_regex.without_word_edges(query)
 
 
 def with_decoded(ripgrep: Ripgrep, query: Query, raw: Matches, legacy: list[str]) -> Matches:

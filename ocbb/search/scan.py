@@ -13,8 +13,6 @@ from ocbb.search.ripgrep import NOT_PLAIN_ASCII, Ripgrep
 from ocbb.search.scope import Scope
 from ocbb.search.survey import Survey
 
-_FEW_FILES = 200  # reading this many costs less than starting ripgrep
-
 
 def covered(survey: Survey, scope: Scope) -> list[str]:
     """Return the sorted names of the surveyed files that a scope covers."""
@@ -38,7 +36,7 @@ def search(ripgrep: Ripgrep, query: Query, need: Need, scope: Scope, survey: Sur
     names = covered(survey, scope)
     if unread := {name for name, kind in kinds.items() if kind >= content.HUGE and name not in scope.named}:
         names = [name for name in names if name not in unread]
-    paths = survey.abridged(names) if len(names) > _FEW_FILES and not scope.named else names
+    paths = survey.abridged(names) if len(names) > listed.FEW_FILES and not scope.named else names
     if query.is_plain_ascii:
         # It matches a file's bytes wherever it matches the text, so only the files that match need a closer look.
         raw = listed.search(ripgrep, query, paths, {})
@@ -49,7 +47,7 @@ def search(ripgrep: Ripgrep, query: Query, need: Need, scope: Scope, survey: Sur
         return listed.with_decoded(ripgrep, query, raw, legacy), kinds
     if literal := max(need.in_ascii().texts, key=len, default=""):
         names = _among(names, ripgrep.matching(Query(literal, ignore_case=True, literal=True), paths))
-    elif len(names) > _FEW_FILES and (simple := simple_regex.of(query)):
+    elif len(names) > listed.FEW_FILES and (simple := simple_regex.of(query)):
         ripgrep.matching(query, [])  # a mistake in the pattern is to be told in the caller's own terms
         names = _among(names, ripgrep.matching_or_not_ascii(simple, paths))
     kinds |= _kinds(ripgrep, _maybe_not_text(ripgrep, names))
@@ -65,7 +63,7 @@ def _among(names: list[str], found: Iterable[str]) -> list[str]:
 
 
 def _maybe_not_text(ripgrep: Ripgrep, names: list[str]) -> list[str]:
-    return names if len(names) <= _FEW_FILES else ripgrep.matching(NOT_PLAIN_ASCII, names)
+    return names if len(names) <= listed.FEW_FILES else ripgrep.matching(NOT_PLAIN_ASCII, names)
 
 
 def _kinds(ripgrep: Ripgrep, names: Iterable[str]) -> dict[str, int]:

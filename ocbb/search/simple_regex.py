@@ -32,3 +32,12 @@ def of(query: Query) -> Query | None:
     if not query.literal and query.pattern.startswith(_IGNORE_CASE):
         query = query._replace(pattern=query.pattern.removeprefix(_IGNORE_CASE), ignore_case=True)
     return query if _SIMPLE.fullmatch(query.regex) else None
+
+
+def without_word_edges(query: Query) -> Query | None:
+    """Return a query that matches at least the same lines, if the regex is simple and has `\\b` or `\\B`."""
+    simple = of(query)
+    if simple is None:
+        return None
+    loose = re.sub(r"\\.", lambda escape: "" if escape[0] in (r"\b", r"\B") else escape[0], simple.regex)
+    return simple._replace(pattern=loose) if loose != simple.regex else None

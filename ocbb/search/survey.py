@@ -11,7 +11,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ocbb import dirs, git, invocation, secret_files
+from ocbb import git, invocation, secret_files
 from ocbb.errors import CancelledError, OcbbError
 from ocbb.search.content import may_be_text
 from ocbb.search.ripgrep import Ripgrep, Walk, in_repository
@@ -51,6 +51,7 @@ class Survey:
         walk = ripgrep.walk(roots, no_ignore=no_ignore)
         self.large = walk.large
         self._ignored = set(walk.ignored)
+        self._repositories: dict[str, str | None] = {}
         self.reopened: set[str] = set()  # ignored directories that hold committed files
         files = [*walk.files, *walk.large, *self._committed(ripgrep, walk)]
         self.files = sorted(set(files) if len(roots) > 1 else files)  # roots may overlap
@@ -169,10 +170,9 @@ class Survey:
 
     def _committed(self, ripgrep: Ripgrep, walk: Walk) -> list[str]:
         """The files that git tracks although its ignore rules match them. Those rules are for untracked files."""
-        repository_of = functools.cache(self._repository)
         tracked_in = functools.cache(lambda repository: _tracked(ripgrep, repository))
         found = []
-        pending = [(name, repository_of(os.path.dirname(name))) for name in walk.ignored_by_git]
+        pending = [(name, self._repository(os.path.dirname(name))) for name in walk.ignored_by_git]
         while pending:
             name, repository = pending.pop()
             if repository is None:
@@ -193,13 +193,15 @@ class Survey:
 
     def _repository(self, directory: str) -> str | None:
         """The directory to ask git in about the entries of `directory`, or None if it is in no repository."""
-        workspace = Workspace(self.root)
-        for parent in dirs.ancestors(os.path.normpath(os.path.join(self.root, directory))):
-            if os.path.exists(os.path.join(parent, ".git")):
-                return workspace.name(parent)
-            if parent == self.root:
-                return "" if in_repository(self.root) else None
-        return None
+        if directory not in self._repositories:
+            parent = os.path.dirname(directory)
+            if os.path.exists(os.path.join(self.root, directory, ".git")):
+                self._repositories[directory] = directory
+            elif not directory:
+                self._repositories[directory] = "" if in_repository(self.root) else None
+            else:
+                self._repositories[directory] = self._repository(parent) if parent != directory else None
+        return self._repositories[directory]
 
 
 def entries(root: str, directory: str) -> Iterable[os.DirEntry[str]]:

@@ -7,7 +7,7 @@ import pytest
 
 from ocbb import process
 from ocbb.errors import OcbbError
-from ocbb.search import candidates, content, literals, scan, simple_regex
+from ocbb.search import candidates, content, listed, literals, simple_regex
 from ocbb.search.line_matcher import LineMatcher
 from ocbb.search.query import Query
 from ocbb.search.ripgrep import Ripgrep
@@ -116,7 +116,7 @@ def test_every_path_gives_the_same_pages_context_and_totals(repo, files, rng, mo
             expected = _answer(Box(repo.root), arguments)
             assert _answer(indexed, arguments) == expected, arguments
             with monkeypatch.context() as patched:
-                patched.setattr(scan, "_FEW_FILES", 0)
+                patched.setattr(listed, "FEW_FILES", 0)
                 assert _answer(Box(repo.root), arguments) == expected, arguments
 
 

@@ -3,7 +3,7 @@
 import errno
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ocbb import dirs, invocation, process
@@ -42,6 +42,11 @@ def list_tree(root: str, cancel: process.Cancel, most_files: int) -> TreeListing
 def stamps(paths: Iterable[str]) -> dict[str, Stamp]:
     """Return a value for each path that changes when its file does."""
     return {path: stamp(path) for path in paths}
+
+
+def any_changed(known: Mapping[str, Stamp]) -> bool:
+    """Return whether any path has another stamp now. Most have no file, which is quicker to ask than a stat."""
+    return any(stamp(path) != old if old else os.access(path, os.F_OK) for path, old in known.items())
 
 
 def stamp(path: str) -> Stamp:

@@ -74,7 +74,7 @@ class IndexedTree:
             self._sweep_due = True
             self._list_due = self._list_due or not self._directories or self._directories.changed(time.time_ns())
         rules = self._rules if self._sweep_due else self._silent_rules
-        if self._list_due or not self._rules or listing.stamps(rules) != rules:
+        if self._list_due or not self._rules or listing.any_changed(rules):
             self._list()
         # A write through another link to the file sends no event here.
         rows = np.flatnonzero(table.facts[STALE] == 0) if self._sweep_due else table.linked()

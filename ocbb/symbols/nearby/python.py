@@ -65,10 +65,19 @@ class PythonReader(Source):
         self._lexed = 0
         self._headers: dict[int, list[int]] = {}
         self._symbols: dict[int, Symbol] = {}
+        self._last_lines: dict[int, int] = {}  # by header
+        self._statements = [1]  # those that were found so far, in order
 
     def around(self, offset: int) -> Symbol | None:
         """Return the definition that best places the line which starts at an offset."""
-        line, statement = self.number(offset), self._statement_at(offset)
+        line, header = self.number(offset), self._header_at(offset)
+        if header and self.data.startswith((b"def", b"async"), header + self._indent(header)):
+            # Most lines are in a function that defines nothing, and then their statements do not matter.
+            function, end = self._definition(header), self._last_lines[header]
+            inner = _LAST_HEADER.match(self.data, header, self.line_end(end))
+            if line <= function.last and not inner and self.data.find(b"lambda", header, self.line_end(end)) < 0:
+                return function
+        statement = self._statement_at(offset)
         following = self._code_from(statement)
         while self.data.startswith(b"@", following + self._indent(following)):
             following = self._code_from(self._end(following))
@@ -115,7 +124,8 @@ class PythonReader(Source):
             kind = "class" if found[1] == b"class" else "method" if is_method else "function"
             name = b".".join([*(name for _, name in owners), found[2]]).decode()
             start = self._decorators_above(header)
-            offsets = self._comments_above(start), start, header, self._last_line(header)
+            self._last_lines[header] = self._last_line(header)
+            offsets = self._comments_above(start), start, header, self._last_lines[header]
             first, code_first, line, last = map(self.number, offsets)
             self._symbols[header] = Symbol(name, kind, first, code_first, line, last)
         return self._symbols[header]
@@ -197,17 +207,25 @@ class PythonReader(Source):
         assert found
         return found.end()
 
-    def _statement_at(self, line: int) -> int:
-        """Return the statement that holds a line. The count starts at a header, since no bracket can be open there."""
-        data, start, before = self.data, 1, self.line_end(line)
-        while found := _LAST_HEADER.match(data, 0, before):
+    def _header_at(self, line: int) -> int | None:
+        """Return the last line up to this one that starts a function or a class."""
+        before = self.line_end(line)
+        while found := _LAST_HEADER.match(self.data, 0, before):
             string = self._string_around(found.end())
             if not string:
-                start = found.end()
-                break
+                return found.end()
             before = string[0]
-        while start < line and (end := self._end(start)) <= line:
-            start = end
+        return None
+
+    def _statement_at(self, line: int) -> int:
+        """Return the statement that holds a line. The count may start at a header, as no bracket can be open there."""
+        place = bisect.bisect_right(self._statements, line)
+        start = self._statements[place - 1]
+        if start < line:
+            start = max(start, self._header_at(line) or 1)
+            while start < line and (end := self._end(start)) <= line:
+                start = end
+            self._statements.insert(place, start)
         return start
 
     def _end(self, statement: int) -> int:

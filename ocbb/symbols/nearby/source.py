@@ -22,10 +22,16 @@ class Source:
 
     def __init__(self, data: bytes) -> None:
         self.data = b"".join((b"\n", data, b"" if data.endswith(b"\n") else b"\n"))
+        self._counted = self._number = 0  # the offset that was numbered last, and its line
 
     def number(self, offset: int) -> int:
         """Return the number of the line that holds an offset."""
-        return int(stringzilla.count(self.data, b"\n", 0, offset))
+        if offset > self._counted:
+            self._number += stringzilla.count(self.data, b"\n", self._counted, offset)
+        elif offset < self._counted:
+            self._number -= stringzilla.count(self.data, b"\n", offset, self._counted)
+        self._counted = offset
+        return self._number
 
     def line_start(self, offset: int) -> int:
         return self.data.rfind(b"\n", 0, offset) + 1
