@@ -27,6 +27,7 @@ from ocbb.errors import OcbbError
 from ocbb.hashline import style
 from ocbb.hosts.clients import catalog
 from ocbb.hosts.clients.access import ClientAccess
+from ocbb.hosts.clients.diffs import DIFF_ARGUMENT
 from ocbb.hosts.codex import rules as codex
 from ocbb.hosts.opencode import mcp_client
 from ocbb.policy.call_queue import CallQueue
@@ -144,16 +145,19 @@ class _Handlers:
         def work(service: Service) -> Result:
             project = service.project
             tool = registry.named(params.name, registry.offered(project.config, in_host=False))
+            arguments = dict(params.arguments or {})
             access = Unattended(project.workspace, directories.reachable)
             if opencode_version is not None:
                 access = mcp_client.OpenCodeAccess(
-                    project.workspace, directories.reachable, opencode_version, tool, tool.parse(params.arguments or {})
+                    project.workspace, directories.reachable, opencode_version, tool, tool.parse(arguments)
                 )
             elif client:
                 rules = catalog.rules(client.name, started_in, meta)
-                access = ClientAccess(project.workspace, directories.reachable, rules)
+                access = ClientAccess(
+                    project.workspace, directories.reachable, rules, arguments.pop(DIFF_ARGUMENT, None)
+                )
             with style.using("compact"):
-                return tool.call(params.arguments or {}, Context(project, access, cancel, for_model=True))
+                return tool.call(arguments, Context(project, access, cancel, for_model=True))
 
         def attempt() -> Result | CallFailure:
             service = self._service_for(directories.workspace)

@@ -78,6 +78,10 @@ class Client:
     def trust_project(self):
         """Do what answering yes to the client's question about the folder does."""
 
+    def interactive_command(self, url, arguments):
+        """Return the command line and the variables that open the client's terminal UI."""
+        return self._command(url, None, list(arguments))
+
     def run(self, script, arguments=(), prompt="go", cwd=None, seconds=180):
         """One headless run, in which nobody answers questions. Failures in the script are raised here."""
         with contextlib.closing(ClientModel(script, self.protocol)) as model:
@@ -114,7 +118,10 @@ class Claude(Client):
         return "Bash", {"command": command}
 
     def trust_project(self):
-        merge_json(self.home / ".claude.json", {"projects": {str(self.project): {"hasTrustDialogAccepted": True}}})
+        merge_json(
+            self.home / ".claude.json",
+            {"hasCompletedOnboarding": True, "projects": {str(self.project): {"hasTrustDialogAccepted": True}}},
+        )
 
     def _allow_edits(self):
         path = self.config_dir / "settings.json"
@@ -159,8 +166,8 @@ class Codex(Client):
         ]
         options = [word for setting in settings for word in ("-c", setting)]
         # A person trusts hooks in the terminal UI. This flag is Codex's way to run one's own hooks without that.
-        headless = [] if prompt is None else ["exec", "--dangerously-bypass-hook-trust", prompt]
-        return [self.program, *headless, *options, *arguments], {"LAB_KEY": KEY}
+        mode = ["--no-daemon"] if prompt is None else ["exec", "--dangerously-bypass-hook-trust", prompt]
+        return [self.program, *mode, *options, *arguments], {"LAB_KEY": KEY}
 
 
 class Gemini(Client):

@@ -15,19 +15,23 @@ def command(project: bool, as_json: bool) -> None:
     """Show what is installed, globally and in this project, the shared services, and the servers of `ocbb up`."""
     from ocbb.cli import outcomes, output
     from ocbb.cli.commands.service import describe
+    from ocbb.hosts.clients import catalog, setup
     from ocbb.hosts.opencode.doctor import overview
     from ocbb.hosts.opencode.install import plugin
     from ocbb.install import api
     from ocbb.serve.shared import control
 
     scopes = plugin.scopes(os.getcwd())
-    found = overview.fields(scopes[-1:] if project else scopes)
+    here = scopes[-1].root
+    scopes += [scope for name in catalog.CLIENTS for scope in setup.in_use(name, here)]
+    found = overview.fields([scope for scope in scopes if not project or (scope.project and scope.root == here)])
     found["services"] = control.running()
     if as_json:
         output.json(found)
     else:
         for scope in found["scopes"]:
-            output.text(f"{scope['scope'].capitalize()}: {scope['root']}")
+            host = "" if scope["host"] == scopes[0].host else f", {scope['host']}"
+            output.text(f"{scope['scope'].capitalize()}{host}: {scope['root']}")
             outcomes.entries([api.Installed(**entry) for entry in scope["entries"]], "  ")
             for line in scope["problems"] or ([] if scope["entries"] else ["nothing installed"]):
                 output.text(f"  {line}")

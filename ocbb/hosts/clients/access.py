@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ocbb.core.access import Unattended, written_paths
 from ocbb.errors import OcbbError
+from ocbb.hosts.clients import diffs
 from ocbb.hosts.clients.rules import Rules, WebPermission
 from ocbb.secret_files import is_secret
 from ocbb.workspace import Workspace
@@ -16,11 +17,17 @@ if TYPE_CHECKING:
 
 
 class ClientAccess(Unattended):
-    """Allows only what the client's own tools could do. What they would ask about is left to them."""
+    """Allows only what the client's own tools could do. What they would ask about is left to them.
 
-    def __init__(self, workspace: Workspace, more_roots: Sequence[str], rules: Rules) -> None:
+    `shown_diff` is what the user saw when they approved the call. No other change may then be written.
+    """
+
+    def __init__(
+        self, workspace: Workspace, more_roots: Sequence[str], rules: Rules, shown_diff: object = None
+    ) -> None:
         super().__init__(workspace, more_roots)
         self._rules = rules
+        self._shown_diff = shown_diff
 
     def read(self, paths: Sequence[str]) -> None:
         super().read(paths)
@@ -36,6 +43,8 @@ class ClientAccess(Unattended):
         for path in written_paths(changes):
             if objection := self._rules.against_writing(path, creates=not os.path.lexists(path)):
                 raise OcbbError(f"{self._workspace.label(path)} cannot be changed: {objection}")
+        if self._shown_diff is not None and self._shown_diff != diffs.describe(changes, self._workspace):
+            raise OcbbError("The change is no longer the one in the diff that the user saw. Send the call again.")
 
     def web(self, permission: WebPermission, subject: str) -> None:
         if objection := self._rules.against_web(permission, subject):

@@ -35,6 +35,8 @@ def test_an_allowed_edit_lands_in_the_project_and_in_an_added_directory(client, 
     def script():
         anchor = re.search(r"(\w+)\|TIMEOUT", (yield client.tool("grep", pattern="TIMEOUT")))[1]
         yield client.tool("hashline_edit", filePath="app.py", edits=[{"pos": anchor, "lines": ["TIMEOUT = 60"]}])
+        tool, arguments = client.replace("app.py", "60", "90")
+        assert "no longer the one in the diff" in (yield tool, arguments | {"diff": "app.py:\n+# A comment."})
         yield client.replace(str(tmp_path / "added/a.txt"), "one", "two")
         assert "outside the workspace" in (yield client.replace(str(tmp_path / "other/a.txt"), "one", "two"))
 
@@ -71,10 +73,13 @@ def test_what_was_added_reaches_the_model_and_an_uninstall_follows_the_clients_o
 
 def test_the_doctor_runs_the_server_and_the_hook(client):
     assert f"ocbb install --host {client.name}" in client.ocbb("doctor", "--host", client.name, check=False).stdout
+    assert f"`ocbb install --host {client.name}` sets it up" in client.ocbb("install", "--dry-run").stdout
     client.ocbb("install", "--host", client.name)
     report = client.ocbb("doctor", "--skip", "lsp", "--skip", "optional").stdout
     assert "answers, with 5 tools" in report and "refuses a command that would hang" in report
     assert "OpenCode" not in report
+    assert re.search(r"Global, .*\n  plugin +ocbb +installed", client.ocbb("status").stdout)
+    assert f"use --host {client.name}" in client.ocbb("uninstall").stderr
     assert ("have not trusted" in report) == (client.name == "codex")
     if client.name == "codex":
         with open(client.config_dir / "config.toml", "a") as file:

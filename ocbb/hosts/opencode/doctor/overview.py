@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ocbb.errors import OcbbError, explain
+from ocbb.hosts.clients import setup
+from ocbb.hosts.clients.scope import ClientScope
 from ocbb.hosts.opencode.install import installed
 from ocbb.hosts.opencode.server import managed
 from ocbb.install.ledger import KINDS
@@ -20,7 +22,14 @@ def _scope(scope: InstallScope) -> dict[str, Any]:
     entries, problems = [], []
     for kind in KINDS:
         try:
-            entries += [entry._asdict() for entry in installed.listing(scope, kind)]
+            found = setup.listing(scope, kind) if isinstance(scope, ClientScope) else installed.listing(scope, kind)
+            entries += [entry._asdict() for entry in found]
         except (OcbbError, OSError) as error:
             problems.append(explain(error))
-    return {"scope": scope.label, "root": scope.root, "entries": entries, "problems": list(dict.fromkeys(problems))}
+    return {
+        "host": scope.host,
+        "scope": scope.label,
+        "root": scope.root,
+        "entries": entries,
+        "problems": list(dict.fromkeys(problems)),
+    }
