@@ -23,6 +23,9 @@ class Link(Protocol):
     def files_changed(self, names: Sequence[str] | None) -> None:
         """Tell the service's index of files that were written. None means that any file may have been."""
 
+    def collect_views(self) -> None:
+        """Note in this process's record the lines that the service has shown on its behalf."""
+
     def close(self) -> None:
         """Disconnect, and leave the service to its other callers."""
 

@@ -70,6 +70,8 @@ class Tool(NamedTuple, Generic[A]):
             arguments = self.parse(values)
             if self.uses_index:
                 return sharing.run(self.run, arguments, context, "index")
+            if context.project.link:
+                context.project.link.collect_views()  # an anchor is judged by what this session was shown
             return self.run(arguments, context)
 
 

@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import msgspec
 
@@ -46,6 +46,7 @@ END;
 """
 
 Span = tuple[int, int]
+OwnView = tuple[tuple[str, bytes], list[Span]]
 
 
 class ShownVersion(NamedTuple):
@@ -102,8 +103,7 @@ class Record:
         if views is not None:
             spans = list(views)
             merged = _merge([*(known or []), *spans])
-            own = _merge([*self.own_views(path, version.key), *spans])
-            self._own_views.put((path, version.key), own, 300 + 100 * len(own))
+            self.add_own_views([((path, version.key), spans)])
         with self.batch():
             values = (name, version.key, time.time_ns(), msgspec.msgpack.encode(merged))
             self._run("REPLACE INTO versions VALUES (?, ?, ?, ?)", *values)
@@ -163,6 +163,17 @@ class Record:
         """The lines of a version that this process showed, as opposed to any other."""
         self.settle()
         return self._own_views.get((path, key)) or []
+
+    def take_own_views(self) -> list[OwnView]:
+        """Return this record's own views and forget them, for the process that they were shown for to take over."""
+        self.settle()
+        return [(cast(tuple[str, bytes], name), spans) for name, spans in self._own_views.take_all()]
+
+    def add_own_views(self, views: Iterable[OwnView]) -> None:
+        """Count lines as shown by this process, each with its file's path and the key of the version."""
+        for (path, key), spans in views:
+            own = _merge([*self.own_views(path, key), *spans])
+            self._own_views.put((path, key), own, 300 + 100 * len(own))
 
     def seen(self, path: str) -> list[ShownVersion]:
         """The file's versions, last shown first."""

@@ -2,16 +2,17 @@
 
 import contextlib
 import os
-import select
+import selectors
 import sys
 import time
-from typing import Any
+from typing import Any, BinaryIO
 
 from ocbb import invocation, process
 from ocbb.errors import OcbbError
 from ocbb.relay import address, channel, client, rights
 
 IDLE_SECONDS = 900.0
+_OWN_INDEX_SUFFIX = ".indexed"
 _START_SECONDS = 10.0
 _STOP_SECONDS = 30.0
 # Every call brings its own environment. So the service gets only what it needs to start, and none of the secrets.
@@ -31,10 +32,9 @@ def start(place: address.Address, idle_seconds: float = IDLE_SECONDS) -> None:
         os.makedirs(os.path.dirname(place.path), mode=0o700, exist_ok=True)
         child = process.spawn(argv, cwd=os.sep, env=variables, stdout=process.PIPE, own_session=True)
         assert child.stdout
-        with child:
-            waiting = select.poll()
-            waiting.register(child.stdout)
-            if not waiting.poll(_START_SECONDS * 1000):  # the service closes this pipe once it listens
+        with child, selectors.DefaultSelector() as waiting:
+            waiting.register(child.stdout, selectors.EVENT_READ)
+            if not waiting.select(_START_SECONDS):  # the service closes this pipe once it listens
                 child.kill()
 
 
@@ -61,14 +61,41 @@ def stop(root: str | None) -> list[dict[str, Any]]:
     return stopped
 
 
+def mark_own_index(place: address.Address) -> BinaryIO | None:
+    """Tell later sessions that this one has its own index, for as long as the returned file is open.
+
+    Return None if another session has done so, or if the mark cannot be made.
+    """
+    try:
+        os.makedirs(os.path.dirname(place.path), mode=0o700, exist_ok=True)
+        return _locked(place.path + _OWN_INDEX_SUFFIX)
+    except OSError:
+        return None
+
+
 def sweep(folder: str) -> None:
-    """Remove the sockets of killed services, and the old marks of single searches."""
+    """Remove the sockets of killed services, and the marks of old searches and of sessions that have ended."""
     for entry in list(os.scandir(folder)):
         with contextlib.suppress(OSError):
             if time.time() - entry.stat().st_mtime < client.REPEAT_SECONDS:
                 continue
-            if entry.name.endswith(client.MARK_SUFFIX) or not channel.is_listening(entry.path):
+            if entry.name.endswith(_OWN_INDEX_SUFFIX):
+                with _locked(entry.path):
+                    channel.remove(entry.path)
+            elif entry.name.endswith(client.MARK_SUFFIX) or not channel.is_listening(entry.path):
                 channel.remove(entry.path)
+
+
+def _locked(path: str) -> BinaryIO:
+    """Open a file and lock it. Raises OSError if it is locked already."""
+    with contextlib.ExitStack() as stack:
+        file = stack.enter_context(open(path, "ab"))
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        stack.pop_all()
+        return file
 
 
 def _connections() -> list[channel.Channel]:

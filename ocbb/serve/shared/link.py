@@ -7,7 +7,7 @@ import pickle
 import socket
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from ocbb import invocation, log
 from ocbb.core import trust
@@ -26,8 +26,8 @@ from ocbb.serve.shared.code import Code
 A = TypeVar("A")
 T = TypeVar("T")
 
-# Below this many files, an index takes less memory than a second Python process does.
-LARGE_TREE = 5_000
+# From this many files on, a second Python process adds little to the memory that the index takes anyway.
+LARGE_TREE = 20_000
 _MAX_FAILURES = 3
 _UNSEARCHED = ("node_modules", "__pycache__", "venv", "target")
 
@@ -59,6 +59,7 @@ class ServiceLink:
         self._idle: list[Channel] = []  # each call that runs at the same time needs a connection of its own
         self._lock = threading.Lock()
         self._starting = threading.Lock()
+        self._own_index_mark: BinaryIO | None = None
         self._has_own_servers = False
         self._has_new_views = False
         self._failures = 0  # in a row
@@ -89,12 +90,20 @@ class ServiceLink:
         with contextlib.suppress(UnansweredError):
             self._request(("changed", None if names is None else list(names)), Cancel())
 
+    def collect_views(self) -> None:
+        if self._has_new_views:
+            self._has_new_views = False
+            with contextlib.suppress(UnansweredError):  # the shared record still has them, as it does a shell's
+                self._project.record.add_own_views(pickle.loads(self._request(("views",), Cancel())))
+
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
             idle, self._idle = self._idle, []
         for service in idle:
             service.close()
+        if self._own_index_mark:
+            self._own_index_mark.close()
 
     def _is_served_here(self, need: Need) -> bool:
         if need == "index":
@@ -156,17 +165,27 @@ class ServiceLink:
         if self._failures >= _MAX_FAILURES or self._is_closed:
             raise UnansweredError
         service = channel.connect(place.path, place.rights)
-        if not service and (need == "language servers" or (need == "index" and self._is_large)):
-            with self._starting:
-                if not channel.is_listening(place.path):
-                    control.start(place)
-            if not (service := channel.connect(place.path, place.rights)):
-                self._note_failure("it did not start")
-        if not service:
-            if need == "index" and not self._is_large:
-                self._failures = 0  # nothing is left to try again
+        if service:
+            return service
+        if need not in ("index", "language servers"):
             raise UnansweredError
-        return service
+        with self._starting:
+            if need == "index" and self._is_better_off_alone():
+                self._failures = 0  # so that it makes its index now, without another try
+                raise UnansweredError
+            if not channel.is_listening(place.path):
+                control.start(place)
+        if service := channel.connect(place.path, place.rights):
+            return service
+        self._note_failure("it did not start")
+        raise UnansweredError
+
+    def _is_better_off_alone(self) -> bool:
+        """Whether this is the only session that searches a small tree, so that a service would save nothing."""
+        if self._is_large:
+            return False
+        self._own_index_mark = self._own_index_mark or control.mark_own_index(self._place)
+        return self._own_index_mark is not None
 
     def _greeting(self) -> tuple[Any, ...]:
         caller = (invocation.cwd(), dict(invocation.environ()), invocation.parent_pid())

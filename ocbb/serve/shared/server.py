@@ -170,6 +170,8 @@ class Server:
                     return self._run_command(call, self._projects, words, terminals)
             case ("changed", names) if session:
                 session.files_changed(names)
+            case ("views",) if session:
+                return session.take_views()
             case ("status",):
                 return self._status()
             case ("stop",):

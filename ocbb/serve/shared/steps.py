@@ -56,6 +56,11 @@ class Session:
             if project.workspace.root == self._key.root:
                 project.files_changed(names)
 
+    def take_views(self) -> bytes:
+        """Return, pickled, the lines that this session was shown since it last asked."""
+        with invocation.acting_for(self._caller):
+            return pickle.dumps(self._record.take_own_views())
+
 
 class _CallersAccess:
     """Passes each check on to the caller's process, which holds the rules and can ask the user."""

@@ -2,13 +2,17 @@
 
 import contextlib
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
-from ocbb import invocation
+from ocbb import invocation, registry
 from ocbb.config import Config
 from ocbb.core.access import Unattended
+from ocbb.core.context import Context
+from ocbb.errors import CancelledError
+from ocbb.process import Cancel
 from ocbb.serve.shared import link, projects
 from tests.support import services
 from tests.support.opencode import Host
@@ -36,25 +40,50 @@ def linked(box, monkeypatch):
         yield box
 
 
-def test_a_small_tree_keeps_its_index_in_the_process(box, home):
+def test_in_a_small_tree_only_a_second_session_starts_the_service(box, home, new_worker):
     box.write("a.txt", "needle\n")
     link.attach(box.project)
     with contextlib.closing(box.project):
         assert box.names("grep", pattern="needle") == ["a.txt"]
         assert box.project.index and not services.processes(home)
+        assert "|needle" in new_worker().call("grep", pattern="needle")
+        assert services.status(box)["sessions"] == 1
 
 
-def test_a_large_tree_starts_the_service_and_survives_its_end(linked):
-    for end in (psutil.Process.kill, psutil.Process.terminate, psutil.Process.suspend, lambda _: None):
-        assert linked.names("grep", pattern="needle") == ["a.txt"]
+def test_a_large_tree_starts_the_service_and_a_new_one_whenever_it_fails(linked):
+    def search_in_a_new_service():
+        assert linked.names("grep", pattern="needle") == ["a.txt"] and linked.project.index is None
         status = services.status(linked)
-        assert (status["sessions"], status["calls"]) == (1, 1) and linked.project.index is None
-        process = psutil.Process(status["pid"])
+        assert (status["sessions"], status["calls"]) == (1, 1)
+        return psutil.Process(status["pid"])
+
+    for end in (psutil.Process.kill, psutil.Process.terminate):
+        process = search_in_a_new_service()
         end(process)
-        if end is psutil.Process.suspend:
-            assert linked.names("grep", pattern="needle") == ["a.txt"]
-        elif end in (psutil.Process.kill, psutil.Process.terminate):
-            services.ended(process)
+        services.ended(process)
+    search_in_a_new_service().suspend()
+    assert linked.names("grep", pattern="needle") == ["a.txt"]
+    search_in_a_new_service()
+
+
+def test_a_session_with_older_code_works_by_itself(linked, monkeypatch):
+    services.start(linked)
+    monkeypatch.setattr(linked.project.link, "_code_version", 0)
+    for _ in range(3):
+        assert linked.names("grep", pattern="needle") == ["a.txt"]
+    assert linked.project.index and services.status(linked)["calls"] == 0
+
+
+def test_a_cancel_ends_the_search_in_the_service(slow_search, linked):
+    process, cancel = services.start(linked), Cancel()
+    with ThreadPoolExecutor(1) as pool:
+        call = pool.submit(
+            registry.named("grep").call, {"pattern": "a"}, Context(linked.project, linked.access, cancel)
+        )
+        search = slow_search(process.pid)
+        cancel.set()
+        assert isinstance(call.exception(), CancelledError)
+    assert services.ended(search)
 
 
 def test_a_service_that_cannot_start_leaves_the_index_to_the_process(linked, home):
@@ -73,6 +102,19 @@ def test_the_callers_access_binds_the_service(linked, home):
     assert "may hold secrets" in linked.refused("grep", pattern="needle", path=".env")
     assert "outside the workspace" in linked.refused("grep", pattern="needle", path=str(home))
     assert services.status(linked)["calls"] == 3
+
+
+def test_each_session_has_its_own_record_of_what_it_was_shown(linked):
+    linked.write("b.txt", "one\ntwo\n")
+    linked.cli("read", "b.txt")
+    at = anchors(linked.text("grep", pattern="two", output_mode="content"))
+    path = str(linked.root / "b.txt")
+    (shown,) = linked.project.record.seen(path)
+    linked.project.link.collect_views()
+    assert linked.project.record.own_views(path, shown.key) == [(2, 2)]
+    linked.write("b.txt", "zero\none\ntwo\n")
+    linked.edit("b.txt", {"pos": at[2], "lines": "2"})
+    assert linked.bytes("b.txt") == b"zero\none\n2\n"
 
 
 def test_workers_share_one_index_and_keep_their_own_rules(box, new_worker, monkeypatch):
