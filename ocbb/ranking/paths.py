@@ -22,6 +22,9 @@ _SECONDARY = re.compile(
     r"|\.(min\.js|d\.ts|pyi|pb\.go|html?|css|ya?ml)$"
 )
 _SHORTEST_ABBREVIATION = 4
+# Added to a file's score, of which the best is 1:
+_MENTION_BONUS = 0.5
+_FRAME_BONUS = 0.6
 
 
 def standing(name: str, question: Question) -> float:
@@ -49,6 +52,12 @@ def fit(name: str, weights: dict[str, float]) -> float:
         elif term in around:
             total += weight * 0.4
     return total
+
+
+def pointed_at(name: str, question: Question) -> float:
+    """Return the bonus of a file that the question names, in its text or in a traceback."""
+    depth_weight = max((weight for _, weight in frames_in(name, question)), default=0)
+    return _MENTION_BONUS * is_mentioned(name, question) + _FRAME_BONUS * depth_weight
 
 
 def is_mentioned(name: str, question: Question) -> bool:

@@ -19,7 +19,7 @@ from ocbb.workspace import printable
 _PARSED_FILES = 10
 _ALWAYS_PARSED = 3
 _WEAKEST_FILE = 0.5  # a later file with less than this share of the best file's score is not parsed
-_PARSED_BYTES = 400 << 10  # no further file is parsed once this much has been
+_PARSED_BYTES = 300 << 10  # no further file is parsed once this much has been
 _TYPICAL_TERMS = 120
 _WEAKEST_IN_FILE = 0.35  # as a share of the score of the file's best passage
 _CALLERS = 3  # how many of the best passages pass a share of their score on to what they call
@@ -115,7 +115,7 @@ def _parse(finder: Finder, names: list[str]) -> dict[str, list[Passage]]:
         except OcbbError as error:
             finder.ripgrep.warnings.add(str(error))
             continue
-        room -= min(len(document.data), _PARSED_BYTES // 4)
+        room -= min(len(document.data), _PARSED_BYTES // _ALWAYS_PARSED)
         if room <= 0:
             break
     return parsed

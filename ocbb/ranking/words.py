@@ -1,11 +1,13 @@
 """Splitting prose and code into the terms that are compared, and weighing a term by BM25."""
 
 import functools
+import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping
 
 IDENTIFIER = re.compile(r"[^\W\d]\w{1,79}")
+TYPICAL_FILE_BYTES = 20_000
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PLURAL = re.compile(r"(?<=...)ies$|(?<=..[^siu])s$")
 _ENDING = re.compile(r"(?<=....)(ations?|ators?|ating|ated?|ion|ing|ment|ied|ed|er|or|ly|e|y)$")
@@ -38,7 +40,7 @@ def of_identifier(identifier: str) -> tuple[str, ...]:
 
 def of_text(text: str) -> list[str]:
     """Return the terms of a text, with repeats."""
-    return [term for identifier in IDENTIFIER.findall(text) for term in of_identifier(identifier)]
+    return list(itertools.chain.from_iterable(map(of_identifier, IDENTIFIER.findall(text))))
 
 
 def rarity(holders: int, total: int) -> float:

@@ -6,7 +6,7 @@ What could hold hits and was left out is added to `ripgrep.warnings`.
 import contextlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ocbb.search import content, listed, literals, omissions, scan
 from ocbb.search.listed import Matches
@@ -20,9 +20,21 @@ if TYPE_CHECKING:
     from ocbb.search.index.index import Index
     from ocbb.search.index.table import Selection
 
-__all__ = ["Finder", "Matches"]
+__all__ = ["Finder", "Holders", "Matches"]
 
 _FEW_FILES = 64  # for so few, ripgrep's threads cost more than they save
+
+
+class Holders(NamedTuple):
+    """The files that may hold each of some texts, as positions in `names`.
+
+    The scope has not been asked whether it admits them, which is slow for a whole tree. The files that it names
+    outright may be missing.
+    """
+
+    names: Sequence[str]
+    covered: Sequence[int]  # all files in the scope
+    by_text: dict[str, Sequence[int]]
 
 
 class Finder:
@@ -77,22 +89,32 @@ class Finder:
         self._report(survey, scope, Need(), has_hits=bool(names))
         return names
 
-    def possible_holders(
-        self, texts: Sequence[str], scope: Scope, names: Sequence[str], *, scans: int
-    ) -> dict[str, list[str]]:
-        """Return, for some of the texts, those of the scope's `names` that may hold it in any letter case.
+    def possible_holders(self, texts: Sequence[str], scope: Scope, *, scans: int, scan_above: int) -> Holders:
+        """Find, for some of the texts, the files in a scope that may hold it in any letter case.
 
-        The index answers for all but the shortest texts. Without its answer, the first `scans` texts are searched for.
+        The index answers for all but the shortest texts. Without its answer, the first `scans` texts are searched for,
+        provided that the scope has more than `scan_above` files.
         """
-        known, found = set(names), {}
-        for text in texts:
-            need = Need((text,)).in_ascii()
-            selection = None if need.empty else self._select(scope, need)
-            if selection is not None:
-                candidates = map(selection.all_names.__getitem__, selection.rows.tolist())
-                found[text] = list(filter(known.__contains__, candidates))
-        queries = {text: Query(text, ignore_case=True, literal=True) for text in texts[:scans]}
-        return found or {text: self.ripgrep.matching(query, names) for text, query in queries.items()}
+        found: dict[str, Sequence[int]] = {}
+        covered: Sequence[int]
+        if everything := self._select(scope, None):
+            names, covered = everything.all_names, everything.rows.tolist()
+            self._report(everything.survey, scope, Need(), has_hits=bool(covered or scope.named))
+            for text in texts:
+                need = Need((text,)).in_ascii()
+                selection = None if need.empty else self._select(scope, need)
+                # If a file came or went meanwhile, the positions belong to another list.
+                if selection is not None and selection.all_names is names:
+                    found[text] = selection.rows.tolist()
+        else:
+            names = self.files(scope)
+            covered = range(len(names))
+        if not found and len(covered) > scan_above:
+            positions = {names[position]: position for position in covered if scope.admits(names[position])}
+            for text in texts[:scans]:
+                matching = self.ripgrep.matching(Query(text, ignore_case=True, literal=True), list(positions))
+                found[text] = [positions[name] for name in matching]
+        return Holders(names, covered, found)
 
     def newest(self, scope: Scope, stop: int) -> tuple[list[str], int]:
         """The first `stop` entries, and how many there are.

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ocbb.ranking import files, words
+from ocbb.ranking import files, shortlist, words
 from ocbb.tools import code_search
 from tests.support.tools import anchors
 
@@ -83,8 +83,17 @@ def test_a_large_scope_is_shortlisted_to_the_same_answer(tree, monkeypatch, quer
     tree.fill(PROJECT | {"ui/ui.py": "def ui():\n    pass\n"})
     expected = best(tree, query)
     monkeypatch.setattr(files, "_READ_ALL", 5)
-    monkeypatch.setattr(files, "_SHORTLIST", 4)
+    monkeypatch.setattr(shortlist, "_LENGTH", 4)
     assert best(tree, query) == expected
+
+
+@pytest.mark.parametrize("read_all", [2, 1500])
+def test_a_secret_file_is_left_out_of_any_scope_unless_named(tree, monkeypatch, read_all):
+    monkeypatch.setattr(files, "_READ_ALL", read_all)
+    tree.fill(PROJECT | {"conf/secrets.yml": "unlock: hunter2\n", ".gitignore": "out\n", "out/a.py": "unlock = 1\n"})
+    for query in ("unlock", "unlock in conf/secrets.yml"):
+        assert "hunter2" not in tree.text("code_search", query=query)
+    assert best(tree, "unlock", path=[".", "out/a.py"]) == ("out/a.py", "unlock")
 
 
 def test_the_page_is_bounded(box):
