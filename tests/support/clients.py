@@ -133,6 +133,7 @@ class Claude(Client):
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_AUTH_TOKEN": KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "MCP_CONNECT_TIMEOUT_MS": "120000",  # on a busy machine, the usual wait for servers is too short
         }
         return [self.program, *([] if prompt is None else ["-p", prompt]), *arguments], variables
 
