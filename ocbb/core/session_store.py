@@ -5,6 +5,7 @@ lock. A copy in memory serves if the disk fails.
 """
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -51,7 +52,8 @@ class SessionStore(Generic[T]):
         with self._lock, contextlib.ExitStack() as stack:
             if session not in self._held:
                 try:
-                    stack.enter_context(lock_file(self._path(session, "locks", "lock"), _WAIT_SECONDS))
+                    path = _with_folder(self._path(session, "locks", "lock"))
+                    stack.enter_context(lock_file(path, _WAIT_SECONDS))
                 except TimeoutError:
                     raise OcbbError(f"another process has held the session's state for {_WAIT_SECONDS} s.") from None
                 except OSError:
@@ -103,7 +105,7 @@ class SessionStore(Generic[T]):
             return
         # Unlike msgspec's, this encoder takes file names that are not UTF-8.
         data = json.dumps({"version": _VERSION, "state": msgspec.to_builtins(value)}).encode()
-        dirs.write_private(self._path(session), data)
+        dirs.write_private(_with_folder(self._path(session)), data)
         self._remember(session, data, value)
 
     def _remember(self, session: str, data: bytes, value: T | None) -> None:
@@ -121,7 +123,18 @@ class SessionStore(Generic[T]):
 
     def _path(self, session: str, folder: str = "sessions", extension: str = "json") -> str:
         name = hashlib.sha256(os.fsencode(f"{self._root}\0{session}")).hexdigest()[:32]
-        return os.path.join(dirs.private(f"gates/{folder}"), f"{name}.{self._kind}.{extension}")
+        return os.path.join(self._cache, "gates", folder, f"{name}.{self._kind}.{extension}")
+
+    @functools.cached_property
+    def _cache(self) -> str:
+        return dirs.cache()  # working this out takes longer than reading a value
+
+
+def _with_folder(path: str) -> str:
+    """Return the path of a file in the cache, once its folder exists. The user may clear the cache at any time."""
+    if not os.path.isdir(folder := os.path.dirname(path)):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    return path
 
 
 @invocation.cached

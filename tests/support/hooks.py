@@ -49,7 +49,8 @@ class Played:
 
     def send(self, name, installation="", **fields):
         text = answer(self.name, self.event(name, **fields), installation, self._open, Cancel())
-        assert "allow" not in text and "updatedInput" not in text
+        assert "allow" not in text
+        assert "updatedInput" not in text or fields["tool_name"].startswith(self.own_prefix)
         return json.loads(text or "{}")
 
     def _open(self, directory):

@@ -15,11 +15,12 @@ EventKind = Literal["start", "prompt", "subagent", "before", "question", "after"
 
 @dataclasses.dataclass
 class Reply:
-    """The answer to one event. Nothing in it can approve a call or change one, so the client's own rules decide."""
+    """The answer to one event. Nothing in it can approve a call or change a command, so the client's rules decide."""
 
     refusal: str = ""  # why the call must not run
     resume: str = ""  # sends the agent back to work
     abort: str = ""  # why the turn has to end now
+    diff: str = ""  # what the call would change, for the user who may be asked about it
     for_model: list[str] = dataclasses.field(default_factory=list)
     for_user: list[str] = dataclasses.field(default_factory=list)
 
@@ -136,8 +137,8 @@ class Adapter(abc.ABC):
             answer |= {"decision": "block", "reason": reply.resume}
         if reply.abort:
             answer |= {"continue": False, "stopReason": f"ocbb: {reply.abort}"}
-        if reply.for_user:
-            answer["systemMessage"] = "\n".join(f"ocbb: {text}" for text in reply.for_user)
+        if texts := [*reply.for_user, *([f"this call makes these changes.\n{reply.diff}"] if reply.diff else [])]:
+            answer["systemMessage"] = "\n".join(f"ocbb: {text}" for text in texts)
         return answer
 
 

@@ -1,13 +1,15 @@
 """Translates Claude Code's hooks."""
 
+import dataclasses
 import json
 import re
 from collections.abc import Callable, Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ocbb import invocation
 from ocbb.core.events import ToolCall, ToolKind, ToolOutcome
-from ocbb.hosts.hooks.adapter import Adapter, EventKind, as_object, open_items
+from ocbb.hosts.clients.diffs import DIFF_ARGUMENT
+from ocbb.hosts.hooks.adapter import Adapter, EventKind, Fields, Reply, as_object, open_items
 
 _READ_ONLY_TOOLS = """Glob Grep LSP WebFetch WebSearch ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode ListAgents
 TaskGet TaskList TaskOutput ListMcpResourcesTool ReadMcpResourceTool"""
@@ -24,7 +26,6 @@ class Claude(Adapter):
         "UserPromptSubmit": "prompt",
         "SubagentStart": "subagent",
         "PreToolUse": "before",
-        "PermissionRequest": "question",
         "PostToolUse": "after",
         "PostToolUseFailure": "after",
         "Stop": "stop",
@@ -40,6 +41,11 @@ class Claude(Adapter):
         "Write": "write_file",
     }
     own_prefix = re.compile(r"mcp__(?:plugin_ocbb_)?ocbb__")
+
+    def __init__(self, fields: Fields) -> None:
+        super().__init__(fields)
+        if self.own_tool:  # the event after a call has the argument that `render` added
+            self.arguments = {name: value for name, value in self.arguments.items() if name != DIFF_ARGUMENT}
 
     @property
     def workspace(self) -> str:
@@ -57,6 +63,13 @@ class Claude(Adapter):
         if self.caller.agent in _READ_ONLY_AGENTS:
             return f"The {self.caller.agent} agent"
         return super().read_only_mode
+
+    @property
+    def may_be_asked(self) -> bool:
+        """In a worktree, the MCP server may name the files differently, and would then refuse the diff."""
+        never_asks = self.text("permission_mode") in ("bypassPermissions", "dontAsk")
+        is_in_project = self.workspace == invocation.environ().get("CLAUDE_PROJECT_DIR")
+        return self.kind == "before" and is_in_project and not never_asks
 
     @property
     def is_waiting(self) -> bool:
@@ -103,3 +116,11 @@ class Claude(Adapter):
         is_closed = self.arguments.get("status") in ("completed", "deleted")
         closed = str(self.arguments.get("taskId")) if is_closed else None
         return {task: subject for task, subject in earlier.items() if task != closed}
+
+    def render(self, reply: Reply) -> dict[str, Any]:
+        """Claude Code's question shows only the call's arguments, so the diff becomes one. No decision goes with it."""
+        answer = super().render(dataclasses.replace(reply, diff=""))
+        if reply.diff:
+            arguments = {DIFF_ARGUMENT: reply.diff, **self.arguments}
+            answer["hookSpecificOutput"] = {"hookEventName": "PreToolUse", "updatedInput": arguments}
+        return answer

@@ -24,7 +24,6 @@ _ENTRIES = {
         _Entry("UserPromptSubmit"),
         _Entry("PreToolUse", "^(Bash|PowerShell|Monitor)$", guards=True),
         _Entry("PreToolUse", "^(?!(Bash|PowerShell|Monitor)$).*"),
-        _Entry("PermissionRequest", "^mcp__(plugin_ocbb_)?ocbb__.*"),
         _Entry("PostToolUse"),
         _Entry("PostToolUseFailure"),
         _Entry("SubagentStart"),
@@ -70,6 +69,8 @@ def _command(host: str, argv: Sequence[str], *, guards: bool) -> str:
     command, and wrong at a prompt or a stop, where it would lock the user out or never let the agent finish.
     """
     installation = hashlib.sha256(repr(list(argv)).encode()).hexdigest()[:8]
+    if list(argv[-2:]) == ["-m", "ocbb"]:  # what `-m` imports would take a fifth of a hook's time
+        argv = [*argv[:-2], "-c", "from ocbb.launch import main; main()"]
     words = [*argv, "hook", "--host", host, "--id", installation]
     if sys.platform == "win32" and host != "claude":  # Claude Code runs hooks in Git Bash, the others in PowerShell
         line = subprocess.list2cmdline(words)

@@ -56,8 +56,7 @@ class Handler:
         if event.may_be_asked and not self._reply.refusal and own_tools.may_write(event):
             from ocbb.hosts.hooks import preview
 
-            if diff := preview.of_call(self._project.workspace.root, event):
-                self._reply.for_user.append(diff)
+            self._reply.diff = preview.of_call(self._project.workspace.root, event)
         return self._reply
 
     @property

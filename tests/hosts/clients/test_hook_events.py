@@ -248,7 +248,7 @@ def test_a_preview_does_not_use_up_a_refusal_that_the_model_has_to_see(played, r
     repo.call("ast_grep_replace", **rewrite)
     repo.write("b.py", "other = old(2)\n")
     rewrite["dryRun"] = False
-    assert played.send("PermissionRequest", **played.call("mcp__ocbb__ast_grep_replace", rewrite)) == {}
+    assert played.before(played.call("mcp__ocbb__ast_grep_replace", rewrite)) == {}
     with pytest.raises(OcbbError, match="changed since the dry run"):
         repo.call("ast_grep_replace", **rewrite)
 
@@ -268,11 +268,15 @@ def test_ocbbs_edits_obey_plan_mode_and_read_only_subagents(played):
 
 def test_the_user_sees_a_diff_before_approving_and_nothing_is_written(played, repo):
     repo.write("a.py", "value = old(1)\n")
-    event = "BeforeTool" if played.name == "gemini" else "PermissionRequest"
+    event = "PermissionRequest" if played.name == "codex" else played.before_event
     rewrite = {"pattern": "old($A)", "rewrite": "new($A)", "lang": "python", "dryRun": False}
     reply = played.send(event, **played.call(f"{played.own_prefix}ast_grep_replace", rewrite))
-    assert list(reply) == ["systemMessage"]
-    assert "a.py:\n@@ -1 +1 @@\n-value = old(1)\n+value = new(1)" in reply["systemMessage"]
+    diff = "a.py:\n@@ -1 +1 @@\n-value = old(1)\n+value = new(1)"
+    if played.name == "claude":
+        shown = {"hookEventName": event, "updatedInput": {"diff": diff, **rewrite}}
+        assert reply == {"hookSpecificOutput": shown}
+    else:
+        assert reply == {"systemMessage": f"ocbb: this call makes these changes.\n{diff}"}
     assert (repo.root / "a.py").read_text() == "value = old(1)\n"
     assert played.send(event, **played.call(f"{played.own_prefix}hashline_edit", {"nonsense": 1})) == {}
 

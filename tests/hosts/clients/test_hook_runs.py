@@ -1,11 +1,13 @@
 """The effects of `ocbb hook` in the real Claude Code, Codex and Gemini CLI."""
 
 import json
+import re
 import sys
 
 import pytest
 
 from ocbb.hosts.hooks.entries import entries
+from tests.support import services
 from tests.support.clients import merge_json
 from tests.support.gates import furnish
 from tests.support.hooks import configure
@@ -101,6 +103,18 @@ def test_claudes_permission_rules_see_the_command_as_it_was_written(claude, repo
     assert not (repo.root / "unasked").exists()
 
 
+def test_claudes_edit_with_a_diff_lands_only_where_it_is_allowed(claude, repo):
+    def script():
+        anchor = re.search(r"(\w+)\|good", (yield claude.tool("grep", pattern="^good")))[1]
+        yield claude.tool("hashline_edit", filePath="app.txt", edits=[{"pos": anchor, "lines": ["good too"]}])
+
+    claude.ocbb("install", "--host", "claude")
+    claude.play(script, ["--permission-mode", "acceptEdits"])
+    assert (repo.root / "app.txt").read_text() == "good\n"
+    model = claude.play(script, ["--permission-mode", "default", "--allowedTools", "mcp__ocbb"])
+    assert (repo.root / "app.txt").read_text() == "good too\n" and not model.saw("@@ -1 +1 @@\n-good")
+
+
 def test_claudes_explore_agent_cannot_edit_through_ocbb(claude, repo):
     claude.install_with_edits_allowed()
 
@@ -144,3 +158,19 @@ def test_claudes_subagent_is_guarded_stopped_alone_and_answered_for(claude):
 
     model = claude.play(script, claude.unattended)
     assert model.saw("The circuit breaker stopped the `general-purpose` subagent")
+
+
+def test_the_shared_service_answers_for_a_client_and_may_end_in_mid_turn(claude, repo, home, shared_service):
+    hook(claude)
+    del claude.env["OCBB_SERVICE"]
+
+    def script():
+        assert "with -m" in (yield claude.sh("git commit"))
+        yield claude.sh("echo bad > app.txt")
+        assert len(services.processes(home)) == 1
+        services.stop_all(home)
+        yield claude.sh("./run_tests.sh | cat")
+        assert "failed with exit code 1" in (yield "Done.")
+
+    claude.play(script, claude.unattended)
+    assert verified(claude)[1]["status"] == "unmet"
