@@ -15,7 +15,7 @@ from tests.support.tools import Box, git
 TARGET = 100  # milliseconds for one decision on the Linux tree
 
 
-def _repository(tree, scratch):
+def repository(tree, scratch):
     root = shutil.copytree(tree, Path(scratch, tree.name), symlinks=True)
     git(root, "init", "-q")
     git(root, "add", "-A")
@@ -69,7 +69,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"OCBB_CACHE_DIR": f"{scratch}/cache", "OPENCODE_CONFIG_DIR": f"{scratch}/config"}
         roots = [Path(argument).resolve() for argument in sys.argv[1:]]
-        roots = roots or [_repository(tree(), scratch) for tree in (trees.django, trees.linux)]
+        roots = roots or [repository(tree(), scratch) for tree in (trees.django, trees.linux)]
         rows, slowest = zip(*map(run, roots), strict=True)
     header = ["no new change", "1 file", "50 files", "new file", "new directory"]
     measure.table("ms", [*header, "shell call", "first baseline", "git status"], rows)
