@@ -19,7 +19,7 @@ LARGE_BYTES = 8 << 20
 FOLDS_TO_ASCII = {"\u212a".encode(): b"k", "\u017f".encode(): b"s"}
 _CHUNK = 1 << 17
 _KEPT_CHUNKS = 8  # a longer file is read a second time, so that it is never in memory whole
-_OVERLAP = 8
+_OVERLAP = 12  # the index hashes four characters together, and one that folds to ASCII may take three bytes
 # Never wait on a pipe, or follow a link, that took a file's place.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 

@@ -246,6 +246,12 @@ def test_text_across_the_edges_of_a_files_chunks(repo):
         assert len(needles(box)) == 8
 
 
+def test_kelvin_signs_across_the_edges_of_a_files_chunks(repo):
+    repo.fill({f"{n}": "." * ((1 << 17) - n) + "\u212a" * 4 for n in range(13)})
+    with IndexedBox(repo.root) as box:
+        assert len(box.names("grep", pattern="kkkk", ignore_case=True)) == 13
+
+
 def test_an_early_stop_gives_the_same_page_and_marks_its_total(repo, monkeypatch):
     monkeypatch.setattr(candidates, "CHEAP_BYTES", 0)
     repo.fill({f"{n:03}": "needle\n" * (n % 3) for n in range(900)})

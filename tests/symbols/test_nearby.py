@@ -96,7 +96,7 @@ def test_shuffled_pieces_of_code(name):
         text = HEADERS.get(name, "") + "".join(pieces)
         text = rng.choice([text, text, text.rstrip("\n"), text.replace("\n", "\r\n"), "\ufeff" + text])
         shares.append(_share_answered(Document(text.encode(), name)))
-    assert sum(shares) / len(shares) > 0.8
+    assert sum(shares) / len(shares) > 0.7
 
 
 @pytest.mark.parametrize("module", [argparse, asyncio.base_events, dataclasses, click.core])

@@ -6,6 +6,8 @@ import keyword
 import re
 from collections.abc import Iterator
 
+import stringzilla  # type: ignore[import-not-found]
+
 from ocbb.symbols.nearby.source import Source, UnsureError, many
 from ocbb.symbols.symbol import Symbol
 
@@ -42,7 +44,9 @@ _NO_CODE = re.compile(many(rb"[ \t\r\f]*+(?:#[^\n]*+)?\n"))
 _COMMENT_LINE = re.compile(rb"[ \t]*+#")
 _LAMBDA = re.compile(rb"[^\n(]*=\s*lambda\b")
 # Outside functions, these may define something in the middle of a line, or in a way that is not read here.
-_UNUSUAL = re.compile(rb"[ \t]*+(?:type \w|(?:if|elif|else|try|except|finally|for|while|with)\b.*:.*\w = |[^\n#\"']*;)")
+_UNUSUAL = re.compile(
+    rb"[ \t]*+(?:type \w|(?:if|elif|else|try|except|finally|for|while|with)\b[^:\n]*+:.*\w = |[^\n#\"']*;)"
+)
 _ANY_INDENT = 1000
 
 
@@ -63,20 +67,19 @@ class PythonReader(Source):
         super().__init__(data)
         self._string_edges: list[int] = []  # the start and the end of each triple-quoted string, up to `_lexed`
         self._lexed = 0
+        self._triple_quotes = [quotes for quotes in (b'"""', b"'''") if stringzilla.contains(data, quotes)]
         self._headers: dict[int, list[int]] = {}
         self._symbols: dict[int, Symbol] = {}
         self._last_lines: dict[int, int] = {}  # by header
+        self._last_header: tuple[int, int | None] = 0, None  # the last question to `_header_at`, and its answer
+        self._ends: dict[int, int] = {}
         self._statements = [1]  # those that were found so far, in order
 
     def around(self, offset: int) -> Symbol | None:
         """Return the definition that best places the line which starts at an offset."""
         line, header = self.number(offset), self._header_at(offset)
-        if header and self.data.startswith((b"def", b"async"), header + self._indent(header)):
-            # Most lines are in a function that defines nothing, and then their statements do not matter.
-            function, end = self._definition(header), self._last_lines[header]
-            inner = _LAST_HEADER.match(self.data, header, self.line_end(end))
-            if line <= function.last and not inner and self.data.find(b"lambda", header, self.line_end(end)) < 0:
-                return function
+        if header and self._is_plainly_inside(header, offset):
+            return self._definition(header)
         statement = self._statement_at(offset)
         following = self._code_from(statement)
         while self.data.startswith(b"@", following + self._indent(following)):
@@ -95,6 +98,17 @@ class PythonReader(Source):
             headers = []
         holders = (self._definition(header) for header in headers)
         return next((symbol for symbol in holders if line <= symbol.last), None)
+
+    def _is_plainly_inside(self, header: int, line: int) -> bool:
+        """Return whether a line is in a function that defines nothing. Most are, and their statements do not matter."""
+        data = self.data
+        if not data.startswith((b"def", b"async"), header + self._indent(header)):
+            return False
+        self._definition(header)
+        end = self.line_end(self._last_lines[header])
+        if self._code_from(line) > end:  # even a comment at its end may belong to the next definition
+            return False
+        return not _LAST_HEADER.match(data, header, end) and data.find(b"lambda", header, end) < 0
 
     def _defined_by(self, statement: int) -> Symbol | None:
         """Return the function, class or variable that a statement defines."""
@@ -209,13 +223,16 @@ class PythonReader(Source):
 
     def _header_at(self, line: int) -> int | None:
         """Return the last line up to this one that starts a function or a class."""
+        known_line, header = self._last_header if self._last_header[0] <= line else (0, None)
         before = self.line_end(line)
-        while found := _LAST_HEADER.match(self.data, 0, before):
+        while found := _LAST_HEADER.match(self.data, known_line, before):
             string = self._string_around(found.end())
             if not string:
-                return found.end()
-            before = string[0]
-        return None
+                header = found.end()
+                break
+            before = max(string[0], known_line)
+        self._last_header = line, header
+        return header
 
     def _statement_at(self, line: int) -> int:
         """Return the statement that holds a line. The count may start at a header, as no bracket can be open there."""
@@ -229,10 +246,12 @@ class PythonReader(Source):
         return start
 
     def _end(self, statement: int) -> int:
-        found = _STATEMENT.match(self.data, statement)
-        if not found:
-            raise UnsureError
-        return found.end()
+        if statement not in self._ends:
+            found = _STATEMENT.match(self.data, statement)
+            if not found:
+                raise UnsureError
+            self._ends[statement] = found.end()
+        return self._ends[statement]
 
     def _indent(self, line: int) -> int:
         found = _INDENT.match(self.data, line)
@@ -244,6 +263,13 @@ class PythonReader(Source):
         edges = self._string_edges
         while self._lexed < offset:
             stop = self.line_end(offset) + 1
+            # Lines without a triple quote cannot start such a string, and are passed over in bulk.
+            places = [stringzilla.find(self.data, quotes, self._lexed, stop) for quotes in self._triple_quotes]
+            nearest = min((place for place in places if place >= 0), default=stop)
+            self._lexed = max(self._lexed, self.line_start(nearest))
+            if self._lexed == stop:
+                break
+            stop = self.line_end(nearest) + 1
             found = _NEXT_LONG_STRING.match(self.data, self._lexed, stop)
             if found and not found[1] and found.end() < stop:  # a string starts there, and ends on a later line
                 found = _NEXT_LONG_STRING.match(self.data, found.end())
