@@ -7,8 +7,9 @@ import click
 
 from benchmarks.tasks import counting, recorder, running
 from benchmarks.tasks.catalog import TASKS
+from benchmarks.tasks.setups import SETUPS
 
-_TASK, _SETUP = click.Choice(list(TASKS)), click.Choice(list(running.SETUPS))
+_TASK, _SETUP = click.Choice(list(TASKS)), click.Choice(list(SETUPS))
 _DIRECTORY = click.Path(path_type=Path, resolve_path=True)
 
 
@@ -49,9 +50,11 @@ def series(setup, directory, tasks):
 
 @main.command()
 @click.argument("tasks", type=_TASK, nargs=-1)
-def replay(tasks=()):
+@click.option("--setup", "setups", type=_SETUP, multiple=True, help="Replay only this setup; may be repeated.")
+def replay(tasks=(), setups=()):
     """Replay the recordings of TASKS, or all, and print the counts."""
     paths = [path for path in sorted(running.RECORDINGS.glob("*/*.json")) if not tasks or path.stem in tasks]
+    paths = [path for path in paths if not setups or path.parent.name in setups]
     if not paths:
         raise click.ClickException("There are no recordings. Make some with the `record` command.")
     runs = [running.replay(TASKS[path.stem], path.parent.name) for path in paths]

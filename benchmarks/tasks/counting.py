@@ -7,6 +7,7 @@ import statistics
 
 from benchmarks import clients, measure
 from benchmarks.tasks.catalog import TASKS
+from benchmarks.tasks.setups import SETUPS
 from tests.support.model import text_of
 
 _NEW, _CACHED, _OUTPUT = 1.25, 0.1, 5
@@ -50,12 +51,19 @@ def step_counts(run, tokens):
         yield {"requests": 1, "input": total, "cached": cached, "output": output, "priced": round(priced)}
 
 
+def _news(request):
+    """Return the messages that follow the model's last reply."""
+    messages = request["messages"]
+    start = max((index + 1 for index, message in enumerate(messages) if message["role"] == "assistant"), default=0)
+    return messages[start:]
+
+
 def count(run, tokens):
     steps = list(step_counts(run, tokens))
-    last_messages = [step["request"]["messages"][-1] for step in run["steps"]]
+    news = [[message for message in _news(step["request"]) if message["role"] != "tool"] for step in run["steps"]]
     return {column: sum(step[column] for step in steps) for column in _COLUMNS} | {
         "fixed": steps[0]["input"] - tokens(TASKS[run["task"]].prompt),
-        "send-backs": sum(message["role"] != "tool" and _SEND_BACK in text_of(message) for message in last_messages),
+        "send-backs": sum(any(_SEND_BACK in text_of(message) for message in messages) for messages in news),
         "solved": int(not run["check"]),
     }
 
@@ -70,12 +78,14 @@ def _row(label, names, own, plain):
 
 
 def summarize(runs, tokens):
-    """Print a table for each setup. Ratios to plain cover only the tasks that both setups have."""
-    setups = {"plain": {}}
+    """Print a table for each setup. Ratios to its host without ocbb cover only the tasks that both setups have."""
+    setups = {setup: {} for setup in SETUPS}
     for run in runs:
-        setups.setdefault(run["setup"], {})[run["task"]] = count(run, tokens)
-    plain = setups["plain"]
+        setups[run["setup"]][run["task"]] = count(run, tokens)
     for setup, own in setups.items():
+        if not own:
+            continue
+        plain = setups[SETUPS[setup].baseline]
         names = [name for name in TASKS if name in own and name in plain]
         groups = {f"{name} (held out)" if TASKS[name].held_out else name: [name] for name in names}
         for name in names:
@@ -89,17 +99,16 @@ def summarize(runs, tokens):
             rows.append(["median task", *(f"{ratio:.0%}" for ratio in medians), "", ""])
         rows += [_row(f"{name} (no plain run)", [name], own, own) for name in own if name not in plain]
         measure.table(setup, [*_COLUMNS, "send-backs", "solved"], rows)
-        for host in ("v1", "v2"):
-            if fixed := [counts["fixed"] for name, counts in own.items() if TASKS[name].host == host]:
-                print(f"Fixed tokens a request, {host}: {statistics.median(fixed):,.0f}")
+        hosts = {name: SETUPS[setup].host or TASKS[name].host for name in own}
+        for host in sorted(set(hosts.values())):
+            fixed = [counts["fixed"] for name, counts in own.items() if hosts[name] == host]
+            print(f"Fixed tokens a request, {host}: {statistics.median(fixed):,.0f}")
 
 
 def print_transcript(run, tokens):
     for number, (step, counts) in enumerate(zip(run["steps"], step_counts(run, tokens), strict=True), 1):
-        messages = step["request"]["messages"]
-        start = max((index + 1 for index, message in enumerate(messages) if message["role"] == "assistant"), default=0)
-        for message in messages[start:]:
-            text = "" if message["role"] == "system" else text_of(message)
+        for message in _news(step["request"]):
+            text = "" if message is step["request"]["messages"][0] else text_of(message)
             print(f"--- {message['role']}, {tokens(text_of(message)):,} tokens\n{text}")
         print(f"=== step {number} ({step['reply']['conversation']}): {counts}\n{_reply_text(step['reply'])}")
     print(f"Failed calls: {run['failed_calls']}\nCheck: {run['check'] or 'passed'}")

@@ -73,7 +73,8 @@ def record(state):
     screen = Screen(Path(job["seen"]))
 
     def answer(request, conversation, root):
-        schemas = {tool["function"]["name"]: tool["function"].get("parameters", {}) for tool in request["tools"]}
+        tools = [*request["tools"], *request.get("deferred_tools", [])]
+        schemas = {tool["function"]["name"]: tool["function"].get("parameters", {}) for tool in tools}
         write_whole(state / "request.json", {"text": screen.show(request, conversation, root), "tools": schemas})
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not (state / "reply.json").exists():

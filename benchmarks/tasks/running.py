@@ -8,42 +8,21 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from benchmarks.tasks.catalog import Scratch
+from benchmarks.tasks.setups import SETUPS
 from benchmarks.trees import HOME
 from tests.support.loopback import Loopback, Quiet
-from tests.support.model import _chunks, text_of
-from tests.support.opencode import PROGRAMS, Host
+from tests.support.model import text_of
 
 RECORDINGS = Path(os.environ.get("OCBB_BENCH_RECORDINGS", Path(__file__).parent / "recordings"))
 RUNS = Path(os.environ.get("OCBB_BENCH_RUNS", HOME / "task-runs"))
 ROOT, CACHE = "{{ROOT}}", "{{CACHE}}"
-_MODEL = "claude-sonnet-4-5"
-
-
-def _opencode(scratch, endpoint, settings=None):
-    """Configure OpenCode, with ocbb if it has `settings`. Return the command and its environment."""
-    host = Host(scratch.task.host, scratch.home, scratch.project)
-    host.env |= scratch.env | {"PATH": f"{scratch.bin}{os.pathsep}{host.env['PATH']}"}
-    if settings is not None:
-        host.ocbb("install")
-        host.settings(disabled_mcps=["websearch", "context7", "grep_app"], **settings)
-    # Nobody is there to approve a scratch file outside the project, and a refusal would end the run.
-    host.configure(endpoint, name=_MODEL, permission={"external_directory": "allow"})
-    mode = ["--standalone"] if host.version == "v2" else ["--title", "t"]
-    return [PROGRAMS[host.version], "run", *mode, "--format", "json"], host.env
-
-
-# A setup prepares a host in the scratch home, and returns a command that reads the prompt from standard input.
-SETUPS = {
-    "plain": _opencode,
-    "ocbb": lambda scratch, endpoint: _opencode(scratch, endpoint, settings={}),
-    "ocbb-code-search": lambda scratch, endpoint: _opencode(scratch, endpoint, settings={"code_search_for_all": True}),
-}
+_SUBAGENT_TOOLS = ("task", "subagent", "Agent")
 
 
 class Endpoint(Loopback):
-    """A chat completions endpoint that passes requests to `answer`, one at a time, and keeps both sides."""
+    """A model's endpoint that passes requests to `answer`, one at a time, and keeps both sides."""
 
-    def __init__(self, answer, root):
+    def __init__(self, answer, root, protocol):
         self.steps, self.errors = [], []
         self._answer, self._root = answer, str(root)
         self._queue = ThreadPoolExecutor(1)
@@ -52,21 +31,23 @@ class Endpoint(Loopback):
         class Handler(Quiet):
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+                if "count" in self.path:  # Claude Code then estimates the tokens itself
+                    self.send_error(404)
+                    return
                 self.send_response(200)
                 self.send_header("content-type", "text/event-stream")
                 self.end_headers()
-                deltas = [{"content": "A title"}]
+                text, calls = "A title", []
                 if body.get("tools"):
-                    pending = endpoint._queue.submit(endpoint._step, body)
+                    pending = endpoint._queue.submit(endpoint._step, protocol.request(body))
                     while wait([pending], timeout=5).not_done:
-                        self.wfile.write(b": waiting\n\n")  # keeps the host from timing out
-                    deltas = pending.result()
-                for chunk in _chunks(body, deltas):
-                    self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
-                self.wfile.write(b"data: [DONE]\n\n")
+                        self.wfile.write(protocol.keep_alive)
+                    text, calls = pending.result()
+                for event in protocol.response(body, len(endpoint.steps), text, calls):
+                    self.wfile.write(event.encode())
 
         super().__init__(Handler)
-        self.url += "/v1"
+        self.url += protocol.path
 
     def _conversation(self, body):
         """Return "main", or the id of the call that started the subagent which sent this request."""
@@ -74,43 +55,31 @@ class Endpoint(Loopback):
         for step in reversed(self.steps):
             for call in step["reply"]["calls"]:
                 prompt = call["arguments"].get("prompt")
-                if call["name"] in ("task", "subagent") and prompt and prompt.strip() in opening:
+                if call["name"] in _SUBAGENT_TOOLS and prompt and prompt.strip() in opening:
                     return call["id"]
         return "main"
 
     def _step(self, body):
+        """Return the text and the calls of the reply to a request."""
         conversation = self._conversation(body)
         try:
             reply = self._answer(body, conversation, self._root)
         except LookupError as error:
             self.errors.append(str(error))
-            return [{"content": "Stopping."}]
+            return "Stopping.", []
         calls = [{"id": f"call_{len(self.steps)}_{index}"} | call for index, call in enumerate(reply["calls"])]
         self.steps.append({"request": body, "reply": reply | {"calls": calls, "conversation": conversation}})
-        sent = []
-        for index, call in enumerate(calls):
-            function = {"name": call["name"], "arguments": json.dumps(call["arguments"], ensure_ascii=False)}
-            sent.append({"index": index, "id": call["id"], "type": "function", "function": function})
-        deltas = [{"content": reply["text"]}] if reply["text"] else []
-        return [*deltas, {"tool_calls": sent}] if sent else deltas
-
-
-def _failed_calls(events):
-    """Return the ids of the calls that the host reports as errors, or as commands with a non-zero exit code."""
-    failed = []
-    for line in events.splitlines():
-        part = json.loads(line).get("part", {}) if line.startswith("{") else {}
-        state = part.get("state", {})
-        metadata = state.get("metadata") or {}
-        if state.get("status") == "error" or metadata.get("metadata", metadata).get("exit"):
-            failed.append(part.get("callID") or part["id"])
-    return sorted(failed)
+        return reply["text"], calls
 
 
 def run(task, setup, answer):
     """Run the task and check it. `answer(request, conversation, root)` returns each reply's text and calls."""
-    with contextlib.closing(Scratch(task)) as scratch, contextlib.closing(Endpoint(answer, scratch.root)) as endpoint:
-        command, env = SETUPS[setup](scratch, endpoint)
+    protocol = SETUPS[setup].protocol
+    with (
+        contextlib.closing(Scratch(task)) as scratch,
+        contextlib.closing(Endpoint(answer, scratch.root, protocol)) as endpoint,
+    ):
+        command, env = SETUPS[setup].prepare(scratch, endpoint)
         events = ""
         for message in (task.prompt, *task.follow_ups):
             earlier = len(endpoint.steps)
@@ -126,7 +95,7 @@ def run(task, setup, answer):
             "setup": setup,
             "root": str(scratch.root),
             "steps": endpoint.steps,
-            "failed_calls": _failed_calls(events),
+            "failed_calls": protocol.failed_calls(events, endpoint.steps),
             "check": scratch.check(said),
             "problems": endpoint.errors,
         }
