@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import clients, measure, trees
+from ocbb.serve.shared import control
 from tests.support import servers
 from tests.support.opencode import MODULES
 
@@ -62,7 +63,9 @@ def run(project, root):
             plain = warm(client, "hashline_edit")
             first = measure.once(functools.partial(call, client, "lsp_diagnostics"))
             columns.append([first, *(warm(client, tool) for tool in work), plain])
+        control.stop(str(root.resolve()))  # so that the next first call starts a server too
     cold = measure.once(functools.partial(call, clients.Cli(root), "lsp_diagnostics"))
+    control.stop(str(root.resolve()))
     columns.append([cold, *[None] * (len(work) + 1)])
     names = ["first lsp_diagnostics", *work, "hashline_edit, no server"]
     measure.table(f"{project.__name__}, ms", ["worker", "MCP", "CLI"], zip(names, *columns, strict=True))

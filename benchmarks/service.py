@@ -124,6 +124,7 @@ def _sessions(root, *, shared, count):
             for tool, arguments in asked:
                 worker.call(tool, **arguments)
             if number in (0, count - 1):
+                time.sleep(4)  # the service gives freed memory back every few seconds
                 found.append(_megabytes([*workers, *processes(root)]))
     return found
 

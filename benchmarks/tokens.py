@@ -3,7 +3,7 @@
 import contextlib
 import json
 
-from benchmarks import clients, measure, queries, trees
+from benchmarks import clients, measure, queries, service, trees
 from ocbb import registry
 from ocbb.core import schema
 
@@ -27,3 +27,4 @@ if __name__ == "__main__":
             for label, (tool, arguments) in queries.TREES["Django"][1].items()
         ]
         measure.table("Answer on Django, tokens", ["bare, uncut", "ocbb, first page"], rows)
+        service.stop(trees.django())

@@ -23,4 +23,4 @@ def _start_service(place: address.Address) -> None:
     from ocbb.serve.shared import control
 
     if config.load(invocation.cwd())[0].service:
-        control.start(place)
+        control.start_unless_failing(place)

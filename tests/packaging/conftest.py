@@ -40,6 +40,7 @@ def newcomer(real_environment, home, tmp_path):
         "UV_PYTHON_DOWNLOADS": "never",
         **kept,
         "OCBB_BINARY_SOURCE": "npm",
+        "OCBB_SERVICE": "0",
         "HOME": str(home),
         "PATH": f"{home}/.local/bin{os.pathsep}{programs}",
     }

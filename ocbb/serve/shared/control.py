@@ -13,6 +13,7 @@ from ocbb.relay import address, channel, client, rights
 
 IDLE_SECONDS = 900.0
 _OWN_INDEX_SUFFIX = ".indexed"
+_FAILED_SUFFIX = ".failed"
 _START_SECONDS = 10.0
 _STOP_SECONDS = 30.0
 # Every call brings its own environment. So the service gets only what it needs to start, and none of the secrets.
@@ -36,6 +37,18 @@ def start(place: address.Address, idle_seconds: float = IDLE_SECONDS) -> None:
             waiting.register(child.stdout, selectors.EVENT_READ)
             if not waiting.select(_START_SECONDS):  # the service closes this pipe once it listens
                 child.kill()
+
+
+def start_unless_failing(place: address.Address) -> None:
+    """Like `start`, but not soon after a failure: where no service can run, every command would pay for a try."""
+    mark = place.path + _FAILED_SUFFIX
+    with contextlib.suppress(OSError):
+        if os.path.exists(mark) and time.time() - os.path.getmtime(mark) < client.REPEAT_SECONDS:
+            return
+        start(place)
+        if not channel.is_listening(place.path):
+            with open(mark, "wb"):
+                pass
 
 
 def running() -> list[dict[str, Any]]:
@@ -82,7 +95,7 @@ def sweep(folder: str) -> None:
             if entry.name.endswith(_OWN_INDEX_SUFFIX):
                 with _locked(entry.path):
                     channel.remove(entry.path)
-            elif entry.name.endswith(client.MARK_SUFFIX) or not channel.is_listening(entry.path):
+            elif not channel.is_listening(entry.path):
                 channel.remove(entry.path)
 
 

@@ -1,6 +1,7 @@
 """The service's process: it accepts callers with its own rights, and ends when it is idle or outdated."""
 
 import contextlib
+import ctypes
 import fcntl
 import os
 import pickle
@@ -28,6 +29,7 @@ _BEAT_SECONDS = 0.5
 _CHECK_SECONDS = 3.0
 _GRACE_SECONDS = 10.0
 _BACKLOG = 512
+_C_LIBRARY = ctypes.CDLL(None)
 
 
 class Server:
@@ -76,6 +78,8 @@ class Server:
             while not self._ending.wait(min(_CHECK_SECONDS, self._idle_seconds)):
                 if reason := self._reason_to_end():
                     self._end(reason)
+                elif not self._calls:
+                    _give_back_memory()
         finally:
             self._end(self._end_reason)
             self._finish_calls()
@@ -216,6 +220,12 @@ class Server:
             "idle_seconds": round(time.monotonic() - self._last_call),
             **status.holdings(self._projects.all()),
         }
+
+
+def _give_back_memory() -> None:
+    """Return freed memory to the system. glibc would keep what the build of an index has used; musl does not."""
+    if hasattr(_C_LIBRARY, "malloc_trim"):
+        _C_LIBRARY.malloc_trim(0)
 
 
 def _file_identity(path: str) -> tuple[int, int] | None:

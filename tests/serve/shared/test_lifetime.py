@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ocbb.relay import address
 from ocbb.serve.shared import control
 from tests.support import services
 from tests.support.opencode import wait_for
@@ -64,6 +65,16 @@ def test_the_config_switches_it_off(box, home):
     assert finds(box) and services.ended(process)
     assert finds(box) and finds(box) and not services.processes(home)
     assert "switched off" in box.cli("service", "start").stderr
+
+
+def test_a_start_that_has_failed_is_not_tried_at_every_command(box, home):
+    socket = address.of(str(box.root), os.environ).path
+    os.makedirs(socket)  # a directory in the socket's place
+    assert finds(box) and finds(box)
+    os.rmdir(socket)
+    wait_for(lambda: not services.processes(home))
+    assert finds(box) and finds(box) and not services.processes(home)
+    assert services.start(box)
 
 
 def test_it_ends_when_idle(box, home):
@@ -126,7 +137,5 @@ def test_ctrl_c_ends_the_search_in_the_service(box, slow_search):
 
 @pytest.mark.parametrize("platform", ["win32", "darwin"])
 def test_it_is_off_where_a_callers_rights_cannot_be_seen(monkeypatch, platform):
-    from ocbb.relay import address
-
     monkeypatch.setattr(sys, "platform", platform)
     assert address.of("/", os.environ) is None and control.running() == []
