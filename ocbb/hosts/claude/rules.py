@@ -6,6 +6,7 @@ So only the rules about single files and addresses are left to ocbb.
 
 import dataclasses
 import fnmatch
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -46,7 +47,18 @@ class ClaudeRules(Rules):
     web: tuple[_Rule, ...]
 
     def against_reading(self, path: str) -> str | None:
-        return first_objection(self.reading, path)
+        return None if self.may_read(path) else first_objection(self.reading, path)
+
+    def may_read(self, path: str) -> bool:
+        return not any(patterns.match(path) for patterns in self._reading_by_base)
+
+    @functools.cached_property
+    def _reading_by_base(self) -> list[Patterns]:
+        """The rules about reading, joined for each directory, as a search asks about every file."""
+        lines: dict[str, list[str]] = {}
+        for patterns in self.reading:
+            lines.setdefault(patterns.base, []).extend(line for line in patterns.lines if not line.startswith("!"))
+        return [Patterns(base, tuple(each), "", ignore_case=True) for base, each in lines.items()]
 
     def against_writing(self, path: str, *, creates: bool) -> str | None:
         return first_objection([*self.editing, *(self.creating if creates else ()), _PROTECTED], path)

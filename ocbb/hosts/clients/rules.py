@@ -1,17 +1,15 @@
 """A client's rules about files and the web, which it applies to its own tools but not to an MCP server's."""
 
+import contextlib
 import dataclasses
 import functools
 import os
 import re
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
 
 from ocbb import invocation
 from ocbb.workspace import contains
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 WebPermission = Literal["webfetch", "websearch"]
 
@@ -57,26 +55,31 @@ class Patterns:
         if base and not contains(base, path):
             return False
         name = path[len(base) :].lstrip(os.sep).replace(os.sep, "/")
-        spec, has_exceptions = _compiled(self.lines, self.ignore_case)
-        if not has_exceptions:
-            return spec.match_file(name)
-        # As in git, `!` cannot bring back a file whose directory is excluded.
-        folders = [name[: index + 1] for index, character in enumerate(name) if character == "/"]
-        return any(map(spec.match_file, [name, *folders]))
+        return bool(_matcher(self.lines, self.ignore_case)(name))
 
 
 @functools.lru_cache(maxsize=1024)
-def _compiled(lines: tuple[str, ...], ignore_case: bool) -> "tuple[GitIgnoreSpec, bool]":
-    """Compile the lines, and tell whether any is an exception. A malformed one matches nothing, as in git."""
+def _matcher(lines: tuple[str, ...], ignore_case: bool) -> Callable[[str], object]:
+    """Compile the lines into a test for relative names. A malformed line matches nothing, as in git."""
     from pathspec import GitIgnoreSpec
 
     usable: list[Any] = []
     for line in lines:
-        try:
+        with contextlib.suppress(ValueError):
             usable += GitIgnoreSpec.from_lines([line.lower() if ignore_case else line]).patterns
-        except ValueError:
-            continue
-    return GitIgnoreSpec(usable), any(line.startswith("!") for line in lines)
+    if not any(line.startswith("!") for line in lines):
+        # A search asks about every file of the tree, and one expression is many times faster than the library's loop.
+        expressions = [re.sub(r"\(\?P<\w+>", "(?:", pattern.regex.pattern) for pattern in usable if pattern.regex]
+        anchored = [each if each.startswith("^") else f".*?{each}" for each in expressions]
+        return re.compile("|".join(anchored) or "(?!)", re.DOTALL).match
+    spec = GitIgnoreSpec(usable)
+
+    def matches(name: str) -> bool:
+        # As in git, `!` cannot bring back a file whose directory is excluded.
+        folders = [name[: index + 1] for index, character in enumerate(name) if character == "/"]
+        return any(map(spec.match_file, [name, *folders]))
+
+    return matches
 
 
 def first_objection(patterns: Sequence[Patterns], path: str) -> str | None:

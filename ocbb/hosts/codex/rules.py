@@ -70,7 +70,7 @@ def load(directory: str, call_meta: Mapping[str, Any]) -> Rules:
                 globs.append(os.path.join(directory, entry["path"]["pattern"]))
         elif (path := _path_of(entry["path"], directory)) is not None:
             entries.append(Entry(path and os.path.realpath(path), access))
-        elif access == "deny":
+        elif access == "deny" and setting(entry, "path.value.kind") != "tmpdir":  # which names nothing without TMPDIR
             raise OcbbError(f"ocbb does not understand {entry['path']} in Codex's sandbox. Use your own tools.")
     return SandboxRules(tuple(entries), tuple(globs))
 

@@ -80,6 +80,11 @@ class Adapter(abc.ABC):
         return "Plan mode" if self.text("permission_mode") == "plan" else None
 
     @property
+    def is_isolated(self) -> bool:
+        """Whether the caller works in a checkout of its own, of which the client tells the MCP server nothing."""
+        return False
+
+    @property
     def may_be_asked(self) -> bool:
         """Whether this event is the last chance to show the user something before they approve the call."""
         return self.kind == "question"

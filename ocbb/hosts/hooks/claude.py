@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
@@ -57,6 +58,11 @@ class Claude(Adapter):
     @property
     def turn(self) -> str:
         return self.text("prompt_id")
+
+    @property
+    def is_isolated(self) -> bool:
+        worktree = _WORKTREE.match(self.text("cwd"))
+        return bool(self.caller.parent and worktree and os.path.basename(worktree[0]).startswith("agent-"))
 
     @property
     def read_only_mode(self) -> str | None:

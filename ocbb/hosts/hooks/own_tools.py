@@ -13,6 +13,8 @@ def may_write(event: Adapter) -> bool:
 
 def refusal(event: Adapter) -> str | None:
     """Return why the call must not run. A client holds only its own tools to a mode that writes nothing."""
+    if event.own_tool and event.is_isolated:
+        return "This agent has a worktree of its own, and ocbb's tools would act on the main checkout. Use your own."
     if event.read_only_mode and may_write(event) and not _is_dry_run(event):
         return f"{event.read_only_mode} changes no files, so {event.own_tool} did not run."
     return None

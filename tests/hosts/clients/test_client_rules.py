@@ -6,6 +6,7 @@ import pytest
 
 from ocbb.hosts.clients import catalog
 from tests.support.clients import merge_json
+from tests.support.tools import git
 
 FILES = ("secrets/token.txt", "src/app.py", "free.py")
 
@@ -84,6 +85,20 @@ def test_ocbb_denies_the_files_that_claude_codes_own_read_denies(claude, repo):
         assert denied and denied == [name for name in names if not rules.may_read(str(repo.root / name))]
 
     claude.play(script)
+
+
+def test_a_subagent_with_its_own_worktree_leaves_the_main_checkout_alone(claude):
+    git(claude.project, "add", ".")
+    git(claude.project, "commit", "-qm", "start")
+    claude.install_with_edits_allowed()
+
+    def script():
+        task = {"description": "a part", "prompt": "Do it.", "subagent_type": "general-purpose"}
+        yield "Agent", task | {"isolation": "worktree", "run_in_background": False}
+        assert "a worktree of its own" in (yield claude.replace("free.py", "marker", "other"))
+
+    claude.play(script)
+    assert not changed(claude)
 
 
 def test_codexs_permission_profile(codex):
