@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 
 import pytest
@@ -163,10 +164,11 @@ def test_claudes_subagent_is_guarded_stopped_alone_and_answered_for(claude):
 def test_the_shared_service_answers_for_a_client_and_may_end_in_mid_turn(claude, repo, home, shared_service):
     hook(claude)
     del claude.env["OCBB_SERVICE"]
+    claude.env["SHELL"] = shutil.which("zsh")  # the other tests cover the probe in bash
 
     def script():
         assert "with -m" in (yield claude.sh("git commit"))
-        yield claude.sh("echo bad > app.txt")
+        assert "zsh 5" in (yield claude.sh('echo bad > app.txt; echo "zsh $ZSH_VERSION"'))
         assert len(services.processes(home)) == 1
         services.stop_all(home)
         yield claude.sh("./run_tests.sh | cat")
