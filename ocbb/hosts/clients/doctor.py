@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shlex
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
@@ -17,6 +19,7 @@ from ocbb.doctor.findings import Finding
 from ocbb.errors import plural
 from ocbb.hosts.clients import catalog, setup
 from ocbb.hosts.clients.scope import ClientScope
+from ocbb.hosts.hooks.entries import entries
 
 _SECONDS = 60
 _SHELL_EVENTS = {"gemini": ("BeforeTool", "run_shell_command")}
@@ -59,7 +62,7 @@ def _installation(scope: ClientScope, directory: str) -> Iterator[Finding]:
     with tempfile.TemporaryDirectory() as scratch:
         yield _server([program, *argv[1:], "mcp", "--host", scope.name], scratch, scope.servers_file)
         if has_hooks and Project(scratch).config.hook_on("hang-guard"):
-            yield _hook([program, *argv[1:], "hook", "--host", scope.name], scratch, scope)
+            yield _hook(argv, scratch, scope)
     yield from scope.obstacles(directory, has_hooks=has_hooks)
 
 
@@ -100,7 +103,11 @@ def _hook(argv: Sequence[str], scratch: str, scope: ClientScope) -> Finding:
         "tool_name": tool,
         "tool_input": {"command": "vim sample.txt"},
     }
-    done = process.run(argv, seconds=_SECONDS, cwd=scratch, input=json.dumps(payload).encode())
+    groups = entries(scope.name, argv)[event]
+    line = next(group for group in groups if re.search(group.get("matcher", ""), tool))["hooks"][0]["command"]
+    # On Windows the line is for whichever shell the client uses, so the program is run directly.
+    command = [*argv, "hook", "--host", scope.name] if sys.platform == "win32" else ["/bin/sh", "-c", line]
+    done = process.run(command, seconds=_SECONDS, cwd=scratch, input=json.dumps(payload).encode())
     if done.code == 0 and b'"deny"' in done.out:
         return Finding("ok", f"The hook in {scope.hooks_file} refuses a command that would hang.")
     return Finding("fail", f"The hook in {scope.hooks_file} does not guard commands: {done.complaint}", "ocbb logs")
