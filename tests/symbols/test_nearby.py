@@ -50,6 +50,7 @@ PIECES = {
         "func local() {\n\ttype in struct {\n\t\ta int\n\t}\n}\n",
         "type Box struct {\n\tsize int\n}\n",
         "type Reader interface {\n\tRead() error\n}\n",
+        "var (\n\tsum = 1 +\n\t\t2\n\ta, b = 1, 2\n)\n",
         "const (\n\tA = 1\n\t// B is.\n\tB = 2\n)\n",
     ],
     "a.ts": [
@@ -109,3 +110,15 @@ def test_broken_code_is_left_to_the_outline(text):
     document = Document(text.encode(), "a.py")
     with pytest.raises(UnsureError):
         reading.placing(document, [len(document.lines)])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.go", "package a\nfunc a() {\n\tif b {\n}\n\nfunc c() {\n\tneedle()\n}\n"),
+        ("a.ts", "f(function () {\nneedle()\n"),
+    ],
+)
+def test_an_unclosed_brace_is_left_to_the_outline(name, text):
+    with pytest.raises(UnsureError):
+        reading.placing(Document(text.encode(), name), [text.count("\n") - 1])

@@ -22,7 +22,7 @@ _LINE_END = rb"[ \t\r]*+(?://[^\n]*+|" + _BLOCK_COMMENT + rb"[ \t\r]*+)?\n"
 _CHARACTER = rb"'(?:\\.[^'\n]{0,9}+|[^'\\\n]|[\x80-\xff]{2,4})'"
 _DIRECTIVE = rb"#" + many(rb"[^\\\n/]++|\\\r?[\s\S]|" + _BLOCK_COMMENT + b"|/") + rb"\n"
 # An item ends with a brace or a semicolon, if the next code starts in the first column and does not go on with it.
-_AFTER_BRACE = rb"(?<=[;}])" + _LINE_END + rb"(?=(?:[ \t\r]*+\n)*+(?!else|catch|finally|while)[\w/#@])"
+_AFTER_BRACE = rb"(?<=[;}])" + _LINE_END + rb"(?=(?:[ \t\r]*+\n)*+(?:(?!else|catch|finally|while)[\w/#@]|\Z))"
 _COMMENT_LINES = re.compile(rb"[ \t]*+(?://[^\n]*+|" + _BLOCK_COMMENT + rb"[ \t\r]*+)\n|(?P<blank>[ \t\r]*+\n)")
 _TRAILER = re.compile(rb";?" + _LINE_END)
 _BEFORE_ITEM = "//\n\n"  # stands for the text above an item, so that the item's comments are not taken for a header
@@ -38,9 +38,11 @@ class _Syntax(NamedTuple):
     # The regex of the start of each plain kind of item. One with a body ends at the body's opening brace.
     shapes: tuple[tuple[str, bytes], ...] = ()
     nested: tuple[bytes, ...] = ()  # regexes for what may define something inside a body
+    nameless: bytes = b"(?!)"  # the regex of a whole item that defines nothing
 
 
-_C_TYPE = rb"(?!typedef)(?:(?:(?:static|inline|extern|const|unsigned|signed|long|struct|enum|union)\s++)*\w++)[\s*]++"
+_C_QUALIFIER = rb"(?:static|inline|extern|const|struct|enum|union)\b"
+_C_TYPE = rb"(?!typedef)(?:(?:" + _C_QUALIFIER + rb"|unsigned|signed|long)\s++)*(?!" + _C_QUALIFIER + rb")\w++[\s*]++"
 _C_PARAMETERS = rb"\([^(){};#]*+\)"
 _C = _Syntax(
     (_quoted(b'"'), _CHARACTER),
@@ -54,6 +56,7 @@ _C = _Syntax(
         ("prototype", _C_TYPE + rb"(?P<name>\w++)" + _C_PARAMETERS + b";"),
     ),
     (rb"#[ \t]*+(?:define|el)", rb"typedef", rb"struct \w+\s*+\{", rb"union \w+\s*+\{", rb"enum \w+\s*+\{"),
+    rb"#[ \t]*+(?:include|if|else|endif)[^\n]*+\n|EXPORT_SYMBOL\w*+\(\w++\);\r?\n",
 )
 _GO = _Syntax(
     (_quoted(b'"'), _CHARACTER, rb"`[^`]*+`"),
@@ -65,7 +68,12 @@ _GO = _Syntax(
         ("variable", rb"(?:var|const) (?P<name>\w++) "),
     ),
     (rb"type(?<=\stype) (?:\(|\w++ )", rb"interface ?\{(?!\})"),
+    rb"(?:package|import)\b[^;]*+",
 )
+# A Go group of constants or variables with one on each line. Generated files have thousands in one.
+_GROUP = re.compile(rb"(?:const|var) \(\r?\n")
+_NOT_ONE_ON_EACH_LINE = re.compile(rb"[{`;]|,\r?\n|/\*|\n\t\t|\n[^\t\r\n)]")
+_GROUP_MEMBER = re.compile(rb"\t(\w++)[ \r\n]")
 _JAVASCRIPT = _Syntax((_quoted(b'"'), _quoted(b"'"), _quoted(b"`", one_line=False)), _AFTER_BRACE)
 _RUST_RAW_STRINGS = (rb'(?<=r)"[^"]*+"', rb'(?<=r#)"(?s:.*?)"#', rb'(?<=r##)"(?s:.*?)"##')
 SYNTAXES = {
@@ -83,6 +91,7 @@ class _Patterns(NamedTuple):
     item: re.Pattern[bytes]
     shapes: list[tuple[str, re.Pattern[bytes]]]
     nested: list[re.Pattern[bytes]]
+    nameless: re.Pattern[bytes]
 
 
 @functools.cache
@@ -97,7 +106,7 @@ def _patterns(syntax: _Syntax) -> _Patterns:
     token = b"|".join([rb"""[^{}()/"'`;#\s]++|[;#\s]""", braces, parentheses, skipped])
     item = many(b"(?!" + syntax.item_end + b")(?:" + token + b")") + b"(?:" + syntax.item_end + b")"
     shapes = [(kind, re.compile(shape)) for kind, shape in syntax.shapes]
-    return _Patterns(re.compile(item), shapes, list(map(re.compile, syntax.nested)))
+    return _Patterns(re.compile(item), shapes, list(map(re.compile, syntax.nested)), re.compile(syntax.nameless))
 
 
 class BraceReader(Source):
@@ -115,8 +124,13 @@ class BraceReader(Source):
     def around(self, offset: int) -> Symbol | None:
         """Return the definition that best places the line which starts at an offset."""
         if not self._start <= offset < self._stop:
-            start, stop = self._item_at(offset)
-            self._outline, self._shift = self._by_shape(start, stop) or self._by_parsing(start, stop)
+            start, end = self._item_at(offset)
+            stop = end or len(self.data)  # what cannot be divided, as after an unclosed brace, is parsed as one
+            first, code = self._comments_and_code(start, stop)
+            if end and (member := self._group_member(code, stop, offset)):
+                return member
+            plain = self._by_shape(start, first, code, stop) if end else None
+            self._outline, self._shift = plain or self._by_parsing(start, code, stop)
             self._start, self._stop = start, stop
         symbol, shift = self._outline.placing(self.number(offset) - self._shift), self._shift
         if symbol is None:
@@ -124,21 +138,41 @@ class BraceReader(Source):
         first, code_first, line, last = (number + shift for number in symbol[2:6])
         return Symbol(symbol.name, symbol.kind, first, code_first, line, last)
 
-    def _item_at(self, offset: int) -> tuple[int, int]:
-        """Return the start and the end of the item that holds an offset. What cannot be divided is one item."""
+    def _item_at(self, offset: int) -> tuple[int, int | None]:
+        """Return the start of the item that holds an offset, and its end if it has a clear one."""
         data, match = self.data, self._patterns.item.match
         start = self._stop if self._stop <= offset else 1
         while (item := match(data, start)) and item.end() <= offset:
             start = item.end()
-        return start, item.end() if item else len(self.data)
+        return start, item.end() if item else None
 
-    def _by_shape(self, start: int, stop: int) -> tuple[Outline, int] | None:
-        """Return the outline of an item that is one plain definition, or None for any other."""
-        data, first, code = self.data, start, start
-        while found := _COMMENT_LINES.match(data, code, stop):
+    def _comments_and_code(self, start: int, stop: int) -> tuple[int, int]:
+        """Return the start of the comments directly above an item's code, and the start of that code."""
+        first = code = start
+        while found := _COMMENT_LINES.match(self.data, code, stop):
             code = found.end()
             if found["blank"]:
                 first = code
+        return first, code
+
+    def _group_member(self, code: int, stop: int, offset: int) -> Symbol | None:
+        """Return what a line defines, if it is a whole member of a plain group."""
+        data = self.data
+        member = _GROUP_MEMBER.match(data, offset) if self._language.name == "go" and offset > code else None
+        if not member or not _GROUP.match(data, code) or _NOT_ONE_ON_EACH_LINE.search(data, code, stop):
+            return None
+        first = offset
+        while data.startswith(b"\t//", above := self.line_start(first - 1)):
+            first = above
+        self.check_comments(first, offset)
+        line = self.number(offset)
+        return Symbol(member[1].decode(), "variable", self.number(first), line, line, line)
+
+    def _by_shape(self, start: int, first: int, code: int, stop: int) -> tuple[Outline, int] | None:
+        """Return the outline of an item that is one plain definition or none, or None for any other."""
+        data = self.data
+        if self._patterns.nameless.fullmatch(data, code, stop):
+            return Outline([], ""), 0
         matches = ((kind, shape.match(data, code, stop)) for kind, shape in self._patterns.shapes)
         kind, header = next(((kind, header) for kind, header in matches if header), ("", None))
         if header is None or data.find(b"/**", start, first) >= 0:
@@ -160,16 +194,16 @@ class BraceReader(Source):
         first_line, code_first, line, last = numbers
         return Outline([Symbol(name, kind, first_line, code_first, line, last)], ""), 0
 
-    def _by_parsing(self, start: int, stop: int) -> tuple[Outline, int]:
+    def _by_parsing(self, start: int, code: int, stop: int) -> tuple[Outline, int]:
         if stop - start > max(_SHORT_BYTES, len(self.data) // 2):
             raise UnsureError  # the whole outline costs little more, and is kept for the next search
+        if start > 1:
+            self.check_comments(start, code)
         before = _BEFORE_ITEM if start > 1 else ""
         text = before + self.data[start:stop].decode()
         # Macros put errors in the parse of most C files, so there an error does not show that the item is cut wrongly.
         found = extract.symbols_of_part(text, self._language, may_have_errors=self._language.name in ("c", "cpp"))
         if found is None:
-            raise UnsureError
-        if start > 1 and extract.may_be_about_the_file(text):
             raise UnsureError
         ordered = sorted(found, key=lambda symbol: symbol.first)
         return Outline(ordered, ""), self.number(start) - 1 - before.count("\n")
