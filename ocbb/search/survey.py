@@ -144,10 +144,12 @@ class Survey:
         thread.join()
 
     def abridged(self, names: list[str]) -> list[str]:
-        """Return a sorted list of files with a directory in place of its files, wherever it holds no others.
+        """Return a sorted list of surveyed files with a directory in place of its files, wherever it holds no others.
 
         ripgrep's threads walk a directory faster than it takes in the same files by name.
         """
+        if len(self._roots) != 1 or self._roots[0].endswith("/"):  # the latter is the top of a file system
+            return names
         left_out = set(self.files).difference(names) if names != self.files else set()
         mixed: set[str] = set()
         for directory in {name.rpartition("/")[0] for name in (*left_out, *self.ignored)}:
@@ -157,9 +159,7 @@ class Survey:
         paths, place = [], 0
         while place < len(names):
             path = names[place]
-            while path not in self._roots and (parent := path.rpartition("/")[0]) not in mixed:
-                if not (f"{parent}/".startswith(self._prefixes) and self.has(names[place])):
-                    break
+            while path != self._roots[0] and (parent := path.rpartition("/")[0]) not in mixed:
                 path = parent
             paths.append(path)
             if path == names[place]:
