@@ -12,6 +12,7 @@ from ocbb.config import Config
 from ocbb.core.access import Unattended
 from ocbb.core.context import Context
 from ocbb.errors import CancelledError
+from ocbb.hosts.opencode.mcp_client import OpenCodeAccess
 from ocbb.process import Cancel
 from ocbb.serve.shared import link, projects
 from tests.support import services
@@ -102,6 +103,15 @@ def test_the_callers_access_binds_the_service(linked, home):
     assert "may hold secrets" in linked.refused("grep", pattern="needle", path=".env")
     assert "outside the workspace" in linked.refused("grep", pattern="needle", path=str(home))
     assert services.status(linked)["calls"] == 3
+
+
+def test_opencodes_rules_for_an_mcp_server_bind_the_service(linked, monkeypatch):
+    linked.write("private/b.txt", "needle\n")
+    monkeypatch.setenv("OPENCODE_PERMISSION", '{"read": {"private/*": "deny"}}')
+    grep = registry.named("grep")
+    linked.access = OpenCodeAccess(linked.project.workspace, (), "1.0.0", grep, grep.parse({"pattern": "needle"}))
+    assert linked.names("grep", pattern="needle") == ["a.txt"] and linked.project.index is None
+    assert (status := services.status(linked))["calls"] == status["sessions"] == 1
 
 
 def test_each_session_has_its_own_record_of_what_it_was_shown(linked):
