@@ -6,7 +6,7 @@ import pytest
 from tests.support import reference
 from tests.support.tools import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_tool_reference_is_current():
@@ -23,7 +23,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [
+        page.name for page in PAGES[2:] if f"({page.relative_to(ROOT).as_posix()})" not in PAGES[0].read_text()
+    ] == []
 
 
 def test_the_readmes_session_is_real(box):

@@ -57,4 +57,6 @@ def test_the_schema_accepts_the_defaults_and_refuses_a_mistake(run):
 
 
 def test_the_reference_page_is_current():
-    assert f"\n{reference.table()}\n\n" in (ROOT / "docs/configuration.md").read_text(), "ocbb config schema --markdown"
+    assert f"\n{reference.table()}\n\n" in (ROOT / "docs/reference/configuration.md").read_text(), (
+        "ocbb config schema --markdown"
+    )

@@ -1,4 +1,4 @@
-"""docs/tools.md, from the registry. `python -m tests.support.reference` writes it."""
+"""docs/reference/tools.md, from the registry. `python -m tests.support.reference` writes it."""
 
 import json
 
@@ -6,15 +6,16 @@ from ocbb import registry
 from ocbb.core import schema
 from tests.support.tools import ROOT
 
-PAGE = ROOT / "docs/tools.md"
+PAGE = ROOT / "docs/reference/tools.md"
 _INTRODUCTION = """# Tools
 
 <!-- Written by `python -m tests.support.reference`. -->
 
 These are the definitions that models get. In a shell, `ocbb tool NAME --help` shows the same as options, with examples.
-The core tools are always there: see [searching](search.md) and [editing](editing.md). In OpenCode and over MCP, a
-family is offered once `tools.FAMILY` or `"team": "full"` [turns it on](configuration.md): see
-[language servers](language-servers.md) and [the toolbox](toolbox.md). Required arguments are bold."""
+The core tools are always there: see [searching](../guides/search.md) and [editing](../guides/editing.md).
+In OpenCode and over MCP, a family is offered once `tools.FAMILY` or `"team": "full"` [turns it on](configuration.md):
+see [language servers](../guides/language-servers.md) and [the toolbox](../guides/toolbox.md).
+Required arguments are bold."""
 
 
 def _kind(node):

@@ -19,7 +19,7 @@ def workflow(box, config=None, **user):
 
 
 def test_prompts_are_short_and_each_agent_has_a_row_in_the_docs():
-    page = (ROOT / "docs/agents.md").read_text()
+    page = (ROOT / "docs/guides/agents.md").read_text()
     for name, agent in roster.ALL_AGENTS.items():
         assert len(agent.prompt) < 4200  # under 1,200 tokens, even at 3.5 characters to each
         assert f"\n| `{name}` |" in page
