@@ -56,7 +56,8 @@ def classify(root: SgNode, nodes: Sequence[SgNode]) -> list[Occurrence]:
     """Describe the nodes, which are all the occurrences of one name in a file."""
     imported = imports(root)
     bound_in = {span(node): scope for node in nodes if (scope := _binding_scope(node, root))}
-    binders = {span(scope) for scope in bound_in.values() if scope.kind() != "program"}
+    # The root is told by its lack of a parent, since its kind is ERROR where the grammar gives up on a file.
+    binders = {span(scope) for scope in bound_in.values() if scope.parent()}
     found = []
     for node in nodes:
         if node.kind() == "property_identifier" or _is_qualified_type(node):
@@ -64,7 +65,7 @@ def classify(root: SgNode, nodes: Sequence[SgNode]) -> list[Occurrence]:
             continue
         each = Occurrence(span(node), "global", defines=span(node) in bound_in)
         is_own_name = is_field(parent := node.parent(), "name", node) and parent and parent.kind() in _DECLARATIONS
-        around = [ancestor for ancestor in node.ancestors()[1 if is_own_name else 0 :] if ancestor.kind() != "program"]
+        around = [ancestor for ancestor in node.ancestors()[1 if is_own_name else 0 :] if ancestor.parent()]
         if scope := next((ancestor for ancestor in around if span(ancestor) in binders), None):
             each.role, each.scope = "local", span(scope)
         elif statement := nearest(node, ("import_statement", "export_statement")):

@@ -13,11 +13,10 @@ from ocbb.hashline import align, splice, writer
 from ocbb.hashline import document as documents
 from ocbb.hashline.document import Document
 from ocbb.hashline.writer import Change
-from ocbb.rewrite.imports import cycles
-from ocbb.rewrite.imports.javascript import JavaScriptModule
+from ocbb.rewrite.imports import cycles, kinds
+from ocbb.rewrite.imports.arrival import Arrival
 from ocbb.rewrite.imports.module import ES_MODULES, Layout, Module, words
-from ocbb.rewrite.imports.python import PythonModule
-from ocbb.rewrite.imports.relinking import Arrival, Relinking
+from ocbb.rewrite.imports.relinking import Relinking
 from ocbb.rewrite.imports.statement import DEFAULT
 from ocbb.rewrite.source import JAVASCRIPT
 from ocbb.search import names
@@ -85,7 +84,7 @@ class _Files:
         """Return a file as a module, unless its imports cannot be followed."""
         if path not in self._modules:
             change, language = self._changes.get(path), languages.of_file(path)
-            kind = _kind_of(path)
+            kind = kinds.of_file(path)
             if not kind or not language or (change and (change.delete or change.target)):
                 return None
             workspace = self._context.workspace
@@ -188,13 +187,6 @@ def family_suffixes(language: languages.Language) -> tuple[str, ...]:
 def _may_import(text: str, wanted: Collection[str]) -> bool:
     """Whether a text mentions one of the names, or may import it without doing so."""
     return DEFAULT in wanted or not words(text).isdisjoint(wanted) or bool(re.search(_STAR, text, re.MULTILINE))
-
-
-def _kind_of(path: str) -> type[Module] | None:
-    if path.endswith((".py", ".pyi")):
-        return PythonModule
-    language = languages.of_file(path)
-    return JavaScriptModule if language and language.name in JAVASCRIPT else None
 
 
 def _text(document: Document) -> str:

@@ -181,6 +181,7 @@ def _mentions(code: _Code, module: str, moved: Sequence[str]) -> list[int]:
         pattern = rf"""import\b[^"']*\b(?:{choices})\b[^"']*["'][^"']*/{module}(?:\.\w+)?["']"""
     else:
         pattern = rf"""["'](?:\w+\.)*{module}[.:](?:{choices})\b"""
+        pattern += rf"|>>> from [\w.]*\b{module} import .*\b(?:{choices})\b"
     return [code.text.count("\n", 0, found.start()) + 1 for found in re.finditer(pattern, code.text)]
 
 

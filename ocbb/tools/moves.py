@@ -81,7 +81,8 @@ def put_in(context: Context, move: Move, document: Document, target: SymbolEdits
     neighbour = None
     own = edit_layout.first_indent(move.lines)
     if not beside:
-        at = move_places.end_of_code(document) if move.is_definitions else len(document.lines)
+        names = move.names if document.path != move.source.path else ()
+        at = move_places.default_place(document, move.lines, names) if move.is_definitions else len(document.lines)
         indent = "" if outline.supports(document.path) else own
     elif anchor := _as_anchor(beside):
         start, stop = _place(context, document, edits.Edit("replace", anchor, None, ()))

@@ -206,7 +206,7 @@ def test_code_that_moves_to_two_files_finds_itself(box):
         ({"a.py": "from io import open\n\n\ndef f():\n    open\n", "b.py": "open\n"}, "open in b.py may not be"),
         ({"a.py": "def f():\n    return __file__\n"}, "`__file__` in the moved code"),
         ({"a.py": f"from os import *\n\n\n{F}"}, "`from os import *` was not copied"),
-        ({"a.py": F, "b.py": "from a import f\n\nx = f()\n"}, "b.py uses f above its definition"),
+        ({"a.py": "from b import y\n\nf = y\n", "b.py": "x = f\ny = 1\n"}, "b.py uses f above its definition"),
         ({"a.py": "if X:\n    def f(): ...\n    g = 1\n"}, "f was defined inside a block"),
         (
             {"a.py": f"{F}f()\n", "b.py": "from c import x\n", "c.py": "from a import x\n"},

@@ -43,5 +43,5 @@ def warning(cycle: list[Module]) -> str:
 
 
 def _taken(importer: Module, home: Module) -> str:
-    statements = (each for each in importer.statements if importer.locate(each.module) == home.path)
+    statements = (each for each in importer.statements if home.path in importer.files_of(each))
     return f"{importer.label} takes {', '.join(item.local for each in statements for item in each.items) or 'all'}"

@@ -9,7 +9,7 @@ from ast_grep_py import SgNode
 
 from ocbb.rewrite.imports.module import COMMONJS, ES_MODULES, Module
 from ocbb.rewrite.imports.statement import DEFAULT, WHOLE_MODULE, Item, Statement
-from ocbb.rewrite.occurrences import field_text
+from ocbb.rewrite.occurrences import Occurrence, field_text
 from ocbb.search.syntax_trees import Span, span
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs")
@@ -20,6 +20,7 @@ _DIRECTIVE = re.compile(r"""["']use [\w ]+["'];?""")
 _FILE_COMMENT = re.compile(r"(?i)^///|copyright|license|@(file|module|flow|jsx|ts-check|ts-nocheck)|eslint-disable\s")
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression", "update_expression")
 _TYPES = ("interface_declaration", "type_alias_declaration")
+_HOISTED = ("function_declaration", "generator_function_declaration", "function_signature")
 
 
 class JavaScriptModule(Module):
@@ -152,6 +153,25 @@ class JavaScriptModule(Module):
         if name == "React" and re.search(r"/>|</[\w.]*>", code):
             return True
         return bool(re.search(rf"@(?!link)\w+ +\{{[^}}\n]*(?<![\w$.]){re.escape(name)}(?![\w$])", code))
+
+    def value_uses(self, name: str) -> list[Occurrence]:
+        uses = self.uses(name)
+        if not uses or self.language.name == "javascript":
+            return uses
+        kinds = ("type_identifier", "nested_type_identifier", "type_query", "export_specifier")
+        spans = [span(node) for node in self.tree.find_all(any=[{"kind": kind} for kind in kinds])]
+        return [each for each in uses if not any(start <= each.span[0] < stop for start, stop in spans)]
+
+    def is_hoisted(self, name: str) -> bool:
+        return any(node.kind() in _HOISTED for node in self._declarations(name))
+
+    def stay_a_module(self, old: Module) -> None:
+        if self.path.endswith((".ts", ".tsx")) and old.system() == ES_MODULES and not self.system():
+            line = f"export {{}}{_punctuation(old)[1]}"
+            if self.text.strip():
+                self._append(line)
+            else:
+                self.replace_lines(0, len(self.lines) - 1, [line])
 
     def adopt_settings(self, origin: Module, *, is_new: bool) -> None:
         if is_new and not _directives(self) and (found := _directives(origin)):

@@ -93,11 +93,23 @@ class Module(abc.ABC):
         """Whether some of the file's `code` needs a name without having it as an identifier, as a quoted type does."""
 
     @abc.abstractmethod
+    def value_uses(self, name: str) -> list[Occurrence]:
+        """Return the uses of a top-level name that are evaluated, as opposed to those that only name a type."""
+
+    @abc.abstractmethod
     def adopt_settings(self, origin: "Module", *, is_new: bool) -> None:
         """Take over the lines of another file that change what its code means."""
 
     def prefers_one_name_a_line(self) -> bool:
         return False
+
+    def is_hoisted(self, name: str) -> bool:
+        """Whether a definition can be used from the top of its file."""
+        return False
+
+    def stay_a_module(self, old: "Module") -> None:
+        """Keep the file a module, if the loss of its last import or export would make it a script."""
+        return
 
     # Reading.
 
@@ -150,6 +162,13 @@ class Module(abc.ABC):
         """Return the uses of a top-level name."""
         return [each for each in self.globals(name) if not each.defines]
 
+    def early_uses(self, name: str) -> list[Occurrence]:
+        """Return the uses that are evaluated as the file loads, before any definition of the name in it."""
+        if self.is_hoisted(name):
+            return []
+        defined_at = min((each.span[0] for each in self.definitions(name)), default=len(self.text))
+        return [each for each in self.value_uses(name) if each.span[0] < defined_at and not self.is_deferred(each)]
+
     def needs(self, name: str) -> bool:
         return bool(self.uses(name)) or self.uses_implicitly(name, self.text)
 
@@ -163,7 +182,7 @@ class Module(abc.ABC):
         """Return the occurrences of a top-level name, apart from those in imports."""
         if name not in self._occurrences:
             found = renaming.occurrences(self.tree, name, self.language) if name in self.text else []
-            imports = [(self._offset(each), len(each.text)) for each in self.statements] if found else []
+            imports = [(self._offset(each), len(each.text.lstrip())) for each in self.statements] if found else []
             self._occurrences[name] = [
                 each
                 for each in found
@@ -182,8 +201,20 @@ class Module(abc.ABC):
 
     def loaded(self) -> set[str]:
         """Return the project's files that loading this one loads directly."""
-        eager = (each for each in self.statements if not (each.is_nested or each.guard or each.is_type))
-        return {path for statement in eager if (path := self.locate(statement.module)) and path != self.path}
+        eager = filter(self._runs_on_import, self.statements)
+        return {path for statement in eager for path in self.files_of(statement)} - {self.path}
+
+    def _runs_on_import(self, statement: Statement) -> bool:
+        if not statement.is_nested:
+            return not (statement.guard or statement.is_type)
+        header = next((line for line in reversed(self.lines[: statement.first]) if re.match(r"[^\s#]", line)), "")
+        is_skipped = re.search(r"TYPE_CHECKING|__main__|require\.main", header)
+        return not is_skipped and not self._is_in_function(self._offset(statement))
+
+    def files_of(self, statement: Statement) -> set[str]:
+        """Return the project's files that a statement imports."""
+        path = self.locate(statement.module)
+        return {path} if path else set()
 
     def _is_in_function(self, offset: int) -> bool:
         return any(start <= offset < stop for start, stop in self._bodies)

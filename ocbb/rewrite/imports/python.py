@@ -13,7 +13,7 @@ from ocbb import dirs
 from ocbb.rewrite import python_names
 from ocbb.rewrite.imports.module import PYTHON, Module
 from ocbb.rewrite.imports.statement import Item, Statement
-from ocbb.rewrite.occurrences import field_text, first_word, is_field
+from ocbb.rewrite.occurrences import Occurrence, field_text, first_word, is_field
 from ocbb.search.syntax_trees import Span, span
 from ocbb.workspace import contains
 
@@ -65,6 +65,12 @@ class PythonModule(Module):
         files = (self._file(os.path.join(root, *module.split("."))) for root in self._roots() if module)
         return next(filter(None, files), None)
 
+    def files_of(self, statement: Statement) -> set[str]:
+        # An item may be a module itself, as in `import a.b` and `from a import b`.
+        prefix = f"{statement.module}." if statement.module.strip(".") else statement.module
+        found = {self.locate(prefix + item.name) or self.locate(statement.module) for item in statement.items}
+        return {path for path in found if path} or super().files_of(statement)
+
     def spell(self, path: str, model: Module, like: str = "") -> str | None:
         stem = os.path.splitext(path)[0].removesuffix(f"{os.sep}__init__")
         return self._spell(stem, is_relative=like.startswith(".") if like else self._prefers_relative(model))
@@ -92,6 +98,15 @@ class PythonModule(Module):
         if re.search(rf"# type:(?! ignore).*{word}", code):
             return True
         return bool(re.search(rf"""["'].*{word}""", code)) and python_names.is_in_quoted_type(self.tree, name)
+
+    def value_uses(self, name: str) -> list[Occurrence]:
+        uses = self.uses(name)
+        if not uses:
+            return []
+        are_annotations_lazy = any(each.module == _FUTURE for each, _ in self.imports_of("annotations"))
+        unevaluated = ("string_content", "type") if are_annotations_lazy else ("string_content",)
+        spans = [span(node) for node in self.tree.find_all(any=[{"kind": kind} for kind in unevaluated])]
+        return [each for each in uses if not any(start <= each.span[0] < stop for start, stop in spans)]
 
     def adopt_settings(self, origin: Module, *, is_new: bool) -> None:
         for statement in origin.statements:

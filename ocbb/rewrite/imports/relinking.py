@@ -3,28 +3,15 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
 
+from ocbb.rewrite.imports import hazards
+from ocbb.rewrite.imports.arrival import Arrival
 from ocbb.rewrite.imports.module import COMMONJS, PYTHON, Module, words
 from ocbb.rewrite.imports.statement import DEFAULT, Item, Statement, on_one_line
 from ocbb.rewrite.occurrences import first_word
 
-# Code whose meaning depends on its directory, and code whose meaning depends on its file.
-_NAMES_DIRECTORY = re.compile(r"""\b__dirname\b|\bfrom \.[\w.]* import\b|\b(?:require|import)\(["']\.[^"']*["']\)""")
-_NAMES_FILE = re.compile(r"\b__file__\b|\b__filename\b|\bimport\.meta\.url\b|\bglobals\(\)|\bexports\.[\w$]+")
-
 # Yields the files that may import any of some names from a module.
 FindImporters = Callable[[Module, Collection[str]], Iterable[Module]]
-
-
-class Arrival(NamedTuple):
-    """What one file received from the source."""
-
-    target: Module  # as it is now
-    earlier: Module  # as it was before the call
-    code: str
-    names: Sequence[str]  # the top-level definitions in that code
-    reexported: Collection[str]  # those that the source must go on offering
 
 
 class Relinking:
@@ -48,13 +35,15 @@ class Relinking:
             arrival.target.adopt_settings(self._old, is_new=not arrival.earlier.text.strip())
             self._drop_own_imports(arrival.target)
             self._carry(arrival)
-            self._warn_about_code(arrival)
+            self._rebase_inner_imports(arrival)
         for arrival in self._arrivals:
             for name in arrival.names:
                 if name in self._homes:
                     self._import_back(name, reexport=name in arrival.reexported)
                 elif self._source.definitions(name):
                     self.notes.append(f"{self._source.label} still defines {name}, so its importers are unchanged.")
+        for arrival in self._arrivals:
+            self.notes += hazards.warnings(self._old, self._source, arrival)
 
     def update_importers(self, find: FindImporters) -> None:
         """Point other files at the new homes, and drop the source's imports that nothing needs any more."""
@@ -65,8 +54,25 @@ class Relinking:
         for importer in find(self._source, exported | unused):
             if importer is not self._source:
                 unused -= {item.name for statement in self._taking(importer) for item in statement.items}
+                unused -= self._reached_through_source(importer, unused)
                 self._redirect(importer)
         self._drop(unused)
+        self._source.stay_a_module(self._old)
+
+    def _reached_through_source(self, importer: Module, names: Collection[str]) -> set[str]:
+        """Return those of the source's imports that a Python file uses as its attributes, as a mock's patch does."""
+        if self._old.system() != PYTHON:
+            return set()
+        stem = os.path.splitext(os.path.basename(self._source.path))[0]
+        items = (item for statement in importer.statements for item in statement.items)
+        aliases = {item.local for item in items if item.name.rpartition(".")[2] == stem and not _is_submodule(item)}
+        receivers = "|".join(map(re.escape, {stem, *aliases}))
+        reached = {name for name in names if re.search(rf"\b(?:{receivers})\.{name}\b", importer.text)}
+        self.notes += [
+            f"Warning: {importer.label} uses {stem}.{name}, so that import stays. A patch of it misses the moved code."
+            for name in sorted(reached)
+        ]
+        return reached
 
     def _taking(self, importer: Module) -> list[Statement]:
         """Return a file's statements that import from the source."""
@@ -89,36 +95,58 @@ class Relinking:
         for name in needed:
             if self._means_something_else(arrival, name):
                 self.notes.append(f"Warning: {name} in {target.label} may not be what the moved code means by it.")
+            else:
+                self._drop_type_import(arrival, name)
         missing = {name for name in imported if not target.binds(name)}
         # A guard needs a name of its own, so the guarded imports come last.
         for statement in sorted(old.statements, key=lambda statement: bool(statement.guard)):
             if not statement.is_nested and statement.form != "export":
-                self._copy(target, statement, [item for item in statement.items if item.local in missing])
+                items = [
+                    item
+                    for item in statement.items
+                    if item.local in missing or (item.local in imported and _lacks_submodule(arrival, item))
+                ]
+                self._copy(target, statement, items)
         for name in needed:
             if name not in imported:
                 self._import(target, self._homes.get(name, self._source), name)
 
     def _needed(self, arrival: Arrival) -> list[str]:
         """Return the old file's top-level names that the moved code uses, and that did not come with it."""
-        old, target = self._old, arrival.target
-        moved_lines = {line.strip() for line in arrival.code.split("\n")}
-        candidates = old.outer_words() & (words(arrival.code) | {"React"})
+        candidates = self._old.outer_words() & (words(arrival.code) | {"React"})
         return [
-            name
-            for name in sorted(candidates - set(arrival.names))
-            if (
-                any(target.lines[target.line_of(each)].strip() in moved_lines for each in target.globals(name))
-                or target.uses_implicitly(name, arrival.code)
-            )
-            and old.binds(name)
+            name for name in sorted(candidates - set(arrival.names)) if arrival.uses(name) and self._old.binds(name)
         ]
+
+    def _drop_type_import(self, arrival: Arrival, name: str) -> None:
+        """Remove the target's import of a name for types alone, if the moved code needs the value."""
+        target = arrival.target
+        imports = target.imports_of(name)
+        is_for_types = bool(imports) and all(statement.is_for_types(item) for statement, item in imports)
+        if is_for_types and target.value_uses(name) and not arrival.earlier.value_uses(name):
+            target.remove(lambda statement, item: (statement, item) in imports)
+
+    def _rebase_inner_imports(self, arrival: Arrival) -> None:
+        """Respell the relative imports inside moved functions for their new directory."""
+        target = arrival.target
+        moved = {line.strip() for line in arrival.code.split("\n")}
+        own = {each.text for each in arrival.earlier.statements}
+        for statement in reversed(target.statements):
+            is_moved = moved.issuperset(line.strip() for line in statement.text.split("\n"))
+            if statement.is_nested and is_moved and statement.text not in own:
+                module = target.rebase(statement.module, self._old)
+                if module and module != statement.module:
+                    target.replace_lines(statement.first, statement.stop, [statement.keeping(statement.items, module)])
 
     def _means_something_else(self, arrival: Arrival, name: str) -> bool:
         """Whether the target had its own meaning for a name before the call."""
 
         def origins(module: Module) -> set[tuple[str, str]]:
             imports = module.imports_of(name)
-            found = {(module.locate(statement.module) or statement.module, item.name) for statement, item in imports}
+            found = {
+                (module.locate(statement.module) or statement.module, name if _is_submodule(item) else item.name)
+                for statement, item in imports
+            }
             return found | {(module.path, name)} if module.defines(name) else found
 
         had = origins(arrival.earlier)
@@ -220,22 +248,13 @@ class Relinking:
         if unused:
             self.notes.append(f"Unused imports were removed from {source.label}: {', '.join(sorted(unused))}.")
 
-    def _warn_about_code(self, arrival: Arrival) -> None:
-        """Warn of what imports cannot mend."""
-        old, target = self._old, arrival.target
-        found = _NAMES_FILE.findall(arrival.code)
-        if os.path.dirname(old.path) != os.path.dirname(target.path):
-            found += _NAMES_DIRECTORY.findall(arrival.code)
-        if found:
-            listed = ", ".join(f"`{text}`" for text in dict.fromkeys(found))
-            self.notes.append(f"Warning: in {target.label}, {listed} in the moved code may mean something else.")
-        for name in arrival.names:
-            if any(old.lines[old.line_of(each)].startswith((" ", "\t")) for each in old.definitions(name)):
-                self.notes.append(f"Warning: {name} was defined inside a block, whose condition did not move with it.")
-        for statement in old.statements:
-            if statement.is_star and statement.form == "from" and statement.text not in target.lines:
-                self.notes.append(f"Warning: `{statement.text.strip()}` was not copied; the moved code may need it.")
-        for name in arrival.names:
-            defined_at = min((each.span for each in target.definitions(name)), default=(0, 0))
-            if any(each.span < defined_at and not target.is_deferred(each) for each in target.uses(name)):
-                self.notes.append(f"Warning: {target.label} uses {name} above its definition.")
+
+def _is_submodule(item: Item) -> bool:
+    """Whether an item is like that of Python's `import a.b`, which binds `a`."""
+    return not item.is_listed and item.name.startswith(f"{item.local}.")
+
+
+def _lacks_submodule(arrival: Arrival, item: Item) -> bool:
+    """Whether the moved code uses a submodule that the target does not load, though it imports the package."""
+    present = {other.name for _, other in arrival.target.imports_of(item.local)}
+    return _is_submodule(item) and item.name in arrival.code and item.name not in present

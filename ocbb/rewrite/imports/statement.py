@@ -42,6 +42,10 @@ class Statement(NamedTuple):
     def indent(self) -> str:
         return self.text[: len(self.text) - len(self.text.lstrip())]
 
+    def is_for_types(self, item: Item) -> bool:
+        """Whether a name is imported for the type checker alone."""
+        return bool(self.guard) or self.is_type or bool(re.match(r"type\s+(?!as\b)", self.text[slice(*item.span)]))
+
     def keeping(self, kept: Collection[Item], module: str | None = None) -> str:
         """Return the text with only some of the names, and perhaps with another module."""
         text = self.text
