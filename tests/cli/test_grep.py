@@ -124,6 +124,8 @@ def test_the_tools_own_options_still_work(ocbb, box):
         (r"tool grep 'one\|two'", 1, "write a|b"),
         ("grep -rn foo .", 2, "Leave out -r"),
         ("grep -E foo", 2, "Leave out -E"),
+        ("grep -M80 foo", 2, "Leave out -M"),
+        ("grep --vimgrep foo", 2, "--no-anchors -n -H"),
         ("grep -t tsx foo", 2, "Try ts"),
         ("grep -v --labels foo", 2, "--labels"),
         ("grep -i", 2, "Give a pattern"),

@@ -17,10 +17,13 @@ _NOTES = {
     Input.SILENT: "Standard input is open but silent, so the directory is searched. Give - or . to choose.",
     Input.EMPTY: "Standard input is empty, so the directory is searched. Give - or . to choose.",
 }
-# Options of grep and ripgrep that would be misread if they were ignored or guessed at.
+# Options of grep and ripgrep that are not offered, with what to do in their place.
 _REFUSED = {
     ("-r", "-R", "--replace"): "Leave out -r: directories are always searched. To replace text, use ocbb edit.",
     ("-E",): "Leave out -E: patterns are always extended regexes.",
+    ("-M", "--max-columns"): "Leave out -M: long anchored rows are always cut around the match.",
+    ("--column", "--vimgrep"): "Columns are not printed. For path:line:text, use --no-anchors -n -H.",
+    ("--no-messages",): "Leave out --no-messages. Messages go to standard error, so 2>/dev/null hides them.",
 }
 
 
