@@ -110,7 +110,10 @@ def _remove_reservation(name: str) -> None:
 def inode(path: str) -> Iterator[int]:
     """Lock the file itself, against callers that share no cache with this one: other users and containers."""
     if sys.platform == "win32":  # an open file cannot be replaced there
-        yield os.stat(path).st_ino
+        from ocbb.hashline import windows_lock
+
+        with windows_lock.held(path):
+            yield os.stat(path).st_ino
         return
     with open(path, "rb", buffering=0) as file:
         # Another ocbb holds it for one rename. Neither a program that holds it for long nor a file system

@@ -1,8 +1,8 @@
 """The hook entries that a client needs in its settings."""
 
 import hashlib
+import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -62,6 +62,11 @@ def entries(host: str, argv: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
     return events
 
 
+def _for_powershell(word: str) -> str:
+    """Quote a word for PowerShell, in which a `$` or an apostrophe in a user's name would otherwise be syntax."""
+    return word if re.fullmatch(r"[\w:\\/.-]+", word) else "'" + re.sub("(['\u2018-\u201b])", r"\1\1", word) + "'"
+
+
 def _command(host: str, argv: Sequence[str], *, guards: bool) -> str:
     """Return a hook's command line, which also says what happens if ocbb cannot start.
 
@@ -73,8 +78,8 @@ def _command(host: str, argv: Sequence[str], *, guards: bool) -> str:
         argv = [*argv[:-2], "-c", "from ocbb.launch import main; main()"]
     words = [*argv, "hook", "--host", host, "--id", installation]
     if sys.platform == "win32" and host != "claude":  # Claude Code runs hooks in Git Bash, the others in PowerShell
-        line = subprocess.list2cmdline(words)
-        return f"& {line}" if line.startswith('"') else line
+        line = " ".join(map(_for_powershell, words))
+        return f"& {line}" if line.startswith("'") else line
     if not guards:
         return f"{shlex.join(words)} || exit 1"
     message = (

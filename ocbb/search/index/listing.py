@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -35,8 +36,18 @@ def list_tree(root: str, cancel: process.Cancel, most_files: int) -> TreeListing
     for path in survey.layout.rule_sources:
         rule_files += _repository_rules(path) if os.path.basename(path) == ".git" else [path]
     # Warnings last until the next listing, and what vanished during this one may never call for another.
-    warnings = sorted(warning for warning in ripgrep.warnings if not warning.endswith(os.strerror(errno.ENOENT)))
+    warnings = sorted(warning for warning in ripgrep.warnings if not warning.endswith(_not_found()))
     return TreeListing(survey, sorted(set(rule_files)), warnings)
+
+
+def _not_found() -> tuple[str, ...]:
+    """Return the system's own words for a path that does not exist, with which ripgrep ends its warning."""
+    if sys.platform == "win32":
+        import ctypes
+
+        file_not_found, path_not_found = 2, 3
+        return ctypes.FormatError(file_not_found), ctypes.FormatError(path_not_found)
+    return (os.strerror(errno.ENOENT),)
 
 
 def stamps(paths: Iterable[str]) -> dict[str, Stamp]:
