@@ -10,7 +10,7 @@ QUICK := binaries cli config policy hashline install search serve tools watch te
 FOR_SETUP := venv node npm git
 FOR_TESTS := $(FOR_SETUP) $(if $(ARGS),,bash cargo cc chromium dash gh go openssl patch setpriv tmux zsh)
 
-.PHONY: help install uninstall programs dev lint test test-quick test-lowest test-packaging wheel image bench
+.PHONY: help install uninstall programs dev lint test test-quick test-lowest test-windows test-packaging wheel image bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1	/p' Makefile | expand -t 16
@@ -53,6 +53,10 @@ test-lowest: programs dev ## Run the fast tests against the lowest versions that
 	$(VENV)/uv pip freeze --quiet --python $(LOWEST) --exclude-editable > $(LOWEST)/versions.txt
 	$(VENV)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/versions.txt --editable '.[dev]'
 	$(LOWEST)/bin/pytest -n 2 $(addprefix tests/,$(QUICK)) $(ARGS)
+
+test-windows: ## Run the core tools' tests on Windows Python under Wine; takes Wine, binutils and micromamba
+	@bin/setup dev
+	$(VENV)/python -m tests.support.wine -n 2 --dist worksteal $(ARGS)
 
 test-packaging: dev ## Test each way to install ocbb; the image takes root, buildah and mmdebstrap
 	$(VENV)/pytest -n 2 tests/packaging $(ARGS)

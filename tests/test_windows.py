@@ -96,3 +96,13 @@ def test_an_edit_keeps_a_file_hidden(box):
     box.edit("a.txt", {"pos": box.read("a.txt")[1], "lines": "new"})
     assert path.stat().st_ino != before.st_ino
     assert path.stat().st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN
+
+
+def test_a_client_is_installed_and_its_hook_guards_powershell(box, home):
+    assert box.cli("install", "--host", "claude").returncode == 0
+    assert "PowerShell" in (home / ".claude/settings.json").read_text()
+    event = {"hook_event_name": "PreToolUse", "session_id": "one", "cwd": str(box.root), "tool_use_id": "1"}
+    event |= {"tool_name": "PowerShell", "tool_input": {"command": "Remove-Item -Recurse -Force ."}}
+    answer = json.loads(box.cli("hook", "--host", "claude", input=json.dumps(event)).stdout)["hookSpecificOutput"]
+    assert answer["permissionDecision"] == "deny"
+    assert "whole project" in answer["permissionDecisionReason"]

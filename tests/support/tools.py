@@ -90,4 +90,4 @@ class Box:
         return {path: path.is_file() and path.read_bytes() for path in self.root.rglob("*")}
 
     def cli(self, *arguments, **options):
-        return subprocess.run([*OCBB, *arguments], cwd=self.root, capture_output=True, text=True, **options)
+        return subprocess.run([*OCBB, *arguments], cwd=self.root, capture_output=True, encoding="utf-8", **options)

@@ -1,11 +1,12 @@
 """Runs tests on Windows Python under Wine. `make test-windows` calls this.
 
 The first run sets up Python, the dependencies, ripgrep, ast-grep and Wine's own files in `.cache/windows`. Arguments go
-to pytest. Without any, the whole suite is collected and then the tests in `tests/windows.txt` run.
+to pytest, and `core_tests` picks the tests.
 """
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -28,6 +29,8 @@ _NEEDED = {
 }
 # Programs built with a recent Rust import this function, and Wine 8 lacks it. An older one does the same job.
 _RANDOM_NUMBERS = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+# Wine prints this whenever a program lists the drives.
+_LABEL_WARNING = re.compile(rb"wine: Read access denied for device .*\n")
 
 
 def _run(*command, **options):
@@ -106,7 +109,7 @@ def python(*arguments):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, cwd=ROOT, env=_wine_environment(), **pipes) as child:
         while chunk := child.stdout.read1():
-            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.write(_LABEL_WARNING.sub(b"", chunk))
             sys.stdout.flush()
     return child.returncode
 
@@ -120,10 +123,7 @@ def main(arguments):
     _set_up(_PACKAGES, _install_packages, (ROOT / "pyproject.toml").read_text())
     _set_up(_PROGRAMS, _install_programs, repr(catalog.PROGRAMS))
     _set_up(_PREFIX, _create_prefix, _RANDOM_NUMBERS)
-    pytest = ["-m", "pytest", "-p", "no:cacheprovider"]
-    if arguments:
-        return python(*pytest, *arguments)
-    return python(*pytest, "--collect-only", "-qq") or python(*pytest, "-n", "2", "@tests/windows.txt")
+    return python("-m", "pytest", "-p", "no:cacheprovider", "-p", "tests.support.core_tests", *arguments)
 
 
 if __name__ == "__main__":

@@ -143,7 +143,8 @@ def test_glob_lists_the_directories_that_a_pattern_names(tree):
 
 
 def test_paths_as_people_type_them(tree, monkeypatch):
-    monkeypatch.setenv("HOME", str(tree.root.parent))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tree.root.parent))
     stored = unicodedata.normalize("NFD", "menú/9\u202fAM.txt")
     tree.fill({stored: "needle\n", "@types/a": "needle\n", "types/a": "needle\n", "src/a": "needle\n"})
     for typed in ("menú/9 AM.txt", "@menú/9 AM.txt", f"$HOME/{tree.root.name}/menú/9 AM.txt"):
