@@ -59,11 +59,12 @@ def _search_piped_input(values: dict[str, Any], context: Context, as_json: bool)
 
 
 def _refusal(flags: tuple[str, ...], message: str) -> click.Option:
-    def refuse(context: click.Context, parameter: click.Parameter, is_given: bool) -> None:
-        if is_given:
+    def refuse(context: click.Context, parameter: click.Parameter, given: bool | str | None) -> None:
+        if given:
             raise OcbbError(message)
 
-    return click.Option(flags, is_flag=True, hidden=True, expose_value=False, callback=refuse)
+    is_flag = "-M" not in flags  # otherwise the digits of -M80 would be read as options
+    return click.Option(flags, is_flag=is_flag, hidden=True, expose_value=False, callback=refuse)
 
 
 command = command_for(shell_grep.TOOL, "grep", _search_piped_input)
