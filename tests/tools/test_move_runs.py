@@ -98,3 +98,24 @@ def test_a_file_that_the_grammar_gives_up_on_still_has_top_level_names(box):
     source = f"type A = 1\n\nexport type f = A\n\ninterface P {{\n{signatures}}}\n"
     move(box, {"a.ts": source}, "a.ts", "f", to="b.ts")
     assert b"import type { A } from './a'" in box.bytes("b.ts")
+
+
+@pytest.mark.parametrize(
+    ("code", "after"),
+    [
+        ("def f():\n    # Why.\n    return n\n", "def f():\n    from a import n\n\n    # Why.\n    return n\n"),
+        ('def f():\n    """Doc."""\n    n, n\n', 'def f():\n    """Doc."""\n    from a import n\n\n    n, n\n'),
+        ("class f:\n\tdef g(self):\n\t\tn\n", "class f:\n\tdef g(self):\n\t\tfrom a import n\n\n\t\tn\n"),
+    ],
+)
+def test_functions_import_from_the_old_file_as_they_run_to_avoid_a_cycle(box, code, after):
+    reply = move(box, {"a.py": f"n = 1\n\n\n{code}\n\nx = f\n"}, "a.py", "f", to="b.py")
+    assert box.bytes("b.py").decode() == after and "Warning" not in reply and "lacks" not in reply
+    for first in ("a", "b"):
+        run(box, sys.executable, "-c", f"import {first}\n{MAIN}")
+
+
+@pytest.mark.parametrize("code", ["def f(x=n):\n    return n\n", "def f(): return n\n"])
+def test_a_cycle_that_cannot_be_avoided_is_said(box, code):
+    assert "import each other" in move(box, {"a.py": f"n = 1\n\n\n{code}\n\nx = f\n"}, "a.py", "f", to="b.py")
+    assert box.bytes("b.py").startswith(b"from a import n\n")

@@ -97,9 +97,10 @@ def test_a_move_to_a_new_file_says_what_is_left_to_do(box, read):
     box.fill({"b.py": "from a import f\nf()\n", "c.py": "import a\na.f()\n", "d.py": "from other import f\n"})
     reply = box.edit("a.py", {"symbol": "f", "to": "pkg/new.py"})
     assert text(box) == f"from pkg.new import f\n\nLIMIT = 1\n\n\n{A}"
-    assert text(box, "pkg/new.py") == f"import os\n\nfrom a import LIMIT\n\n\n{F}"
+    moved = F.replace("    return", "    from a import LIMIT\n\n    return")
+    assert text(box, "pkg/new.py") == f"import os\n\n\n{moved}"
     assert (text(box, "b.py"), text(box, "d.py")) == ("from pkg.new import f\nf()\n", "from other import f\n")
-    assert "Warning: a.py and pkg/new.py now import each other" in reply and "pkg/new.py takes LIMIT" in reply
+    assert "pkg/new.py imports LIMIT inside the moved functions" in reply and "Warning" not in reply
     assert reply.endswith(f"Still taken from a.py:\nc.py\n{box.read('c.py')[2]}|a.f()")
 
 

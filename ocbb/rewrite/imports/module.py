@@ -107,6 +107,10 @@ class Module(abc.ABC):
         """Whether a definition can be used from the top of its file."""
         return False
 
+    def defer(self, statements: Sequence[Statement]) -> bool:
+        """Move imports into the functions that use their names, all or none. Return whether that was done."""
+        return False
+
     def stay_a_module(self, old: "Module") -> None:
         """Keep the file a module, if the loss of its last import or export would make it a script."""
         return

@@ -3,8 +3,8 @@
 import os
 import re
 import sys
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ast_grep_py import SgNode
@@ -12,7 +12,7 @@ from ast_grep_py import SgNode
 from ocbb import dirs
 from ocbb.rewrite import python_names
 from ocbb.rewrite.imports.module import PYTHON, Module
-from ocbb.rewrite.imports.statement import Item, Statement
+from ocbb.rewrite.imports.statement import Item, Statement, on_one_line
 from ocbb.rewrite.occurrences import Occurrence, field_text, first_word, is_field
 from ocbb.search.syntax_trees import Span, span
 from ocbb.workspace import contains
@@ -113,6 +113,42 @@ class PythonModule(Module):
             missing = [item for item in statement.items if not self.imports_of(item.local)]
             if statement.module == _FUTURE and missing:
                 self.add(statement.keeping(missing), origin)
+
+    def defer(self, statements: Sequence[Statement]) -> bool:
+        bodies = [body for node in self.tree.find_all(kind="function_definition") if (body := node.field("body"))]
+        added: dict[tuple[int, str], list[str]] = defaultdict(list)
+        for statement in statements:
+            needs: dict[tuple[int, str], list[Item]] = defaultdict(list)
+            for item in statement.items:
+                for use in self.uses(item.local):
+                    # The outermost function comes first, and those inside it see its names.
+                    body = next((each for each in bodies if span(each)[0] <= use.span[0] < span(each)[1]), None)
+                    place = self._start_of(body) if body else None
+                    if place is None:
+                        return False
+                    needs[place].append(item)
+            for place, items in needs.items():
+                added[place].append(on_one_line(statement.keeping(items)))
+        for (index, indent), texts in sorted(added.items(), reverse=True):
+            lines = [indent + line for text in texts for line in text.split("\n")]
+            self.replace_lines(index, index, [*lines, ""] if self.lines[index].strip() else lines)
+        texts = [statement.text for statement in statements]
+        self.remove(lambda statement, item: not statement.is_nested and statement.text in texts)
+        return True
+
+    def _start_of(self, body: SgNode) -> tuple[int, str] | None:
+        """Return the line index and the indentation for an import at the start of a function, if one can go there."""
+        first = next(node for node in body.children() if node.kind() != "comment")
+        own = self._own_lines(first)
+        if not own or body.find(kind="global_statement"):
+            return None
+        index = first.range().start.line
+        indent = self.lines[index][: first.range().start.column]
+        if self._is_header(first):  # the docstring
+            return first.range().end.line + 1, indent
+        while self.lines[index - 1].lstrip().startswith("#"):
+            index -= 1
+        return index, indent
 
     def _relative(self, module: str) -> str:
         """Return the path, without a suffix, that a relative module name means."""

@@ -43,6 +43,7 @@ class Relinking:
                 elif self._source.definitions(name):
                     self.notes.append(f"{self._source.label} still defines {name}, so its importers are unchanged.")
         for arrival in self._arrivals:
+            self._avoid_cycle(arrival)
             self.notes += hazards.warnings(self._old, self._source, arrival)
 
     def update_importers(self, find: FindImporters) -> None:
@@ -198,6 +199,18 @@ class Relinking:
             self._import(source, home, name, reexport=True)
         if source.exported_name(name) and (reexport or system != PYTHON):
             self.notes.append(f"{source.label} re-exports {name}.")
+
+    def _avoid_cycle(self, arrival: Arrival) -> None:
+        """Have the moved functions import from the source as they run, if the two files would load each other."""
+        source, target = self._source, arrival.target
+        if target.path not in source.loaded() or source.path in arrival.earlier.loaded():
+            return
+        added = [each for each in self._taking(target) if not each.is_nested and not each.guard]
+        names = [item.local for statement in added for item in statement.items]
+        if names and not any(map(arrival.earlier.binds, names)) and target.defer(added):
+            self.notes.append(
+                f"To avoid an import cycle, {target.label} imports {', '.join(names)} inside the moved functions."
+            )
 
     def _redirect(self, importer: Module) -> None:
         for name, home in self._homes.items():
