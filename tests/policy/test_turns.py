@@ -142,6 +142,26 @@ def test_missing_type_definitions_need_no_proof_of_their_age(old_type_error, cha
     assert ("Already failing" in verdict.notice) if is_old else ("failed with exit code" in verdict.resume)
 
 
+def test_other_commands_output_does_not_make_tscs_errors_look_cut(old_type_error):
+    desk, command = old_type_error
+    desk.sh("echo 'export const added = 1' >> a.ts")
+    desk.sh(f"{command} | tail -5; ./run_tests.sh; seq 20")
+    assert not desk.judge("Done.").resume
+
+    desk.sh("sed -i '1i export const first = missing' a.ts")
+    desk.sh(f"{command} | tail -1; ./run_tests.sh; seq 20")
+    assert "failed with exit code" in desk.stop().resume
+
+
+@pytest.mark.parametrize("reader", ["cat", "head -5", "tail -15"])
+def test_tsc_with_no_project_has_checked_nothing(old_type_error, reader):
+    desk, command = old_type_error
+    desk.sh("echo 'export const added = 1' >> a.ts")
+    desk.sh(f"{command.split()[0]} --noEmit 2>&1 | {reader}")
+    desk.sh("./run_tests.sh")
+    assert not desk.judge("Done.").resume
+
+
 def test_a_global_that_a_move_left_without_its_import_is_a_new_error(repo, old_type_error):
     desk, command = old_type_error
     repo.write("a.ts", "import { process } from './own'\nexport const old = process\n")

@@ -35,7 +35,7 @@ _NO_SUCH_CHECK = r"""
     (?:Missing\ script:|Script\ not\ found|find\ a\ script\ named)\ "?{name}"?(?![\w:-])
   | Command\ "{name}"\ not\ found
   | ^g?make:\ \*\*\*\ No\ rule\ to\ make\ target\ [`']{name}'\.
-  | python[\w.]*:\ No\ module\ named\ {program}$
+  | (?:python|pypy)[\w.]*:\ No\ module\ named\ {program}$
   | (?:Failed\ to\ spawn|no\ such\ (?:sub)?command):\ `(?:{program}|{name})`
   | \A\s*error:\ (?:unexpected\ argument|could\ not\ find\ `Cargo\.toml`)
   | \A\s*npm\ (?:error|ERR!)\ (?:code\ ENOENT|could\ not\ determine\ executable|npx\ canceled)
@@ -44,7 +44,8 @@ _NO_SUCH_CHECK = r"""
 # How runners say that the project does not use them. The first is the script that `npm init` writes.
 _NOT_SET_UP = {
     "package script test": r"(?m)^Error: no test specified$",
-    "tsc": r"This is not the tsc command you are looking for",
+    # With no tsconfig.json, tsc prints its help and fails.
+    "tsc": r"(?s)\A(?!.*error TS\d).*(?:This is not the tsc command|tsc: The TypeScript Compiler|aka\.ms/tsc\b)",
     "eslint": r"ESLint couldn't find (?:an eslint\.config|a configuration file)",
 }
 _PYTEST_USAGE = re.compile(r"error: unrecognized arguments:|ERROR: (?:file or directory )?not found:")
@@ -66,6 +67,7 @@ class CheckResult(NamedTuple):
     moment: Moment = "last"
     filtered: bool = False  # some of its output may not have been shown
     narrowed: bool = False  # all of its lines were shown, but perhaps without their ends
+    line_limit: int | None = None  # how many of its lines `head` or `tail` lets through
 
 
 class Script:
@@ -142,7 +144,11 @@ class Script:
             results += [(index, self._result(index, check, label, own_code, root)) for check in found]
         results.sort(key=lambda pair: pair[0])
         return [
-            result._replace(filtered=self._is_filtered(index, output), narrowed=self._is_narrowed(index))
+            result._replace(
+                filtered=self._is_filtered(index, output),
+                narrowed=self._is_narrowed(index),
+                line_limit=self._line_limit(index),
+            )
             for index, result in results
         ]
 
@@ -175,9 +181,15 @@ class Script:
         reader = self._only_reader(index)
         if not reader:
             return self._commands[index].captured
-        if limit := re.fullmatch(r"(?:head|tail) -(?:n ?)?(\d+)", " ".join(reader.words)):
-            return len(output.splitlines()) >= int(limit[1])
+        if (limit := self._line_limit(index)) is not None:
+            return len(output.splitlines()) >= limit
         return program(reader.words) not in ("cat", "tee")
+
+    def _line_limit(self, index: int) -> int | None:
+        """Return N if a command's output goes through `head -N` or `tail -N` and nothing else."""
+        reader = self._only_reader(index)
+        limit = re.fullmatch(r"(?:head|tail) -(?:n ?)?(\d+)", " ".join(reader.words)) if reader else None
+        return int(limit[1]) if limit else None
 
     def _is_narrowed(self, index: int) -> bool:
         """Whether a command's output goes through `cut -c1-N` and nothing else."""

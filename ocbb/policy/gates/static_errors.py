@@ -1,6 +1,7 @@
 """Reads the errors of a type checker or a linter by their format, which tells them from other commands' output."""
 
 import hashlib
+import itertools
 import os
 import re
 from collections import Counter
@@ -13,8 +14,10 @@ from ocbb.policy.gates.checks import Check
 _PLACE = r"(?P<file>[^\s:]+):(?P<line>\d+)(?::\d+)*"
 _TYPESCRIPT = r"^(?:(?P<file>\S.*?)[(:](?P<line>\d+)[,:]\d+(?:\):| -) )?(?P<message>error TS\d+: .*)"
 _WITH_CODE = rf"^{_PLACE}: (?P<message>(?:[A-Z]+\d+|SyntaxError|invalid-syntax)\b.*)"
+_COMPILERS = ("tsc", "vue-tsc", "tsgo")
+_COMPILER_LINE = re.compile(r"$|\s|npm |.*error TS\d")  # any line that one of them or its launcher may print
 _FORMATS = {
-    **dict.fromkeys(("tsc", "vue-tsc", "tsgo"), (_TYPESCRIPT,)),
+    **dict.fromkeys(_COMPILERS, (_TYPESCRIPT,)),
     **dict.fromkeys(("flake8", "pylint"), (_WITH_CODE,)),
     "mypy": (r"^(?P<file>[^\s:]+)(?::(?P<line>\d+))?(?::\d+)*: error: (?P<message>.*)",),
     "pyright": (rf"^ +{_PLACE} - (?P<message>(?:error|warning): .*)",),
@@ -54,6 +57,22 @@ def read(check: Check, steps: Sequence[Check], text: str, *, narrowed: bool) -> 
         start, missing = short_hash(message[:_START_CHARACTERS]), _MISSING_GLOBAL.match(row["message"])
         errors.append(StaticError(whole, path, int(row.get("line") or 0), start, missing[1] if missing else ""))
     return tuple(errors)
+
+
+def fit_within(check: Check, text: str, line_limit: int | None) -> bool:
+    """Whether a TypeScript compiler printed too few lines for `head` or `tail` to have cut any.
+
+    It prints no count of its errors, and `text` also holds the output of the commands around it.
+    """
+    if check.runner not in _COMPILERS or line_limit is None:
+        return False
+    runs = (list(lines) for _, lines in itertools.groupby(text.splitlines(), _is_compiler_line))
+    with_errors = [lines for lines in runs if any("error TS" in line for line in lines)]
+    return len(with_errors) == 1 and len(with_errors[0]) < line_limit
+
+
+def _is_compiler_line(line: str) -> bool:
+    return bool(_COMPILER_LINE.match(line))
 
 
 def are_among(errors: Sequence[StaticError], earlier: Sequence[StaticError]) -> bool:
