@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import random
 import subprocess
 import sys
@@ -100,7 +99,7 @@ def test_a_terminal_gets_colour_and_a_closed_pipe_is_no_error(box):
     box.fill(FILES)
     services.start(box)
     command, variables = [*OCBB, "read", "a.py"], os.environ | {"TERM": "xterm", "NO_COLOR": ""}
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     subprocess.run(command, cwd=box.root, env=variables, stdout=theirs, check=True)
     assert b"\x1b[32m1#" in os.read(ours, 4096)
     reading, writing = os.pipe()
