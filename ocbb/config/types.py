@@ -54,7 +54,7 @@ class AgentSettings(Section, frozen=True, rename={"reasoning_effort": "reasoning
     model: ModelName | None = None
     reasoning_effort: Effort | None = None
     temperature: Temperature | None = None
-    fallback_models: Annotated[Chain, Meta(description="Models to try when this agent's own is not to be had")] = ()
+    fallback_models: Annotated[Chain, Meta(description="Models to try when this agent's own is unavailable")] = ()
 
 
 class Websearch(Section, frozen=True):
