@@ -14,7 +14,7 @@ from unittest import mock
 
 import psutil
 
-from benchmarks import chart, clients, measure, queries, service
+from benchmarks import clients, measure, queries, service
 from ocbb.relay import address
 
 NAMES = 60
@@ -110,10 +110,8 @@ def run(name):
         memory = _megabytes(peer), _megabytes(own, *service.processes(root)), _megabytes(served)
         rows.append(["memory, MB", None, *memory, *blank])
     measure.table(f"{name}, ms (queries)", [*contenders, "fff / worker", "bare / worker", "target"], rows)
-    return medians
 
 
 if __name__ == "__main__":
-    results = {name: run(name) for name in sys.argv[1:] or queries.TREES}
-    if "Linux" in results:
-        print(f"\nChart: {chart.save('Linux 6.1, 78,000 files', results['Linux'])}")
+    for name in sys.argv[1:] or queries.TREES:
+        run(name)

@@ -5,7 +5,7 @@ import functools
 import json
 import statistics
 
-from benchmarks import clients, measure
+from benchmarks import chart, clients, measure
 from benchmarks.tasks.catalog import TASKS
 from benchmarks.tasks.setups import SETUPS
 from tests.support.model import text_of
@@ -13,6 +13,15 @@ from tests.support.model import text_of
 _NEW, _CACHED, _OUTPUT = 1.25, 0.1, 5
 _SEND_BACK = "this work is not finished"
 _COLUMNS = ("requests", "input", "output", "priced")
+_KINDS = {
+    "question": "Answer a question",
+    "bug": "Fix a bug",
+    "feature": "Add a feature",
+    "rename": "Rename",
+    "move": "Move code",
+    "long": "Six changes in one message",
+    "session": "Six changes, one by one",
+}
 
 
 @contextlib.contextmanager
@@ -77,6 +86,15 @@ def _row(label, names, own, plain):
     return [*cells, sum(own[name]["send-backs"] for name in names), f"{solved}/{len(names)}"]
 
 
+def _input_shares(own, plain):
+    """Return the share of the plain host's input tokens that each kind of task took, and that all took together."""
+    groups = {label: [name for name in own if TASKS[name].kind == kind] for kind, label in _KINDS.items()}
+    return {
+        label: sum(own[name]["input"] for name in names) / sum(plain[name]["input"] for name in names)
+        for label, names in (groups | {f"All {len(own)} tasks": list(own)}).items()
+    }
+
+
 def summarize(runs, tokens):
     """Print a table for each setup. Ratios to its host without ocbb cover only the tasks that both setups have."""
     setups = {setup: {} for setup in SETUPS}
@@ -99,6 +117,8 @@ def summarize(runs, tokens):
             rows.append(["median task", *(f"{ratio:.0%}" for ratio in medians), "", ""])
         rows += [_row(f"{name} (no plain run)", [name], own, own) for name in own if name not in plain]
         measure.table(setup, [*_COLUMNS, "send-backs", "solved"], rows)
+        if setup == "ocbb" and len(names) == len(TASKS):
+            print(f"Chart: {chart.save(_input_shares(own, plain))}")
         hosts = {name: SETUPS[setup].host or TASKS[name].host for name in own}
         for host in sorted(set(hosts.values())):
             fixed = [counts["fixed"] for name, counts in own.items() if hosts[name] == host]
