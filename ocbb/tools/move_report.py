@@ -110,8 +110,10 @@ def _describe(context: Context, moves: Sequence[Move], is_created: bool) -> list
         if imports := [symbol for symbol in outline.of(source.document).imports if not symbol.parent]:
             place = Place(context.workspace.name(old.path), imports[-1].last)
             lines += rename_report.section(context, "Its last import", [place], 1)
-    if users := _users(context, moved, source, path):
+    users, protected = _users(context, moved, source, path)
+    if users:
         lines += rename_report.section(context, f"Still taken from {old.label}", users, _ROWS)
+    lines += [f"Warning: imports were not checked in {note}." for note in protected]
     if is_followed and len(lines) == shown:
         lines.append(f"No other use of {', '.join(moved)} through {old.label} was found.")
     return lines
@@ -146,17 +148,20 @@ def _load(context: Context, path: str, default: Language) -> _Code:
     return _Code(documents.load(path, context.workspace.label(path)), languages.of_file(path) or default)
 
 
-def _users(context: Context, moved: Sequence[str], source: _Code, target: str) -> list[Place]:
-    """Return the lines of other files that import the moved names from their old module, or reach them through it."""
+def _users(context: Context, moved: Sequence[str], source: _Code, target: str) -> tuple[list[Place], list[str]]:
+    """Return the lines of other files that import the moved names from their old module, or reach them through it.
+
+    The second list has the note on files of that language that may not be read, and so may hold more such lines.
+    """
     language, (stem, _) = source.language, os.path.splitext(source.document.path)
     is_package = os.path.basename(stem) in ("__init__", "index", "mod")
     module = os.path.basename(os.path.dirname(stem) if is_package or language.name == "go" else stem)
     suffixes = move_imports.family_suffixes(language)
     if language.name in JAVASCRIPT:
         suffixes += languages.MARKUP_SUFFIXES
-    scope = searching.scope(context, (), (), contents=True)._replace(suffixes=suffixes, reports_omissions=False)
-    places = []
-    for file in searching.finder(context).matches(Query("|".join(map(names.word_regex, moved))), scope).counts:
+    scope = searching.scope(context, (), (), contents=True)._replace(suffixes=suffixes)
+    finder, places = searching.finder(context), []
+    for file in finder.matches(Query("|".join(map(names.word_regex, moved))), scope).counts:
         context.cancel.check()
         path = context.workspace.absolute(file)
         if path == source.document.path:
@@ -171,7 +176,7 @@ def _users(context: Context, moved: Sequence[str], source: _Code, target: str) -
                 if path != target or language.name == "python" or language.name in JAVASCRIPT:
                     for each in (*plain, *(each for each in found if each.role == "member")):
                         places.append(Place(file, code.text.count("\n", 0, each.span[0]) + 1))
-    return places
+    return places, searching.protected(finder)
 
 
 def _mentions(code: _Code, module: str, moved: Sequence[str]) -> list[int]:

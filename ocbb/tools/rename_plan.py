@@ -86,6 +86,7 @@ def make(
     warnings = searching.skipped(
         finder.ripgrep.warnings.union(search.skipped, *(own.skipped for own in searched.values()))
     )
+    findings.has_unread_files = bool(searching.protected(finder))
     if changes and not decisions.definitions:
         warnings.append(f"no definition of `{old}` was found in these files, so only uses are renamed.")
     matched = sum(map(len, chosen.values()))

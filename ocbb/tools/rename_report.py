@@ -43,6 +43,7 @@ class Findings:
     reasons: dict[Place, str] = dataclasses.field(default_factory=dict)  # why code keeps the name
     doubts: dict[str, list[Place]] = dataclasses.field(default_factory=dict)
     receivers: Counter[str] = dataclasses.field(default_factory=Counter)  # of the renamed members
+    has_unread_files: bool = False  # whether the read rules kept source files from being searched
 
 
 def doubts(context: Context, findings: Findings) -> list[str]:
@@ -72,7 +73,9 @@ def remains(context: Context, findings: Findings, changes: Sequence[Change]) -> 
     for heading, places in groups.items():
         limit = _TEXT_ROWS if heading in (_TEXT, _OTHER_FILES) else _ROWS
         lines += section(context, f"{heading}, not renamed", places, limit)
-    return lines if groups or not changes else [*lines, f"`{findings.name}` is left nowhere else."]
+    if groups or not changes or findings.has_unread_files:
+        return lines
+    return [*lines, f"`{findings.name}` is left nowhere else."]
 
 
 def _heading(findings: Findings, name: str) -> str:

@@ -39,3 +39,8 @@ def skipped(complaints: Iterable[str]) -> list[str]:
     if len(lines) > _WARNINGS:
         return [*lines[:_WARNINGS], f"{len(lines) - _WARNINGS} more were not searched"]
     return lines
+
+
+def protected(finder: Finder) -> list[str]:
+    """Return the notes on files that the read rules kept out of a finder's searches."""
+    return sorted(note for note in finder.ripgrep.warnings if note.endswith("(protected)"))
