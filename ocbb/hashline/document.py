@@ -185,7 +185,7 @@ def load(path: str, label: str, encoding: str = "") -> Document:
         with open(path, "rb", buffering=0) as file:
             data = file.read()
     except FileNotFoundError as error:
-        raise OcbbError(f"{label} does not exist. Check the path with glob.") from error
+        raise OcbbError(f"{label} does not exist. Check the path.") from error
     except OSError as error:
         raise OcbbError(f"{label} cannot be read: {error.strerror}.") from error
     document = _recent.get((path, label))

@@ -163,7 +163,7 @@ def _from_home(pattern: str) -> str:
 def _problem(path: str, label: str) -> str | None:
     """Say why a path cannot be searched, or return None if it can."""
     if not os.path.exists(path):
-        hint = "Put wildcards in the glob, not in the path." if "*" in label else "Check the path with glob."
+        hint = "Put wildcards in the glob, not in the path." if "*" in label else "Check the path."
         return f"{label} does not exist. {hint}"
     if not (os.path.isdir(path) or os.path.isfile(path)):
         return f"{label} is neither a file nor a directory."

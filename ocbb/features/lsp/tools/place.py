@@ -58,7 +58,7 @@ class Target:
             assert assignment.launch
             if answers := coverage.servers(self._context).use(assignment.launch, self.deadline, work):
                 return answers[0]
-        raise OcbbError(f"{self._shares[0].server.name} does not offer {feature}. Use grep or ast_grep_search.")
+        raise OcbbError(f"{self._shares[0].server.name} does not offer {feature}. Use grep.")
 
     def open_possible_users(self, client: LspClient) -> None:
         loading.open_possible_users(client, lambda: self.mentions(client.launch.root), self.deadline)
