@@ -25,7 +25,7 @@ from ocbb.core.context import Context, Project, Result
 from ocbb.core.tool import AnyTool
 from ocbb.errors import OcbbError
 from ocbb.hashline import style
-from ocbb.hosts.clients import catalog
+from ocbb.hosts.clients import catalog, stand_ins
 from ocbb.hosts.clients.access import ClientAccess
 from ocbb.hosts.clients.diffs import DIFF_ARGUMENT
 from ocbb.hosts.codex import rules as codex
@@ -98,6 +98,12 @@ class _Handlers:
         left_out = catalog.LEFT_OUT if self.expected else ()
         offered = registry.offered(settings, in_host=False)
         self.tools = {name: tool for name, tool in offered.items() if name not in left_out}
+        if host:
+            with contextlib.suppress(OcbbError):  # each call reports settings that cannot be read
+                here = os.path.realpath(invocation.cwd())
+                self.tools = {
+                    name: tool for name, tool in self.tools.items() if not stand_ins.objection(host, here, name)
+                }
 
     def close(self) -> None:
         if self._service:
@@ -152,6 +158,8 @@ class _Handlers:
                     project.workspace, directories.reachable, opencode_version, tool, tool.parse(arguments)
                 )
             elif client:
+                if objection := stand_ins.objection(client.name, started_in, tool.name):
+                    raise OcbbError(f"{objection} Use your own tools.")
                 rules = catalog.rules(client.name, started_in, meta)
                 access = ClientAccess(
                     project.workspace, directories.reachable, rules, arguments.pop(DIFF_ARGUMENT, None)

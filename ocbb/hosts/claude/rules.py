@@ -24,8 +24,12 @@ _EVERYWHERE = ""  # the base of a pattern that applies to every path
 _PROTECTED = Patterns(
     _EVERYWHERE,
     (
-        *(".vscode/", ".idea/", ".husky/", ".devcontainer/", ".cargo/config*", ".gitconfig", ".gitmodules"),
-        *(".bashrc", ".bash_profile", ".zshrc", ".zprofile", ".profile", ".ripgreprc", ".pre-commit-config.yaml"),
+        *(".vscode/", ".idea/", ".devcontainer/", ".devcontainer.json", "pyrightconfig.json", ".ripgreprc"),
+        *(".gitconfig", ".gitmodules", "**/.config/git/", ".husky/", ".pre-commit-config.y*ml"),
+        *(".lefthook*", "lefthook*.yml", "lefthook*.yaml", "lefthook*.toml", "lefthook*.json*"),
+        *(".bashrc", ".bash_*", ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout", ".profile", ".envrc"),
+        *(".npmrc", ".yarn/", ".yarnrc*", ".pnp.*js", ".pnpmfile.*js", "bunfig.toml", ".bunfig.toml", ".cargo/"),
+        *(".bazelrc", ".bazelversion", ".bazeliskrc", ".mvn/", "maven-wrapper.properties", "gradle-wrapper.properties"),
     ),
     "Claude Code asks before each change to it. Use your own Edit tool.",
     ignore_case=True,

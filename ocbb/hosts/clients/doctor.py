@@ -13,11 +13,11 @@ import anyio
 from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 
-from ocbb import git, invocation, process
+from ocbb import git, invocation, process, registry
 from ocbb.core.context import Project
 from ocbb.doctor.findings import Finding
 from ocbb.errors import plural
-from ocbb.hosts.clients import catalog, setup
+from ocbb.hosts.clients import catalog, setup, stand_ins
 from ocbb.hosts.clients.scope import ClientScope
 from ocbb.hosts.hooks.entries import entries
 
@@ -36,6 +36,10 @@ def check(name: str, directory: str) -> Iterator[Finding]:
     else:
         yield Finding("warn", f"{title}'s program, {name}, is not on PATH.")
     catalog.rules(name, directory)  # raises if they cannot be read, as each of the server's calls would
+    for tool in registry.CORE:
+        if tool not in catalog.LEFT_OUT and (objection := stand_ins.objection(name, directory, tool)):
+            advice = "Once that hook checks the tool's arguments too, add `|mcp_+ocbb_.*` to its matcher."
+            yield Finding("warn", f"{objection} {advice}")
     scopes = [scope for scope in setup.in_use(name, directory) if setup.recorded(scope)]
     if not scopes:
         yield Finding("fail", f"ocbb is not installed in {title}.", f"ocbb install --host {name}")

@@ -32,7 +32,7 @@ class Rules:
         return None
 
     def may_read(self, path: str) -> bool:
-        """Whether the client would show this file without asking."""
+        """Whether the client would show this file in a search without asking."""
         return self.against_reading(path) is None
 
 

@@ -15,6 +15,8 @@ from ocbb.workspace import contains
 
 SANDBOX_STATE = "codex/sandbox-state-meta"  # the name of the server's capability, and of the key in a call's `_meta`
 _STRICTNESS = {"read": 0, "write": 1, "deny": 2}  # which of two entries for one path wins
+# These are read-only at the top of a writable root, unless they have an entry. A named profile does not list them.
+_PROTECTED = (".agents", ".aws", ".codex", ".git")
 _OWN_TOOL = "Use apply_patch, which can ask the user."
 
 
@@ -45,7 +47,10 @@ class SandboxRules(Rules):
                 return "deny"
         above = [entry for entry in self.entries if not entry.path or contains(entry.path, path)]
         nearest = max(above, key=lambda entry: (len(entry.path), _STRICTNESS[entry.access]), default=None)
-        return nearest.access if nearest else "deny"
+        if not nearest:
+            return "deny"
+        first_name = path[len(nearest.path) :].lstrip(os.sep).partition(os.sep)[0]
+        return "read" if nearest.access == "write" and first_name.lower() in _PROTECTED else nearest.access
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,8 +62,11 @@ class UnknownSandbox(Rules):
 def load(directory: str, call_meta: Mapping[str, Any]) -> Rules:
     """Return the rules that came with a call."""
     profile = setting(call_meta.get(SANDBOX_STATE) or {}, "permissionProfile")
-    if not isinstance(profile, Mapping):
-        return UnknownSandbox()
+    return of_profile(profile, directory) if isinstance(profile, Mapping) else UnknownSandbox()
+
+
+def of_profile(profile: Mapping[str, Any], directory: str) -> Rules:
+    """Return the rules of a permission profile, for a Codex that works in this directory."""
     # An external sandbox is one around all of Codex, and so around this server too.
     if profile.get("type") in ("disabled", "external") or setting(profile, "file_system.type") == "unrestricted":
         return Rules()

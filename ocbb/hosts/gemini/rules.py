@@ -19,6 +19,7 @@ from ocbb.errors import OcbbError
 from ocbb.hosts.clients.rules import Patterns, Rules, WebPermission, first_objection, option_values, strings
 from ocbb.hosts.gemini import settings
 from ocbb.hosts.gemini.settings import Settings
+from ocbb.workspace import contains
 
 # A rule's rank is its tier plus a thousandth of its priority.
 _USER_TIER, _ADMIN_TIER = 4, 5
@@ -38,8 +39,18 @@ class GeminiRules(Rules):
     directory: str
     ignored: tuple[Patterns, ...]
     policies: tuple[_Policy, ...]  # the strongest first
+    follows_gitignore: bool
 
     def against_reading(self, path: str) -> str | None:
+        if self.follows_gitignore and os.path.isfile(path) and _is_git_ignored(self.directory, path):
+            return "git ignores it, and Gemini CLI reads no such file."
+        return self._against_searching(path)
+
+    def may_read(self, path: str) -> bool:
+        """Gemini CLI's own search can be told to cover what git ignores."""
+        return self._against_searching(path) is None
+
+    def _against_searching(self, path: str) -> str | None:
         return first_objection(self.ignored, path) or self._against_file("read_file", path)
 
     def against_writing(self, path: str, *, creates: bool) -> str | None:
@@ -73,7 +84,31 @@ def load(directory: str) -> GeminiRules:
     for tool in (name for value in values.every("tools.exclude") for name in strings(value)):
         policies.append(_Policy(_EXCLUDED_RANK, tool, None, f"Gemini CLI's settings exclude {tool}."))
     policies.sort(key=lambda policy: (-policy.rank, policy.objection is None))
-    return GeminiRules(directory, tuple(_ignored(directory, values)), tuple(policies))
+    follows_gitignore = values.get("context.fileFiltering.respectGitIgnore") is not False
+    in_git = git.checkout(directory) is not None
+    return GeminiRules(directory, tuple(_ignored(directory, values)), tuple(policies), follows_gitignore and in_git)
+
+
+def _is_git_ignored(directory: str, path: str) -> bool:
+    """Whether git's ignore files list a file, tracked or not. Gemini CLI reads none above its own directory."""
+    if not contains(directory, path):
+        return False
+    lines = [".git", *read_text(os.path.join(directory, ".git", "info", "exclude")).splitlines()]
+    lines += read_text(os.path.join(directory, ".gitignore")).splitlines()
+    prefix = ""
+    for name in os.path.relpath(path, directory).split(os.sep)[:-1]:
+        prefix += f"{name}/"
+        own = read_text(os.path.join(directory, prefix, ".gitignore")).splitlines()
+        lines += [_below(prefix, line) for line in own if line.strip() and not line.startswith("#")]
+    return Patterns(directory, tuple(lines), "", ignore_case=True).match(path)
+
+
+def _below(folder: str, line: str) -> str:
+    """Rewrite a line of a folder's `.gitignore` so that it means the same at the top."""
+    negation, pattern = ("!", line[1:]) if line.startswith("!") else ("", line)
+    is_anchored = "/" in pattern.rstrip().rstrip("/")
+    escaped = re.sub(r"[*?\[\\]", r"\\\g<0>", folder)
+    return f"{negation}/{escaped}{pattern.removeprefix('/') if is_anchored else f'**/{pattern}'}"
 
 
 def _ignored(directory: str, values: Settings) -> Iterator[Patterns]:

@@ -4,10 +4,13 @@ import abc
 import dataclasses
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ocbb.core.events import ToolCall, ToolKind, ToolOutcome
 from ocbb.core.host import Caller
+
+if TYPE_CHECKING:
+    from ocbb.hosts.clients.rules import Rules
 
 Fields = Mapping[str, Any]  # a JSON object from the client
 EventKind = Literal["start", "prompt", "subagent", "before", "question", "after", "stop"]
@@ -93,6 +96,12 @@ class Adapter(abc.ABC):
     def is_waiting(self) -> bool:
         """Whether the agent stops only until its subagents have finished."""
         return False
+
+    def rules(self, directory: str) -> "Rules":
+        """Return the client's rules about files. Raises OcbbError if they cannot be known."""
+        from ocbb.hosts.clients import catalog
+
+        return catalog.rules(self.name, directory)
 
     def is_from_user(self, sent_back_with: str) -> bool:
         """Whether a prompt is the user's. `sent_back_with` is the message with which a gate last resumed the turn."""

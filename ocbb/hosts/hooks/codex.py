@@ -5,11 +5,15 @@ import json
 import mmap
 import re
 import time
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ocbb.core.events import ToolKind, ToolOutcome
+from ocbb.errors import OcbbError
 from ocbb.hosts.hooks.adapter import Adapter, EventKind, Fields, Reply, as_object, open_items
+
+if TYPE_CHECKING:
+    from ocbb.hosts.clients.rules import Rules
 
 _WAIT_SECONDS = 2
 _POLL_SECONDS = 0.005
@@ -51,6 +55,18 @@ class Codex(Adapter):
     def turn(self) -> str:
         return self.text("turn_id")
 
+    def rules(self, directory: str) -> "Rules":
+        """A hook is not told the sandbox's permission profile, but the session file has it for each turn."""
+        from ocbb.hosts.codex import rules
+
+        for record in _records(self.text("transcript_path"), "turn_context"):
+            context = as_object(record.get("payload"))
+            if record.get("type") == "turn_context" and context.get("turn_id") == self.turn:
+                if profile := as_object(context.get("permission_profile")):
+                    return rules.of_profile(profile, str(context.get("cwd") or directory))
+                break
+        raise OcbbError("Codex's session file does not say what its sandbox allows.")
+
     def outcome(self, *, is_check: Callable[[], bool]) -> ToolOutcome:
         response = self.fields.get("tool_response")
         text = response if isinstance(response, str) else json.dumps(response)
@@ -84,17 +100,23 @@ class Codex(Adapter):
 
 
 def _execution(path: str, call_id: str) -> Fields:
-    """Find the end of a command in a session file, or return an empty object. The search starts at the file's end."""
+    """Find the end of a command in a session file, or return an empty object."""
+    for record in _records(path, call_id):
+        payload = as_object(record.get("payload"))
+        item = as_object(payload.get("item"))
+        if payload.get("type") == "item_completed" and item.get("id") == call_id:
+            return item
+    return {}
+
+
+def _records(path: str, value: str) -> Iterator[Fields]:
+    """Yield the records of a session file that hold a value, the newest first."""
     try:
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             start = len(data)
-            while (found := data.rfind(json.dumps(call_id).encode(), 0, start)) >= 0:
+            while (found := data.rfind(json.dumps(value).encode(), 0, start)) >= 0:
                 start = data.rfind(b"\n", 0, found) + 1
                 data.seek(start)
-                payload = as_object(as_object(json.loads(data.readline())).get("payload"))
-                item = as_object(payload.get("item"))
-                if payload.get("type") == "item_completed" and item.get("id") == call_id:
-                    return item
+                yield as_object(json.loads(data.readline()))
     except (OSError, ValueError):  # the file is missing or empty, or its last line is half written
-        pass
-    return {}
+        return

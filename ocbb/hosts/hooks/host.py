@@ -1,5 +1,6 @@
 """A client, as the listeners see it during one event."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
@@ -8,6 +9,7 @@ from ocbb.core.events import ToolCall, ToolOutcome
 from ocbb.core.host import Caller, HostApi, HostCapabilities, Message, SessionInfo
 from ocbb.errors import OcbbError
 from ocbb.hosts.hooks.adapter import Adapter, Reply
+from ocbb.secret_files import is_secret
 
 
 class HookHost(HostApi):
@@ -29,14 +31,19 @@ class HookHost(HostApi):
         return 1
 
     def withheld(self, caller: Caller) -> Callable[[str], bool]:
-        from ocbb.hosts.clients import catalog
-        from ocbb.hosts.clients.access import ClientAccess
-
-        workspace = self._project.workspace
+        root = self._project.workspace.root
         try:
-            return ClientAccess(workspace, (), catalog.rules(self._event.name, workspace.root)).search()
-        except OcbbError:  # the client's rules cannot be read
+            rules = self._event.rules(root)
+        except OcbbError:  # the client's rules cannot be known
             return lambda _name: True
+
+        def is_withheld(name: str) -> bool:
+            try:
+                return is_secret(name) or bool(rules.against_reading(os.path.normpath(os.path.join(root, name))))
+            except OcbbError:
+                return True
+
+        return is_withheld
 
     def root(self, session: str) -> str:
         return self._event.session

@@ -87,6 +87,62 @@ def test_ocbb_denies_the_files_that_claude_codes_own_read_denies(claude, repo):
     claude.play(script)
 
 
+def test_ocbb_leaves_alone_the_files_that_claude_code_asks_about_when_edits_are_accepted(claude, repo):
+    protected = """.bash_aliases .zshenv .yarnrc.yml .yarn/a .pnp.cjs .pnpmfile.cjs bunfig.toml .bazelrc lefthook.yml
+    .lefthook/a gradle-wrapper.properties .devcontainer.json .cargo/a .mvn/a .config/git/a pyrightconfig.json"""
+    paths = [repo.root / "sub" / name for name in (*protected.split(), "package.json", ".config/other", "gradlew")]
+    rules = catalog.rules("claude", str(repo.root))
+
+    def script():
+        yield [("Write", {"file_path": str(path), "content": "x"}) for path in paths]
+
+    claude.play(script, ["--permission-mode", "acceptEdits"])
+    allowed = [path for path in paths if not rules.against_writing(str(path), creates=True)]
+    assert len(allowed) == 3 and allowed == [path for path in paths if path.exists()]
+
+
+def test_a_users_hook_that_protects_files_is_not_passed_by(claude):
+    claude.install_with_edits_allowed("--tools-only")
+
+    def protect(matcher):
+        group = {"matcher": matcher, "hooks": [{"type": "command", "command": "exit 2"}]}
+        merge_json(claude.project / ".claude/settings.json", {"hooks": {"PreToolUse": [group]}})
+
+    def script():
+        protect("Edit|Write")  # too late for the list of tools
+        assert "would not see hashline_edit" in (yield claude.replace("free.py", "marker", "other"))
+
+    protect("Read")
+    model = claude.play(script)
+    assert "mcp__ocbb__grep" in model.tools and "mcp__ocbb__read" not in model.tools
+    assert not changed(claude)
+    assert "hook for `Edit|Write`" in claude.ocbb("doctor", "--host", "claude", check=False).stdout
+
+
+def test_a_claude_code_without_tools_for_files_gets_none_from_ocbb(claude):
+    claude.install_with_edits_allowed("--tools-only")
+
+    def script():
+        yield claude.tool("read", filePath="free.py")
+
+    model = claude.play(script, ["--tools", "WebSearch"])
+    assert not model.saw("marker") and not any("ocbb" in name for name in model.tools)
+
+
+def test_a_move_and_a_rename_name_the_importers_that_they_may_not_read(claude, repo):
+    claude.install_with_edits_allowed("--tools-only")
+    repo.write("util.py", "def helper():\n    return 1\n")
+    repo.write("secrets/use.py", "from util import helper\n")
+
+    def script():
+        reply = yield claude.tool("hashline_edit", filePath="util.py", edits=[{"symbol": "helper", "to": "new.py"}])
+        assert "not checked in secrets/use.py (protected)" in reply and "No other use" not in reply
+        reply = yield claude.tool("ast_grep_replace", pattern="helper", rewrite="aid", lang="python", dryRun=False)
+        assert "secrets/use.py (protected)" in reply and "nowhere else" not in reply
+
+    claude.play(script, ["--disallowedTools", "Read(./secrets/**)"])
+
+
 def test_a_subagent_with_its_own_worktree_leaves_the_main_checkout_alone(claude):
     git(claude.project, "add", ".")
     git(claude.project, "commit", "-qm", "start")
@@ -106,6 +162,24 @@ def test_codexs_permission_profile(codex):
     profile = 'permissions.p={extends=":workspace",filesystem={":workspace_roots"={"secrets"="deny","src"="read"}}}'
     script = hidden_secrets_and_frozen_source(codex, "read-only in Codex's sandbox")
     assert_rules_held(codex, codex.play(script, ["-c", 'default_permissions="p"', "-c", profile]))
+
+
+def test_a_named_profile_of_codexs_binds_hints_and_protects_its_folders(codex, repo):
+    codex.install_with_edits_allowed()
+    repo.write("secrets/hidden.py", "password = 'swordfish'\n")
+    output = "secrets/hidden.py:1: error: a\nfree.py:1: error: b"
+    repo.write("run_tests.sh", f"#!/bin/sh\necho '{output}'; exit 1\n").chmod(0o755)
+    profile = 'permissions.p={extends=":workspace",filesystem={":workspace_roots"={"secrets"="deny"}}}'
+
+    def script():
+        yield codex.sh("./run_tests.sh")
+        for name in (".agents/a", ".aws/a"):
+            assert "Read-only" in (yield codex.sh(f"echo x > {name}"))
+            edits = [{"op": "create", "lines": ["x"]}]
+            assert "read-only" in (yield codex.tool("hashline_edit", filePath=name, edits=edits))
+
+    model = codex.play(script, ["-c", 'default_permissions="p"', "-c", profile])
+    assert model.saw("marker = 'free.py'") and not model.saw("swordfish")
 
 
 def test_gemini_clis_ignore_file_and_policy(gemini):

@@ -241,6 +241,28 @@ def test_a_hint_quotes_no_file_that_the_client_may_not_read(played, repo):
     assert "shown = 1" in hint and "hidden" not in hint
 
 
+@only_codex
+@pytest.mark.parametrize("turn", ["turn1", "an earlier one"])
+def test_a_hint_follows_the_sandbox_of_codexs_turn_and_quotes_nothing_without_it(played, repo, home, turn):
+    repo.write("open.py", "shown = 1\n")
+    repo.write("closed.py", "hidden = 1\n")
+    access = {repo.root: "write", repo.root / "closed.py": "deny"}
+    entries = [{"path": {"type": "path", "path": str(path)}, "access": each} for path, each in access.items()]
+    context = {"turn_id": turn, "permission_profile": {"type": "managed", "file_system": {"entries": entries}}}
+    (home / "rollout.jsonl").write_text(json.dumps({"type": "turn_context", "payload": context}) + "\n")
+    hint = added(played.after(played.command("mypy ."), "open.py:1: error: a\nclosed.py:1: error: b", code=1))
+    assert ("shown = 1" in hint) == (turn == "turn1") and "hidden" not in hint
+
+
+@only_gemini
+def test_a_hint_in_gemini_cli_quotes_no_file_that_git_ignores(played, repo):
+    repo.write(".gitignore", "closed.py\n")
+    repo.write("open.py", "shown = 1\n")
+    repo.write("closed.py", "hidden = 1\n")
+    hint = added(played.after(played.command("mypy ."), "open.py:1: error: a\nclosed.py:1: error: b", code=1))
+    assert "shown = 1" in hint and "hidden" not in hint
+
+
 @only_claude
 def test_a_preview_does_not_use_up_a_refusal_that_the_model_has_to_see(played, repo):
     repo.write("a.py", "value = old(1)\n")

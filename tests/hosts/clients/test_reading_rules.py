@@ -2,9 +2,12 @@
 
 import pytest
 
+from ocbb import registry
+from ocbb.core import schema
 from ocbb.errors import OcbbError
-from ocbb.hosts.clients import catalog
+from ocbb.hosts.clients import catalog, stand_ins
 from ocbb.hosts.codex.rules import SANDBOX_STATE
+from ocbb.hosts.hooks.entries import entries
 from tests.support.clients import merge_json
 from tests.support.tools import git
 
@@ -81,3 +84,50 @@ def test_gemini_clis_ignore_file_as_people_save_it_and_its_strongest_policy(home
     names = ["secrets/a", "secrets/keep.log", "a.log", "keep.log", "résumé", "private/a", "private/open", "a.py"]
     assert [name for name in names if rules.may_read(str(repo.root / name))] == ["keep.log", "private/open", "a.py"]
     assert rules.against_writing(str(repo.root / "private/open"), creates=False)
+
+
+def test_gemini_cli_reads_no_file_that_git_ignores_but_may_search_it(repo):
+    repo.write(".gitignore", "*.json\r\nout/\r\n")
+    repo.write("[a]/.gitignore", "# note\n!keep.json\n/top.py\nlocal.py\n")
+    repo.write("out/.gitignore", "!a.py\n")
+    repo.write(".git/info/exclude", "mine.py\n")
+    shown = ["a.py", "local.py", "[a]/keep.json", "[a]/b/top.py"]
+    refused = ["keep.json", "mine.py", "out/a.py", "[a]/top.py", "[a]/b/local.py", "[a]/b.json"]
+    paths = {name: str(repo.write(name, "x")) for name in shown + refused}
+    rules = catalog.rules("gemini", str(repo.root))
+    assert [name for name, path in paths.items() if rules.against_reading(path)] == refused
+    assert all(map(rules.may_read, paths.values()))
+    assert not catalog.rules("gemini", str(repo.root / "out")).against_reading(paths["out/a.py"])
+    merge_json(repo.root / ".gemini/settings.json", {"context": {"fileFiltering": {"respectGitIgnore": False}}})
+    assert not catalog.rules("gemini", str(repo.root)).against_reading(paths["mine.py"])
+
+
+@pytest.mark.parametrize(
+    ("client", "matcher", "unused"),
+    [
+        ("claude", "Edit|Write|MultiEdit", ["ast_grep_replace", "hashline_edit"]),
+        ("claude", "Read", ["read"]),
+        ("claude", "^(Read|Bash)$", ["grep", "read"]),
+        ("claude", "Read|Edit|mcp_+ocbb_.*", []),
+        ("claude", "Bash", []),
+        ("claude", "NotebookEdit", []),
+        ("claude", "*", []),
+        ("claude", "", []),
+        ("codex", "apply_patch", ["ast_grep_replace", "hashline_edit"]),
+        ("gemini", "write_file|replace", ["ast_grep_replace", "hashline_edit"]),
+        ("gemini", "read_.*", ["read"]),
+    ],
+)
+def test_a_users_hook_on_a_built_in_tool_keeps_ocbbs_tool_for_that_job_out(repo, client, matcher, unused):
+    hooks = entries(client, ["ocbb"])
+    group = {"matcher": matcher, "hooks": [{"type": "command", "command": "protect"}]}
+    hooks["BeforeTool" if client == "gemini" else "PreToolUse"].append(group)
+    merge_json(repo.root / f".{client}" / ("hooks.json" if client == "codex" else "settings.json"), {"hooks": hooks})
+    tools = ("ast_grep_replace", "grep", "hashline_edit", "read")
+    assert [tool for tool in tools if stand_ins.objection(client, str(repo.root), tool)] == unused
+
+
+def test_no_tool_names_one_that_the_clients_are_not_offered():
+    for name in registry.CORE.keys() - catalog.LEFT_OUT:
+        tool = registry.named(name)
+        assert "ast_grep_search" not in f"{tool.description} {schema.of(tool)}"
