@@ -1,5 +1,6 @@
 import re
 import shlex
+import subprocess
 
 import pytest
 
@@ -28,12 +29,12 @@ def test_the_readme_lists_every_page():
     ] == []
 
 
-def test_the_readmes_session_is_real(box):
-    box.write(
-        "src/app.py", "import httpx\n\nTIMEOUT = 30\n\n\ndef fetch(url):\n    return httpx.get(url, timeout=TIMEOUT)\n"
-    )
-    session = PAGES[0].read_text().split("````console\n")[1].split("````")[0]
-    steps = re.findall(r"(?m)^\$ ocbb (.*)\n((?:[^$].*\n)*)", session)
-    assert len(steps) == 2
+@pytest.mark.parametrize(("name", "commands"), [("README.md", 2), ("docs/getting-started.md", 4)])
+def test_the_shell_session_is_real(box, name, commands):
+    box.write("src/app.py", (ROOT / "docs/getting-started.md").read_text().split("```python\n")[1].split("```")[0])
+    blocks = re.findall(r"(?ms)^(`{3,})console\n(.*?)^\1$", (ROOT / name).read_text())
+    steps = re.findall(r"(?m)^\$ ocbb (.*)\n((?:[^$].*\n)*)", "".join(session for _, session in blocks))
+    assert len(steps) == commands
     for command, shown in steps:
-        assert box.cli(*shlex.split(command)).stdout == shown
+        result = box.cli(*shlex.split(command), stdin=subprocess.DEVNULL)
+        assert result.stdout + result.stderr == shown
