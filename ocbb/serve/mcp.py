@@ -160,7 +160,7 @@ class _Handlers:
             elif client:
                 if objection := stand_ins.objection(client.name, started_in, tool.name):
                     raise OcbbError(f"{objection} Use your own tools.")
-                rules = catalog.rules(client.name, started_in, meta)
+                rules = catalog.rules(client.name, started_in, meta, directories.reachable)
                 access = ClientAccess(
                     project.workspace, directories.reachable, rules, arguments.pop(DIFF_ARGUMENT, None)
                 )

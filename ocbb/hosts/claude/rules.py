@@ -9,7 +9,7 @@ import fnmatch
 import functools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -76,12 +76,12 @@ class ClaudeRules(Rules):
         return None
 
 
-def load(directory: str) -> ClaudeRules:
-    """Read the rules of a Claude Code that was started in this directory."""
+def load(directory: str, added: Sequence[str] = ()) -> ClaudeRules:
+    """Read the rules of a Claude Code that was started in this directory, and was given the `added` ones."""
     rules = list(_rules(directory))
 
     def patterns(tool: str) -> tuple[Patterns, ...]:
-        return tuple(each for rule in rules if rule.tool == tool for each in _patterns(rule, directory))
+        return tuple(each for rule in rules if rule.tool == tool for each in _patterns(rule, directory, added))
 
     web = tuple(rule for rule in rules if rule.tool in ("WebFetch", "WebSearch"))
     return ClaudeRules(patterns("Read"), patterns("Edit"), patterns("Write"), web)
@@ -105,9 +105,9 @@ def _rules(directory: str) -> Iterator[_Rule]:
                     yield _Rule(found[1], specifier, layer.anchor, objection)
 
 
-def _patterns(rule: _Rule, directory: str) -> Iterator[Patterns]:
+def _patterns(rule: _Rule, directory: str, added: Sequence[str]) -> Iterator[Patterns]:
     """Translate a rule's path, which is a `.gitignore` line with prefixes of Claude Code's own."""
-    for base, line in dict.fromkeys(_lines(rule, directory)):
+    for base, line in dict.fromkeys(_lines(rule, directory, added)):
         yield Patterns(base, (line,), rule.objection, ignore_case=True)
         # The tools work on real paths, so a rule that goes through a link must also cover where the link leads.
         literal = re.match(r"/?((?:[^*?\[\\/]+(?:/|$))*)(.*)", line, re.DOTALL)
@@ -120,7 +120,7 @@ def _patterns(rule: _Rule, directory: str) -> Iterator[Patterns]:
                 yield Patterns(parent, (f"/{escaped}{rest}",), rule.objection, ignore_case=True)
 
 
-def _lines(rule: _Rule, directory: str) -> list[tuple[str, str]]:
+def _lines(rule: _Rule, directory: str, added: Sequence[str]) -> list[tuple[str, str]]:
     """Return each directory in which a rule applies, with the rule's line there."""
     path = rule.specifier
     if path in ("", "*", "**"):
@@ -138,4 +138,4 @@ def _lines(rule: _Rule, directory: str) -> list[tuple[str, str]]:
     line = path.removeprefix("./")
     # Unlike git, Claude Code finds the directory of `name/**` at any depth.
     lines = [line, f"**/{line}"] if re.fullmatch(r"[^/]+/\*\*", line) else [line]
-    return [(base, each) for base in (directory, git.top(directory)) for each in lines]
+    return [(base, each) for base in (directory, git.top(directory), *added) for each in lines]

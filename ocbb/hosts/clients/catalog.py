@@ -1,6 +1,6 @@
 """The table of clients: how each is recognized, which tools it is offered, and where its adapter is."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -47,12 +47,15 @@ def instructions(tools: Collection[str], client: Client | None) -> str | None:
     return f"For code, prefer these tools: {'; '.join(uses)}.{tip}" if uses else None
 
 
-def rules(name: str, directory: str, call_meta: Mapping[str, Any] | None = None) -> "Rules":
-    """Read the rules of a client that was started in a directory. `call_meta` is the `_meta` of an MCP call."""
+def rules(name: str, directory: str, call_meta: Mapping[str, Any] | None = None, added: Sequence[str] = ()) -> "Rules":
+    """Read the rules of a client that was started in a directory.
+
+    `call_meta` is the `_meta` of an MCP call, and `added` are the other directories that the client works in.
+    """
     if name == "claude":
         from ocbb.hosts.claude import rules as claude
 
-        return claude.load(directory)
+        return claude.load(directory, added)
     if name == "codex":
         from ocbb.hosts.codex import rules as codex
 

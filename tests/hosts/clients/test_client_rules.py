@@ -87,6 +87,26 @@ def test_ocbb_denies_the_files_that_claude_codes_own_read_denies(claude, repo):
     claude.play(script)
 
 
+def test_claude_codes_relative_rules_hold_in_an_added_directory(claude, tmp_path):
+    claude.install_with_edits_allowed("--tools-only")
+    added = tmp_path / "added"
+    names = ["secrets/a", "deep/b.sec", "top/c", "open"]
+    for name in names:
+        (added / name).parent.mkdir(parents=True, exist_ok=True)
+        (added / name).write_text("contents\n")
+    rules = ["Read(./secrets/**)", "Read(*.sec)", "Read(/top/**)"]
+    merge_json(claude.project / ".claude/settings.json", {"permissions": {"deny": rules}})
+
+    def script():
+        own = yield [("Read", {"file_path": str(added / name)}) for name in names]
+        ours = yield [claude.tool("read", filePath=str(added / name)) for name in names]
+        for outputs in (own, ours):
+            assert ["contents" in output for output in outputs] == [False, False, True, True]
+        assert (yield claude.tool("grep", pattern="contents", path=str(added))).count("|contents") == 2
+
+    claude.play(script, ["--add-dir", str(added)])
+
+
 def test_ocbb_leaves_alone_the_files_that_claude_code_asks_about_when_edits_are_accepted(claude, repo):
     protected = """.bash_aliases .zshenv .yarnrc.yml .yarn/a .pnp.cjs .pnpmfile.cjs bunfig.toml .bazelrc lefthook.yml
     .lefthook/a gradle-wrapper.properties .devcontainer.json .cargo/a .mvn/a .config/git/a pyrightconfig.json"""
