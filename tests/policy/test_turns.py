@@ -145,12 +145,23 @@ def test_missing_type_definitions_need_no_proof_of_their_age(old_type_error, cha
 def test_other_commands_output_does_not_make_tscs_errors_look_cut(old_type_error):
     desk, command = old_type_error
     desk.sh("echo 'export const added = 1' >> a.ts")
-    desk.sh(f"{command} | tail -5; ./run_tests.sh; seq 20")
-    assert not desk.judge("Done.").resume
+    for reader in ("tail -5", "tail", "head -n 3", "tail --lines=4"):
+        desk.sh(f"{command} | {reader}; ./run_tests.sh; seq 20")
+        assert not desk.judge("Done.").resume
 
     desk.sh("sed -i '1i export const first = missing' a.ts")
     desk.sh(f"{command} | tail -1; ./run_tests.sh; seq 20")
     assert "failed with exit code" in desk.stop().resume
+
+
+def test_a_failure_whose_output_was_cut_can_still_be_shown_to_be_old(old_type_error):
+    desk, command = old_type_error
+    desk.sh("echo 'export const added = 1' >> a.ts")
+    desk.sh(f"./run_tests.sh; {command} | grep error")
+    assert "with its output uncut" in desk.stop().resume
+    desk.sh(f"git stash -u && ({command}); git stash pop")
+    desk.sh(command)
+    assert not desk.judge("Done.").resume
 
 
 @pytest.mark.parametrize("reader", ["cat", "head -5", "tail -15"])

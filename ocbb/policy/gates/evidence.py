@@ -215,6 +215,8 @@ class _Judge:
         remedy = "If your change or your task is the cause, fix it and run it again."
         if self._facts.can_stash and not any(earlier.covers(run) for earlier in self._runs if earlier.original):
             remedy += f" If not, leave it, and show that with `{stashed(run.command)}`."
+        if self._facts.can_stash and run.was_cut and not (run.failed or run.errors or run.lines):
+            remedy += " To compare it with the stashed code, also run it with its output uncut, in a call of its own."
         return GateFinding("quality", f"{summary}.", remedy, run.excerpt)
 
     def _missing_run(self) -> GateFinding | None:

@@ -48,6 +48,8 @@ _NOT_SET_UP = {
     "tsc": r"(?s)\A(?!.*error TS\d).*(?:This is not the tsc command|tsc: The TypeScript Compiler|aka\.ms/tsc\b)",
     "eslint": r"ESLint couldn't find (?:an eslint\.config|a configuration file)",
 }
+_LINE_LIMIT = re.compile(r"(?:head|tail)(?: (?:-n? ?|--lines[= ])(\d+))?")
+_DEFAULT_LINE_LIMIT = 10
 _PYTEST_USAGE = re.compile(r"error: unrecognized arguments:|ERROR: (?:file or directory )?not found:")
 _PYTEST_FAILURE = re.compile(r"(?m)FAIL|ERROR|^E  |^(?:\S+\.py )?[.sxX]*[FE][.sxXFE]*(?: +\[|$)")
 
@@ -188,8 +190,8 @@ class Script:
     def _line_limit(self, index: int) -> int | None:
         """Return N if a command's output goes through `head -N` or `tail -N` and nothing else."""
         reader = self._only_reader(index)
-        limit = re.fullmatch(r"(?:head|tail) -(?:n ?)?(\d+)", " ".join(reader.words)) if reader else None
-        return int(limit[1]) if limit else None
+        limit = _LINE_LIMIT.fullmatch(" ".join(reader.words)) if reader else None
+        return int(limit[1] or _DEFAULT_LINE_LIMIT) if limit else None
 
     def _is_narrowed(self, index: int) -> bool:
         """Whether a command's output goes through `cut -c1-N` and nothing else."""

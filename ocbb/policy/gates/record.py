@@ -62,6 +62,7 @@ class CheckRun(msgspec.Struct, frozen=True):
     total: int = 0  # how many tests it took in; 0 if the output does not tell
     scratch: tuple[str, ...] = ()  # the new files at the time that were named like throwaway scripts
     contents_without_scratch: str = ""
+    was_cut: bool = False  # it failed, and a pipe may have kept some of its output from being shown
 
     @property
     def runs_tests(self) -> bool:

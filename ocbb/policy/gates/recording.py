@@ -73,6 +73,7 @@ def runs(results: Sequence[CheckResult], output: str, seen: Observation, earlier
                 malformed=bool(result.code and _DOES_NOT_COMPILE.search(own_text)),
                 lines=_line_hashes(result, report, own_text),
                 errors=errors if len(errors) <= _MOST_LINES else (),
+                was_cut=bool(result.code) and not is_whole,
                 total=reports.total(own_text),
                 scratch=scratch,
                 contents_without_scratch=without_scratch,
