@@ -13,15 +13,20 @@ class Client(NamedTuple):
     title: str
     mcp_name: str  # what the client calls itself to an MCP server
     not_advised: tuple[str, ...] = ()  # tools that are offered, but that the model is not told to prefer
-    tip: str = ""  # one more sentence for the model
+    tip: str = ""  # more advice for the model
 
 
 # Each client lists files itself, and a preview of ast_grep_replace is a search. These would only add their schemas.
 LEFT_OUT = ("glob", "ast_grep_search")
+_CLAUDE_TIP = (
+    " Rename and move at once, with no search first, and send an edit and its test in one step."
+    " Replies are exact: confirm no edit by a diff, grep or read."
+)
 CLIENTS = {
     client.name: client
     for client in (
-        Client("claude", "Claude Code", "claude-code"),
+        # Its model tends to read the diff of each edit, and its calls run in order.
+        Client("claude", "Claude Code", "claude-code", (), _CLAUDE_TIP),
         # Its own apply_patch asks no question. Its model calls tools from JavaScript, and would print escaped JSON.
         Client("codex", "Codex", "codex-mcp-client", ("hashline_edit",), " Print a result's content[0].text."),
         Client("gemini", "Gemini CLI", "gemini-cli-mcp-client"),
