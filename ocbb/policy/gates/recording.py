@@ -49,7 +49,7 @@ def runs(results: Sequence[CheckResult], output: str, seen: Observation, earlier
         contents, original = _contents(result, seen.before.get(tree), seen.after[tree], seen.overlapped)
         if original and result.code and _may_be_about_prose(result, text, seen.after[tree], earlier):
             original = False
-        is_whole = not result.filtered or result.narrowed or _COUNT_OF_ERRORS.search(text)
+        is_whole = not result.filtered or result.narrowed or bool(_COUNT_OF_ERRORS.search(text))
         is_whole = is_whole or static_errors.fit_within(check, text, result.line_limit)
         # The errors of two runs of one checker cannot be told apart in one output.
         is_only_run = sum(other.check.runner == check.runner for other in results) == 1
