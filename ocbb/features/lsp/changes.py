@@ -58,8 +58,12 @@ class _Walk(NamedTuple):
 class Changes:
     """The source and set-up files below one server's root, as they were at the last scan."""
 
-    def __init__(self, server: Server, root: str) -> None:
+    def __init__(
+        self, server: Server, root: str, *, is_recursive: bool = True, max_directories: int | None = None
+    ) -> None:
         self._root = root
+        self._is_recursive = is_recursive
+        self._max_directories = max_directories or MAX_DIRECTORIES
         self._extensions = server.extensions + _IMPORTED.get(server.name, ())
         self._packages = "node_modules" if "package.json" in server.markers + server.setup else None
         self._is_setup = re.compile("|".join(map(fnmatch.translate, server.markers + server.setup)) or "$^").match
@@ -188,8 +192,8 @@ class Changes:
                 known = self._listings.get(directory)
                 listings[directory] = known if known and known.stamp == stamp else self._list(directory, stamp)
                 pending += listings[directory].directories
-            if len(listings) > MAX_DIRECTORIES:
-                raise OcbbError(f"{self._root} holds over {MAX_DIRECTORIES:,} directories. Run ocbb in one project.")
+            if len(listings) > (limit := self._max_directories):
+                raise OcbbError(f"{self._root} holds over {limit:,} directories. Run ocbb in one project.")
         self._listings = {path: listing for path, listing in listings.items() if _settled(listing.stamp, now)}
         return listings
 
@@ -204,7 +208,7 @@ class Changes:
                     if self._packages:
                         listing.setup.append(entry.path)
                 elif entry.is_dir(follow_symlinks=False):
-                    if name not in _SKIPPED:
+                    if self._is_recursive and name not in _SKIPPED:
                         listing.directories.append(entry.path)
                 elif self._is_setup(name):
                     listing.setup.append(entry.path)

@@ -16,6 +16,7 @@ from ocbb.errors import OcbbError
 from ocbb.features.lsp import changes, programs, protocol, table
 from ocbb.features.lsp.connection import Connection, CrashedError, Deadline, LspResponseError
 from ocbb.features.lsp.launch import Launch
+from ocbb.features.lsp.outside import OutsideChanges
 from ocbb.features.lsp.source import SourceText
 from ocbb.features.lsp.state import ServerState
 from ocbb.hashline import document as documents
@@ -40,6 +41,7 @@ class LspClient:
         self.wraps_tsserver = programs.wraps_tsserver(launch.argv[0])
         self.state = ServerState(launch)
         self.changes = changes.Changes(launch.server, launch.root)
+        self._outside = OutsideChanges(launch.server, launch.root)
         self.capabilities: dict[str, Any] | None = None
         self.last_used = time.monotonic()
         self.stalls = 0  # calls in a row that it did not answer in time
@@ -187,10 +189,12 @@ class LspClient:
         answer = self.state.handle(method, params)
         if self.state.dead:
             self.connection.fail("lost its tsserver.")
-        elif method == "client/registerCapability" and self.server.name == "pyright":
-            self.changes.follow(
-                directory for directory in self.state.watched if not contains(directory, self.launch.root)
-            )
+        elif method == "client/registerCapability":
+            self._outside.follow(self.state.watched)
+            if self.server.name == "pyright":
+                self.changes.follow(
+                    directory for directory in self.state.watched if not contains(directory, self.launch.root)
+                )
         return answer
 
     def _ask_once(self, method: str, params: object, deadline: Deadline) -> Any:
@@ -219,6 +223,34 @@ class LspClient:
             except OcbbError:
                 if path in self._open:
                     self.close_file(path)
+        self._announce(events)
+        self._sync_outside_files(deadline)
+
+    def _sync_outside_files(self, deadline: Deadline) -> None:
+        """Do the same for the sources that the server imports from outside its root."""
+        events = self._outside.look(deadline)
+        outdated = OutdatedError(f"Another package changed while {self.name} was loading it. Try again.")
+        if events is None:
+            raise outdated
+        if not events:
+            return
+        self.last_errors = {}
+        if self.server.name != "pyright":
+            self._announce(events)
+            return
+        # pyright takes such files for libraries and puts off their events, but it acts on an edit at once.
+        if len(events) > _KEPT_OPEN or set(events.values()) != {changes.CHANGED}:
+            raise outdated
+        for path in events:
+            try:
+                document = documents.load(path, path)
+            except OcbbError:
+                raise outdated from None
+            self.open_file(path, Document(b"" if document.data else b"\n", path))  # any other contents
+            self.open_file(path, document)
+            self.close_file(path)
+
+    def _announce(self, events: dict[str, int]) -> None:
         if events:
             told = [{"uri": protocol.uri_of(path), "type": kind} for path, kind in events.items()]
             self.connection.notify(_WATCHES, {"changes": told})

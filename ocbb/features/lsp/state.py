@@ -31,7 +31,8 @@ class ServerState:
         self._server = launch.server
         self.folders = [{"uri": protocol.uri_of(launch.root), "name": "root"}]
         self.registered: set[str] = set()
-        self.watched: frozenset[str] = frozenset()  # the directories that it asked to have watched
+        # The directories that it asked to have watched, and for each whether those below it count too.
+        self.watched: dict[str, bool] = {}
         self.published: dict[str | None, Publication] = {}
         self.versioned = False  # whether it says which version of a file its diagnostics are for
         self.listed: int | None = None  # how many files it has found in the project
@@ -78,11 +79,13 @@ class ServerState:
 
     def _register(self, method: str, options: dict[str, Any]) -> None:
         self.registered.add(method)
-        patterns = [watcher["globPattern"] for watcher in options.get("watchers", ())]
-        bases = [pattern["baseUri"] for pattern in patterns if isinstance(pattern, dict)]
-        self.watched |= {
-            path for base in bases if (path := protocol.path_of(base if isinstance(base, str) else base["uri"]))
-        }
+        for watcher in options.get("watchers", ()):
+            pattern = watcher["globPattern"]
+            if isinstance(pattern, dict):
+                base = pattern["baseUri"]
+                if path := protocol.path_of(base if isinstance(base, str) else base["uri"]):
+                    is_recursive = "**" in pattern["pattern"] or "/" in pattern["pattern"]
+                    self.watched[path] = self.watched.get(path, False) or is_recursive
 
     def _setting(self, section: str) -> object:
         value: Any = self._server.settings
