@@ -26,6 +26,8 @@ def command(project: bool, as_json: bool) -> None:
     scopes += [scope for name in catalog.CLIENTS for scope in setup.in_use(name, here)]
     found = overview.fields([scope for scope in scopes if not project or (scope.project and scope.root == here)])
     found["services"] = control.running()
+    hung = control.unresponsive([status["pid"] for status in found["services"]])
+    found["unresponsive_services"] = [{"root": root, "pid": process.pid} for root, process in hung]
     if as_json:
         output.json(found)
     else:
@@ -35,7 +37,9 @@ def command(project: bool, as_json: bool) -> None:
             outcomes.entries([api.Installed(**entry) for entry in scope["entries"]], "  ")
             for line in scope["problems"] or ([] if scope["entries"] else ["nothing installed"]):
                 output.text(f"  {line}")
-        output.text("\n  ".join(["Shared services:", *(list(map(describe, found["services"])) or ["none running"])]))
+        services = list(map(describe, found["services"]))
+        services += [f"{root}: pid {process.pid}, not answering; `ocbb service stop` ends it" for root, process in hung]
+        output.text("\n  ".join(["Shared services:", *(services or ["none running"])]))
         output.text("Servers:")
         outcomes.table(
             [["" if cell is None else str(cell) for cell in server.values()] for server in found["servers"]], "  "

@@ -5,17 +5,23 @@ import os
 import selectors
 import sys
 import time
-from typing import Any, BinaryIO
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ocbb import invocation, process
 from ocbb.errors import OcbbError
 from ocbb.relay import address, channel, client, rights
+
+if TYPE_CHECKING:
+    import psutil
 
 IDLE_SECONDS = 900.0
 _OWN_INDEX_SUFFIX = ".indexed"
 _FAILED_SUFFIX = ".failed"
 _START_SECONDS = 10.0
 _STOP_SECONDS = 30.0
+_HUNG_STOP_SECONDS = 1.0
+_COMMAND = ["-m", "ocbb", "service", "run"]
 # Every call brings its own environment. So the service gets only what it needs to start, and none of the secrets.
 _INHERITED = ("HOME", "LANG", "LC_", "LD_LIBRARY_PATH", "OCBB_CACHE_DIR", "OCBB_LOG_DIR", "PYTHON", "TMPDIR", "XDG_")
 
@@ -26,7 +32,7 @@ def start(place: address.Address, idle_seconds: float = IDLE_SECONDS) -> None:
     The service leaves this process's session and keeps none of its files open, so nobody waits for it to end.
     """
     flags = ["-E", "-P"] if sys.flags.ignore_environment else ["-P"]
-    argv = [sys.executable, *flags, "-m", "ocbb", "service", "run", f"--idle={idle_seconds}", "--", place.root]
+    argv = [sys.executable, *flags, *_COMMAND, f"--idle={idle_seconds}", "--", place.root]
     variables = {name: value for name, value in invocation.environ().items() if name.startswith(_INHERITED)}
     variables["MALLOC_ARENA_MAX"] = "2"  # or else each of its threads keeps freed memory for itself
     with contextlib.suppress(OcbbError, OSError):
@@ -60,17 +66,45 @@ def running() -> list[dict[str, Any]]:
     return sorted(found, key=lambda status: status["root"])
 
 
+def unresponsive(answering: Collection[int]) -> "list[tuple[str, psutil.Process]]":
+    """Return the checkout and the process of each service of this cache that is not among the `answering` ids.
+
+    A hung service loses its socket, so only the list of processes still shows it.
+    """
+    import psutil
+
+    own_rights, folder = rights.of(os.getpid()), address.folder(invocation.environ())
+    found = []
+    for pid in psutil.pids() if own_rights and folder else ():
+        with contextlib.suppress(psutil.Error, OSError):
+            candidate = psutil.Process(pid)
+            argv = candidate.cmdline()
+            if argv[-7:-3] != _COMMAND or pid in answering or rights.of(pid) != own_rights:
+                continue
+            is_starting = time.time() - candidate.create_time() < channel.SILENCE_SECONDS
+            if not is_starting and address.folder(candidate.environ()) == folder:
+                found.append((argv[-1], candidate))
+    return found
+
+
 def stop(root: str | None) -> list[dict[str, Any]]:
     """Stop the services of a checkout, or all of them if `root` is None. Wait for their end, and describe them."""
-    stopped = []
+    from ocbb.process import tree
+
+    stopped, answering = [], []
     for service in _connections():
         with contextlib.closing(service), contextlib.suppress(channel.UnansweredError, TimeoutError):
             status = service.request(("status",))
+            answering.append(status["pid"])
             if root in (None, status["root"]):
                 service.request(("stop",))
                 stopped.append(status)
                 service.socket.settimeout(_STOP_SECONDS)
                 service.receive()  # fails when the process has ended
+    for checkout, hung in unresponsive(answering):
+        if root in (None, checkout):
+            tree.stop([hung], _HUNG_STOP_SECONDS)
+            stopped.append({"root": checkout, "pid": hung.pid})
     return stopped
 
 

@@ -115,6 +115,19 @@ def test_a_hung_one_is_passed_over_and_ends_when_it_wakes(box):
     assert services.ended(process)
 
 
+def test_status_shows_a_hung_one_and_stop_ends_it_but_only_in_its_checkout_and_cache(box, tmp_path, monkeypatch):
+    process = services.start(box)
+    process.suspend()
+    assert finds(box)  # which takes its socket away
+    assert wait_for(lambda: f"{box.root}: pid {process.pid}, not answering" in box.cli("status").stdout)
+    assert control.stop(str(tmp_path)) == []
+    with monkeypatch.context() as changed:
+        changed.setenv("OCBB_CACHE_DIR", str(tmp_path / "another cache"))
+        assert control.stop(None) == []
+    assert box.cli("service", "stop").stdout == f"Stopped the service for {box.root}.\n"
+    assert services.ended(process)
+
+
 def test_a_call_whose_service_dies_is_answered_once_with_the_same_input(box, tmp_path, binaries, monkeypatch):
     process = services.start(box)
     script = tmp_path / "rg"
