@@ -162,6 +162,8 @@ def _from_home(pattern: str) -> str:
 
 def _problem(path: str, label: str) -> str | None:
     """Say why a path cannot be searched, or return None if it can."""
+    if re.fullmatch(r"/proc/\d+/fd/pipe:\[\d+\]", path):  # where /dev/stdin and <(command) lead
+        return f"{label} is a pipe, not a file. Pipe the text into `ocbb grep` and give no path."
     if not os.path.exists(path):
         hint = "Put wildcards in the glob, not in the path." if "*" in label else "Check the path."
         return f"{label} does not exist. {hint}"

@@ -34,6 +34,12 @@ def test_piped_lines_are_searched_with_the_same_options(box):
     assert shell(box, f"echo x | {GREP} 'a\\|b' 2>&1")[1].endswith("write a|b.\n")
 
 
+@pytest.mark.parametrize("script", ["{} needle <(echo needle)", "echo needle | {} needle /dev/stdin"])
+def test_a_pipe_given_as_a_path_is_not_called_missing(box, script):
+    code, message = shell(box, script.format(GREP) + " 2>&1")
+    assert code == 2 and "is a pipe, not a file" in message
+
+
 @pytest.mark.parametrize("program", ["bash", "zsh", "sh"])
 def test_an_empty_pipeline_has_no_matches(box, program):
     assert shell(box, f"true | {GREP} needle", program) == (1, "")
