@@ -106,6 +106,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    if sys.stdout is None:
+        _fail("Standard output is closed. To discard the output, send it to the null device instead.")
     try:
         os.getcwd()
     except FileNotFoundError:

@@ -40,6 +40,11 @@ def test_a_pipe_given_as_a_path_is_not_called_missing(box, script):
     assert code == 2 and "is a pipe, not a file" in message
 
 
+def test_a_closed_standard_output_is_named(box):
+    code, message = shell(box, f"{GREP} needle 2>&1 >&-")
+    assert code == 2 and "Standard output is closed" in message
+
+
 @pytest.mark.parametrize("program", ["bash", "zsh", "sh"])
 def test_an_empty_pipeline_has_no_matches(box, program):
     assert shell(box, f"true | {GREP} needle", program) == (1, "")

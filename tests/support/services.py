@@ -11,13 +11,15 @@ from tests.support.opencode import wait_for
 
 def processes(home):
     """The services whose cache lies in this home, including those that hang or have lost their socket."""
-    found = []
+    parents = {}
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             is_service = "-m ocbb service run" in " ".join(process.cmdline())
             if is_service and process.environ().get("HOME") == str(home) and tree.alive(process):
-                found.append(process)
-    return found
+                parents[process] = process.ppid()
+    # A program that a service is just starting still shows the service's command line.
+    ids = {process.pid for process in parents}
+    return [process for process, parent in parents.items() if parent not in ids]
 
 
 def stop_all(home):
