@@ -48,6 +48,9 @@ RUNNERS = {
     "phpunit": ["vendor/bin/phpunit"],
     "make check": ["make -j 4 -C lib check", "if make check; then echo ok; fi"],
     "run_tests.sh": ["./run_tests.sh", "bash scripts/run_tests.sh"],
+    "alltests.py": ["python3 test/alltests.py"],
+    "run_unittests.sh": ["./run_unittests.sh"],
+    "testall.py": ["python testall.py"],
     "test_app.py": ["python tests/test_app.py"],
 }
 

@@ -120,7 +120,8 @@ NOT_A_CHECK = re.compile(r"(?:^|[-_:.])(?:watch|clean|install|setup|deps|update|
 NOT_A_BUILD = re.compile(r"docker|image|deploy|publish|push")
 CHECK_SCRIPT = re.compile(
     r"""
-      (?: run[-_]? )? (?: all[-_] )? (?: tests? | lint | checks? | typecheck | verify )
+      (?: run[-_]? )? (?: (?: all | unit | self ) [-_]? )?
+      (?: tests? | test [-_]? (?: all | suite | runner ) | lint | checks? | typecheck | verify )
       (?: \. (?: sh | py | rb | [cm]?[jt]s | php | pl | lua | ps1 ) )?
     | tests? [-_] [\w-]+ \. (?: py | rb | sh | [cm]?[jt]s | php | lua )
     | [\w.-]+ [-_.] (?: tests? | spec ) \. (?: py | rb | sh | [cm]?[jt]s | php | lua )
