@@ -73,11 +73,15 @@ class Ripgrep:
     def binary(self) -> locate.Binary:
         return locate.require(catalog.RG)
 
-    def walk(self, roots: Sequence[str], *, no_ignore: bool) -> Walk:
-        """List what is below the roots. Outside a repository, no ignore rule from above the workspace holds."""
+    def walk(self, roots: Sequence[str], *, no_ignore: bool, sizes: bool) -> Walk:
+        """List what is below the roots. Outside a repository, no ignore rule from above the workspace holds.
+
+        With `sizes`, the large files are listed apart from the others.
+        """
+        flags = [f"--max-filesize={LARGE_BYTES}"] if sizes else []
         if no_ignore or in_repository(self.root):
-            return self._walk(roots, ["--no-ignore"] if no_ignore else [])
-        flags = ["--no-require-git", "--no-ignore-global"]
+            return self._walk(roots, [*flags, "--no-ignore"] if no_ignore else flags)
+        flags += ["--no-require-git", "--no-ignore-global"]
         if not any(os.path.exists(os.path.join(parent, ".gitignore")) for parent in dirs.ancestors(self.root)[1:]):
             return self._walk(roots, flags)
         # ripgrep reads the rules of all parents or of none, so the workspace's own hold only in a walk from its top.
@@ -138,8 +142,7 @@ class Ripgrep:
         """List files. Only ripgrep's debug output tells which entries it left out, and why."""
         if not roots:
             return Walk([], [], [], [])
-        choice = [*_WALK_FLAGS, f"--max-filesize={LARGE_BYTES}", *flags]
-        out, trace = self._run(["--files", "--debug", *choice], roots)
+        out, trace = self._run(["--files", "--debug", *_WALK_FLAGS, *flags], roots)
         ignored = [(_name(name), rule) for name, rule in _IGNORED.findall(trace) if "Override(" not in rule]
         by_git = [name for name, rule in ignored if not _SEARCH_RULE.search(rule)]
         large = [

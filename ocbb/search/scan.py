@@ -22,7 +22,7 @@ def covered(survey: Survey, scope: Scope) -> list[str]:
         names, suffix = survey.below(branch.root), branch.glob.suffix
         if suffix or scope.suffixes:
             names = [name for name in names if name.endswith(suffix) and name.endswith(scope.endings)]
-        if withheld := set(survey.withheld(scope.withheld) if scope.withheld else ()):
+        if scope.withheld and (withheld := survey.withheld(scope.withheld)):
             names = [name for name in names if name not in withheld]
     else:
         endings = scope.endings

@@ -44,18 +44,19 @@ class Survey:
     Its lists never change, so a query can keep using it while the index moves on.
     """
 
-    def __init__(self, ripgrep: Ripgrep, roots: Sequence[str], *, no_ignore: bool = False) -> None:
+    def __init__(self, ripgrep: Ripgrep, roots: Sequence[str], *, no_ignore: bool = False, sizes: bool = True) -> None:
+        """Without `sizes`, the walk needs no stat for each file, and `large` is empty."""
         self.root = ripgrep.root
         self._roots = roots
         self._prefixes = tuple(map(_prefix, roots))
-        walk = ripgrep.walk(roots, no_ignore=no_ignore)
+        walk = ripgrep.walk(roots, no_ignore=no_ignore, sizes=sizes)
         self.large = walk.large
         self._ignored = set(walk.ignored)
         self._repositories: dict[str, str | None] = {}
         self.reopened: set[str] = set()  # ignored directories that hold committed files
         files = [*walk.files, *walk.large, *self._committed(ripgrep, walk)]
         self.files = sorted(set(files) if len(roots) > 1 else files)  # roots may overlap
-        self._withheld: tuple[Callable[[str], bool], list[str]] | None = None
+        self._withheld: tuple[Callable[[str], bool], frozenset[str]] | None = None
         # The kind and the case-folded text of the small ignored files that searches have looked into.
         self.ignored_contents: dict[str, tuple[int, str]] = {}
 
@@ -65,12 +66,12 @@ class Survey:
         kept.pop(name or "", None)
         self.ignored_contents = kept
 
-    def withheld(self, test: Callable[[str], bool]) -> list[str]:
+    def withheld(self, test: Callable[[str], bool]) -> frozenset[str]:
         """The files that a test withholds, ignored ones too. The last answer is kept, since the test seldom changes."""
         known = self._withheld
         if known is None or known[0] != test:
             ignored = [name for name, is_directory in self.ignored.items() if not is_directory]
-            known = self._withheld = test, _passing(test, [*self.files, *ignored])
+            known = self._withheld = test, frozenset(_passing(test, [*self.files, *ignored]))
         return known[1]
 
     @functools.cached_property

@@ -17,6 +17,8 @@ import pytest
 
 from ocbb import process
 from ocbb.errors import OcbbError
+from ocbb.hosts.opencode.access import HostAccess
+from ocbb.hosts.opencode.hosts import HOSTS
 from ocbb.search import candidates
 from ocbb.search.index import grams
 from ocbb.search.index import tree as tree_module
@@ -345,3 +347,21 @@ def test_random_queries_and_changes_get_the_answer_of_a_full_scan(indexed):
         tool, arguments = _query(rng)
         assert _answer(indexed, tool, arguments) == _answer(plain, tool, arguments), arguments
     assert indexed.answered > 120
+
+
+def test_a_rule_about_a_link_withholds_what_the_link_leads_to_now(repo, tmp_path_factory):
+    """The link is outside the tree, so that the index sees no change, and could keep its last verdicts."""
+    repo.fill({"a/x": "needle", "b/x": "needle"})
+    root, link = str(repo.root), tmp_path_factory.mktemp("outside") / "private"
+    rules = [
+        {"permission": "*", "pattern": "*", "action": "allow"},
+        {"permission": "read", "pattern": f"{os.path.relpath(link, root)}/*", "action": "deny"},
+    ]
+    with IndexedBox(repo.root) as box:
+        for target, shown in (("a", "b/x"), ("b", "a/x")):
+            link.unlink(missing_ok=True)
+            link.symlink_to(repo.root / target)
+            box.access = HostAccess(HOSTS["v1"](root, root), lambda ask, _: rules if ask == "rules" else None)
+            result = box.call("grep", pattern="needle")
+            assert result.full_text == f"{shown}\nWarning: not searched: {target}/x (protected)"
+        assert box.answered == 2

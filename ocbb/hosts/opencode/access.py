@@ -32,8 +32,8 @@ _HOSTS_ENV_RULE = Rule("read", "*.env.*", "ask")
 class _Withheld:
     """The test for the file names that one call's searches must leave out. It can be pickled, for the shared service.
 
-    It compares equal to any other with the same `basis`. The index then need not ask about every file of the tree on
-    each call, in order to name the withheld ones.
+    It compares equal to any other with the same `basis`, and the index then reuses its verdicts on the tree's files.
+    So `basis` must hold everything that those verdicts depend on.
     """
 
     def __init__(
@@ -164,6 +164,7 @@ class HostAccess:
         A secret file is left out too, unless a rule other than `*` allows it.
         """
         host, rules = self._host, self._rules_for("read")
+        basis = (host.directory, host.worktree, host.version, tuple(rules), self._links.targets)
         if _HOSTS_ENV_RULE in rules:
             rules.remove(_HOSTS_ENV_RULE)  # only the first: the same rule from the user still holds
         last = max((index for index, rule in enumerate(rules) if rule.pattern == "*"), default=None)
@@ -173,7 +174,6 @@ class HostAccess:
         if general == "ask":
             self._ask("read", ["*"], ["*"], {})
             general = "allow"
-        basis = (host.directory, host.worktree, host.version, tuple(rules), tuple(self._given) if self._links else ())
         return _Withheld(host, self._rules, self._links, special, general, basis)
 
     @functools.cached_property

@@ -33,6 +33,11 @@ class Links:
     def __bool__(self) -> bool:
         return bool(self._given or self._named)
 
+    @property
+    def targets(self) -> tuple[tuple[tuple[str, str], ...], ...]:
+        """Each link with the real path behind it: first those in the call's paths, and then those in the rules."""
+        return tuple(self._given.items()), tuple(self._named.items())
+
     def stricter(self, permission: str, path: str, resource: Callable[[str], str]) -> bool:
         """Return whether the rules treat some other spelling of a real path worse than the path itself."""
         linked = any(contains(real, path) for real in (*self._given.values(), *self._named.values()))

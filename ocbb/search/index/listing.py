@@ -27,7 +27,7 @@ class TreeListing(NamedTuple):
 def list_tree(root: str, cancel: process.Cancel, most_files: int) -> TreeListing:
     """List a tree, or raise if it has more than `most_files` files or directories."""
     ripgrep = Ripgrep(root, cancel)
-    survey = Survey(ripgrep, [""])
+    survey = Survey(ripgrep, [""], sizes=False)
     if len(survey.files) > most_files:
         raise OcbbError(f"the tree has over {most_files:,} files")
     if len(survey.layout.directories) > most_files:

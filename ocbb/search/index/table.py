@@ -106,18 +106,18 @@ class Selection(NamedTuple):
 
     def names(self, scope: Scope) -> Iterator[str]:
         """Yield the selected names that the scope admits, and those that it names outright, in order."""
-        found = filter(scope.admits, map(self.all_names.__getitem__, self.rows.tolist()))
+        found = filter(self._admitting(scope), map(self.all_names.__getitem__, self.rows.tolist()))
         return iter(sorted({*found, *scope.named})) if scope.named else found
 
     def files(self, scope: Scope) -> Iterator[tuple[str, int, int]]:
         """Yield each file to search, in order: its name, its length, and 1 if it is all ASCII."""
-        start, size = 0, _FIRST_BLOCK
+        admits, start, size = self._admitting(scope), 0, _FIRST_BLOCK
         while start < len(self.rows):
             part = slice(start, start + size)
             columns = self.rows[part].tolist(), self.lengths[part].tolist(), self.is_ascii[part].tolist()
             for row, length, is_ascii in zip(*columns, strict=True):
                 name = self.all_names[row]
-                if name in scope.named or scope.admits(name):
+                if name in scope.named or admits(name):
                     yield name, length, is_ascii
             start, size = part.stop, min(size * 4, _BLOCK)
 
@@ -125,13 +125,20 @@ class Selection(NamedTuple):
         """Return the `stop` most recently modified names, and how many names there are in all."""
         rows, ages = self.rows, -self.modified
         if scope.excluded or scope.withheld:
-            keep = np.array([scope.admits(self.all_names[row]) for row in rows.tolist()], np.bool_)
+            admits = self._admitting(scope)
+            keep = np.array([admits(self.all_names[row]) for row in rows.tolist()], np.bool_)
             rows, ages = rows[keep], ages[keep]
         total = len(rows)
         if total > stop:
             keep = ages <= np.partition(ages, stop)[stop]
             rows, ages = rows[keep], ages[keep]
         return [self.all_names[row] for row in rows[np.argsort(ages, kind="stable")[:stop]].tolist()], total
+
+    def _admitting(self, scope: Scope) -> Callable[[str], bool]:
+        """Return `scope.admits` for the surveyed files. The survey remembers which of them the read rules withhold."""
+        if scope.withheld:
+            scope = scope._replace(withheld=self.survey.withheld(scope.withheld).__contains__)
+        return scope.admits
 
 
 class _Lookups(NamedTuple):
