@@ -105,9 +105,14 @@ class Document:
         return None if self.charset.guessed else self.charset.name
 
     @functools.cached_property
+    def is_utf8(self) -> bool:
+        """Whether the file's bytes are valid UTF-8, which ASCII is."""
+        return self.data.isascii() or charsets.fits(self.data, "utf-8")
+
+    @property
     def is_legacy(self) -> bool:
         """Whether the file is neither UTF-8 nor marked as Unicode by a BOM."""
-        return not (self.bom or self.data.isascii() or charsets.fits(self.data, "utf-8"))
+        return not (self.bom or self.is_utf8)
 
     def decode(self, data: bytes) -> str:
         return data.decode() if data.isascii() else data.decode(self.charset.name, "replace")

@@ -1,9 +1,7 @@
 """Choosing the reader for a file, and asking it about some lines."""
 
-import itertools
 from collections.abc import Sequence
 
-from ocbb import charsets
 from ocbb.hashline.document import Document
 from ocbb.symbols import outline
 from ocbb.symbols.nearby import braces
@@ -13,7 +11,7 @@ from ocbb.symbols.symbol import Symbol
 
 def placing(document: Document, lines: Sequence[int]) -> list[Symbol | None]:
     """Return what `Outline.placing` gives for each line, but with no `parent`. Raises `UnsureError` if in doubt."""
-    if outline.obstacle(document) or not (document.data.isascii() or charsets.fits(document.data, "utf-8")):
+    if outline.obstacle(document) or not document.is_utf8:
         raise UnsureError
     data = document.data.removeprefix(document.bom)
     language = outline.language_of(document.path or document.label, data)
@@ -25,5 +23,15 @@ def placing(document: Document, lines: Sequence[int]) -> list[Symbol | None]:
         around = braces.BraceReader(data, language).around
     else:
         raise UnsureError
-    starts = list(itertools.accumulate(map(len, document.top(max(lines)).lines), initial=1))
-    return [around(starts[line - 1]) if line < len(starts) else None for line in lines]
+    starts = _starts(document, lines)
+    return [around(starts[line]) if line in starts else None for line in lines]
+
+
+def _starts(document: Document, lines: Sequence[int]) -> dict[int, int]:
+    """Return the offset in a `Source` of each of these lines that the document has."""
+    texts = document.top(max(lines)).lines
+    starts, previous, offset = {}, 1, 1
+    for line in sorted(line for line in lines if line <= len(texts)):
+        offset += len(b"".join(texts[previous - 1 : line - 1]))
+        starts[line], previous = offset, line
+    return starts
