@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ocbb import config
-from ocbb.binaries import catalog, locate
+from ocbb.binaries import catalog, locate, sources
 from ocbb.config.types import Config
 from ocbb.doctor import findings, optional
 from ocbb.doctor.findings import Finding
@@ -12,7 +12,7 @@ from ocbb.features.lsp import table
 
 
 def binaries() -> Iterator[Finding]:
-    """Check that ripgrep and ast-grep are installed."""
+    """Check that ripgrep and ast-grep are installed, or will be downloaded when they are first needed."""
     for program in catalog.PROGRAMS.values():
         try:
             binary = locate.find(program)
@@ -22,7 +22,17 @@ def binaries() -> Iterator[Finding]:
         if binary:
             yield Finding("ok", f"{program.name} {binary.version} at {binary.path}")
         else:
-            yield Finding("fail", f"{program.name} is not installed.", f"ocbb bin install {program.name}")
+            yield _missing(program)
+
+
+def _missing(program: catalog.Program) -> Finding:
+    """Report a program that is not here. That is a failure only if its first use could not download it."""
+    fix = f"ocbb bin install {program.name}"
+    try:
+        sources.chosen(program)
+    except OcbbError as error:
+        return Finding("fail", str(error), fix)
+    return Finding("info", f"{program.name} is not downloaded yet; the first use does that.", fix)
 
 
 def language_servers(directory: str, settings: Config) -> Iterator[Finding]:

@@ -81,6 +81,12 @@ def test_binaries(box, monkeypatch):
     assert fixes == ["unset OCBB_RG; ocbb bin install rg", "ocbb bin install ast-grep"]
 
 
+def test_a_program_that_its_first_use_will_download_is_no_failure(box, monkeypatch):
+    for name in ("OCBB_AST_GREP", "OCBB_OFFLINE"):
+        monkeypatch.delenv(name)
+    assert levels(box, "binaries") == ["ok", "info"]
+
+
 def test_mistakes_in_either_config_name_their_file(box, configure):
     ours, theirs = configure("ocbb.jsonc", {"disabled_agent": []}), box.write("opencode.jsonc", '{\n"a" 1}')
     first, second = found(box, "config")
