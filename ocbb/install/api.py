@@ -50,6 +50,7 @@ def install(*, tools_only: bool | None = None, **options: Unpack[Options]) -> Ou
         outcome.notes.extend(scope.advice(has_hooks=not tools_only) if outcome.changed else ())
         return outcome
     outcome = _add(installed.plugin_item(scope, tools_only=tools_only), options)
+    outcome.notes.extend(installed.outdated_elsewhere(scope))
     if not tools_only:
         return outcome
     for path in plugin.full_copies(scope.root if scope.project else invocation.cwd()):

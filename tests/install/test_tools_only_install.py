@@ -65,3 +65,15 @@ def test_the_user_is_told_when_a_full_copy_keeps_everything_on():
     api.install()
     assert "is a full install" in install("--tools-only", "--project")
     assert "bytes" in Installation(".").agents
+
+
+def test_an_upgrade_names_the_copies_that_it_leaves_outdated(repo, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(plugin, "source", lambda **_: "// an earlier release")
+        api.install()
+        api.install(project=True)
+    [note] = api.install(project=True, dry_run=True).notes
+    assert note.endswith("Run `ocbb install` too.")
+    [note] = api.install().notes
+    assert note.endswith(f"Run `ocbb install --project` in {repo.root} too.")
+    assert api.install(project=True).notes == []

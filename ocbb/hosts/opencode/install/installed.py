@@ -1,9 +1,12 @@
 """What is installed in one of OpenCode's scopes, and whether its plugin is the one that this ocbb writes."""
 
+import contextlib
 import os
 
+from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.install import plugin
-from ocbb.install import ledger, operations
+from ocbb.hosts.opencode.install.scope import OpenCodeScope
+from ocbb.install import ledger, operations, places
 from ocbb.install.operations import Installed
 from ocbb.install.plan import Item, Plan
 from ocbb.install.scope import InstallScope
@@ -27,6 +30,24 @@ def is_tools_only(scope: InstallScope) -> bool:
 def listing(scope: InstallScope, kind: ledger.Kind | None = None) -> list[Installed]:
     """List the items in a scope, with a plugin that another ocbb wrote marked as outdated."""
     return operations.listing(scope, kind, lambda entry: _is_current(entry, scope, tools_only=is_tools_only(scope)))
+
+
+def outdated_elsewhere(scope: InstallScope) -> list[str]:
+    """Return a note for each other copy of the plugin that an upgrade has left behind.
+
+    A list of projects or a ledger that cannot be read is passed over, since it must not stop this install.
+    """
+    projects: list[str] = []
+    with contextlib.suppress(OSError, OcbbError):
+        projects = places.listed("project")
+    notes = []
+    for project in (False, *projects):
+        with contextlib.suppress(OSError, OcbbError):
+            other = OpenCodeScope.of(project)
+            if other.ledger != scope.ledger and any(item.state == "outdated" for item in listing(other, "plugin")):
+                fix = f"`ocbb install --project` in {project}" if project else "`ocbb install`"
+                notes.append(f"{plugin.path_in(other)} is outdated. Run {fix} too.")
+    return notes
 
 
 def _is_current(entry: ledger.LedgerEntry, scope: InstallScope, *, tools_only: bool) -> bool:
