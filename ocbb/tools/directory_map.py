@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 
 from ocbb.core.context import Context, Result
-from ocbb.errors import OcbbError
+from ocbb.errors import OcbbError, plural
 from ocbb.hashline import document as documents
 from ocbb.symbols import outline
 from ocbb.tools import paging
@@ -70,7 +70,7 @@ class _Describer:
         document = documents.load(entry.path, entry.name)
         top = [symbol for symbol in outline.of(document).symbols if not symbol.parent and symbol.kind != "variable"]
         names = dict.fromkeys(symbol.name for symbol in sorted(top, key=lambda symbol: -len(symbol.lines)))
-        return f" ({len(document.lines)} lines){self._listed(list(map(printable, names)))}"
+        return f" ({plural(len(document.lines), 'line')}){self._listed(list(map(printable, names)))}"
 
     def _listed(self, names: Sequence[str]) -> str:
         """Join as many names as one row has room for, and count the rest."""
