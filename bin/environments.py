@@ -83,7 +83,6 @@ def install() -> None:
 def uninstall() -> None:
     if PROGRAM.exists() and (HOME / "bin/python").exists():
         run(PROGRAM, "uninstall", "--everywhere", failure="the plugin was not removed, so ocbb stays; see above.")
-        run(PROGRAM, "bin", "prune", "--all", failure="the cached binaries could not be removed; see above.")
     if linked():
         LINK.unlink()
     if HOME.exists():

@@ -68,6 +68,13 @@ def scratch_directory(program: Program) -> Iterator[str]:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
+def entries(program: Program) -> list[str]:
+    """List the directories of a program's cached copies, of any version and platform."""
+    names = sorted(os.listdir(root())) if os.path.isdir(root()) else []
+    paths = [os.path.join(root(), name) for name in names if re.match(rf"{re.escape(program.name)}-\d", name)]
+    return [path for path in paths if os.path.isdir(path)]
+
+
 def prune(program: Program, *, everything: bool) -> list[str]:
     """Remove damaged entries and versions that are not pinned. Other platforms keep their pinned ones."""
     import shutil
@@ -77,10 +84,8 @@ def prune(program: Program, *, everything: bool) -> list[str]:
         pinned = tuple(f"{program.name}-{version}-" for version in versions(program))
         paths = [location(program, version) for version in versions(program)]
         damaged = [os.path.dirname(path) for path in paths if not intact(path, thorough=True)]
-        for entry in sorted(os.listdir(root())):
-            path = os.path.join(root(), entry)
-            unwanted = everything or not entry.startswith(pinned) or path in damaged
-            if re.match(rf"{re.escape(program.name)}-\d", entry) and os.path.isdir(path) and unwanted:
+        for path in entries(program):
+            if everything or not os.path.basename(path).startswith(pinned) or path in damaged:
                 shutil.rmtree(path)
                 removed.append(path)
     return removed

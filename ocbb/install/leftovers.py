@@ -7,22 +7,25 @@ import shutil
 from collections.abc import Iterator
 
 from ocbb import dirs
+from ocbb.binaries import cache, catalog
 from ocbb.errors import explain
 from ocbb.hashline.leftovers import sweep
 from ocbb.install.scope import InstallScope
 from ocbb.process import Cancel
 
 # Named one by one, because OCBB_CACHE_DIR may point at a directory that holds other things too.
-# The programs in `bin` have `ocbb bin prune`, and the empty lock files may be in use.
+# The programs in `bin` are listed one by one too. The empty lock files stay, since they may be in use.
 CACHES = ("gates", "npx", "plugin", "record", "staged")
 _ONLY_COPIES = {"memory": "The memory of past sessions is", "rewound": "The files that rewinds saved are"}
 
 
 def clear(global_scope: InstallScope, *, dry_run: bool) -> Iterator[str]:
-    """Delete the caches and logs, which can hold copies of source. Yield notes on that, and on what stays."""
+    """Delete the caches, the downloaded programs and the logs. Yield notes on that, and on what stays."""
     if not dry_run and os.path.isdir(os.path.join(dirs.cache(), "staged")):
         sweep(Cancel())  # the temporary files that killed edits left in projects, which are listed there
     caches = [path for name in CACHES if os.path.isdir(path := os.path.join(dirs.cache(), name))]
+    for program in (catalog.PROGRAMS | catalog.OPTIONAL).values():
+        caches += cache.entries(program)
     patterns = [(dirs.logs(), "ocbb.log"), (dirs.logs(), "ocbb.[0-9]*.log"), (dirs.data(), "servers/*.log")]
     logs = [path for folder, pattern in patterns for path in glob.glob(os.path.join(glob.escape(folder), pattern))]
     deleted = set()
@@ -31,7 +34,7 @@ def clear(global_scope: InstallScope, *, dry_run: bool) -> Iterator[str]:
             if not dry_run:
                 with contextlib.suppress(FileNotFoundError):
                     (shutil.rmtree if path in caches else os.unlink)(path)
-            deleted.add(os.path.dirname(path))
+            deleted.add(dirs.cache() if path in caches else os.path.dirname(path))
         except OSError as error:
             yield f"{path} could not be deleted: {explain(error)} Close {global_scope.host}, and run this again."
     if deleted:

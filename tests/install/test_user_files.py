@@ -102,7 +102,9 @@ def test_a_full_uninstall_deletes_copies_of_source_and_names_what_it_keeps(box, 
     assert box.cli("tool", "read", "a.txt").returncode == 0
     data = home / dirs.data()
     doomed = [home / "cache/gates/copies/blob", home / "logs/ocbb.log", data / "servers/server.log"]
+    doomed.append(home / "cache/bin/ast-grep-0.51.3-linux-x64/ast-grep")
     kept = [data / "memory/a.db", data / "rewound/1/a.txt", home / "cache/not ours", home / "logs/other.log"]
+    kept.append(home / "cache/bin/other-1.0/other")
     for path in (*doomed, *kept):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("uncommitted\n")

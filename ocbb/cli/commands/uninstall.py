@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ocbb.cli import options
-from ocbb.errors import OcbbError
+from ocbb.errors import OcbbError, plural
 from ocbb.hosts.clients.catalog import HOSTS
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.command("uninstall")
 @click.option("--all", "everything", is_flag=True, help="Also remove all that `ocbb add` added.")
 @click.option(
-    "--everywhere", is_flag=True, help="In each host, project, .mcp.json and app; stops `ocbb up`; clears caches."
+    "--everywhere", is_flag=True, help="In each host, project, .mcp.json and app; stops servers; clears caches."
 )
 @options.host
 @options.changing
@@ -37,7 +37,7 @@ def command(as_json: bool, everywhere: bool, host: str, project: bool, **common_
             return outcomes.or_elsewhere(removal, "plugin", "ocbb", host)
         outcome = api.uninstall_everywhere(**common_options)
         dry_run = common_options["dry_run"]
-        notes = [*outcome.notes, *_leave_bb(dry_run), *_stop_server(dry_run)]
+        notes = [*outcome.notes, *_leave_bb(dry_run), *_stop_server(dry_run), *_stop_services(dry_run)]
         notes += leftovers.clear(OpenCodeScope.of(False), dry_run=dry_run)
         return outcome._replace(notes=notes)
 
@@ -74,3 +74,11 @@ def _stop_server(dry_run: bool) -> Iterator[str]:
             yield f"The server of `ocbb up` {'would be' if dry_run else 'was'} stopped."
     except OcbbError as error:
         yield str(error)
+
+
+def _stop_services(dry_run: bool) -> Iterator[str]:
+    """Stop the shared services and their language servers, which would otherwise go on writing to the caches."""
+    from ocbb.serve.shared import control
+
+    if services := control.running() if dry_run else control.stop(None):
+        yield f"{'Would stop' if dry_run else 'Stopped'} {plural(len(services), 'shared service')}."

@@ -152,3 +152,11 @@ def test_ctrl_c_ends_the_search_in_the_service(box, slow_search):
 def test_it_is_off_where_a_callers_rights_cannot_be_seen(monkeypatch, platform):
     monkeypatch.setattr(sys, "platform", platform)
     assert address.of("/", os.environ) is None and control.running() == []
+
+
+def test_a_full_uninstall_stops_the_service(box):
+    process = services.start(box)
+    assert "Would stop 1 shared service." in box.cli("uninstall", "--everywhere", "--dry-run").stderr
+    assert services.status(box)["pid"] == process.pid
+    assert "Stopped 1 shared service." in box.cli("uninstall", "--everywhere").stderr
+    assert services.ended(process)
