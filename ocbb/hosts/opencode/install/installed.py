@@ -9,7 +9,7 @@ from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.install import ledger, operations, places
 from ocbb.install.operations import Installed
 from ocbb.install.plan import Item, Plan
-from ocbb.install.scope import InstallScope
+from ocbb.install.scope import InstallScope, Where
 from ocbb.install.slots import CONTENT
 
 
@@ -37,11 +37,11 @@ def outdated_elsewhere(scope: InstallScope) -> list[str]:
 
     A list of projects or a ledger that cannot be read is passed over, since it must not stop this install.
     """
-    projects: list[str] = []
+    others: list[Where] = [False]  # the global copy
     with contextlib.suppress(OSError, OcbbError):
-        projects = places.listed("project")
+        others += places.listed("project")
     notes = []
-    for project in (False, *projects):
+    for project in others:
         with contextlib.suppress(OSError, OcbbError):
             other = OpenCodeScope.of(project)
             if other.ledger != scope.ledger and any(item.state == "outdated" for item in listing(other, "plugin")):
