@@ -1,3 +1,3 @@
 """Fast search and safe anchored edits for coding agents."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
