@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from ocbb import dirs, invocation, process
+from ocbb import checkouts, dirs, invocation, process
 from ocbb.errors import OcbbError
 from ocbb.workspace import contains
 
@@ -28,11 +28,8 @@ _INERT = {"rev-parse", "check-ignore", "ls-tree", "rev-list", "diff-tree", "init
 
 
 def checkout(directory: str) -> str | None:
-    """Return the nearest directory, at or above this one, that holds a `.git`."""
-    for folder in dirs.ancestors(os.path.realpath(directory)):
-        if os.path.exists(os.path.join(folder, ".git")):
-            return folder
-    return None
+    """Return the checkout that holds a directory, which may be named through a link."""
+    return checkouts.nearest(os.path.realpath(directory))
 
 
 def top(directory: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from ocbb import checkouts
 from ocbb.relay import rights
 
 TYPE_CHECKING = False
@@ -46,10 +47,5 @@ def folder(variables: "Mapping[str, str]") -> str | None:
 
 
 def checkout(directory: str) -> str:
-    """Return the nearest directory at or above this one that has a `.git`, or else the directory itself."""
-    candidate = directory
-    while not os.path.lexists(os.path.join(candidate, ".git")):
-        if (parent := os.path.dirname(candidate)) == candidate:
-            return directory
-        candidate = parent
-    return candidate
+    """Return the checkout that holds a directory, or else the directory itself."""
+    return checkouts.nearest(directory) or directory

@@ -45,7 +45,7 @@ def test_the_exit_code_gates_and_each_failure_has_a_fix(box):
 
 @pytest.mark.parametrize("fault", ["outdated", "edited", "deleted", "unowned", "ledger"])
 def test_the_fix_for_a_plugin_fault_mends_it(box, monkeypatch, fault):
-    (box.root / ".git").mkdir()
+    box.write(".git/HEAD")
     (box.root / "sub dir").mkdir()
     with monkeypatch.context() as patch:
         if fault == "outdated":

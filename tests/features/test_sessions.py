@@ -18,7 +18,7 @@ def pages(past, tool, **arguments):
 
 
 def test_pages_cover_this_project_exactly_once(past, repo, home):
-    (repo.root / "nested/.git").mkdir(parents=True)
+    repo.write("nested/.git/HEAD")
     for number in range(70):
         past.say(f"ses_{number}", "A needle.", directory=repo.root / "src" if number % 2 else None)
         for other in range(3):

@@ -164,6 +164,7 @@ class Codex(Client):
             "analytics.enabled=false",
             "check_for_update_on_startup=false",
             "features.plugins=false",
+            "sandbox_workspace_write.exclude_slash_tmp=true",  # or it puts a `.git` there, which other tests would see
         ]
         options = [word for setting in settings for word in ("-c", setting)]
         # A person trusts hooks in the terminal UI. This flag is Codex's way to run one's own hooks without that.

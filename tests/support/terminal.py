@@ -21,6 +21,14 @@ class Terminal:
         except AssertionError as error:
             raise AssertionError(f"{texts} is not on this screen:\n{self.tmux('capture-pane', '-p')}") from error
 
+    def press_until(self, key, text):
+        """Press a key until a text shows. A program drops what is typed just after it has drawn a new screen."""
+        for _ in range(20):
+            self.tmux("send-keys", key)
+            with contextlib.suppress(AssertionError):
+                return wait_for(lambda: text in self.tmux("capture-pane", "-p"), 3)
+        return self.shows(text)
+
     def say(self, text):
         self.tmux("send-keys", "-l", text)
         self.shows(text)

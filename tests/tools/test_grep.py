@@ -97,7 +97,7 @@ def test_ignore_rules_hold_for_wildcards_and_not_for_named_paths(tree):
 def test_gitignore_holds_before_git_init_and_never_from_above_a_repository(box, tmp_path):
     box.fill({".gitignore": "b\n", "a": "needle\n", "b": "needle\n"})
     assert box.names("grep", pattern="needle") == ["a"]
-    (box.root / ".git").mkdir()
+    box.write(".git/HEAD")
     (tmp_path / ".gitignore").write_text("*\n")
     assert box.names("grep", pattern="needle") == ["a"]
 

@@ -177,11 +177,19 @@ def test_a_subagent_with_its_own_worktree_leaves_the_main_checkout_alone(claude)
     assert not changed(claude)
 
 
+def codex_profile(rules):
+    """Return the options for a profile that may write in the project, apart from these rules.
+
+    With the built-in `:workspace`, Codex would put a `.git` in /tmp, which other tests would see.
+    """
+    profile = 'permissions.p={extends=":read-only",filesystem={":workspace_roots"={"."="write",' + rules + "}}}"
+    return ["-c", 'default_permissions="p"', "-c", profile]
+
+
 def test_codexs_permission_profile(codex):
     codex.install_with_edits_allowed("--tools-only")
-    profile = 'permissions.p={extends=":workspace",filesystem={":workspace_roots"={"secrets"="deny","src"="read"}}}'
     script = hidden_secrets_and_frozen_source(codex, "read-only in Codex's sandbox")
-    assert_rules_held(codex, codex.play(script, ["-c", 'default_permissions="p"', "-c", profile]))
+    assert_rules_held(codex, codex.play(script, codex_profile('"secrets"="deny","src"="read"')))
 
 
 def test_a_named_profile_of_codexs_binds_hints_and_protects_its_folders(codex, repo):
@@ -189,7 +197,6 @@ def test_a_named_profile_of_codexs_binds_hints_and_protects_its_folders(codex, r
     repo.write("secrets/hidden.py", "password = 'swordfish'\n")
     output = "secrets/hidden.py:1: error: a\nfree.py:1: error: b"
     repo.write("run_tests.sh", f"#!/bin/sh\necho '{output}'; exit 1\n").chmod(0o755)
-    profile = 'permissions.p={extends=":workspace",filesystem={":workspace_roots"={"secrets"="deny"}}}'
 
     def script():
         yield codex.sh("./run_tests.sh")
@@ -198,7 +205,7 @@ def test_a_named_profile_of_codexs_binds_hints_and_protects_its_folders(codex, r
             edits = [{"op": "create", "lines": ["x"]}]
             assert "read-only" in (yield codex.tool("hashline_edit", filePath=name, edits=edits))
 
-    model = codex.play(script, ["-c", 'default_permissions="p"', "-c", profile])
+    model = codex.play(script, codex_profile('"secrets"="deny"'))
     assert model.saw("marker = 'free.py'") and not model.saw("swordfish")
 
 
