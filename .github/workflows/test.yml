@@ -20,8 +20,6 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0 # the upgrade test installs an earlier commit
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
