@@ -49,6 +49,7 @@ NOT_UNDER_WINE = {
         "test_delete",
         "test_paths_are_the_workspaces_and_stay_inside_it",
         "test_symlinks_and_hard_links_are_kept",
+        "test_a_rule_about_a_link_withholds_what_the_link_leads_to_now",
         "test_a_symlink_swapped_in_while_the_question_is_open_is_not_followed",
     ],
     "more file operations than Wine does quickly": [
