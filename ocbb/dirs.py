@@ -3,10 +3,13 @@
 import os
 import sys
 from collections.abc import Callable
+from typing import TypeVar
 
 import platformdirs
 
 from ocbb import invocation
+
+_T = TypeVar("_T")
 
 
 def cache() -> str:
@@ -60,14 +63,17 @@ def write_private(path: str, data: bytes) -> None:
 
 
 def may_be_open(error: BaseException) -> bool:
-    """Whether an error may come from Windows's refusal to rename or replace a file that some program has open."""
+    """Whether an error may come from Windows's refusal to touch a file that another program has open."""
     return sys.platform == "win32" and isinstance(error, PermissionError)
 
 
-def once_closed(rename: Callable[[str, str], None], source: str, target: str) -> None:
-    """Rename a file. On Windows, try for half a second, since a reader or a virus scanner often has it open briefly."""
+def once_closed(action: Callable[..., _T], *arguments: object) -> _T:
+    """Open or rename a file. On Windows, try for half a second, since another program often holds it briefly.
+
+    A reader or a virus scanner keeps a file from being renamed, and a rename keeps it from being opened.
+    """
     try:
-        rename(source, target)
+        return action(*arguments)
     except OSError as error:
         if not may_be_open(error):
             raise
@@ -75,7 +81,7 @@ def once_closed(rename: Callable[[str, str], None], source: str, target: str) ->
 
         wait, stop = tenacity.wait_fixed(0.05), tenacity.stop_after_attempt(10)
         retrying = tenacity.Retrying(retry=tenacity.retry_if_exception(may_be_open), wait=wait, stop=stop, reraise=True)
-        retrying(rename, source, target)
+        return retrying(action, *arguments)
 
 
 def xdg_config() -> str:

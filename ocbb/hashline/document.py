@@ -7,7 +7,7 @@ import itertools
 import os
 import stat
 
-from ocbb import charsets, wording
+from ocbb import charsets, dirs, wording
 from ocbb.errors import OcbbError
 from ocbb.hashline.anchors import Version, hash_lines
 from ocbb.hashline.lru_cache import LruCache
@@ -187,7 +187,7 @@ def load(path: str, label: str, encoding: str = "") -> Document:
             raise NotTextError(f"{label} is {kind}. Name a text file.")
         if info.st_size > MAX_BYTES:
             raise NotTextError(f"{label} is over the limit of {MAX_BYTES >> 20} MiB.")
-        with open(path, "rb", buffering=0) as file:
+        with dirs.once_closed(io.FileIO, path) as file:
             data = file.read()
     except FileNotFoundError as error:
         raise OcbbError(f"{label} does not exist. Check the path.") from error

@@ -2,6 +2,7 @@
 
 import errno
 import functools
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -150,7 +151,7 @@ def holds(path: str, data: bytes) -> bool:
     """Return whether a file has exactly these bytes."""
     if not os.path.isfile(path):
         return False
-    with open(path, "rb") as file:
+    with io.BufferedReader(dirs.once_closed(io.FileIO, path)) as file:
         return file.read(len(data) + 1) == data
 
 
