@@ -123,23 +123,30 @@ def _by_path(client: LspClient, found: WorkspaceEdit) -> dict[str, list[TextEdit
     return edits
 
 
-def symbols(client: LspClient, source: SourceText, deadline: Deadline) -> list[Declaration]:
-    """Return what an open file declares, in order, without the parameters and variables of its functions."""
+def symbols(client: LspClient, source: SourceText, query: str, deadline: Deadline) -> list[Declaration]:
+    """Return, in order, what an open file declares with `query` in its name, in any case.
+
+    The parameters and variables of functions are left out.
+    """
     found = client.ask("textDocument/documentSymbol", protocol.about(source.path), list[protocol.RawSymbol], deadline)
-    return sorted(set(_flat(source, found or [], "", local=False)))
+    return sorted(set(_flat(source, found or [], query.lower(), "", local=False)))
 
 
 def _flat(
-    source: SourceText, found: Sequence[protocol.RawSymbol], container: str, *, local: bool
+    source: SourceText, found: Sequence[protocol.RawSymbol], query: str, container: str, *, local: bool
 ) -> Iterator[Declaration]:
     """Flatten a tree of symbols. Inside a function (`local`), only nested functions and types are kept."""
     kinds = _KINDS.split()
     for symbol in found:
         kind = kinds[symbol.kind - 1] if 0 < symbol.kind <= len(kinds) else "symbol"
         whole = symbol.location.range if symbol.location else symbol.range
-        if whole and (not local or kind in _STRUCTURE):
+        if not whole or (local and kind not in _STRUCTURE):
+            continue
+        name = " ".join(symbol.name.split())
+        if query in name.lower():
             line, column = source.place((symbol.selection_range or whole).start)
-            name, last = " ".join(symbol.name.split()), max(source.place(whole.end)[0], line)
+            last = max(source.place(whole.end)[0], line)
             yield Declaration(line, column, last, kind, name, " ".join((symbol.container_name or container).split()))
+        if symbol.children:
             inner = f"{container}.{name}" if container else name
-            yield from _flat(source, symbol.children or [], inner, local=kind in _CALLABLE)
+            yield from _flat(source, symbol.children, query, inner, local=kind in _CALLABLE)

@@ -95,11 +95,14 @@ class SourceText:
     @functools.cached_property
     def _server_line_starts(self) -> list[int]:
         """The offsets at which the server's lines start."""
-        return [0, *(found.end() for found in re.finditer(f"\r\n|[\r\n{self._breaks}]", self._text))]
+        text = self._text
+        if text.count("\r") == text.count("\r\n") and not any(character in text for character in self._breaks):
+            return self._line_starts[:-1]
+        return [0, *(found.end() for found in re.finditer(f"\r\n|[\r\n{self._breaks}]", text))]
 
     @functools.cached_property
     def _widths(self) -> list[int]:
-        return [len(line) for line in self._text.split("\n")]
+        return list(map(len, self._text.split("\n")))
 
     @functools.cached_property
     def _line_starts(self) -> list[int]:

@@ -55,19 +55,18 @@ def _outline(
         return None
     items = []
     for source in itertools.chain.from_iterable(client.batches(paths, unreadable)):
-        for symbol in queries.symbols(client, source, deadline):
-            if query.lower() in symbol.name.lower():
-                name = f"{symbol.container}.{symbol.name}" if symbol.container else symbol.name
-                note = f"{symbol.kind} {name[-200:]}"
-                if symbol.last > symbol.line:
-                    note += f", to line {symbol.last}"
-                details = {
-                    "name": symbol.name,
-                    "kind": symbol.kind,
-                    "container": symbol.container,
-                    "last_line": symbol.last,
-                }
-                items.append(ListedPlace(source.path, symbol.line, symbol.column, source, note, details))
+        for symbol in queries.symbols(client, source, query, deadline):
+            name = f"{symbol.container}.{symbol.name}" if symbol.container else symbol.name
+            note = f"{symbol.kind} {name[-200:]}"
+            if symbol.last > symbol.line:
+                note += f", to line {symbol.last}"
+            details = {
+                "name": symbol.name,
+                "kind": symbol.kind,
+                "container": symbol.container,
+                "last_line": symbol.last,
+            }
+            items.append(ListedPlace(source.path, symbol.line, symbol.column, source, note, details))
     return items
 
 
