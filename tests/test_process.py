@@ -114,3 +114,30 @@ def test_windows_names_get_each_extension(monkeypatch):
     monkeypatch.setenv("PATHEXT", ".EXE;.CMD;")
     assert lookup.with_extensions(r"C:\bin\git") == [r"C:\bin\git.exe", r"C:\bin\git.cmd"]
     assert lookup.with_extensions(r"C:\bin\npm.CMD") == [r"C:\bin\npm.CMD"]
+
+
+def test_jobs_run_side_by_side_and_their_results_keep_their_order(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    second_is_done = threading.Event()
+
+    def work(job):
+        if job == 0:
+            assert second_is_done.wait(60)
+        second_is_done.set()
+        return job * 10
+
+    assert process.side_by_side(work, range(5)) == [0, 10, 20, 30, 40]
+
+
+def test_a_failed_job_is_raised_and_no_later_one_starts(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    started = []
+
+    def work(job):
+        started.append(job)
+        if job == 1:
+            raise OcbbError("it failed")
+
+    with pytest.raises(OcbbError, match="it failed"):
+        process.side_by_side(work, range(5))
+    assert started == [0, 1]

@@ -5,8 +5,9 @@
 
 from ocbb.process.cancel import Cancel
 from ocbb.process.lookup import executable, installed
+from ocbb.process.parallel import side_by_side
 from ocbb.process.running import OUTPUT_CAP, Finished, batches, run
-from ocbb.process.starting import PIPE, Child, replace_with, spawn
+from ocbb.process.starting import PIPE, Child, own_python, replace_with, spawn
 
 __all__ = [
     "OUTPUT_CAP",
@@ -17,7 +18,9 @@ __all__ = [
     "batches",
     "executable",
     "installed",
+    "own_python",
     "replace_with",
     "run",
+    "side_by_side",
     "spawn",
 ]

@@ -15,6 +15,11 @@ Stream = IO[bytes] | int
 PIPE = subprocess.PIPE
 
 
+def own_python() -> list[str]:
+    """Return the command for another Python that finds its modules as this one does, and none in its directory."""
+    return [sys.executable, "-E", "-P"] if sys.flags.ignore_environment else [sys.executable, "-P"]
+
+
 def spawn(
     argv: Sequence[str],
     *,

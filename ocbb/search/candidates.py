@@ -6,9 +6,11 @@ The files are searched in order of name, so a search for one page can stop when 
 import itertools
 from collections.abc import Iterator
 
+from ocbb import process
 from ocbb.search import content, listed, simple_regex
+from ocbb.search.index import grams, pieces
 from ocbb.search.index.table import Selection
-from ocbb.search.line_matcher import LineMatcher
+from ocbb.search.line_matcher import NO_HITS, LineMatcher
 from ocbb.search.listed import Matches
 from ocbb.search.literals import Need
 from ocbb.search.query import Query
@@ -17,7 +19,7 @@ from ocbb.search.scope import Scope
 
 # Costs are in bytes to scan, and opening a file costs about as much as scanning this many.
 _OPEN_COST = 8192
-# Past a full page, the rest is counted for a true total if it costs no more than this: about a millisecond.
+# Past a full page, the rest is counted for a true total if it costs no more than this: a few milliseconds.
 CHEAP_BYTES = 2 << 20
 # Past this, ripgrep's threads make up for its start.
 IN_PROCESS_BYTES = 64 << 20
@@ -64,21 +66,38 @@ class CandidateSearch:
         """Search files until there are enough matches or it has cost too much. Return those left to ripgrep."""
         root, kinds, cancel = self._ripgrep.root, self._selection.kinds, self._ripgrep.cancel
         declined, handover = [], self._cost_left - IN_PROCESS_BYTES
+        is_page_full = False
         for file in files:
             cancel.check()
             name, length, _ = file
             self._cost_left -= length + _OPEN_COST
-            data = content.read(f"{root}/{name}", length) if length <= content.LARGE_BYTES else None
-            hits = None if data is None else matcher.hits(data, kinds.get(name, content.TEXT))
-            if hits is None:
-                declined.append(file)
-            elif hits:
-                if self._wants_lines and not self._is_page_full:
-                    self._hits[name] = hits
-                self._add(name, len(hits))
-            if self._cost_left < handover or (self._cost_left > CHEAP_BYTES and self._is_page_full):
+            if length <= content.CHUNK or not self._is_ruled_out_by_pieces(matcher, name):
+                data = content.read(f"{root}/{name}", length) if length <= content.LARGE_BYTES else None
+                hits = None if data is None else matcher.hits(data, kinds.get(name, content.TEXT))
+                if hits is None:
+                    declined.append(file)
+                elif hits is not NO_HITS:
+                    if self._wants_lines and not is_page_full:
+                        self._hits[name] = hits
+                    self._add(name, len(hits))
+                    is_page_full = self._is_page_full
+            if self._cost_left < handover or (is_page_full and self._cost_left > CHEAP_BYTES):
                 break
         return declined
+
+    def _is_ruled_out_by_pieces(self, matcher: LineMatcher, name: str) -> bool:
+        """Return whether the pieces of a large file that may hold the literal all lack it."""
+        bitmaps, path = self._selection.pieces.get(name), f"{self._ripgrep.root}/{name}"
+        if not bitmaps:
+            return False
+        try:
+            return not any(
+                matcher.holds(piece, literal)
+                for literal in matcher.literals
+                for piece in pieces.holding(path, bitmaps, grams.probes(literal[: content.OVERLAP + 1]), len(literal))
+            )
+        except OSError:
+            return False
 
     def _in_batches(self, files: Iterator[_File]) -> bool:
         """Search files with ripgrep, in growing batches until the page is full. Return whether there was any."""
@@ -97,18 +116,19 @@ class CandidateSearch:
         groups = {True: [name for name, _, _ in files]}  # the files, by whether they need Unicode
         if cost > _LIGHT_BYTES and not self._query.is_plain_ascii and simple_regex.of(self._query):
             groups = {wide: [name for name, _, is_ascii in files if is_ascii != wide] for wide in (True, False)}
-        for unicode, names in groups.items():
-            if not names:
-                continue
-            found = listed.search(
+
+        def search(unicode: bool) -> Matches:
+            return listed.search(
                 self._ripgrep,
                 self._query,
-                names,
+                groups[unicode],
                 self._selection.kinds,
                 light=cost <= _LIGHT_BYTES and not self._need.empty,  # with no literal to skip to, a scan is slow
                 with_hits=self._wants_lines and cost <= _ONE_RUN_BYTES,
                 unicode=unicode,
             )
+
+        for found in process.side_by_side(search, [unicode for unicode in groups if groups[unicode]]):
             self._hits |= found.hits
             for name, count in found.counts.items():
                 self._add(name, count)

@@ -17,9 +17,10 @@ _NEVER_TEXT = (
 LARGE_BYTES = 8 << 20
 # The only other characters that match an ASCII letter when case is ignored: the Kelvin sign and long s.
 FOLDS_TO_ASCII = {"\u212a".encode(): b"k", "\u017f".encode(): b"s"}
-_CHUNK = 1 << 17
+UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+CHUNK = 1 << 17
 _KEPT_CHUNKS = 8  # a longer file is read a second time, so that it is never in memory whole
-_OVERLAP = 12  # the index hashes four characters together, and one that folds to ASCII may take three bytes
+OVERLAP = 12  # the index hashes four characters together, and one that folds to ASCII may take three bytes
 # Never wait on a pipe, or follow a link, that took a file's place.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
@@ -31,7 +32,9 @@ def may_be_text(name: str) -> bool:
 
 def folds_to_ascii(data: bytes) -> bool:
     """Whether a text holds one of `FOLDS_TO_ASCII`."""
-    return not data.isascii() and any(character in data for character in FOLDS_TO_ASCII)
+    import stringzilla  # type: ignore[import-not-found]
+
+    return not data.isascii() and any(stringzilla.contains(data, character) for character in FOLDS_TO_ASCII)
 
 
 def read(path: str, length: int) -> bytes | None:
@@ -45,6 +48,17 @@ def read(path: str, length: int) -> bytes | None:
     except OSError:
         return None
     return data if len(data) == length else None
+
+
+def read_part(path: str, start: int, length: int | None) -> bytes:
+    """Return `length` of a file's bytes from an offset, or all from there on."""
+    descriptor = os.open(path, _FLAGS)
+    try:
+        if start:
+            os.lseek(descriptor, start, os.SEEK_SET)
+        return os.read(descriptor, os.fstat(descriptor).st_size if length is None else length)
+    finally:
+        os.close(descriptor)
 
 
 def examine(path: str) -> tuple[int, Iterable[bytes]]:
@@ -63,7 +77,7 @@ def examine(path: str) -> tuple[int, Iterable[bytes]]:
         if kind == TEXT and not piece.isascii():
             decoder = decoder or codecs.getincrementaldecoder("utf-8")()
             try:
-                decoder.decode(piece if count == 1 else piece[_OVERLAP:])
+                decoder.decode(piece if count == 1 else piece[OVERLAP:])
             except UnicodeDecodeError:
                 kind = LEGACY
     if decoder and decoder.getstate()[0]:  # it ends in the middle of a character
@@ -75,12 +89,12 @@ def chunks(path: str) -> Iterator[bytes]:
     """Yield the content in pieces that overlap by a few bytes. UTF-16 with a BOM comes as UTF-8."""
     descriptor = os.open(path, _FLAGS)
     try:
-        data = os.read(descriptor, _CHUNK)
-        decoder = codecs.getincrementaldecoder("utf-16")("replace") if data[:2] in (b"\xff\xfe", b"\xfe\xff") else None
+        data = os.read(descriptor, CHUNK)
+        decoder = codecs.getincrementaldecoder("utf-16")("replace") if data[:2] in UTF16_BOMS else None
         tail = b""
         while data:
             piece = tail + (decoder.decode(data).encode() if decoder else data)
             yield piece
-            tail, data = piece[-_OVERLAP:], os.read(descriptor, _CHUNK)
+            tail, data = piece[-OVERLAP:], os.read(descriptor, CHUNK)
     finally:
         os.close(descriptor)

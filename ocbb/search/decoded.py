@@ -2,16 +2,18 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 
 from ocbb import charsets
-from ocbb.search.query import Query
 from ocbb.search.ripgrep import Hits, Ripgrep
 
 MAX_BYTES = 128 << 20
 
 
-def hits(ripgrep: Ripgrep, query: Query, names: list[str]) -> tuple[list[str], dict[str, Hits]]:
-    """Search the files' decoded text. Return the files that could be decoded, and their matching lines."""
+def hits(
+    ripgrep: Ripgrep, names: list[str], search: Callable[[list[str]], dict[str, Hits]]
+) -> tuple[list[str], dict[str, Hits]]:
+    """`search` the files' decoded text. Return the files that could be decoded, and their matching lines."""
     originals = {}
     with tempfile.TemporaryDirectory(prefix="ocbb-") as directory:
         for number, name in enumerate(names):
@@ -27,5 +29,5 @@ def hits(ripgrep: Ripgrep, query: Query, names: list[str]) -> tuple[list[str], d
                 ripgrep.warnings.add(f"{name}: {error.strerror}")
             else:
                 originals[copy] = name
-        found = ripgrep.hits(query, list(originals))
+        found = search(list(originals))
     return list(originals.values()), {originals[copy]: lines for copy, lines in found.items()}

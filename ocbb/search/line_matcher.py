@@ -4,6 +4,7 @@ ripgrep is the reference. A query or a file on which the answer might differ fro
 """
 
 import codecs
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,18 +15,21 @@ from ocbb.search import content, simple_regex
 from ocbb.search.literals import Need
 from ocbb.search.query import Query
 
-# In a file that holds the literal more often than this, ripgrep's speed makes up for its start.
-_MOST_OCCURRENCES = 20_000
-_SMALL_BYTES = 64 << 10  # too few to hold a literal of three bytes much more often than that
+# In a file that holds the literal on more lines than this, ripgrep's speed makes up for its start.
+_MOST_LINES = 20_000
 # ripgrep takes a lone carriage return for a line's end, and RE2's `\s` lacks the vertical tab.
 _RETURN, _VERTICAL_TAB = 13, 11
+_BOMS = (codecs.BOM_UTF8, *content.UTF16_BOMS)
+_LOWER_CASE = bytes(range(256)).lower()
 
 
 class FileHits:
     """One file's matching lines, as the offset of the first match on each. Only those that are shown get numbered."""
 
-    def __init__(self, data: bytes, offsets: list[int]) -> None:
-        self._data = data
+    def __init__(self, data: bytes, text: bytes, offsets: list[int]) -> None:
+        """The offsets are in `text`, which is the file's `data` without a BOM."""
+        self.data = data
+        self._text = text
         self._offsets = offsets
 
     def __len__(self) -> int:
@@ -33,22 +37,25 @@ class FileHits:
 
     def take(self, part: slice) -> list[tuple[int, int]]:
         """Return the number of each line in `part`, and the byte offset of its first match."""
-        data, found = self._data, []
+        text, found = self._text, []
         line, counted = 1, 0
         for offset in self._offsets[part]:
-            line += stringzilla.count(data, b"\n", counted, offset) if offset > counted else 0
+            line += stringzilla.count(text, b"\n", counted, offset) if offset > counted else 0
             counted = offset
-            found.append((line, offset - data.rfind(b"\n", 0, offset) - 1))
+            found.append((line, offset - text.rfind(b"\n", 0, offset) - 1))
         return found
+
+
+NO_HITS = FileHits(b"", b"", [])
 
 
 class LineMatcher:
     """Matches one query: a vectorized search for a literal finds the lines, and RE2 checks them if need be."""
 
     def __init__(self, query: Query, literals: Sequence[Sequence[str]], search: Callable[..., Any] | None) -> None:
-        """A match holds one text of each list in `literals`. Without `search`, the one text is the whole match."""
+        """A match holds all texts of one list in `literals`. Without `search`, the one text is the whole match."""
         self._ignore_case = query.ignore_case
-        self._literals = [[self._folded(text.encode()) for text in options] for options in literals]
+        self._literals = [[self._folded(text.encode()) for text in texts] for texts in literals]
         self._search = search
         self._needs_ascii = search is not None and not query.is_plain_ascii
 
@@ -70,36 +77,52 @@ class LineMatcher:
             regex = re2.compile(simple.regex.encode(), options)
         except re2.error:
             return None  # ripgrep says what is wrong with it
-        return cls(simple, [[text] for text in need.texts] or [_one_of(need)], regex.search)
+        return cls(simple, _alternatives(need), regex.search)
 
     def hits(self, data: bytes, kind: int) -> FileHits | None:
         """Return the matching lines in a file's bytes, or None if ripgrep must search it."""
-        if kind == content.LEGACY or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data
+        if kind == content.LEGACY:
             return None
-        if data.startswith(codecs.BOM_UTF8):
-            if kind != content.TEXT:
+        if data.startswith(_BOMS):
+            if kind != content.TEXT or data.startswith(content.UTF16_BOMS):
                 return None
-            data = data.removeprefix(codecs.BOM_UTF8)
-        if self._ignore_case and content.folds_to_ascii(data):
+            text = data.removeprefix(codecs.BOM_UTF8)
+        folded = text
+        if self._ignore_case:
+            if content.folds_to_ascii(text):
+                return None
+            folded = self._folded(text)
+        if self._search:
+            offsets = self._matches(text, folded, self._search)
+        else:
+            offsets = _first_on_each_line(folded, self._literals[0][0])
+        if offsets is None:
             return None
-        folded, literals = self._folded(data), self._literals[0]
-        if len(self._literals) > 1:
-            literals = min(self._literals, key=lambda options: _occurrences(folded, options))
-        if len(data) > _SMALL_BYTES and _occurrences(folded, literals) > _MOST_OCCURRENCES:
-            return None
-        offsets = [offset for literal in literals for offset in _first_on_each_line(folded, literal)]
-        matches = self._checked(data, offsets, self._search) if self._search and offsets else offsets
-        return None if matches is None else FileHits(data, matches)
+        return FileHits(data, text, offsets) if offsets else NO_HITS
+
+    @property
+    def literals(self) -> list[bytes]:
+        """Texts of which every match holds at least one."""
+        return [texts[0] for texts in self._literals]
+
+    def holds(self, data: bytes, literal: bytes) -> bool:
+        """Return whether some bytes hold one of `literals`, in any case of its ASCII letters if case is ignored."""
+        return bool(stringzilla.contains(self._folded(data), literal))
 
     def _folded(self, data: bytes) -> bytes:
-        return data.lower() if self._ignore_case else data
+        return stringzilla.translate(data, _LOWER_CASE) if self._ignore_case and data else data
 
-    def _checked(self, data: bytes, offsets: list[int], search: Callable[..., Any]) -> list[int] | None:
-        """Return where the regex first matches on the lines at these offsets, or None if one of them is in doubt."""
+    def _matches(self, text: bytes, folded: bytes, search: Callable[..., Any]) -> list[int] | None:
+        """Return where the regex first matches on each line, or None if a line is in doubt or there are too many."""
+        spans: list[tuple[int, int]] = []
+        for texts in self._literals:
+            spans += _lines_holding(folded, texts)
+        if len(spans) > _MOST_LINES:
+            return None
         matches = []
-        for start in sorted({data.rfind(b"\n", 0, offset) + 1 for offset in offsets}):
-            end = data.find(b"\n", start)
-            line = data[start:] if end < 0 else data[start:end].removesuffix(b"\r")
+        for start, end in sorted(set(spans)) if len(self._literals) > 1 else spans:
+            line = text[start:end] if end == len(text) else text[start:end].removesuffix(b"\r")
             if _RETURN in line or _VERTICAL_TAB in line or (self._needs_ascii and not line.isascii()):
                 return None
             if found := search(line):
@@ -107,23 +130,45 @@ class LineMatcher:
         return matches
 
 
-def _one_of(need: Need) -> list[str]:
-    """Return texts of which every match holds at least one."""
+def _alternatives(need: Need) -> list[list[str]]:
+    """Return lists of texts, such that every match holds all those of one list. The longest text of each is first."""
     if need.texts:
-        return [max(need.texts, key=len)]
-    return [text for option in need.choices[0] for text in _one_of(option)]
+        return [sorted(need.texts, key=len, reverse=True)]
+    return [texts for option in need.choices[0] for texts in _alternatives(option)]
 
 
-def _occurrences(data: bytes, literals: Sequence[bytes]) -> int:
-    return sum(stringzilla.count(data, literal) for literal in literals)
-
-
-def _first_on_each_line(data: bytes, literal: bytes) -> list[int]:
-    """Return the offset of the literal's first occurrence on each line that holds it."""
+def _first_on_each_line(data: bytes, literal: bytes) -> list[int] | None:
+    """Return the offset of the literal's first occurrence on each line that holds it, or None if there are too many."""
     find, offsets = stringzilla.find, []
     offset = find(data, literal)
     while offset >= 0:
         offsets.append(offset)
+        if len(offsets) > _MOST_LINES:
+            return None
         end = data.find(b"\n", offset)
         offset = find(data, literal, end) if end >= 0 else -1
     return offsets
+
+
+def _lines_holding(data: bytes, literals: Sequence[bytes]) -> list[tuple[int, int]]:
+    """Return the start and the end of each line that holds all the literals. Stop at one more than `_MOST_LINES`.
+
+    The literals take turns, and each skips to the next line that has it. So the rarest one sets the pace.
+    """
+    find, spans = stringzilla.find, []
+    start, end, seen = 0, -1, 0  # the line at hand, and how many of the literals it has
+    for literal in itertools.cycle(literals):
+        offset = find(data, literal, start) if start < len(data) else -1
+        if offset < 0:
+            break
+        if offset > end:
+            start, end, seen = data.rfind(b"\n", 0, offset) + 1, data.find(b"\n", offset), 0
+            if end < 0:
+                end = len(data)
+        seen += 1
+        if seen == len(literals):
+            spans.append((start, end))
+            start = end + 1
+            if len(spans) > _MOST_LINES:
+                break
+    return spans

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+_ASCII_RUN = re.compile(r"[ -~]{4,}")
+
 
 class Need(NamedTuple):
     """What a file must hold to have a match: all of `texts`, and at least one need of each entry in `choices`."""
@@ -16,7 +18,9 @@ class Need(NamedTuple):
 
     def in_ascii(self) -> "Need":
         """Return the part that holds in any encoding: runs of four or more printable ASCII characters."""
-        texts = tuple(run for text in self.texts for run in re.findall(r"[ -~]{4,}", text))
+        if not self.choices and all(map(_ASCII_RUN.fullmatch, self.texts)):
+            return self
+        texts = tuple(run for text in self.texts for run in _ASCII_RUN.findall(text))
         choices = (tuple(option.in_ascii() for option in options) for options in self.choices)
         return Need(texts, tuple(options for options in choices if not any(option.empty for option in options)))
 
@@ -51,6 +55,8 @@ def required(regex: str, *, ignore_case: bool) -> Need:
 
     The index folds only ASCII case, so other letters count only if case matters.
     """
+    if regex.isascii() and regex.isidentifier() and len(regex) >= 3:  # a name, which is what most searches are for
+        return Need((regex,))
     folded = ignore_case or bool(re.search(r"\(\?[a-zA-Z-]*i", regex))
     try:
         need, end = _alternation(regex, 0, folded)

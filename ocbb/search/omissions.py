@@ -3,17 +3,17 @@
 A protected file is never opened, so a note cannot tell what it holds.
 """
 
-import functools
 import itertools
 import os
 import posixpath
 import stat
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ocbb.search import content, globs
+from ocbb.search import content
 from ocbb.search.content import CACHES, may_be_text
 from ocbb.search.literals import Need
-from ocbb.search.scope import Scope
+from ocbb.search.scope import WHOLE_TREE, Scope
 from ocbb.search.survey import Link, Survey, entries
 from ocbb.workspace import printable
 
@@ -35,8 +35,10 @@ _GENERATED_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt")
 def note(names: Iterable[str], reason: str) -> list[str]:
     """Return a list with one note that gives the first few names, or an empty list if there are no names."""
     first = list(itertools.islice(names, _NAMES_SHOWN + 1))
+    if not first:
+        return []
     listed = ", ".join(map(printable, first[:_NAMES_SHOWN])) + (" and more" if first[_NAMES_SHOWN:] else "")
-    return [f"{listed} ({reason})"] if first else []
+    return [f"{listed} ({reason})"]
 
 
 class Omissions:
@@ -68,8 +70,7 @@ class Omissions:
     def _links(self) -> list[Link]:
         """Return the links to look at. A search of the whole tree reaches most of their targets by itself."""
         scope, survey = self._scope, self._survey
-        is_whole_tree = [(branch.root, branch.glob) for branch in scope.branches] == [("", globs.compiled("**"))]
-        if not is_whole_tree or scope.excluded or scope.suffixes:
+        if scope.branches != WHOLE_TREE or scope.excluded or scope.suffixes:
             return survey.layout.links
         reaches_targets = not scope.withheld or survey.link_targets.isdisjoint(survey.withheld(scope.withheld))
         return survey.outward_links if reaches_targets else survey.layout.links
@@ -84,19 +85,32 @@ class Omissions:
         return sorted(name for name in wanted if os.path.lexists(os.path.join(self._survey.root, name)))
 
     def _ignored(self, has_hits: bool) -> Iterator[str]:
-        survey, suffixes = self._survey, self._scope.endings
+        survey = self._survey
+        ignored = survey.ignored if self._need is None else survey.ignored_text
+        if not ignored:
+            return
+        suffixes = self._scope.endings
         # Directories of one name share their limits, so a large `node_modules` does not hide a hit in a small `dist`.
-        seen_only = functools.cache(lambda _name: Omissions(survey, self._scope, self._need, assume_hits=False))
-        word = max(self._ascii_need.texts, key=len, default="").casefold()
-        for name, is_directory in (survey.ignored if self._need is None else survey.ignored_text).items():
-            if name in self._contents and word not in self._contents[name][1]:
+        seen_only = defaultdict[str, Omissions](lambda: Omissions(survey, self._scope, self._need, assume_hits=False))
+        lacking = self._known_to_lack_hits()
+        for name, is_directory in ignored.items():
+            if name in lacking:
                 continue
             if is_directory:
-                judge = seen_only(os.path.basename(name)) if has_hits and self._is_generated(name) else self
+                judge = seen_only[os.path.basename(name)] if has_hits and self._is_generated(name) else self
                 if judge._directory_matters(name):
                     yield f"{name}/"
             elif name.endswith(suffixes) and self._scope.covers(name) and self._file_matters(name):
                 yield name
+
+    def _known_to_lack_hits(self) -> set[str]:
+        """Return the remembered files that lack the longest text of every hit. This is the quick test for many."""
+        if not self._contents or not self._ascii_need.texts:
+            return set()
+        import stringzilla  # type: ignore[import-not-found]
+
+        word = max(self._ascii_need.texts, key=len).casefold()
+        return {name for name, (_, text) in list(self._contents.items()) if not stringzilla.contains(text, word)}
 
     def _is_generated(self, directory: str) -> bool:
         name = os.path.basename(directory)

@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from ocbb import dirs, git, process, wording
@@ -41,6 +41,10 @@ class Walk(NamedTuple):
 class Hits(Protocol):
     """One file's matching lines."""
 
+    @property
+    def data(self) -> bytes | None:
+        """The file's bytes, if it was searched in this process."""
+
     def __len__(self) -> int: ...
 
     def take(self, part: slice) -> list[tuple[int, int]]:
@@ -49,6 +53,8 @@ class Hits(Protocol):
 
 class _PrintedHits:
     """One file's matching lines as ripgrep printed them. Only those that are shown get parsed."""
+
+    data = None
 
     def __init__(self, printed: str) -> None:
         self._printed = printed
@@ -91,11 +97,10 @@ class Ripgrep:
         rest = self._walk([root for root in roots if os.path.isabs(root) or f"{root}/".startswith(hidden)], flags)
         return Walk(*(first + second for first, second in zip(whole, rest, strict=True)))
 
-    def matching(self, query: Query, files: Sequence[str]) -> list[str]:
+    def matching(self, query: Query, files: Sequence[str], *, unicode: bool = True) -> list[str]:
         """Return those of `files` that match."""
-        return [
-            name for out in self._run_in_batches(["--files-with-matches"], query, files, False) for name in _names(out)
-        ]
+        flags = ["--files-with-matches"] if unicode else ["--files-with-matches", "--no-unicode"]
+        return [name for out in self._run_in_batches(flags, query, files, False) for name in _names(out)]
 
     def matching_or_not_ascii(self, query: Query, files: Sequence[str]) -> list[str]:
         """Return those of `files` that match a query from `simple_regex`, or that are not plain ASCII text.
@@ -103,8 +108,7 @@ class Ripgrep:
         No other file can match, and this search needs no Unicode, which makes it up to three times as fast.
         """
         either = query._replace(pattern=f"{NOT_PLAIN_ASCII.pattern}|{query.regex}", literal=False)
-        outputs = self._run_in_batches(["--files-with-matches", "--no-unicode"], either, files, False)
-        return [name for out in outputs for name in _names(out)]
+        return self.matching(either, files, unicode=False)
 
     def counts(
         self, query: Query, files: Sequence[str], *, light: bool = False, unicode: bool = True
@@ -125,8 +129,8 @@ class Ripgrep:
         outputs = self._run_in_batches(flags, query, files, light)
         return {_name(name): _PrintedHits(lines) for out in outputs for name, lines in _BLOCK.findall(out)}
 
-    def _run_in_batches(self, flags: list[str], query: Query, files: Sequence[str], light: bool) -> Iterator[str]:
-        """Search the files, as many at a time as a command line takes, and yield each run's output.
+    def _run_in_batches(self, flags: list[str], query: Query, files: Sequence[str], light: bool) -> list[str]:
+        """Search the files, as many at a time as a command line takes, and return each run's output.
 
         With no files, this still checks the pattern. For a `light` job, threads would cost more than they save.
         """
@@ -135,8 +139,8 @@ class Ripgrep:
             flags.append("--threads=1")
         if not files and not query.surely_valid:
             files = [os.devnull]
-        for batch in process.batches(files):
-            yield self._run(flags, batch)[0]
+        # While one run starts or waits for its last file, another keeps the cores busy.
+        return process.side_by_side(lambda batch: self._run(flags, batch)[0], list(process.batches(files)))
 
     def _walk(self, roots: Sequence[str], flags: list[str]) -> Walk:
         """List files. Only ripgrep's debug output tells which entries it left out, and why."""

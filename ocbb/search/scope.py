@@ -39,6 +39,9 @@ class Branch(NamedTuple):
         return below and self.glob.reaches(directory[len(self.prefix) :])
 
 
+WHOLE_TREE = (Branch("", globs.compiled("**")),)
+
+
 class Scope(NamedTuple):
     """The files that one search covers: those that its branches hold, less exclusions, and those named outright."""
 
@@ -106,7 +109,7 @@ def build(workspace: Workspace, paths: Sequence[str], patterns: Sequence[str], c
     excluded: list[Branch] = []
     if sys.platform == "win32":
         patterns = [pattern.replace("\\", "/") for pattern in patterns]
-    patterns = [_from_home(item) for pattern in patterns for item in globs.listed(pattern)]
+    patterns = [_from_home(item) for pattern in filter(None, patterns) for item in globs.listed(pattern)]
     problems = []
     wanted = [pattern for pattern in patterns if pattern and not pattern.startswith("!")]
     for path in paths or ["."]:
@@ -118,7 +121,9 @@ def build(workspace: Workspace, paths: Sequence[str], patterns: Sequence[str], c
         if not os.path.isdir(base):
             named.append(workspace.name(base))
             continue
-        for pattern in wanted or ["**"]:
+        if not wanted:
+            branches.append(Branch(workspace.name(base), globs.compiled("**")))
+        for pattern in wanted:
             for spelling in dict.fromkeys([pattern, *globs.alternatives(pattern)]):
                 start, rest = _split(workspace, base, spelling)
                 check(start)
@@ -162,14 +167,14 @@ def _from_home(pattern: str) -> str:
 
 def _problem(path: str, label: str) -> str | None:
     """Say why a path cannot be searched, or return None if it can."""
+    if os.path.isdir(path) or os.path.isfile(path):
+        return None if os.access(path, os.R_OK) else f"{label} cannot be read: permission denied."
     if re.fullmatch(r"/proc/\d+/fd/pipe:\[\d+\]", path):  # where /dev/stdin and <(command) lead
         return f"{label} is a pipe, not a file. Pipe the text into `ocbb grep` and give no path."
     if not os.path.exists(path):
         hint = "Put wildcards in the glob, not in the path." if "*" in label else "Check the path."
         return f"{label} does not exist. {hint}"
-    if not (os.path.isdir(path) or os.path.isfile(path)):
-        return f"{label} is neither a file nor a directory."
-    return None if os.access(path, os.R_OK) else f"{label} cannot be read: permission denied."
+    return f"{label} is neither a file nor a directory."
 
 
 def _split(workspace: Workspace, base: str, pattern: str) -> tuple[str, str]:

@@ -21,6 +21,14 @@ _SIMPLE = re.compile(
     )*""",
     re.VERBOSE | re.ASCII,
 )
+_TOKEN = re.compile(
+    rf"""(?P<edge> \\[bB] )
+      | (?P<wide> {_SHORTHAND} | \. | \[ (?: \\. | [^\]\\] )* \] )
+      | (?P<folding> [kKsS] )  # the letters that the Kelvin sign and the long s fold to
+      | \\.""",
+    re.VERBOSE,
+)
+_NOT_ASCII = r"[\xc2-\xf4][\x80-\xbf]+"  # one such character in UTF-8
 _IGNORE_CASE = "(?i)"
 _LONGEST = 400  # a longer pattern might be past ripgrep's limits on nesting and size
 
@@ -34,10 +42,19 @@ def of(query: Query) -> Query | None:
     return query if _SIMPLE.fullmatch(query.regex) else None
 
 
-def without_word_edges(query: Query) -> Query | None:
-    """Return a query that matches at least the same lines, if the regex is simple and has `\\b` or `\\B`."""
+def for_bytes(query: Query) -> Query | None:
+    """Return a query that needs no Unicode and matches at least the same lines, or None if the regex is not simple.
+
+    Word edges are dropped, and whatever could match a character beyond ASCII matches all of them.
+    """
     simple = of(query)
     if simple is None:
         return None
-    loose = re.sub(r"\\.", lambda escape: "" if escape[0] in (r"\b", r"\B") else escape[0], simple.regex)
-    return simple._replace(pattern=loose) if loose != simple.regex else None
+
+    def loosened(token: re.Match[str]) -> str:
+        if token["edge"]:
+            return ""
+        is_wide = token["wide"] or (simple.ignore_case and token["folding"])
+        return f"(?:{token[0]}|{_NOT_ASCII})" if is_wide else token[0]
+
+    return simple._replace(pattern=_TOKEN.sub(loosened, simple.regex), literal=False)

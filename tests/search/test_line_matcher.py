@@ -7,7 +7,7 @@ import pytest
 
 from ocbb import process
 from ocbb.errors import OcbbError
-from ocbb.search import candidates, content, listed, literals, simple_regex
+from ocbb.search import candidates, content, line_matcher, listed, literals, simple_regex
 from ocbb.search.line_matcher import LineMatcher
 from ocbb.search.query import Query
 from ocbb.search.ripgrep import Ripgrep
@@ -40,7 +40,7 @@ def _query(rng, *, needs_literal=True):
         return Query(rng.choice(ASCII_WORDS + ODD_WORDS[:-1]), ignore_case, literal=True)
     parts = [rng.choice(ATOMS) + rng.choice(REPEATS) for _ in range(rng.randint(0 if needs_literal else 1, 2))]
     if needs_literal:
-        parts.append(rng.choice(LITERALS))
+        parts += rng.choices(LITERALS, k=rng.choice([1, 1, 1, 2]))
     if rng.random() < 0.15:
         parts.append(rng.choice(TRAPS))
     rng.shuffle(parts)
@@ -89,6 +89,44 @@ def test_a_simple_regex_needs_no_unicode_on_ascii(repo, files, rng):
             assert _lines(ripgrep.hits(query, names, unicode=False)) == _lines(expected), query
             compared += 1
     assert compared > 60
+
+
+def test_the_regex_for_bytes_matches_every_line_that_the_query_does(repo, files, rng):
+    ripgrep, compared = Ripgrep(str(repo.root), process.Cancel()), 0
+    for _ in range(250):
+        query = _query(rng, needs_literal=rng.random() < 0.3)
+        if (loose := simple_regex.for_bytes(query)) and query.pattern.count("(") == query.pattern.count(")"):
+            try:
+                exact = _lines(ripgrep.hits(query, list(files)))
+            except OcbbError:
+                continue
+            found = _lines(ripgrep.hits(loose, list(files), unicode=False))
+            for name, lines in exact.items():
+                assert {line for line, _ in lines} <= {line for line, _ in found.get(name, [])}, (query, name)
+            compared += bool(exact)
+    assert compared > 80
+
+
+def test_a_mistake_is_told_in_the_callers_terms_when_a_looser_regex_runs_first(repo):
+    repo.write("a.txt", "é\n")
+    with IndexedBox(repo.root) as box, pytest.raises(OcbbError, match=r"\\w\{3,2\}"):
+        box.call("grep", pattern=r"\w{3,2}")
+
+
+def test_a_line_must_hold_every_literal_of_a_regex(repo):
+    repo.fill({"a.txt": "a_common_word x\n" * 30 + "a_common_word: rare\n", "b.txt": "rare\na_common_word, rare"})
+    with IndexedBox(repo.root) as box:
+        arguments = {"pattern": r"a_common_word\W+rare", "output_mode": "content"}
+        assert _answer(box, arguments) == _answer(repo, arguments)
+        assert box.call("grep", **arguments).data["total"] == 2
+
+
+def test_the_lines_that_hold_every_literal_are_found(rng):
+    for _ in range(500):
+        data = "".join(rng.choices(["abc", "bcd", "xyz", "d", "\n"], k=rng.randrange(30))).encode()
+        wanted = rng.choices([b"abc", b"bcd", b"xyz"], k=rng.randint(1, 3))
+        found = [data[start:end] for start, end in line_matcher._lines_holding(data, wanted)]
+        assert found == [line for line in data.split(b"\n") if all(text in line for text in wanted)]
 
 
 def _answer(box, arguments):

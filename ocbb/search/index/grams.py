@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ocbb.search import content
+from ocbb.search.index import pieces
 from ocbb.search.literals import Need
 
 ARENA_BYTES = 128 << 20
@@ -29,26 +30,38 @@ _ALL_FILES = np.uint64(2**_FILES_PER_BLOCK - 1)
 
 
 class Bitmap(NamedTuple):
-    """The grams of one file, and whether the file is all ASCII."""
+    """The grams of one file, and whether the file is all ASCII. A large text file also has those of each piece."""
 
     bits: NDArray[np.bool_]
     is_ascii: bool
+    pieces: pieces.Pieces
 
 
 def bitmap(chunks: Iterable[bytes], length: int, *, binary: bool = False) -> Bitmap:
     """Make a file's bitmap. Of a binary file only the printable ASCII is kept, since the rest would set every bit."""
     # A text's distinct grams grow about with the square root of its length.
     size = min(max((length.bit_length() + 13) // 2, _SMALLEST), _LARGEST)
-    bits, is_ascii = np.zeros(1 << size, np.bool_), not binary
+    in_pieces = length > content.CHUNK and not binary
+    marked_size = _LARGEST if in_pieces else size
+    bits, is_ascii, found = np.zeros(1 << marked_size, np.bool_), not binary, []
+    any_folds = False
     for chunk in chunks:
-        _mark(bits, chunk, size, binary)
+        own = np.zeros_like(bits) if in_pieces else bits
+        _mark(own, chunk, marked_size, binary)
         if not chunk.isascii():
             is_ascii = False
             if content.folds_to_ascii(chunk):
+                any_folds = True
                 for character, letter in content.FOLDS_TO_ASCII.items():
                     chunk = chunk.replace(character, letter)
-                _mark(bits, chunk, size, binary)
-    return Bitmap(bits, is_ascii)
+                _mark(own, chunk, marked_size, binary)
+        if in_pieces:
+            bits |= own
+            found.append(pieces.packed(own))
+    while len(bits) > 1 << size:
+        bits = pieces.halved(bits)
+    # A character that folds to ASCII is longer than the letter that it matches, so a match may fit in no one piece.
+    return Bitmap(bits, is_ascii, [] if any_folds else found)
 
 
 class Arena:
@@ -91,7 +104,7 @@ class Arena:
 
     def _may_meet(self, need: Need) -> _Words:
         """Return a word for each block, with a bit set for each file that may meet the need."""
-        hashes = np.array([value for text in need.texts for value in _probes(text.encode())], np.intp)
+        hashes = np.array([value for text in need.texts for value in probes(text.encode())], np.intp)
         probed = self._words.take((hashes[:, None] >> self._shifts) + self._starts)
         found: _Words = np.bitwise_and.reduce(probed, axis=0, initial=_ALL_FILES)
         for options in need.choices:
@@ -114,7 +127,7 @@ class Arena:
         return self._bytes[start * 8 + place // 8 : (start + length) * 8 : 8], 1 << (place % 8)
 
 
-def _probes(text: bytes) -> list[int]:
+def probes(text: bytes) -> list[int]:
     """Return the hashes of a text's grams. Those of a long text are taken at even steps."""
     starts = range(0, len(text) - 3, len(text) // _MOST_PROBES + 1)
     return [(int.from_bytes(text[start : start + 4], "little") | _FOLD) * _MULTIPLIER & 0xFFFFFFFF for start in starts]

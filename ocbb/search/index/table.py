@@ -5,7 +5,7 @@ import functools
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ocbb.search import content
 from ocbb.search.index import grams
 from ocbb.search.index.grams import NO_SLOT, Arena, Rows
+from ocbb.search.index.pieces import Pieces
 from ocbb.search.literals import Need
 from ocbb.search.scope import Branch, Scope
 from ocbb.search.survey import Survey
@@ -103,6 +104,7 @@ class Selection(NamedTuple):
     modified: NDArray[np.int64]  # only in a search for names
     survey: Survey
     warnings: Sequence[str]
+    pieces: Mapping[str, Pieces] = {}  # of the large text files
 
     def names(self, scope: Scope) -> Iterator[str]:
         """Yield the selected names that the scope admits, and those that it names outright, in order."""
@@ -136,9 +138,10 @@ class Selection(NamedTuple):
 
     def _admitting(self, scope: Scope) -> Callable[[str], bool]:
         """Return `scope.admits` for the surveyed files. The survey remembers which of them the read rules withhold."""
-        if scope.withheld:
-            scope = scope._replace(withheld=self.survey.withheld(scope.withheld).__contains__)
-        return scope.admits
+        withheld = self.survey.withheld(scope.withheld) if scope.withheld else frozenset()
+        if scope.suffixes or scope.excluded:
+            return scope._replace(withheld=withheld.__contains__).admits
+        return lambda name: name not in withheld
 
 
 class _Lookups(NamedTuple):
@@ -160,6 +163,7 @@ class Table:
         self.names = Names([])
         self.facts = np.zeros((STALE + 1, 0), np.int64)
         self._any_stale = False
+        self._pieces: dict[str, Pieces] = {}  # by name; it is replaced and never changed, since queries keep it
 
     @functools.cached_property
     def _lookups(self) -> _Lookups:
@@ -184,6 +188,7 @@ class Table:
         sources = np.array([known.pop(name, -1) for name in names], np.intp)
         for row in known.values():
             self._release(row)
+        self._pieces = {name: found for name, found in self._pieces.items() if name not in known}
         facts = np.zeros((STALE + 1, len(names)), np.int64)
         facts[SLOT], facts[STALE] = NO_SLOT, 1
         kept = np.flatnonzero(sources >= 0)
@@ -224,19 +229,29 @@ class Table:
         """Index files anew. `found` is their stat from before the read, so a later change still shows."""
         now = time.time_ns()
         self._forget_lookups()
+        self._pieces = dict(self._pieces)
         for start in range(0, len(rows), 256):
             checkpoint()
             block, entries = rows[start : start + 256], []
             for row, length in zip(block.tolist(), found[LENGTH, start : start + 256].tolist(), strict=True):
                 self._release(row)
-                try:
-                    kind, chunks = content.examine(f"{self._root}/{self.names.all[row]}")
-                    bits, is_ascii = grams.bitmap(chunks, length, binary=kind >= content.BINARY)
-                    entries.append((now, self._arena.add(bits), kind, is_ascii, 0))
-                except OSError:
-                    entries.append((now, NO_SLOT, content.TEXT, False, 0))  # ripgrep will try it, and report it
+                entries.append((now, *self._read_one(self.names.all[row], length), 0))
             self.facts[: LINKS + 1, block] = found[:, start : start + 256]
             self.facts[READ_AT:, block] = np.array(entries).T
+
+    def _read_one(self, name: str, length: int) -> tuple[int, int, bool]:
+        """Store a file's bitmaps. Return its slot, its kind, and whether it is all ASCII."""
+        path = f"{self._root}/{name}"
+        self._pieces.pop(name, None)
+        try:
+            kind, chunks = content.examine(path)
+            bitmap = grams.bitmap(chunks, length, binary=kind >= content.BINARY)
+            # The pieces of UTF-16 are those of its UTF-8 form, and lie elsewhere in the file.
+            if bitmap.pieces and kind == content.TEXT and content.read_part(path, 0, 2) not in content.UTF16_BOMS:
+                self._pieces[name] = bitmap.pieces
+        except OSError:
+            return NO_SLOT, content.TEXT, False  # ripgrep will try it, and report it
+        return self._arena.add(bitmap.bits), kind, bitmap.is_ascii
 
     def select(self, scope: Scope, need: Need | None, survey: Survey, warnings: Sequence[str]) -> Selection:
         """Select the files in a scope that may meet `need`, which is None in a search for names."""
@@ -248,12 +263,12 @@ class Table:
         if scope.named:
             rows = np.union1d(rows, [row for row in map(names.row, scope.named) if row is not None])
         # The kinds also cover huge binary files, which are named in a warning whatever they hold.
-        unusual = rows[facts[KIND].take(rows).nonzero()].tolist()
+        unusual = rows.take(facts[KIND].take(rows).nonzero()[0]).tolist()
         if len(huge := self._lookups.huge):
             unusual += self._within(scope, huge).tolist()
-        kinds = dict(zip(map(names.all.__getitem__, unusual), facts[KIND].take(unusual).tolist(), strict=True))
+        kinds = {names.all[row]: facts.item(KIND, row) for row in unusual}
         lengths, is_ascii = facts[LENGTH].take(rows), facts[ASCII].take(rows)
-        return Selection(names.all, rows, kinds, lengths, is_ascii, _NO_FACTS, survey, warnings)
+        return Selection(names.all, rows, kinds, lengths, is_ascii, _NO_FACTS, survey, warnings, self._pieces)
 
     def _within(self, scope: Scope, among: Rows | None) -> Rows:
         """Return the rows that a scope's branches and suffixes take in, of all or of those in the sorted `among`."""
@@ -277,9 +292,12 @@ class Table:
         """Return the sorted rows whose bitmaps do not rule out the need."""
         lookups = self._lookups
         rows = lookups.row_of_slot.take(self._arena.may_meet(need))
-        found: Rows = np.concatenate((rows[rows >= 0], lookups.without_bitmap))
-        found.sort()
-        return found
+        if len(lookups.without_bitmap):
+            rows = np.concatenate((rows, lookups.without_bitmap))
+        rows.sort()
+        if len(rows) and rows.item(0) < 0:  # unused slots
+            rows = rows[rows >= 0]
+        return rows.astype(np.intp)
 
     def _union(self, parts: Sequence[Rows]) -> Rows:
         chosen = np.zeros(len(self.names.all), np.bool_)

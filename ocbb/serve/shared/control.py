@@ -31,8 +31,7 @@ def start(place: address.Address, idle_seconds: float = IDLE_SECONDS) -> None:
 
     The service leaves this process's session and keeps none of its files open, so nobody waits for it to end.
     """
-    flags = ["-E", "-P"] if sys.flags.ignore_environment else ["-P"]
-    argv = [sys.executable, *flags, *_COMMAND, f"--idle={idle_seconds}", "--", place.root]
+    argv = [*process.own_python(), *_COMMAND, f"--idle={idle_seconds}", "--", place.root]
     variables = {name: value for name, value in invocation.environ().items() if name.startswith(_INHERITED)}
     variables["MALLOC_ARENA_MAX"] = "2"  # or else each of its threads keeps freed memory for itself
     with contextlib.suppress(OcbbError, OSError):
