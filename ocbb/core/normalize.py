@@ -61,8 +61,9 @@ def normalize(value: Any, kind: type) -> Any:
         return value
     fields = declared_fields(kind)
     result: dict[str, Any] = {}
-    for key, given in _with_item_nested(value, kind).items():
-        name = _declared_name(key, kind)
+    is_all_declared = value.keys() <= fields.keys()
+    for key, given in (value if is_all_declared else _with_item_nested(value, kind)).items():
+        name = key if is_all_declared else _declared_name(key, kind)
         if name is None and _OPPOSITES.get(_folded(key)) in fields and str(given).lower() in ("true", "false"):
             name, given = _OPPOSITES[_folded(key)], str(given).lower() == "false"
         if _is_unused(given, fields.get(name or "")):
@@ -79,6 +80,9 @@ def _translated(result: dict[str, Any], kind: type) -> dict[str, Any]:
     """Let a struct's `translate` function, if it has one, turn unknown arguments into declared ones."""
     translate, fields = getattr(kind, "translate", None), declared_fields(kind)
     if translate is None:
+        return result
+    if result.keys() <= fields.keys():
+        translate(result, {})
         return result
     declared = {name: given for name, given in result.items() if name in fields}
     unknown = {key: given for key, given in result.items() if key not in fields}
@@ -115,7 +119,7 @@ def _value(value: Any, kind: inspect.Type) -> Any:
         return normalize(value, kind.cls)
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    if isinstance(kind, inspect.LiteralType) and isinstance(value, str):
+    if isinstance(kind, inspect.LiteralType) and isinstance(value, str) and value not in kind.values:
         known = {_folded(str(choice)): choice for choice in kind.values}
         return known.get(_folded(value)) or _VALUE_ALIASES.get(_folded(value), value)
     return value

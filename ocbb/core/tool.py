@@ -65,9 +65,9 @@ class Tool(NamedTuple, Generic[A]):
             raise OcbbError(f"Invalid arguments for {self.name}: {cause}. It takes: {known}.") from error
 
     def call(self, values: object, context: Context) -> Result:
-        """Validate a caller's arguments, and run the tool with them."""
+        """Run the tool with a caller's arguments, which are validated first unless they come from `parse`."""
         with invocation.acting_for(context.invocation or invocation.current()):
-            arguments = self.parse(values)
+            arguments = values if isinstance(values, self.arguments) else self.parse(values)
             if self.uses_index:
                 return sharing.run(self.run, arguments, context, "index")
             if context.project.link:

@@ -5,7 +5,8 @@
     worker -> plugin   {id, result | error}   {id, ask, params}   {call: n, path, argument}
 
 A notice gets no answer, and takes effect before anything that follows it.
-Requests run side by side. A request may ask the plugin one thing at a time, and waits for the answer.
+Requests run side by side. A request may ask the plugin one thing at a time, and waits for the answer. To save that
+round trip, the plugin may send answers ahead, in `params.answers`.
 Any thread may call a method of the host at any time.
 """
 
@@ -96,9 +97,12 @@ class Worker:
         """Run one request, and send its result or its error."""
         number, method = message["id"], message["method"]
         cancel, answers = self._calls[number]
+        params = message.get("params", {})
 
-        def relay(ask: str, params: object) -> Any:
-            self._send({"id": number, "ask": ask, "params": params})
+        def relay(ask: str, question: object) -> Any:
+            if ask in params.get("answers", ()):
+                return params["answers"][ask]
+            self._send({"id": number, "ask": ask, "params": question})
             with cancel.runs(lambda: answers.put({})):
                 answer = answers.get()
             cancel.check()
@@ -106,7 +110,6 @@ class Worker:
                 raise OcbbError("The host refused.")
             return answer["result"]
 
-        params = message.get("params", {})
         outcome = self._service.attempt(
             params.get("tool") or params.get("name", method),
             cancel,

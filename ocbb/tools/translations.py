@@ -40,6 +40,8 @@ def line_range(declared: dict[str, Any], others: dict[str, Any]) -> None:
 
 def grep_options(declared: dict[str, Any], others: dict[str, Any]) -> None:
     """`-n`, `-A`, `-B` and `exclude`. Context on one side is given on both."""
+    if not others:
+        return
     for name in _LINE_NUMBERS:
         others.pop(name, None)  # rows always have their numbers
     for name in _ONE_SIDED_CONTEXT:

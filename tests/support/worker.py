@@ -24,6 +24,8 @@ class WorkerClient:
         return message
 
     def request(self, method, **params):
+        if method == "call":
+            params["answers"] = {"rules": self.rules}
         self.send({"id": 0, "method": method, "params": params})
         while "ask" in (message := self.receive()):
             self.questions += [message["params"]] * (message["ask"] == "permission")

@@ -6,7 +6,7 @@ a rule that names /tmp has to bind /private/tmp.
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
@@ -67,18 +67,15 @@ class Links:
 
 def given_paths(arguments: object) -> list[str]:
     """Return the paths among a call's arguments."""
-    return list(_paths_in(msgspec.to_builtins(arguments), ""))
+    return _paths_in(msgspec.to_builtins(arguments), "")
 
 
-def _paths_in(value: object, key: str) -> Iterator[str]:
+def _paths_in(value: object, key: str) -> list[str]:
     if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _paths_in(item, name)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _paths_in(item, key)
-    elif isinstance(value, str) and ("path" in key.lower() or key in ("rename", "to")):
-        yield value
+        return [path for name, item in value.items() if item for path in _paths_in(item, name)]
+    if isinstance(value, list | tuple):
+        return [path for item in value for path in _paths_in(item, key)]
+    return [value] if isinstance(value, str) and ("path" in key.lower() or key in ("rename", "to")) else []
 
 
 def _fixed_part(pattern: str) -> str:

@@ -1,6 +1,5 @@
 """Answers the requests that the plugin relays from OpenCode: its greeting, tool calls and hooks."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -115,17 +114,19 @@ class PluginConnection:
         if name == editing.EDIT:
             editing.of(self._project).check(host, values)
         access.use(tool, arguments)
-        setting = functools.cache(lambda: params["formatter"] if "formatter" in params else formatters.configured(host))
+        known = dict(params)
 
         def format_file(path: str) -> list[str]:
-            trusted = setting() is not None and trust.for_call(context)
-            return formatters.run(host, setting(), path, cancel, trusted=trusted)
+            if "formatter" not in known:
+                known["formatter"] = formatters.configured(host)
+            trusted = known["formatter"] is not None and trust.for_call(context)
+            return formatters.run(host, known["formatter"], path, cancel, trusted=trusted)
 
         context = Context(self._project, access, cancel, format_file, for_model=True)
         if session := params.get("session"):
             context = context._replace(host=self._hooks.api, caller=self._hooks.api.caller(session))
         with style.using(self._row_style(session)):
-            result = tool.call(values, context)
+            result = tool.call(arguments, context)
         # Under v2's `opencode run` a plugin cannot reach the user, so the model is told as well, once.
         problems, self._problems = self._problems, []
         result = result._replace(warnings=[*result.warnings, *(f"ocbb's config: {problem}" for problem in problems)])

@@ -100,7 +100,7 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
   const tools = hello.tools.map(({ name, description }) => {
     const execute = (args: Fields, context: Fields) => {
       const call = { tool: name, args, formatter, session: context.sessionID, message: context.messageID }
-      return worker.request("call", call, relay(context), context.abort)
+      return worker.call(call, relay(context), context.abort)
     }
     return [name, { description, args: {}, execute }]
   })

@@ -50,6 +50,11 @@ export class Worker {
     }).finally(() => signal?.removeEventListener("abort", cancel))
   }
 
+  /** Run one of ocbb's tools. Every call needs the host's rules, so they go with it. */
+  async call(params: Fields, relay: Relay, signal?: AbortSignal) {
+    return this.request("call", { ...params, answers: { rules: await relay.rules(null) } }, relay, signal)
+  }
+
   /** Relay a hook. If the worker fails, that is reported, and `unanswered` gives the answer. */
   hook(name: string, event: Fields, unanswered = (_message: string): unknown => null): Promise<any> {
     return this.request("hook", { name, event }).catch(async (error) => {
