@@ -6,6 +6,7 @@ import io
 import itertools
 import os
 import stat
+from collections.abc import Sequence
 
 from ocbb import charsets, dirs, wording
 from ocbb.errors import OcbbError
@@ -30,6 +31,8 @@ class Document:
     `lines` keep their endings. They are the file's own bytes, except that UTF-16 is held as UTF-8.
     """
 
+    given = ""
+
     def __init__(
         self, data: bytes, label: str, lines: list[bytes] | None = None, *, path: str = "", given: str = ""
     ) -> None:
@@ -48,6 +51,10 @@ class Document:
     @functools.cached_property
     def lines(self) -> list[bytes]:
         return io.BytesIO(self._body()).readlines()
+
+    @property
+    def line_count(self) -> int:
+        return len(self.lines)
 
     def top(self, count: int) -> "Document":
         """Return a document for showing the first `count` lines, which may lack the rest. It must not be edited.
@@ -121,6 +128,10 @@ class Document:
         """Return the text of a line, counted from 0, without its ending."""
         return self.decode(bare(self.lines[index]))
 
+    def texts(self, lines: Sequence[int]) -> list[str]:
+        """Return the texts of some lines, counted from 1."""
+        return [self.text(line - 1) for line in lines]
+
     def encode(self, text: str) -> bytes:
         """Encode new text for this file, or raise if it cannot be written with certainty."""
         if "\0" in text and not any(b"\0" in line for line in self.lines):
@@ -180,6 +191,11 @@ def is_utf16(data: bytes) -> bool:
 
 def load(path: str, label: str, encoding: str = "") -> Document:
     """Read a text file. `label` is its name in messages, and `encoding` one that the caller named."""
+    return of(read(path, label), path, label, encoding)
+
+
+def read(path: str, label: str) -> bytes:
+    """Return a file's bytes, or raise an error that says why it cannot be a document."""
     try:
         info = os.stat(path)
         if not stat.S_ISREG(info.st_mode):
@@ -188,11 +204,15 @@ def load(path: str, label: str, encoding: str = "") -> Document:
         if info.st_size > MAX_BYTES:
             raise NotTextError(f"{label} is over the limit of {MAX_BYTES >> 20} MiB.")
         with dirs.once_closed(io.FileIO, path) as file:
-            data = file.read()
+            return file.read()
     except FileNotFoundError as error:
         raise OcbbError(f"{label} does not exist. Check the path.") from error
     except OSError as error:
         raise OcbbError(f"{label} cannot be read: {error.strerror}.") from error
+
+
+def of(data: bytes, path: str, label: str, encoding: str = "") -> Document:
+    """Return the document for the bytes that were just read from a file."""
     document = _recent.get((path, label))
     if document is None or document.data != data or (document.path, document.given) != (path, encoding):
         document = Document(data, label, path=path, given=encoding)

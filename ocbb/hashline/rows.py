@@ -28,11 +28,12 @@ def rows(
 ) -> Iterator[Row]:
     """Rows for ascending line numbers. A long line is cut around its offset in `columns`, in UTF-8 bytes."""
     for line, name in zip(lines, document.version.ids(lines), strict=True):
-        text = document.text(line - 1)
-        if len(text) > width:
-            column = columns.get(line, 0) if columns else 0
-            text = window(text, width, len(text.encode()[:column].decode(errors="ignore")))
-        yield Row(line, f"{line}#{name}", text)
+        yield Row(line, f"{line}#{name}", cut(document.text(line - 1), width, columns.get(line, 0) if columns else 0))
+
+
+def cut(text: str, width: int, column: int) -> str:
+    """Cut a long text to `width` characters around an offset in UTF-8 bytes."""
+    return text if len(text) <= width else window(text, width, len(text.encode()[:column].decode(errors="ignore")))
 
 
 def window(text: str, width: int, focus: int = 0) -> str:

@@ -7,11 +7,12 @@ numbered   12|text        for agents that cannot edit
 
 import contextlib
 import contextvars
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 Style = Literal["full", "compact", "numbered"]
 
+_ROWS = {"full": "{0}#{1}|{2}", "compact": "{0}{1}|{2}", "numbered": "{0}|{2}"}
 _current: contextvars.ContextVar[Style] = contextvars.ContextVar("row style", default="full")
 
 
@@ -31,7 +32,10 @@ def current() -> Style:
 
 def prefix(anchor: str) -> str:
     """Return what stands before the bar in the row of a `LINE#ID` anchor."""
-    style = _current.get()
-    if style == "numbered":
-        return anchor.partition("#")[0]
-    return anchor.replace("#", "") if style == "compact" else anchor
+    line, _, name = anchor.partition("#")
+    return _ROWS[_current.get()].format(line, name, "").removesuffix("|")
+
+
+def rows(lines: Iterable[int], ids: Iterable[str], texts: Iterable[str]) -> list[str]:
+    """Return the rows for some lines, given their numbers, IDs and texts."""
+    return list(map(_ROWS[_current.get()].format, lines, ids, texts))

@@ -15,7 +15,7 @@ from ocbb.process import Cancel
 
 # Named one by one, because OCBB_CACHE_DIR may point at a directory that holds other things too.
 # The programs in `bin` are listed one by one too. The empty lock files stay, since they may be in use.
-CACHES = ("gates", "npx", "plugin", "record", "staged")
+CACHES = ("gates", "line-tables", "npx", "plugin", "record", "staged")
 _ONLY_COPIES = {"memory": "The memory of past sessions is", "rewound": "The files that rewinds saved are"}
 
 

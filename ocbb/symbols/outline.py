@@ -22,6 +22,7 @@ MAX_BYTES = 4 << 20
 _MINIFIED_LINE_BYTES = 1000  # a file whose lines are longer than this on average is taken to be minified
 _CANDIDATES = 12
 _CPP_ONLY = re.compile(rb"\n[ \t]*+(?:class \w|namespace\b|template\s*<)")
+_SUFFIXES = frozenset(languages.MARKUP_SUFFIXES).union(*(languages.LANGUAGES[name].suffixes for name in GRAMMARS))
 _BYTES_PER_OBJECT = 300  # a rough size of a symbol or a cache entry in memory
 _recent: "LruCache[tuple[Symbol, ...]]" = LruCache(8 << 20)
 
@@ -136,8 +137,7 @@ def obstacle(document: Document) -> str | None:
 
 def supports(path: str) -> bool:
     """Whether files with this name's suffix have outlines."""
-    language = languages.of_file(path)
-    return path.endswith(languages.MARKUP_SUFFIXES) or (language is not None and language.name in GRAMMARS)
+    return os.path.splitext(path)[1] in _SUFFIXES
 
 
 def language_of(name: str, data: bytes) -> Language | None:

@@ -15,6 +15,7 @@ from ocbb.workspace import printable
 if TYPE_CHECKING:
     from ocbb.search.finder import Finder, Matches
     from ocbb.search.query import Query
+    from ocbb.search.scope import Scope
 
 _PAGE_SIZES = {
     "content": paging.HITS_PER_PAGE,
@@ -22,8 +23,6 @@ _PAGE_SIZES = {
     "files_with_matches": paging.FILES_PER_PAGE,
     "count": paging.FILES_PER_PAGE,
 }
-# In `definitions` mode, later hits are shown whole or as one row, so that a long list still fits in one short reply.
-_HITS_WITH_EXCERPTS = 10
 
 
 class GrepArguments(Arguments, frozen=True):
@@ -76,7 +75,7 @@ def run(arguments: GrepArguments, context: Context) -> Result:
         headline += advice(query)
         result = paging.no_matches(headline)
     elif shows_lines:
-        result = _content(arguments, context, finder, query, matches, stop)
+        result = _content(arguments, context, finder, query, scope, matches, stop)
     else:
         result = _files(arguments, matches, stop)
     return result._replace(warnings=searching.skipped(finder.ripgrep.warnings))
@@ -118,32 +117,36 @@ def _files(arguments: GrepArguments, matches: "Matches", stop: int) -> Result:
 
 
 def _content(
-    arguments: GrepArguments, context: Context, finder: "Finder", query: "Query", matches: "Matches", stop: int
+    arguments: GrepArguments,
+    context: Context,
+    finder: "Finder",
+    query: "Query",
+    scope: "Scope",
+    matches: "Matches",
+    stop: int,
 ) -> Result:
     """Build the reply that shows the matching lines from the offset up to `stop`, with their anchors."""
-    from ocbb.tools import hits
+    from ocbb.tools import hit_files, hits
 
     wanted = paging.parts(matches.counts, slice(arguments.offset, stop))
-    most = max((part.stop for part in wanted.values()), default=0)
-    missing = [name for name in wanted if name not in matches.hits]
-    found = matches.hits | (finder.ripgrep.hits(query, missing, most, light=True) if missing else {})
+    found = matches.hits
+    if missing := [name for name in wanted if name not in found]:
+        found = found | finder.ripgrep.hits(query, missing, max(part.stop for part in wanted.values()), light=True)
+    on_page = {name: found[name] for name in wanted if name in found}
+    loaded = hit_files.load(context, scope, on_page)
     chosen = [
-        hits.Hit(name, line, line, column)
-        for name, part in wanted.items()
-        if name in found
-        for line, column in found[name].take(part)
+        hits.Hit(name, line, line, column) for name, own in on_page.items() for line, column in own.take(wanted[name])
     ]
     total = sum(matches.counts.values())
     if context.for_model or arguments.labels or arguments.output_mode == "definitions":
         from ocbb.tools import enclosing
 
-        chosen = enclosing.attach(context, chosen)
+        enclosing.attach(chosen, loaded, context.cancel)
         if arguments.output_mode == "definitions":
-            chosen = enclosing.with_whole_definitions(chosen)
-            chosen[_HITS_WITH_EXCERPTS:] = [hit._replace(excerpt=()) for hit in chosen[_HITS_WITH_EXCERPTS:]]
+            enclosing.mark_whole_definitions(chosen, loaded)
         elif context.for_model and not arguments.context and len(chosen) == total:
-            chosen = enclosing.with_likely_definitions(chosen)
-    listing = hits.render(context, chosen, arguments.context)
+            enclosing.mark_likely_definitions(chosen)
+    listing = hits.render(context, chosen, arguments.context, loaded)
     data = {"files": listing.data}
     return paging.page(listing.rows, data, arguments.offset, listing.shown, total, _summary(matches), matches.complete)
 

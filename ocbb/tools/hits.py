@@ -2,13 +2,16 @@
 
 import bisect
 import itertools
-from collections.abc import Sequence
+import operator
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+
+import msgspec
 
 from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
-from ocbb.hashline import rows
+from ocbb.hashline import rows, style
 from ocbb.symbols.symbol import Symbol
 from ocbb.tools.paging import MAX_BYTES, MAX_ROWS
 from ocbb.workspace import printable
@@ -17,7 +20,7 @@ _WIDTH = 240
 _WHOLE_MATCH = 8  # a match of more lines shows its start and its last line
 
 
-class Hit(NamedTuple):
+class Hit(msgspec.Struct, order=True):
     """One match: its file's name, and its first and last line."""
 
     name: str
@@ -28,60 +31,77 @@ class Hit(NamedTuple):
     is_whole: bool = False  # whether all of that definition is shown
     members: tuple[int, ...] = ()  # if the match names a class, the lines that name its members
     excerpt: tuple[int, ...] = ()  # the lines that stand in for a definition that is too long to show
-    document: documents.Document | None = None  # its file, if that has been read already
 
 
 class RenderedHits(NamedTuple):
-    """Rendered hits, as text rows and as data. `shown` counts the hits that fitted."""
+    """Rendered hits, as text rows and as data. `shown` counts the hits that fitted. A model's reply has no data."""
 
     rows: list[str]
     data: list[dict[str, Any]]
     shown: int
 
 
-def render(context: Context, hits: Sequence[Hit], around: int) -> RenderedHits:
-    """Render as many of the hits as one reply holds, and at least one, with `around` lines of context."""
+class _Block(NamedTuple):
+    """What is shown of one file: the number, ID and text of each line, and the rows with their labels and gaps."""
+
+    numbers: list[int]
+    ids: list[str]
+    texts: list[str]
+    rows: list[str]
+
+
+def by_file(hits: Sequence[Hit]) -> list[tuple[str, list[Hit]]]:
+    """Group adjacent hits by their file's name."""
+    return [(name, list(own)) for name, own in itertools.groupby(hits, operator.attrgetter("name"))]
+
+
+def render(
+    context: Context, hits: Sequence[Hit], around: int, loaded: Mapping[str, documents.Document] | None = None
+) -> RenderedHits:
+    """Render as many of the hits as one reply holds, and at least one, with `around` lines of context.
+
+    `loaded` has, by name, the files that have been read already.
+    """
     lines: list[str] = []
     data: list[dict[str, Any]] = []
     views = []
     shown, room = 0, MAX_BYTES
-    for name, group in itertools.groupby(hits, lambda hit: hit.name):
+    for name, own in by_file(hits):
         context.cancel.check()
-        own, path, label = list(group), context.workspace.absolute(name), printable(name)
         try:
-            document = own[0].document or documents.load(path, label)
+            document = (loaded and loaded.get(name)) or documents.load(
+                context.workspace.absolute(name), printable(name)
+            )
         except OcbbError as error:
             numbers = ", ".join(str(hit.first) for hit in own[:20]) + (", ..." if own[20:] else "")
-            lines.append(f"{label}\n(matches on lines {numbers}, not shown: {error})")
-            data.append({"path": label, "lines": [], "error": str(error)})
+            lines.append(f"{printable(name)}\n(matches on lines {numbers}, not shown: {error})")
+            data.append({"path": printable(name), "lines": [], "error": str(error)})
             shown, room = shown + len(own), room - len(lines[-1])
             continue
         # Halve the number of hits until they fit. If the reply's only hit is still too large, show less around it.
         count = len(own)
         while True:
-            found, block = _block(document, own[:count], around)
-            size = len("\n".join([label, *block]).encode()) + 1
-            if size <= room and len(lines) + len(block) < MAX_ROWS:
+            block = _block(document, own[:count], around)
+            size = len("\n".join([document.label, *block.rows]).encode()) + 1
+            if size <= room and len(lines) + len(block.rows) < MAX_ROWS:
                 break
             if count > 1:
                 count //= 2
             elif not shown and (own[0].is_whole or own[0].excerpt):
-                own[0] = own[0]._replace(is_whole=False, excerpt=())
+                own[0].is_whole, own[0].excerpt = False, ()
             elif shown or not around:
                 count = 0 if shown else 1
                 break
             else:
                 around //= 2
         if count:
-            lines += [label, *([f"[{document.charset.notice}]"] if document.is_legacy else []), *block]
-            hit_lines = {line for hit in own[:count] for line in _lines_of(hit)}
-            names = {hit.first: {"symbol": hit.definition.name} for hit in own[:count] if hit.definition}
-            entries = [
-                {"line": line, "anchor": anchor, "text": text, "match": line in hit_lines, **names.get(line, {})}
-                for line, anchor, text in found
-            ]
-            data.append({"path": label, "lines": entries})
-            views.append((document, rows.spans(row.line for row in found)))
+            lines.append(document.label)
+            if document.is_legacy:
+                lines.append(f"[{document.charset.notice}]")
+            lines += block.rows
+            if not context.for_model:
+                data.append({"path": document.label, "lines": _entries(block, own[:count])})
+            views.append((document, block.numbers))
             shown, room = shown + count, room - size
         if count < len(own):
             break
@@ -91,6 +111,16 @@ def render(context: Context, hits: Sequence[Hit], around: int) -> RenderedHits:
     return RenderedHits(lines, data, shown)
 
 
+def _entries(block: _Block, hits: Sequence[Hit]) -> list[dict[str, Any]]:
+    """Return the shown lines of a file as data."""
+    matching = {line for hit in hits for line in _lines_of(hit)}
+    names = {hit.first: {"symbol": hit.definition.name} for hit in hits if hit.definition}
+    return [
+        {"line": line, "anchor": f"{line}#{name}", "text": text, "match": line in matching, **names.get(line, {})}
+        for line, name, text in zip(block.numbers, block.ids, block.texts, strict=True)
+    ]
+
+
 def _lines_of(hit: Hit) -> Sequence[int]:
     """Return the numbers of the lines that are shown for a hit."""
     if hit.last - hit.first < _WHOLE_MATCH:
@@ -98,30 +128,49 @@ def _lines_of(hit: Hit) -> Sequence[int]:
     return [hit.first, hit.first + 1, hit.last]
 
 
-def _block(document: documents.Document, hits: Sequence[Hit], around: int) -> tuple[list[rows.Row], list[str]]:
-    """Return the rows for one file's hits, and their text with a separator at each gap."""
-    whole = {hit.definition for hit in hits if hit.definition and hit.is_whole}
-    ends = [max((hit.last + around, *hit.excerpt)) for hit in hits] + [definition.last for definition in whole]
-    document = document.top(max(ends))
-    numbers = rows.around((line for hit in hits for line in _lines_of(hit)), around, len(document.lines))
-    numbers = sorted(set(numbers).union(*(definition.lines for definition in whole), *(hit.excerpt for hit in hits)))
-    labels = _labels(hits, numbers)
-    found = list(rows.rows(document, numbers, _WIDTH, {hit.first: hit.column for hit in reversed(hits)}))
+def _block(document: documents.Document, hits: Sequence[Hit], around: int) -> _Block:
+    """Return what is shown for one file's hits."""
+    numbers = sorted({hit.first for hit in hits})
+    longer = [hit for hit in hits if around or hit.last > hit.first or hit.is_whole or hit.excerpt]
+    if longer:
+        numbers = sorted(_surroundings(longer, around).union(numbers))
+    document = document.top(numbers[-1])
+    if numbers[-1] > document.line_count:
+        del numbers[bisect.bisect_right(numbers, document.line_count) :]
+        hits = [hit for hit in hits if hit.first <= document.line_count]  # the file may have shrunk since the search
+    ids, texts = list(document.version.ids(numbers)), document.texts(numbers)
+    if texts and max(map(len, texts)) > _WIDTH:
+        columns = {hit.first: hit.column for hit in reversed(hits)}
+        texts = [rows.cut(text, _WIDTH, columns.get(line, 0)) for line, text in zip(numbers, texts, strict=True)]
+    shown = style.rows(numbers, ids, texts)
+    headings = _labels(hits, numbers)
+    if longer:
+        headings = dict(sorted((_gaps(longer, numbers, around) | headings).items()))
+    for position in reversed(headings):
+        shown.insert(position, headings[position])
+    return _Block(numbers, ids, texts, shown)
+
+
+def _surroundings(hits: Sequence[Hit], around: int) -> set[int]:
+    """Return the lines of some hits with their context, excerpts and whole definitions. Some may lie past the end."""
+    matching = [line for hit in hits for line in _lines_of(hit)]
+    whole = {hit.definition.lines for hit in hits if hit.definition and hit.is_whole}
+    return set(rows.around(matching, around, max(matching) + around)).union(*whole, *(hit.excerpt for hit in hits))
+
+
+def _gaps(hits: Sequence[Hit], numbers: Sequence[int], around: int) -> dict[int, str]:
+    """Return the mark for each gap between the shown lines, by the position of the row that follows it."""
     elided = {hit.first + 1 + around for hit in hits if hit.last - hit.first >= _WHOLE_MATCH}
-    marks_gaps = around or whole or any(hit.excerpt for hit in hits)
-    block = []
-    for row, following in itertools.zip_longest(found, numbers[1:]):
-        if row.line in labels:
-            block.append(labels[row.line])
-        block.append(str(row))
-        is_gap = following and following > row.line + 1 and following not in labels
-        if is_gap and (marks_gaps or row.line in elided):
-            block.append("..." if row.line in elided else "--")
-    return found, block
+    marks_all = around or any(hit.excerpt or (hit.definition and hit.is_whole) for hit in hits)
+    return {
+        position: "..." if line in elided else "--"
+        for position, (line, following) in enumerate(itertools.pairwise(numbers), 1)
+        if following > line + 1 and (marks_all or line in elided)
+    }
 
 
 def _labels(hits: Sequence[Hit], numbers: Sequence[int]) -> dict[int, str]:
-    """Return the label of each definition, such as `[Table.add_row 120-160]`, by the first shown line that is in it.
+    """Return the label of each definition, such as `[Table.add_row 120-160]`, by the position of its first shown row.
 
     A one-line definition needs none, and neither does one inside another that is shown whole.
     """
@@ -133,8 +182,8 @@ def _labels(hits: Sequence[Hit], numbers: Sequence[int]) -> dict[int, str]:
         if hit.first <= done:
             continue
         if definition and definition != previous and definition.code_first < definition.last:
-            line = numbers[bisect.bisect_left(numbers, max(definition.first, done + 1))]
-            labels[line] = f"[{printable(definition.name)} {definition.first}-{definition.last}]"
+            position = bisect.bisect_left(numbers, max(definition.first, done + 1))
+            labels[position] = f"[{printable(definition.name)} {definition.first}-{definition.last}]"
         previous = definition
         done = definition.last if definition and hit.is_whole else hit.first
     return labels

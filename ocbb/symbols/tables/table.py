@@ -1,0 +1,96 @@
+"""One file's line table, and the document that is shown from it."""
+
+import bisect
+import itertools
+from array import array
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from ocbb.hashline.anchors import Version
+from ocbb.hashline.document import Document, bare
+from ocbb.symbols import outline
+from ocbb.symbols.symbol import Symbol
+
+PARSED_BYTES = 1 << 20  # a larger file gets no definitions
+_MOST_BYTES = 8 << 20
+_FEW_BYTES = 8 << 10  # hashing the lines of a shorter file takes no longer than reading its table
+_decode_symbol = msgspec.msgpack.Decoder(Symbol | None).decode
+
+
+class LineTable(msgspec.Struct, array_like=True):
+    """The hash, the offset and the definition of each line. All but `definitions` are arrays of 32-bit numbers.
+
+    A run is a stretch of lines with one definition. Those are encoded one by one, since a search needs few of them.
+    """
+
+    hashes: bytes
+    line_offsets: bytes  # of each line in the file, and of the file's end
+    run_lines: bytes  # the first line of each run
+    run_offsets: bytes  # of each run's entry in `definitions`, and of their end
+    definitions: bytes
+
+
+def is_worth_one(name: str, length: int) -> bool:
+    """Return whether a table would save time for a file of this name and length."""
+    return length <= _MOST_BYTES and (length > _FEW_BYTES or outline.supports(name))
+
+
+def make(document: Document) -> LineTable:
+    """Make the table of a UTF-8 document."""
+    run_lines, entries, line = [], [], 1
+    for definition, run in itertools.groupby(_definitions(document)):
+        run_lines.append(line)
+        entries.append(msgspec.msgpack.encode(definition and definition._replace(parent=None)))
+        line += len(list(run))
+    line_offsets = itertools.accumulate(map(len, document.lines), initial=len(document.bom))
+    run_offsets = itertools.accumulate(map(len, entries), initial=0)
+    return LineTable(
+        document.version.hashes, _packed(line_offsets), _packed(run_lines), _packed(run_offsets), b"".join(entries)
+    )
+
+
+def _definitions(document: Document) -> Iterable[Symbol | None]:
+    """Return the definition that places each line."""
+    if len(document.data) > PARSED_BYTES or outline.obstacle(document):
+        return [None]
+    return map(outline.of(document).placing, range(1, max(len(document.lines), 1) + 1))
+
+
+def _packed(numbers: Iterable[int]) -> bytes:
+    return array("I", numbers).tobytes()
+
+
+class TabledDocument(Document):
+    """A UTF-8 document that can show any of its lines without splitting or hashing the others."""
+
+    is_utf8 = True
+
+    def __init__(self, data: bytes, label: str, path: str, table: LineTable) -> None:
+        # The parent's constructor would only check again that this is text.
+        self._offsets = memoryview(table.line_offsets).cast("I")
+        self.data, self.label, self.path = data, label, path
+        self.bom = data[: self._offsets[0]]
+        self.version = Version(table.hashes)
+        self._table = table
+
+    @property
+    def line_count(self) -> int:
+        return len(self._offsets) - 1
+
+    def texts(self, lines: Sequence[int]) -> list[str]:
+        data, offsets = self.data, self._offsets
+        return [bare(data[offsets[line - 1] : offsets[line]]).decode() for line in lines]
+
+    def placing(self, lines: Sequence[int]) -> list[Symbol | None]:
+        """Return what `Outline.placing` gives for each line, but with no `parent`."""
+        table = self._table
+        run_lines, offsets = memoryview(table.run_lines).cast("I"), memoryview(table.run_offsets).cast("I")
+        found: list[Symbol | None] = []
+        previous, definition = 0, None
+        for line in lines:
+            run = bisect.bisect_right(run_lines, line)
+            if run != previous:
+                previous, definition = run, _decode_symbol(table.definitions[offsets[run - 1] : offsets[run]])
+            found.append(definition)
+        return found
