@@ -98,7 +98,7 @@ def once_each(tree, root, names):
     }
 
 
-def drawn(root, count, seed=2027):
+def drawn(root, count, seed=2028):
     """Greps for names that are drawn at random from the tree's source files."""
     rng = random.Random(seed)
     files = sorted(path for path in root.rglob("*") if path.suffix in (".py", ".c", ".go") and path.is_file())

@@ -2,11 +2,13 @@
 
 Every query is asked once of each contender, so no cache of answers, hashes or outlines has seen it. ocbb's replies
 have anchors, and those of the worker and MCP also have labels; fff and ripgrep give neither.
+Each run deletes the line tables in ocbb's cache, to time how long they take to make and how searches do without them.
 """
 
 import contextlib
 import functools
 import os
+import shutil
 import statistics
 import sys
 import time
@@ -16,8 +18,10 @@ import psutil
 
 from benchmarks import clients, measure, queries, service
 from ocbb.relay import address
+from ocbb.symbols.tables.store import Store
 
-NAMES = 60
+NAMES = 100
+_NAMES_WITHOUT_TABLES = 30
 _SLOW = ("bare", "CLI")  # they read the whole tree for each query, and get only the first few of each kind
 _SLOW_QUERIES = 3
 _PAUSE = 0.03  # seconds before each call, so that nobody pays for the work that another does after its reply
@@ -31,7 +35,7 @@ _TARGETS = {
 
 
 def ready(client, query, root=None):
-    """Milliseconds until the index is built, which shows as the server's and the tree's service's falling idle."""
+    """Milliseconds from a query until the server and its service fall idle, as they do once the index is built."""
     processes, started = [psutil.Process(client.process.pid)], time.perf_counter()
     client.call(query[0], **query[1])
     processes += service.processes(root) if root else []
@@ -68,7 +72,8 @@ def _ratio(times, slower, faster):
     return statistics.median(times[slower][:shared]) / statistics.median(times[faster][:shared])
 
 
-def _row(kind, times, medians, contenders):
+def _row(kind, times, contenders):
+    medians = {key: statistics.median(own) for key, own in times.items()}
     ratios = [f"{_ratio(times, rival, 'worker'):.2f}x" if rival in times else None for rival in ("fff", "bare")]
     verdict = None
     if kind in _TARGETS:
@@ -84,6 +89,7 @@ def _megabytes(*processes):
 def run(name):
     root = queries.TREES[name][0]()
     warm_up, kinds = queries.once_each(name, root, NAMES)
+    shutil.rmtree(Store().folder)
     with contextlib.ExitStack() as stack:
         service.stop(root)
         stack.callback(service.stop, root)
@@ -98,14 +104,20 @@ def run(name):
         with mock.patch.dict(os.environ, {address.SWITCH: "0"}):
             mcp = contenders["MCP"] = stack.enter_context(contextlib.closing(clients.Mcp(root)))
         ready(mcp, warm_up[0])
-        _ask({key: contenders[key] for key in ("fff", "worker", "MCP")}, warm_up)  # loads their code
+        indexed = {key: contenders[key] for key in ("fff", "worker", "MCP")}
+        with Store().lock():  # this holds up the making of tables
+            _ask(indexed, warm_up)  # loads their code
+            without_tables = _ask(indexed, queries.drawn(root, _NAMES_WITHOUT_TABLES, seed=1))
+        tables_after = ready(worker, warm_up[0], root)
+        ready(mcp, warm_up[0])
         contenders["CLI"] = _UnindexedCli(root)
 
         times = {kind: _ask(contenders, asked) for kind, asked in kinds.items()}
-        medians = {kind: {key: statistics.median(own) for key, own in times[kind].items()} for kind in kinds}
-        rows = [_row(kind, times[kind], medians[kind], contenders) for kind in kinds]
+        times["name, before the line tables"] = without_tables
+        rows = [_row(kind, own, contenders) for kind, own in times.items()]
         blank = [None] * 4
         rows.append(["index ready", None, float(peer_ready), ready_after, None, *blank])
+        rows.append(["line tables ready", None, None, tables_after, None, *blank])
         peer, own, served = (psutil.Process(client.process.pid) for client in (peers, worker, mcp))
         memory = _megabytes(peer), _megabytes(own, *service.processes(root)), _megabytes(served)
         rows.append(["memory, MB", None, *memory, *blank])
