@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from ocbb import process
 from ocbb.search import content, listed, simple_regex
-from ocbb.search.index import grams, pieces
 from ocbb.search.index.table import Selection
 from ocbb.search.line_matcher import NO_HITS, LineMatcher
 from ocbb.search.listed import Matches
@@ -87,17 +86,8 @@ class CandidateSearch:
 
     def _is_ruled_out_by_pieces(self, matcher: LineMatcher, name: str) -> bool:
         """Return whether the pieces of a large file that may hold the literal all lack it."""
-        bitmaps, path = self._selection.pieces.get(name), f"{self._ripgrep.root}/{name}"
-        if not bitmaps:
-            return False
-        try:
-            return not any(
-                matcher.holds(piece, literal)
-                for literal in matcher.literals
-                for piece in pieces.holding(path, bitmaps, grams.probes(literal[: content.OVERLAP + 1]), len(literal))
-            )
-        except OSError:
-            return False
+        pieces, path = self._selection.pieces.get(name), f"{self._ripgrep.root}/{name}"
+        return pieces is not None and all(pieces.all_lack(path, text, matcher.holds) for text in matcher.literals)
 
     def _in_batches(self, files: Iterator[_File]) -> bool:
         """Search files with ripgrep, in growing batches until the page is full. Return whether there was any."""

@@ -61,3 +61,17 @@ def test_a_file_whose_grams_lie_in_different_pieces_is_not_read_until_it_changes
         for text in (_large("needle_of_mine", content.CHUNK + 99), "needle_of_mine"):
             box.write("large.txt", text)
             assert _counts(indexed, "needle_of_mine") == [{"path": "large.txt", "count": 1}]
+
+
+def test_a_hit_that_moves_to_another_piece_during_the_search_is_found(box):
+    box.write("large.txt", _large(NEEDLE, 0))
+    with IndexedBox(box.root) as indexed:
+        select = indexed.index.select
+
+        def select_and_change(scope, need):
+            selection = select(scope, need)
+            box.write("large.txt", FILLER + _large(NEEDLE, 2 * content.CHUNK))
+            return selection
+
+        indexed.index.select = select_and_change
+        assert _counts(indexed, NEEDLE) == [{"path": "large.txt", "count": 1}]

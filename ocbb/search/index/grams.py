@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ocbb.search import content
-from ocbb.search.index import pieces
 from ocbb.search.literals import Need
 
 ARENA_BYTES = 128 << 20
@@ -24,6 +23,8 @@ _Words = NDArray[np.uint64]
 _MULTIPLIER = 0x9E3779B1
 _FOLD = 0x20202020  # setting this bit in each byte turns ASCII letters to lower case
 _SMALLEST, _LARGEST = 9, 17  # bitmap sizes, as powers of two
+_SMALLEST_PIECE = 10
+_FULLEST_PIECE = 0.2  # a piece's bitmap is halved for as long as no more than this share of its bits is set
 _MOST_PROBES = 32
 _FILES_PER_BLOCK = 64
 _ALL_FILES = np.uint64(2**_FILES_PER_BLOCK - 1)
@@ -34,7 +35,7 @@ class Bitmap(NamedTuple):
 
     bits: NDArray[np.bool_]
     is_ascii: bool
-    pieces: pieces.Pieces
+    pieces: list[bytes]  # packed
 
 
 def bitmap(chunks: Iterable[bytes], length: int, *, binary: bool = False) -> Bitmap:
@@ -57,9 +58,9 @@ def bitmap(chunks: Iterable[bytes], length: int, *, binary: bool = False) -> Bit
                 _mark(own, chunk, marked_size, binary)
         if in_pieces:
             bits |= own
-            found.append(pieces.packed(own))
+            found.append(_packed(own))
     while len(bits) > 1 << size:
-        bits = pieces.halved(bits)
+        bits = _halved(bits)
     # A character that folds to ASCII is longer than the letter that it matches, so a match may fit in no one piece.
     return Bitmap(bits, is_ascii, [] if any_folds else found)
 
@@ -116,7 +117,7 @@ class Arena:
             return False
         self._free[length] += reversed(range(self.slots, self.slots + _FILES_PER_BLOCK))
         self._starts = np.append(self._starts, self._used)
-        self._shifts = np.append(self._shifts, 33 - length.bit_length())
+        self._shifts = np.append(self._shifts, shift_for(length))
         self._used += length
         return True
 
@@ -131,6 +132,24 @@ def probes(text: bytes) -> list[int]:
     """Return the hashes of a text's grams. Those of a long text are taken at even steps."""
     starts = range(0, len(text) - 3, len(text) // _MOST_PROBES + 1)
     return [(int.from_bytes(text[start : start + 4], "little") | _FOLD) * _MULTIPLIER & 0xFFFFFFFF for start in starts]
+
+
+def shift_for(length: int) -> int:
+    """Return the shift that turns a hash into a position in a bitmap of so many bits."""
+    return 33 - length.bit_length()
+
+
+def _packed(bits: NDArray[np.bool_]) -> bytes:
+    """Return a piece's bitmap, at the smallest size at which it still rules out most texts."""
+    while len(bits) > 1 << _SMALLEST_PIECE and np.count_nonzero(bits) <= len(bits) * _FULLEST_PIECE:
+        bits = _halved(bits)
+    return np.packbits(bits, bitorder="little").tobytes()
+
+
+def _halved(bits: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return a bitmap as it would be with hashes of one bit less."""
+    smaller: NDArray[np.bool_] = bits.view(np.uint16) != 0
+    return smaller
 
 
 def _mark(bits: NDArray[np.bool_], data: bytes, size: int, only_printable: bool) -> None:

@@ -3,43 +3,37 @@
 Taken whole, a file of a megabyte holds every gram of most words, and reading a few such files is most of a search.
 """
 
-from collections.abc import Iterator, Sequence
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from ocbb.search import content
-
-_FULLEST = 0.2  # a bitmap is halved for as long as no more than this share of its bits is set
-_FEWEST_BITS = 1 << 10
-
-Pieces = list[bytes]  # a packed bitmap for each of the file's `content.chunks`
+from ocbb.search.index import grams, listing
 
 
-def packed(bits: NDArray[np.bool_]) -> bytes:
-    """Return a piece's bitmap, at the smallest size at which it still rules out most texts."""
-    while len(bits) > _FEWEST_BITS and np.count_nonzero(bits) <= len(bits) * _FULLEST:
-        bits = halved(bits)
-    return np.packbits(bits, bitorder="little").tobytes()
+class Pieces(NamedTuple):
+    """A packed bitmap for each of a file's `content.chunks`, and the file's stamp from before they were read."""
 
+    bitmaps: list[bytes]
+    stamp: listing.Stamp
 
-def halved(bits: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Return a bitmap as it would be with hashes of one bit less."""
-    smaller: NDArray[np.bool_] = bits.view(np.uint16) != 0
-    return smaller
+    def all_lack(self, path: str, literal: bytes, holds: Callable[[bytes, bytes], bool]) -> bool:
+        """Return true only if the file is known to lack a literal. `holds` tests some bytes for it."""
+        try:
+            is_found = any(holds(piece, literal) for piece in self._read_possible(path, literal))
+        except OSError:
+            return False
+        # A change since the bitmaps were made may have moved the literal to a piece that was not read.
+        return not is_found and listing.stamp(path) == self.stamp
 
-
-def holding(path: str, pieces: Pieces, hashes: Sequence[int], length: int) -> Iterator[bytes]:
-    """Yield the parts of a file in which a text of `length` bytes may start. Raises OSError.
-
-    `hashes` are those of the grams in its first `content.OVERLAP + 1` bytes, which always lie within one piece.
-    """
-    for number, bitmap in enumerate(pieces):
-        shift = 30 - len(bitmap).bit_length()
-        for value in hashes:
-            bit = value >> shift
-            if not bitmap[bit >> 3] >> (bit & 7) & 1:
-                break
-        else:
-            start = max(number * content.CHUNK - content.OVERLAP, 0)
-            yield content.read_part(path, start, content.OVERLAP + content.CHUNK + length)
+    def _read_possible(self, path: str, literal: bytes) -> Iterator[bytes]:
+        """Yield the parts of the file in which the literal may start."""
+        hashes = grams.probes(literal[: content.OVERLAP + 1])  # so few bytes always lie within one piece
+        for number, bitmap in enumerate(self.bitmaps):
+            shift = grams.shift_for(len(bitmap) * 8)
+            for value in hashes:
+                byte, bit = divmod(value >> shift, 8)
+                if not bitmap[byte] & (1 << bit):
+                    break
+            else:
+                start = max(number * content.CHUNK - content.OVERLAP, 0)
+                yield content.read_part(path, start, content.OVERLAP + content.CHUNK + len(literal))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ocbb.search import content
-from ocbb.search.index import grams
+from ocbb.search.index import grams, listing
 from ocbb.search.index.grams import NO_SLOT, Arena, Rows
 from ocbb.search.index.pieces import Pieces
 from ocbb.search.literals import Need
@@ -243,12 +243,13 @@ class Table:
         """Store a file's bitmaps. Return its slot, its kind, and whether it is all ASCII."""
         path = f"{self._root}/{name}"
         self._pieces.pop(name, None)
+        stamp = listing.stamp(path) if length > content.CHUNK else ()
         try:
             kind, chunks = content.examine(path)
             bitmap = grams.bitmap(chunks, length, binary=kind >= content.BINARY)
             # The pieces of UTF-16 are those of its UTF-8 form, and lie elsewhere in the file.
             if bitmap.pieces and kind == content.TEXT and content.read_part(path, 0, 2) not in content.UTF16_BOMS:
-                self._pieces[name] = bitmap.pieces
+                self._pieces[name] = Pieces(bitmap.pieces, stamp)
         except OSError:
             return NO_SLOT, content.TEXT, False  # ripgrep will try it, and report it
         return self._arena.add(bitmap.bits), kind, bitmap.is_ascii
