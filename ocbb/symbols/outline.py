@@ -154,4 +154,8 @@ def _code(text: str, name: str) -> list[tuple[str, Language]]:
         used = dict.fromkeys(block.language for block in blocks if block.language and block.language.name in GRAMMARS)
         return [(embedded.only(text, [block for block in blocks if block.language == one]), one) for one in used]
     language = language_of(name, text.encode())
+    if language and language.name == "c":
+        from ocbb.symbols.nearby.braces import without_c_bodies
+
+        text = without_c_bodies(text)
     return [(text, language)] if language else []

@@ -1,6 +1,5 @@
 """The definitions around a search's hits: labels that name them, and the choice of those to show whole."""
 
-import contextlib
 from collections.abc import Mapping, Sequence
 
 from ocbb.errors import OcbbError
@@ -82,17 +81,14 @@ def mark_likely_definitions(hits: Sequence[Hit]) -> None:
 
 
 def _placing(document: Document, lines: list[int], cancel: Cancel) -> Sequence[Symbol | None]:
-    """Return the definitions around lines of a file with no table. It is parsed only if the text near them won't do."""
+    """Return the definitions around some lines of a file that has no table."""
     from ocbb.symbols.nearby import reading
-    from ocbb.symbols.nearby.source import UnsureError
 
     cancel.check()
-    with contextlib.suppress(OcbbError):  # it has no outline, as when it is minified
-        try:
-            return reading.placing(document, lines)
-        except UnsureError:
-            return list(map(outline.of(document).placing, lines))
-    return [None] * len(lines)
+    try:
+        return list(reading.definitions(document, lines))
+    except OcbbError:  # it cannot be parsed
+        return [None] * len(lines)
 
 
 def _members(hit: Hit, loaded: Mapping[str, Document]) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ import pytest
 
 from ocbb import process, registry
 from ocbb.core.context import Context
-from ocbb.symbols.tables import filling, store
+from ocbb.symbols.tables import filling, store, table
 from ocbb.symbols.tables.store import Store
 from ocbb.tools import enclosing, line_tables
 from ocbb.tools.line_tables import LineTables
@@ -84,6 +84,31 @@ def test_a_file_as_people_save_it_is_shown_the_same(indexed, content):
     fill(indexed)
     for options in ({}, {"context": 9}):
         assert ask(indexed, "needle", **options) == ask(Box(indexed.root), "needle", **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", "def a(x y):\n  needle\n def b():\n    needle = = 1\nclass\ndef c():\n    return needle\n"),
+        (
+            "a.c",
+            "int a(void)\n{\n#define B 1\n\tfor_each(i)\n\t\tf(i)->needle = 1;\n}\n\nint c(void)\n{\n\tneedle;\n}\n",
+        ),
+        ("a.h", "struct a {\n\tint needle __packed(1);\n} __aligned(8);\nBEGIN_DECLS\nint needle(void) __pure;\n"),
+    ],
+)
+def test_code_that_derails_the_parser_is_shown_the_same(indexed, name, text):
+    indexed.write(name, text)
+    fill(indexed)
+    assert len(tables()) == 1
+    assert ask(indexed, "needle") == ask(Box(indexed.root), "needle")
+
+
+def test_a_file_that_takes_too_long_gets_no_table(box, monkeypatch):
+    monkeypatch.setattr(table, "_SECONDS", -1)
+    box.fill({"a.py": SOURCE, "long.txt": "text\n" * 300_000})
+    fill(box)
+    assert tables() == [Store().place("long.txt", box.bytes("long.txt"))]
 
 
 def test_an_anchor_from_a_table_survives_a_change_above_it(indexed):

@@ -73,19 +73,24 @@ PIECES = {
 HEADERS = {"a.py": "#!/bin/python\n", "a.go": "// Copyright 2020 A\npackage a\n"}
 
 
+def _placing(document, lines):
+    around, starts = reading.reader(document), reading.line_starts(document, lines)
+    return [around(starts[line]) for line in lines]
+
+
 def _share_answered(document):
     """Compare every line, alone and all at once, and return the share of them that needed no outline."""
     whole, lines, answers = outline.of(document), range(1, len(document.lines) + 1), {}
     for line in lines if len(lines) < 200 else lines[::7]:
         try:
-            answers[line] = reading.placing(document, [line])[0]
+            answers[line] = _placing(document, [line])[0]
         except UnsureError:
             answers[line] = UnsureError
             continue
         found, expected = answers[line], whole.placing(line)
         assert (found and found[:6]) == (expected and expected[:6]), (line, document.data.decode())
     sure = {line: found for line, found in answers.items() if found is not UnsureError}
-    assert reading.placing(document, list(sure)) == list(sure.values())
+    assert _placing(document, list(sure)) == list(sure.values())
     return len(sure) / len(answers)
 
 
@@ -109,7 +114,7 @@ def test_real_python(module):
 def test_broken_code_is_left_to_the_outline(text):
     document = Document(text.encode(), "a.py")
     with pytest.raises(UnsureError):
-        reading.placing(document, [len(document.lines)])
+        _placing(document, [len(document.lines)])
 
 
 @pytest.mark.parametrize(
@@ -121,4 +126,4 @@ def test_broken_code_is_left_to_the_outline(text):
 )
 def test_an_unclosed_brace_is_left_to_the_outline(name, text):
     with pytest.raises(UnsureError):
-        reading.placing(Document(text.encode(), name), [text.count("\n") - 1])
+        _placing(Document(text.encode(), name), [text.count("\n") - 1])

@@ -351,3 +351,37 @@ def test_names_resolve_or_list_the_candidates():
 def test_a_file_with_no_outline_says_why(name, text, reason):
     with pytest.raises(OcbbError, match=reason):
         outline_of(name, text)
+
+
+MACRO_LOOPS = """\
+static long count(void)
+{
+	long sum = 0;
+
+	for_each_cpu(i)
+		sum += queue_of(i)->switches;
+
+	return sum;
+}
+
+static void skip(struct entity *entity)
+{
+	for_each_entity(entity)
+		queue_of(entity)->skip = entity;
+}
+
+int waiting(int cpu)
+{
+	return atomic_read(&queue_of(cpu)->waiting);
+}
+"""
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_macro_that_is_used_as_a_loop_hides_no_function(ending):
+    found = outline.of(Document(MACRO_LOOPS.replace("\n", ending).encode(), "a.c")).symbols
+    assert [(symbol.name, symbol.first, symbol.last) for symbol in found] == [
+        ("count", 1, 9),
+        ("skip", 11, 15),
+        ("waiting", 17, 20),
+    ]

@@ -58,6 +58,8 @@ _C = _Syntax(
     (rb"#[ \t]*+(?:define|el)", rb"typedef", rb"struct \w+\s*+\{", rb"union \w+\s*+\{", rb"enum \w+\s*+\{"),
     rb"#[ \t]*+(?:include|if|else|endif)[^\n]*+\n|EXPORT_SYMBOL\w*+\(\w++\);\r?\n",
 )
+_C_FUNCTION_HEADER = re.compile(many(_COMMENT + rb"|[^{};=#/)]++|\)(?!\s*+\{)") + rb"\)\s*+\{")
+_C_DEFINITION = re.compile(rb"#[ \t]*+define|\btypedef\b|\b(?:struct|union|enum) \w+\s*+\{")
 _GO = _Syntax(
     (_quoted(b'"'), _CHARACTER, rb"`[^`]*+`"),
     rb"(?<=[\w)}\]\"'`])" + _LINE_END,
@@ -109,6 +111,25 @@ def _patterns(syntax: _Syntax) -> _Patterns:
     return _Patterns(re.compile(item), shapes, list(map(re.compile, syntax.nested)), re.compile(syntax.nameless))
 
 
+def without_c_bodies(text: str) -> str:
+    """Return C code with only the line breaks left of each function body that defines nothing.
+
+    A macro that is used as a statement, such as `for_each_cpu(i)`, derails the parser. It then ends the function at the
+    wrong brace, and takes later functions for parts of this one.
+    """
+    data, kept, done = Source(text.encode()).data, [], 1
+    start, match = 1, _patterns(_C).item.match
+    while item := match(data, start):
+        header = _C_FUNCTION_HEADER.match(data, start, item.end())
+        end = data.find(b"\n}", header.end(), item.end()) if header else -1
+        is_body = header and end >= 0 and _TRAILER.fullmatch(data, end + 2, item.end())
+        if header and is_body and not _C_DEFINITION.search(data, header.end(), end):
+            kept += [data[done : header.end()], b"\n" * data.count(b"\n", header.end(), end)]
+            done = end
+        start = item.end()
+    return b"".join([*kept, data[done:]]).decode()
+
+
 class BraceReader(Source):
     """Finds definitions in one file. Lines are best asked about in ascending order."""
 
@@ -118,7 +139,7 @@ class BraceReader(Source):
         self._patterns = _patterns(SYNTAXES[language.name])
         # The item that was read last, and its outline, in which a line's number is `_shift` lower than in the file.
         self._start = self._stop = 1
-        self._outline = Outline([], "")
+        self._outline: Outline | None = None  # None if the item is in doubt
         self._shift = 0
 
     def around(self, offset: int) -> Symbol | None:
@@ -130,8 +151,10 @@ class BraceReader(Source):
             if end and (member := self._group_member(code, stop, offset)):
                 return member
             plain = self._by_shape(start, first, code, stop) if end else None
+            self._start, self._stop, self._outline = start, stop, None
             self._outline, self._shift = plain or self._by_parsing(start, code, stop)
-            self._start, self._stop = start, stop
+        if self._outline is None:
+            raise UnsureError
         symbol, shift = self._outline.placing(self.number(offset) - self._shift), self._shift
         if symbol is None:
             return None
@@ -201,6 +224,8 @@ class BraceReader(Source):
             self.check_comments(start, code)
         before = _BEFORE_ITEM if start > 1 else ""
         text = before + self.data[start:stop].decode()
+        if self._language.name == "c":
+            text = without_c_bodies(text)
         # Macros put errors in the parse of most C files, so there an error does not show that the item is cut wrongly.
         found = extract.symbols_of_part(text, self._language, may_have_errors=self._language.name in ("c", "cpp"))
         if found is None:

@@ -44,7 +44,7 @@ def _make(path: str, data: bytes) -> table.LineTable | None:
     try:
         document = Document(data, path, path=path)
         return table.make(document) if document.is_utf8 else None
-    except OcbbError:  # it is not text
+    except OcbbError:  # it is not text, or takes too long
         return None
     except Exception as error:  # or else this file would keep all later ones from their tables
         log.bug(error)

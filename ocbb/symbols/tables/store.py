@@ -17,7 +17,7 @@ _BLOCK_BYTES = 4096  # what a file takes on disk at the least
 _CHECKSUM_BYTES = 8
 _SALT, _LOCK = "salt", "lock"
 # The code that decides what a table holds.
-_SOURCES = ("symbols/*.py", "symbols/tables/table.py", "hashline/anchors.py", "hashline/document.py", "languages.py")
+_SOURCES = ("symbols/**/*.py", "hashline/anchors.py", "hashline/document.py", "languages.py")
 _decode = msgspec.msgpack.Decoder(LineTable).decode
 
 

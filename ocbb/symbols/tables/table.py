@@ -2,11 +2,13 @@
 
 import bisect
 import itertools
+import time
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from ocbb.errors import OcbbError
 from ocbb.hashline.anchors import Version
 from ocbb.hashline.document import Document, bare
 from ocbb.symbols import outline
@@ -15,6 +17,7 @@ from ocbb.symbols.symbol import Symbol
 PARSED_BYTES = 1 << 20  # a larger file gets no definitions
 _MOST_BYTES = 8 << 20
 _FEW_BYTES = 8 << 10  # hashing the lines of a shorter file takes no longer than reading its table
+_SECONDS, _SECONDS_PER_BYTE = 1.0, 2e-6  # for one table; the usual time is a fifth of the second part
 _decode_symbol = msgspec.msgpack.Decoder(Symbol | None).decode
 
 
@@ -37,11 +40,11 @@ def is_worth_one(name: str, length: int) -> bool:
 
 
 def make(document: Document) -> LineTable:
-    """Make the table of a UTF-8 document."""
+    """Make the table of a UTF-8 document, or raise if that takes too long."""
     run_lines, entries, line = [], [], 1
     for definition, run in itertools.groupby(_definitions(document)):
         run_lines.append(line)
-        entries.append(msgspec.msgpack.encode(definition and definition._replace(parent=None)))
+        entries.append(msgspec.msgpack.encode(definition))
         line += len(list(run))
     line_offsets = itertools.accumulate(map(len, document.lines), initial=len(document.bom))
     run_offsets = itertools.accumulate(map(len, entries), initial=0)
@@ -50,11 +53,21 @@ def make(document: Document) -> LineTable:
     )
 
 
-def _definitions(document: Document) -> Iterable[Symbol | None]:
-    """Return the definition that places each line."""
-    if len(document.data) > PARSED_BYTES or outline.obstacle(document):
-        return [None]
-    return map(outline.of(document).placing, range(1, max(len(document.lines), 1) + 1))
+def _definitions(document: Document) -> Iterator[Symbol | None]:
+    """Yield the definition that places each line, exactly as a search without a table finds it.
+
+    In a generated file with one huge statement, each line can cost a pass over all the others. Hence the time limit.
+    """
+    from ocbb.symbols.nearby import reading
+
+    if len(document.data) > PARSED_BYTES or not document.lines:
+        yield None
+        return
+    deadline = time.process_time() + _SECONDS + _SECONDS_PER_BYTE * len(document.data)
+    for definition in reading.definitions(document, range(1, len(document.lines) + 1)):
+        if time.process_time() > deadline:
+            raise OcbbError(f"The definitions in {document.label} take too long to find.")
+        yield definition
 
 
 def _packed(numbers: Iterable[int]) -> bytes:
@@ -83,7 +96,7 @@ class TabledDocument(Document):
         return [bare(data[offsets[line - 1] : offsets[line]]).decode() for line in lines]
 
     def placing(self, lines: Sequence[int]) -> list[Symbol | None]:
-        """Return what `Outline.placing` gives for each line, but with no `parent`."""
+        """Return the definition that places each line."""
         table = self._table
         run_lines, offsets = memoryview(table.run_lines).cast("I"), memoryview(table.run_offsets).cast("I")
         found: list[Symbol | None] = []
