@@ -19,6 +19,17 @@ CACHES = ("gates", "line-tables", "npx", "plugin", "record", "staged")
 _ONLY_COPIES = {"memory": "The memory of past sessions is", "rewound": "The files that rewinds saved are"}
 
 
+def _remove_folder(path: str) -> None:
+    """Delete a folder. It is renamed first, so that a session which is still writing to it cannot add more."""
+    doomed = f"{path}.{os.urandom(4).hex()}"
+    os.rename(path, doomed)
+    try:
+        shutil.rmtree(doomed)
+    except OSError:
+        os.rename(doomed, path)  # so that the next run finds what is left
+        raise
+
+
 def clear(global_scope: InstallScope, *, dry_run: bool) -> Iterator[str]:
     """Delete the caches, the downloaded programs and the logs. Yield notes on that, and on what stays."""
     if not dry_run and os.path.isdir(os.path.join(dirs.cache(), "staged")):
@@ -28,16 +39,19 @@ def clear(global_scope: InstallScope, *, dry_run: bool) -> Iterator[str]:
         caches += cache.entries(program)
     patterns = [(dirs.logs(), "ocbb.log"), (dirs.logs(), "ocbb.[0-9]*.log"), (dirs.data(), "servers/*.log")]
     logs = [path for folder, pattern in patterns for path in glob.glob(os.path.join(glob.escape(folder), pattern))]
-    deleted = set()
+    deleted, unfinished = set(), set()
     for path in (*caches, *logs):
+        folder = dirs.cache() if path in caches else os.path.dirname(path)
         try:
             if not dry_run:
                 with contextlib.suppress(FileNotFoundError):
-                    (shutil.rmtree if path in caches else os.unlink)(path)
-            deleted.add(dirs.cache() if path in caches else os.path.dirname(path))
+                    (_remove_folder if path in caches else os.unlink)(path)
+            deleted.add(folder)
         except OSError as error:
-            yield f"{path} could not be deleted: {explain(error)} Close {global_scope.host}, and run this again."
-    if deleted:
+            unfinished.add(folder)
+            cause = explain(error).rstrip(".")
+            yield f"{path} could not be deleted: {cause}. Close {global_scope.host}, and run this again."
+    if deleted := deleted - unfinished:
         yield f"ocbb's caches and logs {'would be' if dry_run else 'were'} deleted from {', '.join(sorted(deleted))}."
     kept = {os.path.join(dirs.data(), name): subject for name, subject in _ONLY_COPIES.items()}
     kept[global_scope.backups] = "The backups that --force made are"

@@ -1,11 +1,14 @@
 """Adding and uninstalling keep the user's rules, accept what is no secret, and leave no copy of source."""
 
+import contextlib
 import json
+import os
 import re
 
 import pytest
 
 from ocbb import dirs
+from ocbb.hosts.opencode.install.scope import OpenCodeScope
 from ocbb.install import api, leftovers
 from ocbb.install.jsonc import Jsonc
 from tests.support.opencode import Host
@@ -116,6 +119,23 @@ def test_a_full_uninstall_deletes_copies_of_source_and_names_what_it_keeps(box, 
     assert [path for path in (*doomed, *kept) if path.exists()] == kept
     assert str(data / "memory") in notes
     assert str(data / "rewound") in notes
+
+
+def test_a_cache_is_deleted_although_a_session_is_still_filling_it(home, monkeypatch):
+    folder = home / "cache/line-tables"
+    folder.mkdir(parents=True)
+    (folder / "first").touch()
+    unlink = os.unlink
+
+    def unlink_while_filling(*arguments, **options):
+        unlink(*arguments, **options)
+        with contextlib.suppress(FileNotFoundError):
+            (folder / "next").touch()
+
+    monkeypatch.setattr(os, "unlink", unlink_while_filling)
+    notes = list(leftovers.clear(OpenCodeScope.of(False), dry_run=False))
+    assert list(folder.parent.iterdir()) == []
+    assert "could not" not in "".join(notes)
 
 
 def test_the_uninstall_knows_every_cache_directory():
