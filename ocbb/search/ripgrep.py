@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import sys
+import time
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -13,9 +14,11 @@ from ocbb.binaries import catalog, locate
 from ocbb.errors import OcbbError
 from ocbb.search.content import LARGE_BYTES
 from ocbb.search.query import Query
+from ocbb.watch import status
 from ocbb.workspace import STAGED
 
 SECONDS = 60
+_CLOCK_LAG_NS = 20_000_000  # the clock that stamps files may be this far behind
 NOT_PLAIN_ASCII = Query(r"(?-u:[\x00\x80-\xff])")
 _WALK_FLAGS = ("--hidden", "--glob=!.git", f"--glob=!{STAGED}")
 # A name ends at NUL, so it may hold anything else: colons, newlines, bytes that are not UTF-8.
@@ -74,6 +77,7 @@ class Ripgrep:
         self.root = root
         self.cancel = cancel
         self.warnings: set[str] = set()
+        self._started = time.time_ns()
 
     @functools.cached_property
     def binary(self) -> locate.Binary:
@@ -128,6 +132,24 @@ class Ripgrep:
             flags.append(f"--max-count={most}")
         outputs = self._run_in_batches(flags, query, files, light)
         return {_name(name): _PrintedHits(lines) for out in outputs for name, lines in _BLOCK.findall(out)}
+
+    def hits_in(self, query: Query, text: str) -> Hits | None:
+        """Return the matching lines of a text, or None if it has none."""
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="ocbb-") as directory:
+            copy = os.path.join(directory, "text")
+            with open(copy, "wb") as file:
+                file.write(text.encode())
+            return next(iter(self.hits(query, [copy], light=True).values()), None)
+
+    def may_have_changed(self, name: str) -> bool:
+        """Return whether a file may have changed since this call began to search."""
+        try:
+            changed = status.stat(os.path.join(self.root, name)).st_ctime_ns
+        except OSError:
+            return True
+        return changed > self._started - _CLOCK_LAG_NS
 
     def _run_in_batches(self, flags: list[str], query: Query, files: Sequence[str], light: bool) -> list[str]:
         """Search the files, as many at a time as a command line takes, and return each run's output.

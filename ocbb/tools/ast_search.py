@@ -33,10 +33,16 @@ def run(arguments: AstSearchArguments, context: Context) -> Result:
     is_name = names.is_name(arguments.pattern, language)
     search = structural.Search(astgrep, arguments.pattern, arguments.rule, language, is_name=is_name)
     matches = search.matches(search.files(finder, scope))
+    page = slice(
+        arguments.offset, arguments.offset + min(arguments.head_limit or paging.HITS_PER_PAGE, paging.MAX_ROWS)
+    )
+    # A search can take seconds. In a file that was saved meanwhile, the matches may now be on other lines.
+    if changed := set(filter(finder.ripgrep.may_have_changed, {match.file for match in matches[page]})):
+        kept = [match for match in matches if match.file not in changed]
+        matches = sorted([*kept, *search.matches(sorted(changed))], key=lambda match: match.file)
     remarks = search.remarks(found=bool(matches))
     if matches:
-        stop = arguments.offset + min(arguments.head_limit or paging.HITS_PER_PAGE, paging.MAX_ROWS)
-        shown = matches[arguments.offset : stop]
+        shown = matches[page]
         chosen = [hits.Hit(match.file, match.first_line, match.last_line, match.column) for match in shown]
         listing = hits.render(context, chosen, arguments.context)
         summary = f"{plural(len(matches), 'match')} in {plural(len({match.file for match in matches}), 'file')}"

@@ -134,9 +134,10 @@ def _content(
         found = found | finder.ripgrep.hits(query, missing, max(part.stop for part in wanted.values()), light=True)
     on_page = {name: found[name] for name in wanted if name in found}
     loaded = hit_files.load(context, scope, on_page)
-    chosen = [
-        hits.Hit(name, line, line, column) for name, own in on_page.items() for line, column in own.take(wanted[name])
-    ]
+    chosen = []
+    for name, searched in on_page.items():
+        if own := hit_files.hits_as_shown(finder.ripgrep, query, name, searched, loaded.get(name)):
+            chosen += [hits.Hit(name, line, line, column) for line, column in own.take(wanted[name])]
     total = sum(matches.counts.values())
     if context.for_model or arguments.labels or arguments.output_mode == "definitions":
         from ocbb.tools import enclosing

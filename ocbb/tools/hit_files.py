@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
-from ocbb.search.ripgrep import Hits
+from ocbb.search.query import Query
+from ocbb.search.ripgrep import Hits, Ripgrep
 from ocbb.search.scope import Scope
 from ocbb.workspace import full_path, printable
 
@@ -33,3 +34,14 @@ def load(context: Context, searched: Scope, found: Mapping[str, Hits]) -> dict[s
     if tables and searched.withheld and context.for_model:  # a shell's replies have no labels, and would gain little
         tables.fill_if_missed(searched.withheld)
     return loaded
+
+
+def hits_as_shown(
+    ripgrep: Ripgrep, query: Query, name: str, hits: Hits | None, document: documents.Document | None
+) -> Hits | None:
+    """Return a file's hits in the document that will be shown. If it changed after the search, it is searched again."""
+    if document is None:
+        return hits
+    searched = hits.data if hits is not None else None
+    is_same = not ripgrep.may_have_changed(name) if searched is None else searched == document.data
+    return hits if is_same else ripgrep.hits_in(query, document.decode(b"".join(document.lines)))

@@ -1,6 +1,6 @@
 """The rows that `ocbb grep` prints: lines with their anchors, or text in the form that ripgrep gives a pipe."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ocbb.core.context import Context
@@ -37,14 +37,16 @@ class Printer:
         self.rows += [self._plain(name, line, text, ":") for line, text in texts]
         self.data.append({"path": printable(name), "matches": [{"line": line, "text": text} for line, text in texts]})
 
-    def lines(self, name: str, columns: Mapping[int, int]) -> None:
-        """Print the lines that `columns` names, with their context."""
+    def lines(self, name: str, choose: Callable[[documents.Document], Mapping[int, int]]) -> None:
+        """Print some of a file's lines with their context. `choose` gives the column of each line's match."""
         path, label = self._context.workspace.absolute(name), printable(name)
         try:
             document = documents.load(path, label)
         except OcbbError as error:
             self.failures.append(f"matches, but its lines are not shown: {error}")
             self.data.append({"path": label, "lines": [], "error": str(error)})
+            return
+        if not (columns := choose(document)):
             return
         before, after = self._arguments.lines_before, self._arguments.lines_after
         numbers: list[int] = []

@@ -1,5 +1,6 @@
 """Running `ocbb grep` on files."""
 
+import functools
 import sys
 
 from msgspec import structs
@@ -64,9 +65,10 @@ def _search(arguments: ShellGrepArguments, context: Context, query: Query, selec
             printer.count(name, count)
     else:
         total, unit = sum(selection.counts.values()), "matching line"
-        for name, columns in selection.lines(paging.parts(selection.counts, page)).items():
+        parts = paging.parts(selection.counts, page)
+        for name, hits in selection.hits(parts).items():
             context.cancel.check()
-            printer.lines(name, columns)
+            printer.lines(name, functools.partial(selection.lines, name, parts[name], hits))
     if total:
         data = {"files": printer.data, "failed": bool(printer.failures)}
         result = paging.page(printer.rows, data, page.start, len(range(total)[page]), total, plural(total, unit))
@@ -102,7 +104,8 @@ def _print_matches(
     else:
         parts = paging.parts(counts, page)
     found = matched_text.find(selection.finder.ripgrep, query, list(parts))
-    for name, lines in selection.lines(parts).items():
+    for name, hits in selection.hits(parts).items():
+        lines = selection.lines(name, parts[name], hits)
         texts = [(line, text) for line, text in found.get(name, ()) if line in lines]
         if arguments.lists_counts:
             printer.count(name, len(texts))

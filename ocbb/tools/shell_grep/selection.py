@@ -3,13 +3,15 @@
 import functools
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from ocbb.core.context import Context
+from ocbb.hashline.document import Document
 from ocbb.search import scope as scopes
 from ocbb.search.finder import Matches
 from ocbb.search.query import Query
-from ocbb.tools import searching
+from ocbb.search.ripgrep import Hits
+from ocbb.tools import hit_files, searching
 from ocbb.tools.shell_grep import ShellGrepArguments
 from ocbb.tools.shell_grep.files import FileFilter
 
@@ -45,21 +47,25 @@ class Selection:
         others = (name for name in self.names() if name not in self.counts)
         return [name for name in others if name in self._lengths or not os.path.getsize(absolute(name))]
 
-    def lines(self, parts: Mapping[str, slice]) -> dict[str, dict[int, int]]:
-        """Return a part of each file's selected lines, as the byte offset of the first match by line number."""
+    def hits(self, names: Collection[str]) -> dict[str, Hits | None]:
+        """Return the matching lines of some files."""
         known = self._matches.hits
-        missing = [name for name in parts if name in self._matches.counts and name not in known]
-        hits = known | (self.finder.ripgrep.hits(self._query, missing) if missing else {})
-        found = {}
-        for name, part in parts.items():
-            part = slice(part.start, min(part.stop, self.counts[name]))
-            if self._arguments.invert_match:
-                matching = dict(hits[name].take(slice(None))) if name in hits else {}
-                others = (line for line in range(1, self._lengths[name] + 1) if line not in matching)
-                found[name] = dict.fromkeys(itertools.islice(others, part.start, part.stop), 0)
-            elif name in hits:
-                found[name] = dict(hits[name].take(part))
-        return found
+        missing = [name for name in names if name in self._matches.counts and name not in known]
+        found = known | (self.finder.ripgrep.hits(self._query, missing) if missing else {})
+        return {name: found.get(name) for name in names}
+
+    def lines(self, name: str, part: slice, hits: Hits | None, document: Document | None = None) -> dict[int, int]:
+        """Return a part of a file's selected lines, as the byte offset of the first match by line number.
+
+        They are those of `document`, if that is given.
+        """
+        hits = hit_files.hits_as_shown(self.finder.ripgrep, self._query, name, hits, document)
+        part = slice(part.start, min(part.stop, self.counts[name]))
+        if not self._arguments.invert_match:
+            return dict(hits.take(part)) if hits else {}
+        matching = dict(hits.take(slice(None))) if hits else {}
+        others = (line for line in range(1, self._lengths[name] + 1) if line not in matching)
+        return dict.fromkeys(itertools.islice(others, part.start, part.stop), 0)
 
     @functools.cached_property
     def _matches(self) -> Matches:
