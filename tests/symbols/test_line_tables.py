@@ -3,6 +3,7 @@
 import os
 import random
 import re
+from pathlib import Path
 
 import psutil
 import pytest
@@ -196,6 +197,8 @@ def test_the_program_has_the_lowest_priority_and_ends_with_its_project(indexed, 
     with Store().lock():
         ask(indexed, "needle")
         running = wait_for(program)
+        if (group := Path(f"/proc/{running.pid}/autogroup")).exists():
+            wait_for(lambda: group.read_text().endswith("nice 19\n"))
         indexed.project.close()
         wait_for(lambda: not running.is_running())
     assert tables() == []

@@ -4,6 +4,7 @@ Its argument is the store's folder, and its input is the files' paths, each ende
 because the parser holds Python's global lock, and would hold up every call of a server.
 """
 
+import contextlib
 import os
 import sys
 
@@ -57,6 +58,10 @@ def _give_way() -> None:
         psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
     else:
         psutil.Process().nice(19)
+    # Linux shares the processor between sessions first, so a session of its own must be lowered too (see sched(7)).
+    if sys.platform == "linux" and os.getsid(0) == os.getpid():
+        with contextlib.suppress(OSError), open("/proc/self/autogroup", "wb", buffering=0) as group:
+            group.write(b"19")
 
 
 if __name__ == "__main__":
