@@ -25,7 +25,8 @@ def _waits(version, root, asked, plugin):
                 yield tool, arguments if plugin else {"pattern": arguments["pattern"]}
                 times[label].append((time.perf_counter() - started) * 1000)
 
-    with tempfile.TemporaryDirectory() as home:
+    # The worker ends a moment after its host, and may be writing line tables until then.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         host = Host(version, Path(home), root)
         if plugin:
             host.ocbb("install")
