@@ -13,6 +13,7 @@ import pytest
 from ocbb.errors import OcbbError
 from ocbb.hashline.document import Document
 from ocbb.symbols import outline
+from ocbb.symbols.nearby import reading
 
 # For each file: its text, the lines on which imports start, and each symbol as `kind name first-last`.
 SAMPLES = {
@@ -385,3 +386,17 @@ def test_a_macro_that_is_used_as_a_loop_hides_no_function(ending):
         ("skip", 11, 15),
         ("waiting", 17, 20),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("int a(void) { return 1; }\n  int b(void) {\n  return 2;\n}\n", 1),
+        ("int a(void) {\n  return 1;\n  }\n  int b(void) {\n  return 2;\n}\n", 3),
+    ],
+)
+def test_an_indented_function_is_no_part_of_the_one_above(text, last):
+    document = Document(text.encode(), "a.c")
+    expected = [("a", 1, last), ("b", last + 1, last + 3)]
+    assert [(symbol.name, symbol.first, symbol.last) for symbol in outline.of(document).symbols] == expected
+    assert [symbol.name for symbol in reading.definitions(document, [1, last + 2])] == ["a", "b"]

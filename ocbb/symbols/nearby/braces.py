@@ -58,7 +58,7 @@ _C = _Syntax(
     (rb"#[ \t]*+(?:define|el)", rb"typedef", rb"struct \w+\s*+\{", rb"union \w+\s*+\{", rb"enum \w+\s*+\{"),
     rb"#[ \t]*+(?:include|if|else|endif)[^\n]*+\n|EXPORT_SYMBOL\w*+\(\w++\);\r?\n",
 )
-_C_FUNCTION_HEADER = re.compile(many(_COMMENT + rb"|[^{};=#/)]++|\)(?!\s*+\{)") + rb"\)\s*+\{")
+_C_FUNCTION_HEADER = re.compile(many(_COMMENT + rb"|[^{};=#/)\x22']++|\)(?!\s*+\{)") + rb"\)\s*+\{")
 _C_DEFINITION = re.compile(rb"#[ \t]*+define|\btypedef\b|\b(?:struct|union|enum) \w+\s*+\{")
 _GO = _Syntax(
     (_quoted(b'"'), _CHARACTER, rb"`[^`]*+`"),
@@ -91,6 +91,7 @@ SYNTAXES = {
 
 class _Patterns(NamedTuple):
     item: re.Pattern[bytes]
+    body: re.Pattern[bytes]  # from an opening brace to the one that closes it
     shapes: list[tuple[str, re.Pattern[bytes]]]
     nested: list[re.Pattern[bytes]]
     nameless: re.Pattern[bytes]
@@ -108,7 +109,18 @@ def _patterns(syntax: _Syntax) -> _Patterns:
     token = b"|".join([rb"""[^{}()/"'`;#\s]++|[;#\s]""", braces, parentheses, skipped])
     item = many(b"(?!" + syntax.item_end + b")(?:" + token + b")") + b"(?:" + syntax.item_end + b")"
     shapes = [(kind, re.compile(shape)) for kind, shape in syntax.shapes]
-    return _Patterns(re.compile(item), shapes, list(map(re.compile, syntax.nested)), re.compile(syntax.nameless))
+    nested = list(map(re.compile, syntax.nested))
+    return _Patterns(re.compile(item), re.compile(braces), shapes, nested, re.compile(syntax.nameless))
+
+
+def _plain_body_end(patterns: _Patterns, data: bytes, opening: int, stop: int) -> int | None:
+    """Return the offset of the brace that closes a body, if that is surely the end of the item which stops at `stop`.
+
+    It must be the first brace to start a line, since `#if` and `#else` can unbalance the ones before it.
+    """
+    end = data.find(b"\n}", opening, stop) + 1
+    is_plain = end and _TRAILER.fullmatch(data, end + 1, stop) and patterns.body.fullmatch(data, opening, end + 1)
+    return end if is_plain else None
 
 
 def without_c_bodies(text: str) -> str:
@@ -118,12 +130,11 @@ def without_c_bodies(text: str) -> str:
     wrong brace, and takes later functions for parts of this one.
     """
     data, kept, done = Source(text.encode()).data, [], 1
-    start, match = 1, _patterns(_C).item.match
-    while item := match(data, start):
+    start, patterns = 1, _patterns(_C)
+    while item := patterns.item.match(data, start):
         header = _C_FUNCTION_HEADER.match(data, start, item.end())
-        end = data.find(b"\n}", header.end(), item.end()) if header else -1
-        is_body = header and end >= 0 and _TRAILER.fullmatch(data, end + 2, item.end())
-        if header and is_body and not _C_DEFINITION.search(data, header.end(), end):
+        end = _plain_body_end(patterns, data, header.end() - 1, item.end()) if header else None
+        if header and end and not _C_DEFINITION.search(data, header.end(), end):
             kept += [data[done : header.end()], b"\n" * data.count(b"\n", header.end(), end)]
             done = end
         start = item.end()
@@ -204,10 +215,10 @@ class BraceReader(Source):
             return None
         end = stop - 1
         if header[0].endswith(b"{"):
-            # Another line that starts with a closing brace shows that the item holds more than one definition.
-            end = data.find(b"\n}", header.end(), stop) + 1
-            if not end or not _TRAILER.fullmatch(data, end + 1, stop):
+            closing = _plain_body_end(self._patterns, data, header.end() - 1, stop)
+            if closing is None:
                 return None
+            end = closing
         elif data.find(b"\n", header.end(), stop) < end and kind == "prototype":
             return None
         if extract.may_be_about_the_file(data[first:code].decode()):
