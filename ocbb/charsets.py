@@ -16,6 +16,7 @@ _DECLARATIONS = (
     rb"(?m)^\"Content-Type: text/plain; charset=([-\w.]+)",  # gettext
 )
 _DECLARATION_BYTES = 2048
+UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}  # the codec for each BOM
 # The detector uses the web's names. These are the Python codecs that cover the same characters.
 _WEB_NAMES = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950"}
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
@@ -91,6 +92,11 @@ def _is_damaged_utf8(data: bytes) -> bool:
     """Whether nine in ten non-ASCII bytes are valid UTF-8. The detector rules UTF-8 out at the first bad byte."""
     invalid = len(data) - len(data.decode(errors="ignore").encode())
     return invalid * 10 <= len(data.translate(None, bytes(range(128))))
+
+
+def is_utf16(data: bytes) -> bool:
+    """Whether the bytes start with a UTF-16 BOM."""
+    return data[:2] in UTF16
 
 
 def is_binary(data: bytes) -> bool:

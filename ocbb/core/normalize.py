@@ -61,9 +61,8 @@ def normalize(value: Any, kind: type) -> Any:
         return value
     fields = declared_fields(kind)
     result: dict[str, Any] = {}
-    is_all_declared = value.keys() <= fields.keys()
-    for key, given in (value if is_all_declared else _with_item_nested(value, kind)).items():
-        name = key if is_all_declared else _declared_name(key, kind)
+    for key, given in _with_item_nested(value, kind).items():
+        name = _declared_name(key, kind)
         if name is None and _OPPOSITES.get(_folded(key)) in fields and str(given).lower() in ("true", "false"):
             name, given = _OPPOSITES[_folded(key)], str(given).lower() == "false"
         if _is_unused(given, fields.get(name or "")):
@@ -94,6 +93,8 @@ def _translated(result: dict[str, Any], kind: type) -> dict[str, Any]:
 def _with_item_nested(value: dict[str, Any], kind: type) -> dict[str, Any]:
     """Move the fields of a list's one item, such as an edit's `pos` beside `filePath`, into that list."""
     unknown = {key: given for key, given in value.items() if _declared_name(key, kind) is None}
+    if not unknown:
+        return value
     for name, field in declared_fields(kind).items():
         sequence = bare_type(field.type)
         if isinstance(sequence, inspect.VarTupleType) and isinstance(sequence.item_type, inspect.StructType):

@@ -16,7 +16,6 @@ from ocbb.hashline.lru_cache import LruCache
 MAX_BYTES = 128 << 20
 MAX_LINES = 4_000_000
 _MEMORY_PER_BYTE = 5  # about what a document takes with its lines and their hashes
-_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 # An agent searches, reads and edits the same few files. Each is read anew, but not split and hashed again.
 _recent: "LruCache[Document]" = LruCache(12 << 20)
 
@@ -30,8 +29,6 @@ class Document:
 
     `lines` keep their endings. They are the file's own bytes, except that UTF-16 is held as UTF-8.
     """
-
-    given = ""
 
     def __init__(
         self, data: bytes, label: str, lines: list[bytes] | None = None, *, path: str = "", given: str = ""
@@ -72,10 +69,10 @@ class Document:
     def _body(self) -> bytes:
         """Return the bytes of all lines."""
         body = self.data[len(self.bom) :]
-        if self.bom not in _UTF16:
+        if self.bom not in charsets.UTF16:
             return body
         try:
-            return body.decode(_UTF16[self.bom]).encode()
+            return body.decode(charsets.UTF16[self.bom]).encode()
         except UnicodeDecodeError as error:
             raise NotTextError(f"{self.label} starts as UTF-16 but is binary or damaged.") from error
 
@@ -95,7 +92,7 @@ class Document:
     @functools.cached_property
     def charset(self) -> charsets.Charset:
         """The encoding of `lines`."""
-        if self.bom in _UTF16:
+        if self.bom in charsets.UTF16:
             return charsets.Charset("utf-8")
         if self.given:
             return charsets.given(self.given, self.data, self.label)
@@ -160,8 +157,8 @@ class Document:
     def with_lines(self, lines: list[bytes]) -> "Document":
         """Return a document with other lines, and this one's BOM and encoding."""
         body = b"".join(lines)
-        if self.bom in _UTF16:
-            body = body.decode().encode(_UTF16[self.bom])
+        if self.bom in charsets.UTF16:
+            body = body.decode().encode(charsets.UTF16[self.bom])
         return Document(self.bom + body, self.label, lines, path=self.path, given=self.given)
 
     def remember(self, path: str) -> None:
@@ -182,11 +179,7 @@ def bare(line: bytes) -> bytes:
 def _bom(data: bytes) -> bytes:
     if data.startswith(codecs.BOM_UTF8):
         return codecs.BOM_UTF8
-    return data[:2] if is_utf16(data) else b""
-
-
-def is_utf16(data: bytes) -> bool:
-    return data[:2] in _UTF16
+    return data[:2] if charsets.is_utf16(data) else b""
 
 
 def load(path: str, label: str, encoding: str = "") -> Document:
@@ -220,5 +213,5 @@ def of(data: bytes, path: str, label: str, encoding: str = "") -> Document:
     elif document.is_legacy or data.isascii():
         document.forget_charset()  # the project's settings may have declared another since
     if encoding:
-        charsets.given(encoding, b"" if is_utf16(data) else data, label)
+        charsets.given(encoding, b"" if charsets.is_utf16(data) else data, label)
     return document

@@ -88,7 +88,7 @@ class Record:
         self._retry_at: float | None = None
         self._contents: LruCache[Version] = LruCache(4 << 20)
         self._own_views: LruCache[list[Span]] = LruCache(4 << 20)
-        self._put_off: Sequence[tuple[Document, list[int]]] = ()  # to be written in the transaction that is open
+        self._put_off: Sequence[tuple[Document, list[Span]]] = ()  # to be written in the transaction that is open
         self._due: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._has_writer = False
 
@@ -111,7 +111,7 @@ class Record:
                 self._run("INSERT OR IGNORE INTO contents VALUES (?, ?)", version.key, version.hashes)
                 self._trim(name)
 
-    def show_after_reply(self, views: Sequence[tuple[Document, list[int]]]) -> None:
+    def show_after_reply(self, views: Sequence[tuple[Document, list[Span]]]) -> None:
         """Note which lines of some documents were shown, but hash and write them only a moment later.
 
         The transaction starts now. So whoever acts on the reply, in any process, waits for it and finds the views.
@@ -154,8 +154,8 @@ class Record:
             if not views:
                 return
             try:
-                for document, lines in views:
-                    self.show(document.path, document.version, [(line, line) for line in lines])
+                for document, spans in views:
+                    self.show(document.path, document.version, spans)
             finally:
                 self._commit()
 

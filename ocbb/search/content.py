@@ -17,7 +17,6 @@ _NEVER_TEXT = (
 LARGE_BYTES = 8 << 20
 # The only other characters that match an ASCII letter when case is ignored: the Kelvin sign and long s.
 FOLDS_TO_ASCII = {"\u212a".encode(): b"k", "\u017f".encode(): b"s"}
-UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 CHUNK = 1 << 17
 _KEPT_CHUNKS = 8  # a longer file is read a second time, so that it is never in memory whole
 OVERLAP = 12  # the index hashes four characters together, and one that folds to ASCII may take three bytes
@@ -90,7 +89,7 @@ def chunks(path: str) -> Iterator[bytes]:
     descriptor = os.open(path, _FLAGS)
     try:
         data = os.read(descriptor, CHUNK)
-        decoder = codecs.getincrementaldecoder("utf-16")("replace") if data[:2] in UTF16_BOMS else None
+        decoder = codecs.getincrementaldecoder("utf-16")("replace") if charsets.is_utf16(data) else None
         tail = b""
         while data:
             piece = tail + (decoder.decode(data).encode() if decoder else data)

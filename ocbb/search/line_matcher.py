@@ -11,6 +11,7 @@ from typing import Any
 import re2  # type: ignore[import-untyped]
 import stringzilla  # type: ignore[import-not-found]
 
+from ocbb import charsets
 from ocbb.search import content, simple_regex
 from ocbb.search.literals import Need
 from ocbb.search.query import Query
@@ -19,7 +20,7 @@ from ocbb.search.query import Query
 _MOST_LINES = 20_000
 # ripgrep takes a lone carriage return for a line's end, and RE2's `\s` lacks the vertical tab.
 _RETURN, _VERTICAL_TAB = 13, 11
-_BOMS = (codecs.BOM_UTF8, *content.UTF16_BOMS)
+_BOMS = (codecs.BOM_UTF8, *charsets.UTF16)
 _LOWER_CASE = bytes(range(256)).lower()
 
 
@@ -85,7 +86,7 @@ class LineMatcher:
         if kind == content.LEGACY:
             return None
         if data.startswith(_BOMS):
-            if kind != content.TEXT or data.startswith(content.UTF16_BOMS):
+            if kind != content.TEXT or charsets.is_utf16(data):
                 return None
             text = data.removeprefix(codecs.BOM_UTF8)
         folded = text

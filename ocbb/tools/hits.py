@@ -101,7 +101,7 @@ def render(
             lines += block.rows
             if not context.for_model:
                 data.append({"path": document.label, "lines": _entries(block, own[:count])})
-            views.append((document, block.numbers))
+            views.append((document, rows.spans(block.numbers)))
             shown, room = shown + count, room - size
         if count < len(own):
             break

@@ -7,10 +7,10 @@ import urllib.request
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ocbb import charsets
 from ocbb.core import schema
 from ocbb.core.context import Context, Project
 from ocbb.errors import OcbbError
-from ocbb.hashline import document as documents
 from ocbb.hosts.opencode import editing
 from ocbb.hosts.opencode.access import HostAccess
 from ocbb.hosts.opencode.hosts import V1, Host
@@ -58,7 +58,7 @@ def before(host: Host, project: Project, tool: str, arguments: Mapping[str, Any]
     if not host.inside(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):
         return None
     with open(path, "rb") as file:
-        if not documents.is_utf16(file.read(2)):
+        if not charsets.is_utf16(file.read(2)):
             return None
     return "This file is UTF-16, which read cannot show. Use grep with pattern ^, this path and output_mode content."
 

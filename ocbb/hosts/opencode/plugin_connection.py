@@ -1,5 +1,6 @@
 """Answers the requests that the plugin relays from OpenCode: its greeting, tool calls and hooks."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -114,13 +115,11 @@ class PluginConnection:
         if name == editing.EDIT:
             editing.of(self._project).check(host, values)
         access.use(tool, arguments)
-        known = dict(params)
+        setting = functools.cache(lambda: params["formatter"] if "formatter" in params else formatters.configured(host))
 
         def format_file(path: str) -> list[str]:
-            if "formatter" not in known:
-                known["formatter"] = formatters.configured(host)
-            trusted = known["formatter"] is not None and trust.for_call(context)
-            return formatters.run(host, known["formatter"], path, cancel, trusted=trusted)
+            trusted = setting() is not None and trust.for_call(context)
+            return formatters.run(host, setting(), path, cancel, trusted=trusted)
 
         context = Context(self._project, access, cancel, format_file, for_model=True)
         if session := params.get("session"):

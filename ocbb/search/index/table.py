@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ocbb import charsets
 from ocbb.search import content
 from ocbb.search.index import grams, listing
 from ocbb.search.index.grams import NO_SLOT, Arena, Rows
@@ -248,7 +249,7 @@ class Table:
             kind, chunks = content.examine(path)
             bitmap = grams.bitmap(chunks, length, binary=kind >= content.BINARY)
             # The pieces of UTF-16 are those of its UTF-8 form, and lie elsewhere in the file.
-            if bitmap.pieces and kind == content.TEXT and content.read_part(path, 0, 2) not in content.UTF16_BOMS:
+            if bitmap.pieces and kind == content.TEXT and not charsets.is_utf16(content.read_part(path, 0, 2)):
                 self._pieces[name] = Pieces(bitmap.pieces, stamp)
         except OSError:
             return NO_SLOT, content.TEXT, False  # ripgrep will try it, and report it

@@ -82,7 +82,7 @@ class TabledDocument(Document):
     def __init__(self, data: bytes, label: str, path: str, table: LineTable) -> None:
         # The parent's constructor would only check again that this is text.
         self._offsets = memoryview(table.line_offsets).cast("I")
-        self.data, self.label, self.path = data, label, path
+        self.data, self.label, self.path, self.given = data, label, path, ""
         self.bom = data[: self._offsets[0]]
         self.version = Version(table.hashes)
         self._table = table
