@@ -34,6 +34,9 @@ class Access(Protocol):
     def search(self) -> Callable[[str], bool]:
         """Check a search by wildcard, and return the test for names that must stay out of the results."""
 
+    def search_asks(self) -> bool:
+        """Return whether `search` may put a question to the user. If not, it can be called before it is needed."""
+
     def edit(self, changes: "Sequence[Change]") -> None:
         """Check changes before they are written."""
 
@@ -66,6 +69,9 @@ class Unattended:
 
     def search(self) -> Callable[[str], bool]:
         return is_secret
+
+    def search_asks(self) -> bool:
+        return False
 
     def edit(self, changes: "Sequence[Change]") -> None:
         paths = written_paths(changes)

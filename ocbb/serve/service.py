@@ -2,10 +2,9 @@
 and one boundary for errors.
 """
 
-import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from ocbb import invocation, log
@@ -38,15 +37,20 @@ class Service:
     def attempt(self, name: str, cancel: Cancel, work: Callable[[], T]) -> T | CallFailure:
         """Do one call's work. Whatever goes wrong comes back as a message for the caller."""
         started = time.perf_counter()
-        with self._tracked(cancel):
-            try:
-                return work()
-            except (OcbbError, OSError) as error:
-                elapsed = (time.perf_counter() - started) * 1000
-                log.logger().info("{} refused or failed after {:.0f} ms", name, elapsed)
-                message = explain(error)
-            except Exception as error:
-                message = log.bug(error)
+        with self._idle:
+            self._running.add(cancel)
+        try:
+            return work()
+        except (OcbbError, OSError) as error:
+            elapsed = (time.perf_counter() - started) * 1000
+            log.logger().info("{} refused or failed after {:.0f} ms", name, elapsed)
+            message = explain(error)
+        except Exception as error:
+            message = log.bug(error)
+        finally:
+            with self._idle:
+                self._running.discard(cancel)
+                self._idle.notify_all()
         return CallFailure(message.encode(errors="backslashreplace").decode())
 
     def close(self, *closers: Callable[[], None]) -> None:
@@ -58,17 +62,6 @@ class Service:
         for close in closers:
             close()
         self.project.close()
-
-    @contextlib.contextmanager
-    def _tracked(self, cancel: Cancel) -> Iterator[None]:
-        with self._idle:
-            self._running.add(cancel)
-        try:
-            yield
-        finally:
-            with self._idle:
-                self._running.discard(cancel)
-                self._idle.notify_all()
 
 
 def _announce(kind: str, project: Project) -> None:

@@ -6,7 +6,8 @@
 
 A notice gets no answer, and takes effect before anything that follows it.
 Requests run side by side. A request may ask the plugin one thing at a time, and waits for the answer. To save that
-round trip, the plugin may send answers ahead, in `params.answers`.
+round trip, the plugin may send answers ahead in `params.answers`, and a question that the host has granted for this
+call in `params.granted`.
 Any thread may call a method of the host at any time.
 """
 
@@ -43,7 +44,7 @@ class Worker:
         self._numbers = itertools.count(1)
         self._gone = False
         self._requests: queue.SimpleQueue[Message] = queue.SimpleQueue()
-        self._spare = threading.Semaphore(0)  # counts the threads that wait for a request
+        self._spare: list[None] = []  # an entry for each thread that waits for a request
 
     def receive(self, line: bytes) -> None:
         """Act on one line from the plugin, without waiting for any request to finish."""
@@ -56,7 +57,9 @@ class Worker:
             elif "method" in message:
                 self._calls[message["id"]] = Cancel(), queue.SimpleQueue()
                 self._requests.put(message)
-                if not self._spare.acquire(blocking=False):
+                if self._spare:
+                    self._spare.pop()
+                else:
                     invocation.Thread(target=self._work, daemon=True).start()
             elif call := self._calls.get(message.get("cancel")):
                 call[0].set()
@@ -91,7 +94,7 @@ class Worker:
         """
         while True:
             self._run(self._requests.get())
-            self._spare.release()
+            self._spare.append(None)
 
     def _run(self, message: Message) -> None:
         """Run one request, and send its result or its error."""
@@ -102,6 +105,8 @@ class Worker:
         def relay(ask: str, question: object) -> Any:
             if ask in params.get("answers", ()):
                 return params["answers"][ask]
+            if ask == "permission" and question == params.get("granted"):
+                return None
             self._send({"id": number, "ask": ask, "params": question})
             with cancel.runs(lambda: answers.put({})):
                 answer = answers.get()

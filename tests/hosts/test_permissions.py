@@ -62,6 +62,24 @@ def test_a_rejection_ends_the_turn(host, repo, permission, call):
     assert repo.bytes("a.txt") == b"old\n"
 
 
+def test_a_search_asks_once_about_its_pattern_however_that_is_sent(host, repo):
+    repo.write("a.txt", "old\n")
+
+    def script():
+        assert "|old" in (yield "grep", {"pattern": "o[l]d"})
+        assert "|old" in (yield "grep", {"regex": "ol+d"})
+        assert "|old" in (yield "grep", {"pattern": ["old", "new"]})
+
+    with host.serve(script, permission={"grep": "ask"}) as server:
+        server.prompt()
+        for subject in ("o[l]d", "ol+d", "old|new"):
+            question = server.question()
+            assert question["patterns" if host.version == "v1" else "resources"] == [subject]
+            assert question["metadata"] == {"pattern": subject}
+            server.answer(question, "once")
+        server.finish()
+
+
 def test_the_question_shows_the_diff_and_a_change_meanwhile_is_checked(host, repo):
     repo.write("a.txt", "one\ntwo\nthree\nfour\n")
 

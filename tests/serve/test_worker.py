@@ -40,6 +40,15 @@ def test_a_call_waiting_for_permission_blocks_no_other_and_can_be_cancelled(work
     assert box.bytes("a") == b"x\nsecond\n"
 
 
+def test_only_the_very_question_that_was_granted_ahead_is_not_asked(worker, box):
+    box.write("a", "hit\n")
+    granted = {"permission": "grep", "patterns": ["hit"], "always": ["*"], "metadata": {"pattern": "hit"}}
+    for tool, pattern in (("grep", "hit"), ("grep", "h.t"), ("glob", "hit")):
+        assert "result" in worker.request("call", tool=tool, args={"pattern": pattern}, granted=granted)
+    asked = [(question["permission"], *question["patterns"]) for question in worker.questions]
+    assert asked == [("grep", "h.t"), ("glob", "hit")]
+
+
 def test_the_end_of_its_input_stops_it_and_its_searches(slow_search, worker):
     worker.send({"id": 1, "method": "call", "params": {"tool": "glob", "args": {"pattern": "*"}}})
     while worker.receive()["ask"] != "permission":

@@ -13,6 +13,7 @@ class WorkerClient:
         self.rules = [{"permission": "*", "pattern": "*", "action": "allow"}]
         self.formatter = None
         self.questions = []
+        self._openings = {}
 
     def send(self, message):
         self.process.stdin.write(json.dumps(message).encode() + b"\n")
@@ -26,11 +27,20 @@ class WorkerClient:
     def request(self, method, **params):
         if method == "call":
             params["answers"] = {"rules": self.rules}
+            self._ask_ahead(params)
         self.send({"id": 0, "method": method, "params": params})
         while "ask" in (message := self.receive()):
             self.questions += [message["params"]] * (message["ask"] == "permission")
             self.send({"answer": 0, "result": self.rules if message["ask"] == "rules" else None})
+        if method == "hello":
+            self._openings = {tool["name"]: tool.get("opening") for tool in message["result"]["tools"]}
         return message
+
+    def _ask_ahead(self, params):
+        opening = self._openings.get(params["tool"])
+        if opening and isinstance(pattern := params["args"].get("pattern"), str):
+            params["granted"] = {**opening["question"], "patterns": [pattern], "metadata": {"pattern": pattern}}
+            self.questions.append(params["granted"])
 
     def call(self, tool, **arguments):
         reply = self.request("call", tool=tool, args=arguments, formatter=self.formatter)

@@ -97,6 +97,22 @@ def subject_of(arguments: object) -> str:
     return pattern if isinstance(pattern, str) else "|".join(pattern)
 
 
+def opening(host: Host, tool: AnyTool) -> object:
+    """Describe the question that starts every call of a search for a pattern, so that the plugin can ask it ahead.
+
+    Return None for any other tool. A call still asks if its own question differs from the one that was granted.
+    """
+    if tool.effect != "read" or "pattern" not in tool.arguments.__struct_fields__:
+        return None
+    places = [[host.patterns_field, 0], ["metadata", "pattern"]]
+    return {"question": host.question(*_about_use(tool.name, "")), "patternAt": places}
+
+
+def _about_use(permission: str, subject: str) -> tuple[str, list[str], list[str], dict[str, str]]:
+    """Return the parts of the question whether a tool may be used, in the order that `Host.question` takes."""
+    return permission, [subject], ["*"], {"pattern": subject}
+
+
 class HostAccess:
     """Asks the host for the permissions that one tool call needs, each only once.
 
@@ -123,11 +139,11 @@ class HostAccess:
             self._ask_about_commands(name, commands)
             return
         if tool.effect != "write" or any(rule.permission == name for rule in self._rules):
-            self._ask(name, [subject], ["*"], {"pattern": subject})
+            self._ask(*_about_use(name, subject))
         if commands:
             self._ask_about_commands(equivalent, commands)
         elif equivalent != name and tool.effect != "network":  # a web tool asks about each address as it goes
-            self._ask(equivalent, [subject], ["*"], {"pattern": subject})
+            self._ask(*_about_use(equivalent, subject))
 
     def _ask_about_commands(self, permission: str, commands: list[equivalents.ShellEquivalent]) -> None:
         lines = [f"{command.program} {command.arguments}".rstrip() for command in commands]
@@ -135,8 +151,10 @@ class HostAccess:
         self._ask(permission, lines, always, {"command": " && ".join(lines)})
 
     def reach(self, path: str, *, write: bool) -> None:
+        if self._host.inside(path):
+            return
         directory = path if os.path.isdir(path) else os.path.dirname(path)
-        if self._host.inside(path) or directory in self._reached:
+        if directory in self._reached:
             return
         patterns = self._links.resources("external_directory", directory, _everything_in)
         self._ask("external_directory", patterns, patterns, {"filepath": path, "parentDir": directory})
@@ -163,18 +181,18 @@ class HostAccess:
 
         A secret file is left out too, unless a rule other than `*` allows it.
         """
-        host, rules = self._host, self._rules_for("read")
+        host, rules = self._host, self._read_rules
         basis = (host.directory, host.worktree, host.version, tuple(rules), self._links.targets)
-        if _HOSTS_ENV_RULE in rules:
-            rules.remove(_HOSTS_ENV_RULE)  # only the first: the same rule from the user still holds
-        last = max((index for index, rule in enumerate(rules) if rule.pattern == "*"), default=None)
-        general, special = ("ask", rules) if last is None else (rules[last].effect, rules[last + 1 :])
+        general, special = _general_and_special(rules)
         if general == "deny" and all(rule.effect != "allow" for rule in special):
             raise OcbbError("The read permission is denied, so files cannot be searched.")
         if general == "ask":
             self._ask("read", ["*"], ["*"], {})
             general = "allow"
         return _Withheld(host, self._rules, self._links, special, general, basis)
+
+    def search_asks(self) -> bool:
+        return _general_and_special(self._read_rules)[0] == "ask"
 
     @functools.cached_property
     def _links(self) -> Links:
@@ -184,11 +202,24 @@ class HostAccess:
     def _rules(self) -> list[Rule]:
         return list(map(self._host.rule, self._relay("rules", None)))
 
+    @functools.cached_property
+    def _read_rules(self) -> list[Rule]:
+        return self._rules_for("read")
+
     def _rules_for(self, permission: str) -> list[Rule]:
         return [rule for rule in self._rules if wildcard(rule.permission).fullmatch(permission)]
 
     def _ask(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> None:
         self._relay("permission", self._host.question(permission, patterns, always, about))
+
+
+def _general_and_special(read_rules: Sequence[Rule]) -> tuple[str, list[Rule]]:
+    """Return the effect of the last rule for `*`, and the rules that follow it."""
+    rules = list(read_rules)
+    if _HOSTS_ENV_RULE in rules:
+        rules.remove(_HOSTS_ENV_RULE)  # only the first: the same rule from the user still holds
+    last = max((index for index, rule in enumerate(rules) if rule.pattern == "*"), default=None)
+    return ("ask", rules) if last is None else (rules[last].effect, rules[last + 1 :])
 
 
 def _effect(tests: Sequence[tuple[re.Pattern[str], str]], resource: str, default: str) -> str:

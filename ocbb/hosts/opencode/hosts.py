@@ -27,6 +27,7 @@ class Host(Protocol):
     directory: str  # where the host was started
     worktree: str  # the top of the repository
     path_argument: str  # the name under which the host's tools take a file
+    patterns_field: str  # the field of a permission question that lists what it is about
     runs_every_formatter: bool  # whether all formatters that match a file run, or only the first
 
     def inside(self, path: str) -> bool:
@@ -76,6 +77,7 @@ class V1(_Common):
 
     version = "v1"
     path_argument = "filePath"
+    patterns_field = "patterns"
     runs_every_formatter = True
     _READ = re.compile(
         r"""
@@ -102,7 +104,7 @@ class V1(_Common):
         return Rule(entry["permission"], entry["pattern"], entry["action"])
 
     def question(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> object:
-        return {"permission": permission, "patterns": patterns, "always": always, "metadata": about}
+        return {"permission": permission, self.patterns_field: patterns, "always": always, "metadata": about}
 
     def edit_metadata(self, changes: Sequence[Change], *, titled: bool = True) -> dict[str, Any]:
         # v1 takes the title of an edit from the call's arguments, and not from here.
@@ -134,6 +136,7 @@ class V2(_Common):
 
     version = "v2"
     path_argument = "path"
+    patterns_field = "resources"
     runs_every_formatter = False
     _READ = re.compile(r"Read file (.*?), (?:lines \d+-\d+|0 lines)(?:\n|\Z)", re.DOTALL)
 
@@ -144,7 +147,7 @@ class V2(_Common):
         return Rule(entry["action"], entry["resource"], entry["effect"])
 
     def question(self, permission: str, patterns: list[str], always: list[str], about: Mapping[str, Any]) -> object:
-        return {"action": permission, "resources": patterns, "save": always, "metadata": about}
+        return {"action": permission, self.patterns_field: patterns, "save": always, "metadata": about}
 
     def edit_metadata(self, changes: Sequence[Change], *, titled: bool = True) -> dict[str, Any]:
         return {"files": [display.overview(changes, self.label)], **receipts.metadata(changes)}

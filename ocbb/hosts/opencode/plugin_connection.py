@@ -1,7 +1,7 @@
 """Answers the requests that the plugin relays from OpenCode: its greeting, tool calls and hooks."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ocbb import log, redaction, registry
@@ -10,7 +10,7 @@ from ocbb.core.context import Context, Project, Result
 from ocbb.errors import OcbbError
 from ocbb.hashline import style
 from ocbb.hosts.opencode import builtins, editing, formatters, ordering, row_style, shell_rules, template, transcript
-from ocbb.hosts.opencode.access import HostAccess, Relay, subject_of
+from ocbb.hosts.opencode.access import HostAccess, Relay, opening, subject_of
 from ocbb.hosts.opencode.api import Call, Fields
 from ocbb.hosts.opencode.hooks import Handler
 from ocbb.hosts.opencode.hosts import Host
@@ -93,6 +93,7 @@ class PluginConnection:
                 "description": tool.description,
                 "schema": schema.of(tool),
                 "permission": "edit" if tool.effect == "write" else name,
+                "opening": opening(self._host, tool),
             }
             for name, tool in self._tools.items()
         ]
@@ -115,26 +116,35 @@ class PluginConnection:
         if name == editing.EDIT:
             editing.of(self._project).check(host, values)
         access.use(tool, arguments)
-        setting = functools.cache(lambda: params["formatter"] if "formatter" in params else formatters.configured(host))
-
-        def format_file(path: str) -> list[str]:
-            trusted = setting() is not None and trust.for_call(context)
-            return formatters.run(host, setting(), path, cancel, trusted=trusted)
-
-        context = Context(self._project, access, cancel, format_file, for_model=True)
+        context = Context(self._project, access, cancel, for_model=True)
         if session := params.get("session"):
             context = context._replace(host=self._hooks.api, caller=self._hooks.api.caller(session))
+        if not tool.is_read_only:
+            context = context._replace(format=self._formatter(params, context))
         with style.using(self._row_style(session)):
             result = tool.call(arguments, context)
         # Under v2's `opencode run` a plugin cannot reach the user, so the model is told as well, once.
         problems, self._problems = self._problems, []
-        result = result._replace(warnings=[*result.warnings, *(f"ocbb's config: {problem}" for problem in problems)])
+        if problems:
+            warnings = [*result.warnings, *(f"ocbb's config: {problem}" for problem in problems)]
+            result = result._replace(warnings=warnings)
         if result.changes and name != editing.EDIT and session:
             transcript.show(self._hooks.api, session, params.get("message", ""), result.changes)
         metadata = self._metadata(result, values)
         title = ", ".join(self._project.workspace.label(change.entry) for change in result.changes[:5])
         images = [(image.mime, f"data:{image.mime};base64,{image.base64}") for image in result.images]
         return self._hooks.result(title or subject_of(arguments), result.full_text, metadata, images)
+
+    def _formatter(self, params: Mapping[str, Any], context: Context) -> Callable[[str], list[str]]:
+        """Return the function that runs the user's formatters on a file that a call has written."""
+        host = self._host
+        setting = functools.cache(lambda: params["formatter"] if "formatter" in params else formatters.configured(host))
+
+        def format_file(path: str) -> list[str]:
+            trusted = setting() is not None and trust.for_call(context)
+            return formatters.run(host, setting(), path, context.cancel, trusted=trusted)
+
+        return format_file
 
     def _metadata(self, result: Result, values: Mapping[str, Any]) -> dict[str, Any]:
         """Return what the host's user interface shows of a result. The model is not sent this."""

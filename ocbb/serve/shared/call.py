@@ -18,12 +18,16 @@ class Call:
 
     def __init__(self, channel: Channel) -> None:
         self.cancel = Cancel()
+        self.answers: list[tuple[object, Any]] = []  # questions with their answers, which came with the request
         self._channel = channel
         self._talking = threading.Lock()
         self._finished = False
 
     def ask(self, question: object) -> Any:
         """Put a question to the caller, and wait for the answer."""
+        for known, answer in self.answers:
+            if known == question:
+                return answer
         with self._talking:
             try:
                 self._channel.send("ask", question)

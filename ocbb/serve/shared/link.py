@@ -29,6 +29,7 @@ T = TypeVar("T")
 # From this many files on, a second Python process adds little to the memory that the index takes anyway.
 LARGE_TREE = 20_000
 _MAX_FAILURES = 3
+_SEARCH = ("search",)
 _UNSEARCHED = ("node_modules", "__pycache__", "venv", "target")
 
 
@@ -73,7 +74,10 @@ class ServiceLink:
             "has_shell": isinstance(context.access, Shell),
             "for_model": context.for_model,
         }
-        request = ("step", pickle.dumps((step, argument)), style.current(), flags)
+        # Nearly every search would ask this, which takes a round trip.
+        is_asked_ahead = need == "index" and not context.access.search_asks()
+        answers = [(_SEARCH, _answer(context, _SEARCH))] if is_asked_ahead else []
+        request = ("step", pickle.dumps((step, argument)), style.current(), flags, answers)
         try:
             succeeded, value = self._request(request, context.cancel, functools.partial(_answer, context), need)
         except UnansweredError:

@@ -161,8 +161,9 @@ class Server:
 
     def _answer(self, call: Call, session: Session | None, request: tuple[Any, ...]) -> object:
         match request:
-            case ("step", work, row_style, flags) if session:
+            case ("step", work, row_style, flags, answers) if session:
                 self._count_call()
+                call.answers = answers
                 return session.run(call, work, row_style, flags)
             case ("command", identity, caller, words, terminals):
                 self._admit(identity)

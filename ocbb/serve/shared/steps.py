@@ -81,6 +81,9 @@ class _CallersAccess:
     def search(self) -> Callable[[str], bool]:
         return _withheld_test(_ask(self._call, "search"))
 
+    def search_asks(self) -> bool:
+        return True
+
     def edit(self, changes: "Sequence[Change]") -> None:
         raise OcbbError(_NO_WRITES)
 

@@ -145,6 +145,18 @@ def test_workers_share_one_index_and_keep_their_own_rules(box, new_worker, monke
     assert (status["sessions"], status["calls"], len(status["indexes"])) == (2, 7, 1)
 
 
+def test_the_question_about_all_reading_comes_only_when_the_service_needs_it(box, new_worker):
+    box.write("a.txt", "needle\n")
+    new_worker().call("grep", pattern="needle")
+    worker = new_worker()
+    worker.rules.append({"permission": "read", "pattern": "*", "action": "ask"})
+    for arguments, asked in (({"path": "a.txt"}, ["a.txt"]), ({}, ["*"])):
+        assert "|needle" in worker.call("grep", pattern="needle", **arguments)
+        assert [question["patterns"] for question in worker.questions if question["permission"] == "read"] == [asked]
+        worker.questions.clear()
+    assert services.status(box)["calls"] == 2
+
+
 def test_a_worker_and_the_shell_share_one_language_server(box, home, servers, new_worker):
     configure(home, tools={"lsp": True})
     box.fill(PYTHON)

@@ -97,10 +97,10 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
       return [...agents.find((agent) => agent.name === context.agent)!.permission, ...(session.data.permission ?? [])]
     },
   })
-  const tools = hello.tools.map(({ name, description }) => {
+  const tools = hello.tools.map(({ name, description, opening }) => {
     const execute = (args: Fields, context: Fields) => {
       const call = { tool: name, args, formatter, session: context.sessionID, message: context.messageID }
-      return worker.call(call, relay(context), context.abort)
+      return worker.call(call, opening, relay(context), context.abort)
     }
     return [name, { description, args: {}, execute }]
   })

@@ -58,9 +58,9 @@ export async function setup(ctx: Fields) {
     },
   })
   await ctx.tool.transform((tools: Fields) => {
-    for (const { name, description, permission } of hello.tools) {
+    for (const { name, description, permission, opening } of hello.tools) {
       const execute = (args: Fields, context: Fields) =>
-        worker.call({ tool: name, args, session: context.sessionID }, relay(context), context.signal)
+        worker.call({ tool: name, args, session: context.sessionID }, opening, relay(context), context.signal)
       tools.add({ name, description, input: ANY_ARGUMENTS, options: { codemode: false, permission }, execute })
     }
     for (const [name, note] of Object.entries(hello.notes))

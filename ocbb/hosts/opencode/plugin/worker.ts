@@ -11,8 +11,10 @@ const START_SECONDS = 30
 export type Relay = Record<string, (params: any) => Promise<unknown>>
 type Pending = { resolve(value: any): void; reject(error: unknown): void; relay: Relay; refusal?: unknown }
 type Link = { send(message: Fields): void; end(): void }
+// A permission question that starts every call of a tool, and the places in it that take the call's pattern.
+type Opening = { question: Fields; patternAt: Edit[0][] }
 type Hello = {
-  tools: { name: string; description: string; schema: Fields; permission: string }[]
+  tools: { name: string; description: string; schema: Fields; permission: string; opening?: Opening }[]
   notes: Record<string, string>
   schemas: Record<string, Fields>
   problems: string[]
@@ -50,9 +52,16 @@ export class Worker {
     }).finally(() => signal?.removeEventListener("abort", cancel))
   }
 
-  /** Run one of ocbb's tools. Every call needs the host's rules, so they go with it. */
-  async call(params: Fields, relay: Relay, signal?: AbortSignal) {
-    return this.request("call", { ...params, answers: { rules: await relay.rules(null) } }, relay, signal)
+  /** Run one of ocbb's tools. What the worker would ask first goes with the call, which saves two round trips. */
+  async call(params: Fields, opening: Opening | undefined, relay: Relay, signal?: AbortSignal) {
+    const answers = { rules: await relay.rules(null) }
+    const pattern = params.args?.pattern
+    if (!opening || !pattern || typeof pattern !== "string") return this.request("call", { ...params, answers }, relay, signal)
+    const granted = structuredClone(opening.question)
+    apply(granted, opening.patternAt.map((path) => [path, pattern]))
+    signal?.throwIfAborted()
+    await relay.permission(structuredClone(granted))
+    return this.request("call", { ...params, answers, granted }, relay, signal)
   }
 
   /** Relay a hook. If the worker fails, that is reported, and `unanswered` gives the answer. */
