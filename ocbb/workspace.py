@@ -12,7 +12,7 @@ from ocbb.errors import OcbbError
 # The name of an edit's new content until it takes the file's place. Searches pass over it.
 STAGED = ".ocbb-*.tmp"
 _LOOK_ALIKES = str.maketrans("\u00a0\u2007\u2009\u202f\u3000\u2018\u2019\u201c\u201d", "     ''\"\"", "\u200b\ufe0f")
-_UNPRINTABLE = re.compile(r'[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]|^"')
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]")
 
 
 class Workspace:
@@ -86,6 +86,8 @@ class Workspace:
 
 def full_path(directory: str, name: str) -> str:
     """Join a directory and a name with forward slashes, as git and ripgrep give them, into a path of this system."""
+    if sys.platform != "win32" and directory[-1:] not in ("", "/") and name[:1] != "/":
+        return f"{directory}/{name}"  # several times as fast, and a page of hits needs it for every file
     return os.path.join(directory, name.replace("/", os.sep))
 
 
@@ -152,7 +154,7 @@ def _as_seen(name: str) -> str:
 
 def printable(name: str) -> str:
     """Make a name fit one line, if need be as a JSON string, which the tools also accept."""
-    if _UNPRINTABLE.search(name):
+    if name.startswith('"') or _UNPRINTABLE.search(name):
         import json
 
         return json.dumps(name)

@@ -13,6 +13,7 @@ from ocbb.hashline import style
 
 # No vowels, so that no ID is a word. 20 ** 4 is 17.3 bits.
 _LETTERS = "bcdfghjklmnpqrstvwxz"
+ID_LENGTH = 4
 _PAIRS = [first + second for first in _LETTERS for second in _LETTERS]
 # What follows an anchor's line number. Without the `#`, only an ID's own letters count, so that no word passes for one.
 ID_PATTERN = rf"(?:\#[A-Za-z]{{4}}|[{_LETTERS}{_LETTERS.upper()}]{{4}})"

@@ -1,5 +1,6 @@
 """A text file as lines of bytes that join back into exactly the bytes on disk."""
 
+import bisect
 import codecs
 import functools
 import io
@@ -18,6 +19,8 @@ MAX_LINES = 4_000_000
 _MEMORY_PER_BYTE = 5  # about what a document takes with its lines and their hashes
 # An agent searches, reads and edits the same few files. Each is read anew, but not split and hashed again.
 _recent: "LruCache[Document]" = LruCache(12 << 20)
+
+Shown = list[tuple[int, str, str]]
 
 
 class NotTextError(OcbbError):
@@ -48,10 +51,6 @@ class Document:
     @functools.cached_property
     def lines(self) -> list[bytes]:
         return io.BytesIO(self._body()).readlines()
-
-    @property
-    def line_count(self) -> int:
-        return len(self.lines)
 
     def top(self, count: int) -> "Document":
         """Return a document for showing the first `count` lines, which may lack the rest. It must not be edited.
@@ -125,9 +124,11 @@ class Document:
         """Return the text of a line, counted from 0, without its ending."""
         return self.decode(bare(self.lines[index]))
 
-    def texts(self, lines: Sequence[int]) -> list[str]:
-        """Return the texts of some lines, counted from 1."""
-        return [self.text(line - 1) for line in lines]
+    def shown(self, lines: Sequence[int]) -> Shown:
+        """Return the number, ID and text of ascending lines, counted from 1. Those past the end are left out."""
+        top = self.top(lines[-1])
+        present = lines[: bisect.bisect_right(lines, len(top.lines))]
+        return [(line, name, top.text(line - 1)) for line, name in zip(present, top.version.ids(present), strict=True)]
 
     def encode(self, text: str) -> bytes:
         """Encode new text for this file, or raise if it cannot be written with certainty."""

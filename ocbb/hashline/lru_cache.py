@@ -18,10 +18,11 @@ class LruCache(Generic[T]):
 
     def get(self, key: Hashable) -> T | None:
         with self._lock:
-            if key not in self._entries:
+            entry = self._entries.get(key)
+            if entry is None:
                 return None
             self._entries.move_to_end(key)
-            return self._entries[key][0]
+            return entry[0]
 
     def put(self, key: Hashable, value: T, size: int) -> None:
         """Store a value that takes about `size` bytes. One that is larger than the whole cache is not kept."""

@@ -73,6 +73,11 @@ class RecordedEdit(NamedTuple):
 _STEP = ", ".join(RecordedEdit._fields)
 
 
+def line_spans(lines: Iterable[int]) -> list[Span]:
+    """Return line numbers as the spans that the record takes."""
+    return [(line, line) for line in lines]
+
+
 def digest(value: object) -> bytes:
     """Return the digest that the record keeps in place of a request or its matches."""
     return blake2b(ascii(value).encode(), digest_size=12).digest()
@@ -88,7 +93,7 @@ class Record:
         self._retry_at: float | None = None
         self._contents: LruCache[Version] = LruCache(4 << 20)
         self._own_views: LruCache[list[Span]] = LruCache(4 << 20)
-        self._put_off: Sequence[tuple[Document, list[Span]]] = ()  # to be written in the transaction that is open
+        self._put_off: Sequence[tuple[Document, list[int]]] = ()  # to be written in the transaction that is open
         self._due: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._has_writer = False
 
@@ -111,7 +116,7 @@ class Record:
                 self._run("INSERT OR IGNORE INTO contents VALUES (?, ?)", version.key, version.hashes)
                 self._trim(name)
 
-    def show_after_reply(self, views: Sequence[tuple[Document, list[Span]]]) -> None:
+    def show_after_reply(self, views: Sequence[tuple[Document, list[int]]]) -> None:
         """Note which lines of some documents were shown, but hash and write them only a moment later.
 
         The transaction starts now. So whoever acts on the reply, in any process, waits for it and finds the views.
@@ -154,8 +159,8 @@ class Record:
             if not views:
                 return
             try:
-                for document, spans in views:
-                    self.show(document.path, document.version, spans)
+                for document, lines in views:
+                    self.show(document.path, document.version, line_spans(lines))
             finally:
                 self._commit()
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ocbb.hashline import style
 from ocbb.hashline.document import Document
-from ocbb.hashline.record import Span
 
 READ_WIDTH = 10_000
 CUT_MARK = re.compile(r"\[…\d+ chars\]")
@@ -53,8 +52,3 @@ def around(lines: Iterable[int], context: int, total: int) -> list[int]:
     for line in lines:
         near.update(range(max(1, line - context), min(total, line + context) + 1))
     return sorted(near)
-
-
-def spans(lines: Iterable[int]) -> list[Span]:
-    """Return line numbers as the spans that the record takes."""
-    return [(line, line) for line in lines]

@@ -7,6 +7,7 @@ numbered   12|text        for agents that cannot edit
 
 import contextlib
 import contextvars
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -36,6 +37,6 @@ def prefix(anchor: str) -> str:
     return _ROWS[_current.get()].format(line, name, "").removesuffix("|")
 
 
-def rows(lines: Iterable[int], ids: Iterable[str], texts: Iterable[str]) -> list[str]:
-    """Return the rows for some lines, given their numbers, IDs and texts."""
-    return list(map(_ROWS[_current.get()].format, lines, ids, texts))
+def rows(lines: Iterable[tuple[int, str, str]]) -> list[str]:
+    """Return the rows for some lines, given the number, the ID and the text of each."""
+    return list(itertools.starmap(_ROWS[_current.get()].format, lines))

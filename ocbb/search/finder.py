@@ -18,7 +18,7 @@ from ocbb.search.survey import Survey
 
 if TYPE_CHECKING:
     from ocbb.search.index.index import Index
-    from ocbb.search.index.table import Selection
+    from ocbb.search.index.selection import Selection
 
 __all__ = ["Finder", "Holders", "Matches"]
 
@@ -37,6 +37,22 @@ class Holders(NamedTuple):
     by_text: dict[str, Sequence[int]]
 
 
+class _Known(NamedTuple):
+    """What a search has learnt of the tree, from the index or by itself."""
+
+    survey: Survey
+    kinds: Mapping[str, int]  # a file that is missing here is UTF-8 text
+    huge: Sequence[str]  # the binary files that were too large to search
+
+    @classmethod
+    def from_index(cls, selection: "Selection") -> "_Known":
+        return cls(selection.survey, selection.snapshot.kinds, selection.huge)
+
+    @classmethod
+    def from_scan(cls, survey: Survey, kinds: Mapping[str, int]) -> "_Known":
+        return cls(survey, kinds, [name for name, kind in kinds.items() if kind == content.HUGE])
+
+
 class Finder:
     """One call's searches for text and for file names."""
 
@@ -45,41 +61,48 @@ class Finder:
         self._index = index
         self._ignored_remedy = ignored_remedy
 
-    def matches(self, query: Query, scope: Scope, *, files: int | None = None, lines: int | None = None) -> Matches:
-        """Find the matching lines. Given `files` or `lines`, the search may stop once it has more than that many."""
+    def matches(
+        self, query: Query, scope: Scope, *, files: int | None = None, lines: int | None = None, spare: int = 0
+    ) -> Matches:
+        """Find the matching lines. Given `files` or `lines`, the search may stop once it has more than that many.
+
+        It may stop `spare` short of that where it is clear that far more would follow.
+        """
         need = literals.required(query.regex, ignore_case=query.ignore_case)
         selection = self._select(scope, need)
         if selection is None:
             survey = self._survey(scope)
             with survey.walking_meanwhile():
                 found, kinds = scan.search(self.ripgrep, query, need, scope, survey)
+            known = _Known.from_scan(survey, kinds)
         else:
             from ocbb.search.candidates import CandidateSearch
 
-            survey, kinds = selection.survey, selection.kinds
-            found = CandidateSearch(self.ripgrep, query, need, selection, files=files, lines=lines).run(scope)
-        names = self._without_binaries(found.counts, kinds, need, scope)
-        self._report(survey, scope, need, has_hits=bool(names))
-        return found._replace(counts={name: found.counts[name] for name in names})
+            known = _Known.from_index(selection)
+            search = CandidateSearch(self.ripgrep, query, need, selection, files=files, lines=lines, spare=spare)
+            found = search.run(scope)
+        names = self._without_binaries(found.counts, known, need, scope)
+        self._report(known.survey, scope, need, has_hits=bool(names))
+        return Matches({name: found.counts[name] for name in names}, found.complete, found.hits)
 
     def holding(self, words: Sequence[str], scope: Scope) -> list[str]:
         """Return the text files that hold every one of the words."""
         need = Need(tuple(words))
         selection = self._select(scope, need if words else None)
         if selection is not None:
-            survey, kinds, found = selection.survey, selection.kinds, list(selection.names(scope))
+            known, found = _Known.from_index(selection), list(selection.names(scope))
         elif words:
             survey = self._survey(scope)
             matches, kinds = scan.search(self.ripgrep, Query(words[0], literal=True), need, scope, survey)
-            found, words = list(matches.counts), words[1:]
+            known, found, words = _Known.from_scan(survey, kinds), list(matches.counts), words[1:]
         else:
-            survey = self._survey(scope)
-            kinds, found = {}, scan.covered(survey, scope)
+            known = _Known.from_scan(self._survey(scope), {})
+            found = scan.covered(known.survey, scope)
         for word in words:
             query = Query(word, literal=True)
-            found = list(listed.search(self.ripgrep, query, found, kinds, light=len(found) <= _FEW_FILES).counts)
-        self._report(survey, scope, need)
-        return self._without_binaries(found, kinds, need, scope) if need.texts else found
+            found = list(listed.search(self.ripgrep, query, found, known.kinds, light=len(found) <= _FEW_FILES).counts)
+        self._report(known.survey, scope, need)
+        return self._without_binaries(found, known, need, scope) if need.texts else found
 
     def files(self, scope: Scope) -> list[str]:
         """Return the sorted names of the files that a search of the scope would read."""
@@ -98,13 +121,13 @@ class Finder:
         found: dict[str, Sequence[int]] = {}
         covered: Sequence[int]
         if everything := self._select(scope, None):
-            names, covered = everything.all_names, everything.rows.tolist()
+            names, covered = everything.snapshot.names, everything.rows.tolist()
             self._report(everything.survey, scope, Need(), has_hits=bool(covered or scope.named))
             for text in texts:
                 need = Need((text,)).in_ascii()
                 selection = None if need.empty else self._select(scope, need)
                 # If a file came or went meanwhile, the positions belong to another list.
-                if selection is not None and selection.all_names is names:
+                if selection is not None and selection.snapshot.names is names:
                     found[text] = selection.rows.tolist()
         else:
             names = self.files(scope)
@@ -148,7 +171,7 @@ class Finder:
         if not self._index or scope.no_ignore or not scope.branches:
             return None
         # Before version 15, ripgrep misread a parent's ignore rules when it started in a subdirectory.
-        if scope.roots != [""] and self.ripgrep.binary.major < 15:
+        if not scope.is_whole_tree and scope.roots != [""] and self.ripgrep.binary.major < 15:
             return None
         selection = self._index.select(scope, need)
         if selection is not None:
@@ -158,19 +181,19 @@ class Finder:
     def _survey(self, scope: Scope) -> Survey:
         return Survey(self.ripgrep, scope.roots, no_ignore=scope.no_ignore)
 
-    def _without_binaries(self, found: Iterable[str], kinds: Mapping[str, int], need: Need, scope: Scope) -> list[str]:
+    def _without_binaries(self, found: Iterable[str], known: _Known, need: Need, scope: Scope) -> list[str]:
         """The names in order. Binary files among them are reported instead, unless they were named outright."""
-        unnamed = {name: kind for name, kind in kinds.items() if kind >= content.BINARY and name not in scope.named}
-        names = sorted(found)
+        names, kinds = sorted(found), known.kinds
+        binary = {name for name in kinds.keys() & names if kinds[name] >= content.BINARY and name not in scope.named}
         # A pattern with no word in it matches any bytes by chance.
-        if scope.reports_omissions and unnamed and not need.in_ascii().empty:
-            matching = (name for name in names if unnamed.get(name) == content.BINARY)
-            huge = (name for name, kind in unnamed.items() if kind == content.HUGE and scope.admits(name))
+        if scope.reports_omissions and (binary or known.huge) and not need.in_ascii().empty:
+            matching = (name for name in binary if kinds[name] == content.BINARY)
+            huge = (name for name in known.huge if name not in scope.named and scope.admits(name))
             self.ripgrep.warnings.update(
-                omissions.note(matching, "binary, but the bytes match"),
+                omissions.note(sorted(matching), "binary, but the bytes match"),
                 omissions.note(sorted(huge), "large and binary; name the path"),
             )
-        return [name for name in names if name not in unnamed] if unnamed else names
+        return [name for name in names if name not in binary] if binary else names
 
     def _report(self, survey: Survey, scope: Scope, need: Need | None, *, has_hits: bool = False) -> None:
         """Add a warning for each thing that the search left out and that could hold hits."""

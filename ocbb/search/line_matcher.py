@@ -5,27 +5,24 @@ ripgrep is the reference. A query or a file on which the answer might differ fro
 
 import codecs
 import itertools
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-import re2  # type: ignore[import-untyped]
 import stringzilla  # type: ignore[import-not-found]
 
 from ocbb import charsets
 from ocbb.search import content, simple_regex
+from ocbb.search.line_regex import IN_DOUBT, NO_MATCH, LineRegex
 from ocbb.search.literals import Need
 from ocbb.search.query import Query
 
 # In a file that holds the literal on more lines than this, ripgrep's speed makes up for its start.
 _MOST_LINES = 20_000
-# ripgrep takes a lone carriage return for a line's end, and RE2's `\s` lacks the vertical tab.
-_RETURN, _VERTICAL_TAB = 13, 11
 _BOMS = (codecs.BOM_UTF8, *charsets.UTF16)
 _LOWER_CASE = bytes(range(256)).lower()
 
 
 class FileHits:
-    """One file's matching lines, as the offset of the first match on each. Only those that are shown get numbered."""
+    """One file's matching lines, as an offset on each. Only those that are shown get numbered."""
 
     def __init__(self, data: bytes, text: bytes, offsets: list[int]) -> None:
         """The offsets are in `text`, which is the file's `data` without a BOM."""
@@ -37,7 +34,7 @@ class FileHits:
         return len(self._offsets)
 
     def take(self, part: slice) -> list[tuple[int, int]]:
-        """Return the number of each line in `part`, and the byte offset of its first match."""
+        """Return the number and the column of each line in `part`, as `Hits.take` does."""
         text, found = self._text, []
         line, counted = 1, 0
         for offset in self._offsets[part]:
@@ -53,12 +50,11 @@ NO_HITS = FileHits(b"", b"", [])
 class LineMatcher:
     """Matches one query: a vectorized search for a literal finds the lines, and RE2 checks them if need be."""
 
-    def __init__(self, query: Query, literals: Sequence[Sequence[str]], search: Callable[..., Any] | None) -> None:
-        """A match holds all texts of one list in `literals`. Without `search`, the one text is the whole match."""
+    def __init__(self, query: Query, literals: Sequence[Sequence[str]], regex: LineRegex | None) -> None:
+        """A match holds all texts of one list in `literals`. Without `regex`, the one text is the whole match."""
         self._ignore_case = query.ignore_case
         self._literals = [[self._folded(text.encode()) for text in texts] for texts in literals]
-        self._search = search
-        self._needs_ascii = search is not None and not query.is_plain_ascii
+        self._regex = regex
 
     @classmethod
     def of(cls, query: Query, need: Need) -> "LineMatcher | None":
@@ -66,19 +62,9 @@ class LineMatcher:
         is_text = query.surely_valid or (query.literal and query.pattern.isprintable())
         if is_text and query.pattern and not query.multiline and (query.pattern.isascii() or not query.ignore_case):
             return cls(query, [[query.pattern]], None)
-        simple = simple_regex.of(query)
-        if simple is None or need.empty:
-            return None
-        options = re2.Options()
-        options.encoding = re2.Options.Encoding.LATIN1
-        options.case_sensitive = not simple.ignore_case
-        options.never_capture = True
-        options.log_errors = False
-        try:
-            regex = re2.compile(simple.regex.encode(), options)
-        except re2.error:
-            return None  # ripgrep says what is wrong with it
-        return cls(simple, _alternatives(need), regex.search)
+        simple = None if need.empty else simple_regex.of(query)
+        regex = LineRegex.of(simple) if simple else None
+        return cls(simple, _alternatives(need), regex) if simple and regex else None
 
     def hits(self, data: bytes, kind: int) -> FileHits | None:
         """Return the matching lines in a file's bytes, or None if ripgrep must search it."""
@@ -94,8 +80,8 @@ class LineMatcher:
             if content.folds_to_ascii(text):
                 return None
             folded = self._folded(text)
-        if self._search:
-            offsets = self._matches(text, folded, self._search)
+        if self._regex:
+            offsets = self._matches(text, folded, self._regex)
         else:
             offsets = _first_on_each_line(folded, self._literals[0][0])
         if offsets is None:
@@ -114,8 +100,8 @@ class LineMatcher:
     def _folded(self, data: bytes) -> bytes:
         return stringzilla.translate(data, _LOWER_CASE) if self._ignore_case and data else data
 
-    def _matches(self, text: bytes, folded: bytes, search: Callable[..., Any]) -> list[int] | None:
-        """Return where the regex first matches on each line, or None if a line is in doubt or there are too many."""
+    def _matches(self, text: bytes, folded: bytes, regex: LineRegex) -> list[int] | None:
+        """Return an offset on each line that the regex matches, or None if a line is in doubt or there are too many."""
         spans: list[tuple[int, int]] = []
         for texts in self._literals:
             spans += _lines_holding(folded, texts)
@@ -123,11 +109,11 @@ class LineMatcher:
             return None
         matches = []
         for start, end in sorted(set(spans)) if len(self._literals) > 1 else spans:
-            line = text[start:end] if end == len(text) else text[start:end].removesuffix(b"\r")
-            if _RETURN in line or _VERTICAL_TAB in line or (self._needs_ascii and not line.isascii()):
+            column = regex.column(text[start:end] if end == len(text) else text[start:end].removesuffix(b"\r"))
+            if column == IN_DOUBT:
                 return None
-            if found := search(line):
-                matches.append(start + found.start())
+            if column != NO_MATCH:
+                matches.append(start + column)
         return matches
 
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from ocbb.search import content
 from ocbb.search.content import CACHES, may_be_text
 from ocbb.search.literals import Need
-from ocbb.search.scope import WHOLE_TREE, Scope
+from ocbb.search.scope import Scope
 from ocbb.search.survey import Link, Survey, entries
 from ocbb.workspace import printable
 
@@ -23,7 +23,8 @@ _MOST_ENTRIES = 64
 _MOST_BYTES = 256 << 10
 # Small files that are ignored one by one are read once and remembered, so there may be more of them.
 _MOST_REMEMBERED = 1000
-_REMEMBERED_BYTES = 8 << 10
+_REMEMBERED_BYTES = 64 << 10
+_ALL_REMEMBERED_CHARACTERS = 8 << 20
 # Directories that package managers and build tools fill, by their name or by a file that the tool puts in them.
 _GENERATED_NAMES = (
     *("node_modules", "bower_components", ".venv", "venv", ".tox", ".nox", ".gradle", ".terraform"),
@@ -70,7 +71,7 @@ class Omissions:
     def _links(self) -> list[Link]:
         """Return the links to look at. A search of the whole tree reaches most of their targets by itself."""
         scope, survey = self._scope, self._survey
-        if scope.branches != WHOLE_TREE or scope.excluded or scope.suffixes:
+        if not scope.is_whole_tree:
             return survey.layout.links
         reaches_targets = not scope.withheld or survey.link_targets.isdisjoint(survey.withheld(scope.withheld))
         return survey.outward_links if reaches_targets else survey.layout.links
@@ -196,6 +197,7 @@ class Omissions:
         if not stat.S_ISREG(info.st_mode):
             return None if stat.S_ISLNK(info.st_mode) else (content.BINARY, "")
         remember = name in ignored and len(ignored) <= _MOST_REMEMBERED and info.st_size <= _REMEMBERED_BYTES
+        remember = remember and sum(len(text) for _, text in list(self._contents.values())) < _ALL_REMEMBERED_CHARACTERS
         cost = 0 if remember else info.st_size + _MOST_BYTES // _MOST_ENTRIES
         if cost > self._bytes_left:
             return None

@@ -18,6 +18,7 @@ from ocbb.watch import status
 from ocbb.workspace import STAGED
 
 SECONDS = 60
+SHORT_LINE = 240  # a line of hits that has no more characters than this is shown whole
 _CLOCK_LAG_NS = 20_000_000  # the clock that stamps files may be this far behind
 NOT_PLAIN_ASCII = Query(r"(?-u:[\x00\x80-\xff])")
 _WALK_FLAGS = ("--hidden", "--glob=!.git", f"--glob=!{STAGED}")
@@ -51,7 +52,10 @@ class Hits(Protocol):
     def __len__(self) -> int: ...
 
     def take(self, part: slice) -> list[tuple[int, int]]:
-        """Return the number of each line in `part`, and the byte offset of its first match."""
+        """Return the number of each line in `part`, and the byte offset of its first match.
+
+        The offset is for cutting a long line, and may be 0 in one of `SHORT_LINE` bytes or fewer.
+        """
 
 
 class _PrintedHits:

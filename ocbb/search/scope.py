@@ -59,6 +59,11 @@ class Scope(NamedTuple):
         return sorted({branch.root for branch in self.branches})
 
     @property
+    def is_whole_tree(self) -> bool:
+        """Whether it asks for every file in the workspace, as most searches do."""
+        return self.branches == WHOLE_TREE and not self.excluded and not self.suffixes
+
+    @property
     def endings(self) -> tuple[str, ...]:
         """A quick first test: every file that is wanted by wildcard ends with one of these."""
         return self.suffixes or tuple(branch.glob.suffix for branch in self.branches)
@@ -104,6 +109,11 @@ def build(workspace: Workspace, paths: Sequence[str], patterns: Sequence[str], c
 
     `check` sees each real path before anything about it is told, and raises if it is out of bounds.
     """
+    if not paths and not any(patterns):
+        check(workspace.root)
+        if problem := _problem(workspace.root, "."):
+            raise OcbbError(problem)
+        return Scope(WHOLE_TREE)
     named: list[str] = []
     branches: list[Branch] = []
     excluded: list[Branch] = []

@@ -28,14 +28,18 @@ def attach(hits: Sequence[Hit], loaded: Mapping[str, Document], cancel: Cancel) 
     room = PARSED_BYTES  # files beyond this much get no labels, to bound the time that one search spends parsing
     for name, own in by_file(hits):
         document = loaded.get(name)
-        if document and len(document.data) <= room and outline.supports(name):
-            room -= len(document.data)
-            lines = [hit.first for hit in own]
-            found = (
-                document.placing(lines) if isinstance(document, TabledDocument) else _placing(document, lines, cancel)
-            )
-            for hit, definition in zip(own, found, strict=True):
-                hit.definition = definition
+        if document is None or len(document.data) > room:
+            continue
+        lines = [hit.first for hit in own]
+        if isinstance(document, TabledDocument) and document.has_outline:
+            found: Sequence[Symbol | None] = document.placing(lines)
+        elif outline.supports(name):
+            found = _placing(document, lines, cancel)
+        else:
+            continue
+        room -= len(document.data)
+        for hit, definition in zip(own, found, strict=True):
+            hit.definition = definition
 
 
 def mark_whole_definitions(hits: Sequence[Hit], loaded: Mapping[str, Document]) -> None:

@@ -61,13 +61,19 @@ def run(arguments: GrepArguments, context: Context) -> Result:
     finder = searching.finder(context, has_no_ignore=True)
     mode = _mode(arguments, context)
     shows_lines, default = mode in ("content", "definitions"), _PAGE_SIZES[mode]
-    stop = arguments.offset + min(arguments.head_limit or paging.longest(context, default), paging.MAX_ROWS)
+    most = min(arguments.head_limit or paging.longest(context, default), paging.MAX_ROWS)
+    stop = arguments.offset + most
     matches = finder.matches(
-        query, scope, files=stop if mode == "files_with_matches" else None, lines=stop if shows_lines else None
+        query,
+        scope,
+        files=stop if mode == "files_with_matches" else None,
+        lines=stop if shows_lines else None,
+        spare=0 if arguments.head_limit else most - default,
     )
     if not arguments.head_limit:
         total = sum(matches.counts.values()) if shows_lines else len(matches.counts)
-        stop = arguments.offset + paging.size(context, default, total - arguments.offset)
+        size = paging.size(context, default, total - arguments.offset) if matches.complete else default
+        stop = arguments.offset + size
     if not matches.counts:
         by_name = scope._replace(withheld=None, reports_omissions=False)
         empty = any(globs) and not finder.newest(by_name, 1)[1]

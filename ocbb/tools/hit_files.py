@@ -17,6 +17,7 @@ def load(context: Context, searched: Scope, found: Mapping[str, Hits]) -> dict[s
     """Return the files' documents by name. One that is not text is left out, as are all past a limit on memory."""
     tables = None
     if context.project.index:  # without one, the process is too short-lived to gain from tables
+        from ocbb.symbols.tables.table import TabledDocument
         from ocbb.tools.line_tables import LineTables
 
         tables = context.project.part(LineTables)
@@ -25,7 +26,8 @@ def load(context: Context, searched: Scope, found: Mapping[str, Hits]) -> dict[s
         path, label = full_path(root, name), printable(name)
         try:
             data = hits.data or documents.read(path, label)
-            loaded[name] = (tables and tables.document(path, label, data)) or documents.of(data, path, label)
+            table = tables.find(name, data) if tables else None
+            loaded[name] = TabledDocument(data, label, path, table) if table else documents.of(data, path, label)
         except OcbbError:
             continue
         room -= len(data)

@@ -12,11 +12,11 @@ from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hashline import rows, style
+from ocbb.search.ripgrep import SHORT_LINE
 from ocbb.symbols.symbol import Symbol
 from ocbb.tools.paging import MAX_BYTES, MAX_ROWS
 from ocbb.workspace import printable
 
-_WIDTH = 240
 _WHOLE_MATCH = 8  # a match of more lines shows its start and its last line
 
 
@@ -41,12 +41,11 @@ class RenderedHits(NamedTuple):
     shown: int
 
 
-class _Block(NamedTuple):
+class _Block(msgspec.Struct):
     """What is shown of one file: the number, ID and text of each line, and the rows with their labels and gaps."""
 
     numbers: list[int]
-    ids: list[str]
-    texts: list[str]
+    lines: documents.Shown
     rows: list[str]
 
 
@@ -101,7 +100,7 @@ def render(
             lines += block.rows
             if not context.for_model:
                 data.append({"path": document.label, "lines": _entries(block, own[:count])})
-            views.append((document, rows.spans(block.numbers)))
+            views.append((document, block.numbers))
             shown, room = shown + count, room - size
         if count < len(own):
             break
@@ -117,7 +116,7 @@ def _entries(block: _Block, hits: Sequence[Hit]) -> list[dict[str, Any]]:
     names = {hit.first: {"symbol": hit.definition.name} for hit in hits if hit.definition}
     return [
         {"line": line, "anchor": f"{line}#{name}", "text": text, "match": line in matching, **names.get(line, {})}
-        for line, name, text in zip(block.numbers, block.ids, block.texts, strict=True)
+        for line, name, text in block.lines
     ]
 
 
@@ -134,21 +133,21 @@ def _block(document: documents.Document, hits: Sequence[Hit], around: int) -> _B
     longer = [hit for hit in hits if around or hit.last > hit.first or hit.is_whole or hit.excerpt]
     if longer:
         numbers = sorted(_surroundings(longer, around).union(numbers))
-    document = document.top(numbers[-1])
-    if numbers[-1] > document.line_count:
-        del numbers[bisect.bisect_right(numbers, document.line_count) :]
-        hits = [hit for hit in hits if hit.first <= document.line_count]  # the file may have shrunk since the search
-    ids, texts = list(document.version.ids(numbers)), document.texts(numbers)
-    if texts and max(map(len, texts)) > _WIDTH:
+    lines = document.shown(numbers)
+    if len(lines) < len(numbers):
+        del numbers[len(lines) :]
+        hits = [hit for hit in hits if numbers and hit.first <= numbers[-1]]  # the file may have shrunk meanwhile
+    shown = style.rows(lines)
+    if shown and max(map(len, shown)) > SHORT_LINE:
         columns = {hit.first: hit.column for hit in reversed(hits)}
-        texts = [rows.cut(text, _WIDTH, columns.get(line, 0)) for line, text in zip(numbers, texts, strict=True)]
-    shown = style.rows(numbers, ids, texts)
+        lines = [(line, name, rows.cut(text, SHORT_LINE, columns.get(line, 0))) for line, name, text in lines]
+        shown = style.rows(lines)
     headings = _labels(hits, numbers)
     if longer:
         headings = dict(sorted((_gaps(longer, numbers, around) | headings).items()))
     for position in reversed(headings):
         shown.insert(position, headings[position])
-    return _Block(numbers, ids, texts, shown)
+    return _Block(numbers, lines, shown)
 
 
 def _surroundings(hits: Sequence[Hit], around: int) -> set[int]:

@@ -36,15 +36,14 @@ class LineTables:
         self._next_run = 0.0
         self._has_missed = False
 
-    def document(self, path: str, label: str, data: bytes) -> table.TabledDocument | None:
-        """Return a file's bytes as a document, if they have a table."""
-        store = self._store
-        if not store or not table.is_worth_one(path, len(data)):
+    def find(self, name: str, data: bytes) -> table.LineTable | None:
+        """Return the table of a file's bytes, if they have one."""
+        if self._store is None:
             return None
-        if found := store.load(store.place(path, data)):
-            return table.TabledDocument(data, label, path, found)
-        self._has_missed = True
-        return None
+        found = self._store.find(name, data)
+        if found is None and table.is_worth_one(name, len(data)):
+            self._has_missed = True
+        return found
 
     def fill_if_missed(self, withheld: Callable[[str], bool]) -> None:
         """Start to make the tree's tables, if a search lacked one. Files that are `withheld` or secret get none."""
@@ -96,7 +95,7 @@ class LineTables:
             return []
         paths, total = [], 0
         for name, length, _ in selection.files(everything):
-            is_text = selection.kinds.get(name, content.TEXT) == content.TEXT
+            is_text = selection.snapshot.kinds.get(name, content.TEXT) == content.TEXT
             if is_text and table.is_worth_one(name, length) and not secret_files.is_secret(name):
                 total += length
                 if total > MOST_BYTES:

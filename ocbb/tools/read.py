@@ -179,9 +179,9 @@ def _fitting(rows: "Iterable[Row]", room: int) -> "list[Row]":
 
 def _record(project: Project, document: "Document", shown: "Sequence[Row]") -> list[str]:
     """Note in the anchor record that rows were shown. Return the notices that go with any rows of the document."""
-    from ocbb.hashline import rows
+    from ocbb.hashline.record import line_spans
 
-    project.record.show(document.path, document.version, rows.spans(row.line for row in shown))
+    project.record.show(document.path, document.version, line_spans(row.line for row in shown))
     return [document.charset.notice] if document.is_legacy else []
 
 

@@ -15,7 +15,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ocbb import process
+from ocbb import process, registry
+from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.hosts.opencode.access import HostAccess
 from ocbb.hosts.opencode.hosts import HOSTS
@@ -269,6 +270,27 @@ def test_an_early_stop_gives_the_same_page_and_marks_its_total(repo, monkeypatch
                 assert offset or "at least" in fast.text
         count = {"pattern": "needle", "output_mode": "count"}
         assert box.text("grep", **count) == repo.text("grep", **count)
+
+
+@pytest.mark.parametrize(
+    ("matching", "only_candidates", "footer"),
+    [
+        (1000, 0, "[1-50 of at least 51 matching lines in 51 files; continue with offset=50]"),
+        (90, 0, "[1-50 of at least 76 matching lines in 76 files; continue with offset=50]"),
+        (60, 40, ""),
+    ],
+    ids=["far more", "somewhat more", "a small remainder"],
+)
+def test_a_models_search_looks_past_its_page_only_if_the_rest_may_fit(
+    repo, monkeypatch, matching, only_candidates, footer
+):
+    monkeypatch.setattr(candidates, "CHEAP_BYTES", 0)
+    repo.fill({f"{n:04}": "needle" if n < matching else "NEEDLE" for n in range(matching + only_candidates)})
+    with IndexedBox(repo.root) as box:
+        context = Context(box.project, box.access, process.Cancel(), for_model=True)
+        result = registry.named("grep").call({"pattern": "needle"}, context)
+    assert result.footer.strip() == footer
+    assert result.text.count("|needle") == (50 if footer else matching)
 
 
 def _content(rng):

@@ -7,7 +7,7 @@ import pytest
 
 from ocbb import process
 from ocbb.errors import OcbbError
-from ocbb.search import candidates, content, line_matcher, listed, literals, simple_regex
+from ocbb.search import candidates, content, line_matcher, line_regex, listed, literals, simple_regex
 from ocbb.search.line_matcher import LineMatcher
 from ocbb.search.query import Query
 from ocbb.search.ripgrep import Ripgrep
@@ -63,7 +63,15 @@ def _lines(hits):
     return {name: found.take(slice(0, None)) for name, found in hits.items() if found}
 
 
-def test_the_matcher_gives_ripgreps_lines_and_columns(repo, files, rng):
+def _numbers(hits):
+    return {name: [line for line, _ in lines] for name, lines in _lines(hits).items()}
+
+
+@pytest.mark.parametrize("every_line_is_long", [False, True])
+def test_the_matcher_gives_ripgreps_lines_and_columns(repo, files, rng, monkeypatch, every_line_is_long):
+    if every_line_is_long:
+        monkeypatch.setattr(line_regex, "SHORT_LINE", -1)
+    compared = _lines if every_line_is_long else _numbers
     ripgrep, answered = Ripgrep(str(repo.root), process.Cancel()), 0
     kinds = {name: content.examine(str(repo.root / name))[0] for name in files}
     for _ in range(700):
@@ -71,7 +79,7 @@ def test_the_matcher_gives_ripgreps_lines_and_columns(repo, files, rng):
         if matcher := LineMatcher.of(query, literals.required(query.regex, ignore_case=query.ignore_case)):
             found = {name: matcher.hits(data, kinds[name]) for name, data in files.items()}
             accepted = [name for name in found if found[name] is not None]
-            assert _lines(found) == _lines(ripgrep.hits(query, accepted, light=True)), query
+            assert compared(found) == compared(ripgrep.hits(query, accepted, light=True)), query
             answered += len(_lines(found))
     assert answered > 3000
 
@@ -164,6 +172,15 @@ def test_a_name_is_found_without_starting_a_program(repo, monkeypatch):
         monkeypatch.setattr(Ripgrep, "_run_in_batches", None)
         for pattern in ("needle_one", r"(?i)NEEDLE_one\(", r"def \w+_one|absent"):
             assert box.call("grep", pattern=pattern, output_mode="content").data["files"][0]["path"] == "a.py"
+
+
+def test_accents_elsewhere_on_a_line_start_no_program(repo, monkeypatch):
+    repo.fill({"a.py": "raise OwnError(1)  # café\n", "b.py": "# é: raise Error(\n", "c.py": "raise ÉError()\n"})
+    with IndexedBox(repo.root) as box:
+        arguments = {"pattern": r"raise \w+Error\("}
+        assert box.names("grep", **arguments) == ["a.py", "c.py"]
+        monkeypatch.setattr(Ripgrep, "_run_in_batches", None)
+        assert box.names("grep", include="[ab].py", **arguments) == ["a.py"]
 
 
 def test_ripgrep_takes_over_a_long_search(repo, monkeypatch):

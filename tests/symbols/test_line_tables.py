@@ -142,12 +142,13 @@ def test_equal_files_share_a_table_unless_their_languages_differ(indexed):
 def test_a_damaged_table_is_passed_over_and_made_again(indexed):
     indexed.write("a.py", SOURCE)
     fill(indexed)
-    expected, (path,) = ask(indexed, "needle"), tables()
+    expected, (path,) = ask(Box(indexed.root), "needle"), tables()
     with open(path, "rb") as file:
         whole = file.read()
     for damaged in (b"", whole[:-3], whole[:20] + bytes(8) + whole[28:]):
         with open(path, "wb") as file:
             file.write(damaged)
+        assert Store().find("a.py", SOURCE.encode()) is None
         assert ask(indexed, "needle") == expected
     fill(indexed)
     assert Store().load(path)

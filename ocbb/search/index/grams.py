@@ -99,9 +99,11 @@ class Arena:
             column &= np.uint8(255 - mask)
             self._free[len(column)].append(slot)
 
-    def may_meet(self, need: Need) -> Rows:
-        """Return the slots whose bitmaps do not rule out the need. Unused slots may be among them."""
-        return np.unpackbits(self._may_meet(need).view(np.uint8), bitorder="little").view(np.bool_).nonzero()[0]
+    def may_meet(self, need: Need) -> NDArray[np.bool_]:
+        """Return, for each slot, whether its bitmap leaves the need possible. The entry for `NO_SLOT` is true."""
+        found = np.unpackbits(self._may_meet(need).view(np.uint8), count=self.slots + 1, bitorder="little")
+        found[NO_SLOT] = 1
+        return found.view(np.bool_)
 
     def _may_meet(self, need: Need) -> _Words:
         """Return a word for each block, with a bit set for each file that may meet the need."""

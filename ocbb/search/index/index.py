@@ -14,7 +14,7 @@ from ocbb.search.scope import Scope
 from ocbb.workspace import contains
 
 if TYPE_CHECKING:
-    from ocbb.search.index.table import Selection
+    from ocbb.search.index.selection import Selection
     from ocbb.search.index.tree import IndexedTree
 
 _SHORTEST_REST, _LONGEST_REST = 0.5, 10.0

@@ -1,11 +1,8 @@
 """The index's table of files, and the selection of the files that may match a query."""
 
-import bisect
 import functools
-import os
-import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +12,11 @@ from ocbb import charsets
 from ocbb.search import content
 from ocbb.search.index import grams, listing
 from ocbb.search.index.grams import NO_SLOT, Arena, Rows
+from ocbb.search.index.names import Names
 from ocbb.search.index.pieces import Pieces
+from ocbb.search.index.selection import Selection, Snapshot
 from ocbb.search.literals import Need
-from ocbb.search.scope import Branch, Scope
+from ocbb.search.scope import Scope
 from ocbb.search.survey import Survey
 from ocbb.watch import status
 
@@ -25,131 +24,14 @@ from ocbb.watch import status
 # kinds in `content`, ASCII is 1 for a file that has no other bytes, and STALE is 1 for one that has to be read again.
 LENGTH, MODIFIED, CHANGED, INODE, LINKS, READ_AT, SLOT, KIND, ASCII, STALE = range(10)
 _BLOCK = 4096
-_FIRST_BLOCK = 64
 _NO_ROWS: Rows = np.zeros(0, np.intp)
-_NO_FACTS = np.zeros(0, np.int64)
-
-
-class Names:
-    """A sorted list of file names that globs can be matched against in bulk. A name's position is its row.
-
-    It never changes once made, so a query can keep using it while the index moves on.
-    """
-
-    def __init__(self, names: list[str]) -> None:
-        self.all = names
-        # All names in one buffer, each ended by NUL. The padding lets `_tails` read before the first name.
-        self._joined = os.fsencode("\0" * 8 + "\0".join([*names, ""]))
-        self._ends = np.flatnonzero(np.frombuffer(self._joined, np.uint8) == 0)[8:]
-
-    @functools.cached_property
-    def _tails(self) -> NDArray[np.uint64]:
-        """The last eight bytes of each name."""
-        windows: NDArray[np.uint64] = np.ndarray(len(self._joined) - 7, ">u8", self._joined, strides=(1,))
-        return windows[self._ends - 8].astype(np.uint64)
-
-    def row(self, name: str) -> int | None:
-        """Return the row of a name, or None if it is not listed."""
-        row = bisect.bisect_left(self.all, name)
-        return row if row < len(self.all) and self.all[row] == name else None
-
-    def rows(self, directory: str = "") -> Rows:
-        """Return the rows of the files below a directory."""
-        return np.arange(*self._span(directory))
-
-    def _span(self, directory: str) -> tuple[int, int]:
-        if not directory:
-            return 0, len(self.all)
-        # "0" is the character after "/".
-        return bisect.bisect_left(self.all, f"{directory}/"), bisect.bisect_left(self.all, f"{directory}0")
-
-    def ending(self, rows: Rows, suffixes: tuple[str, ...]) -> Rows:
-        """Return those of `rows` whose last eight bytes fit one of the suffixes."""
-        tails, keep = self._tails[rows], np.zeros(len(rows), np.bool_)
-        for suffix in suffixes:
-            tail = os.fsencode(suffix)[-8:]
-            keep |= tails & np.uint64((1 << 8 * len(tail)) - 1) == np.uint64(int.from_bytes(tail))
-        return rows[keep]
-
-    def matching(self, branch: Branch, among: Rows | None) -> Rows:
-        """Return the rows that a branch holds, of all or of those in the sorted `among`.
-
-        Its glob's suffix and infix rule out most of them before the glob is tried.
-        """
-        glob = branch.glob
-        if among is None:
-            rows = self.rows(branch.root)
-        else:
-            rows = among[slice(*among.searchsorted(self._span(branch.root)))] if branch.root else among
-        if glob.suffix:
-            rows = self.ending(rows, (glob.suffix,))
-        if glob.suffix_suffices and len(os.fsencode(glob.suffix)) <= 8:
-            return rows
-        if len(glob.infix) > 1 and len(rows) > 2000:
-            places = [found.start() for found in re.finditer(re.escape(os.fsencode(glob.infix)), self._joined)]
-            holders = np.zeros(len(self.all), np.bool_)
-            holders[np.searchsorted(self._ends, places)] = True
-            rows = rows[holders[rows]]
-        names, match, skip = self.all, glob.match, len(branch.prefix)
-        return np.array([row for row in rows.tolist() if match(names[row][skip:])], np.intp)
-
-
-class Selection(NamedTuple):
-    """Files that may match, in order of name. It shares nothing that the index goes on changing."""
-
-    all_names: list[str]
-    rows: Rows
-    kinds: dict[str, int]  # of the files that are not UTF-8 text
-    lengths: NDArray[np.int64]
-    is_ascii: NDArray[np.int64]  # only in a search for text
-    modified: NDArray[np.int64]  # only in a search for names
-    survey: Survey
-    warnings: Sequence[str]
-    pieces: Mapping[str, Pieces] = {}  # of the large text files
-
-    def names(self, scope: Scope) -> Iterator[str]:
-        """Yield the selected names that the scope admits, and those that it names outright, in order."""
-        found = filter(self._admitting(scope), map(self.all_names.__getitem__, self.rows.tolist()))
-        return iter(sorted({*found, *scope.named})) if scope.named else found
-
-    def files(self, scope: Scope) -> Iterator[tuple[str, int, int]]:
-        """Yield each file to search, in order: its name, its length, and 1 if it is all ASCII."""
-        admits, start, size = self._admitting(scope), 0, _FIRST_BLOCK
-        while start < len(self.rows):
-            part = slice(start, start + size)
-            columns = self.rows[part].tolist(), self.lengths[part].tolist(), self.is_ascii[part].tolist()
-            for row, length, is_ascii in zip(*columns, strict=True):
-                name = self.all_names[row]
-                if name in scope.named or admits(name):
-                    yield name, length, is_ascii
-            start, size = part.stop, min(size * 4, _BLOCK)
-
-    def newest(self, scope: Scope, stop: int) -> tuple[list[str], int]:
-        """Return the `stop` most recently modified names, and how many names there are in all."""
-        rows, ages = self.rows, -self.modified
-        if scope.excluded or scope.withheld:
-            admits = self._admitting(scope)
-            keep = np.array([admits(self.all_names[row]) for row in rows.tolist()], np.bool_)
-            rows, ages = rows[keep], ages[keep]
-        total = len(rows)
-        if total > stop:
-            keep = ages <= np.partition(ages, stop)[stop]
-            rows, ages = rows[keep], ages[keep]
-        return [self.all_names[row] for row in rows[np.argsort(ages, kind="stable")[:stop]].tolist()], total
-
-    def _admitting(self, scope: Scope) -> Callable[[str], bool]:
-        """Return `scope.admits` for the surveyed files. The survey remembers which of them the read rules withhold."""
-        withheld = self.survey.withheld(scope.withheld) if scope.withheld else frozenset()
-        if scope.suffixes or scope.excluded:
-            return scope._replace(withheld=withheld.__contains__).admits
-        return lambda name: name not in withheld
 
 
 class _Lookups(NamedTuple):
     """What every query needs of the facts, worked out once for each change to them."""
 
-    row_of_slot: NDArray[np.int32]  # -1 for an unused slot
-    without_bitmap: Rows
+    snapshot: Snapshot
+    slots: NDArray[np.int64]
     not_text: Rows
     huge: Rows
     linked: Rows
@@ -168,11 +50,13 @@ class Table:
 
     @functools.cached_property
     def _lookups(self) -> _Lookups:
-        slots, kind = self.facts[SLOT], self.facts[KIND]
-        row_of_slot, stored = np.full(self._arena.slots, -1, np.int32), np.flatnonzero(slots != NO_SLOT)
-        row_of_slot[slots[stored]] = stored
-        tests = slots == NO_SLOT, kind != content.TEXT, kind == content.HUGE, self.facts[LINKS] > 1
-        return _Lookups(row_of_slot, *map(np.flatnonzero, tests))
+        facts, names = self.facts, self.names.all
+        not_text, huge, linked = map(
+            np.flatnonzero, (facts[KIND] != content.TEXT, facts[KIND] == content.HUGE, facts[LINKS] > 1)
+        )
+        kinds = dict(zip(map(names.__getitem__, not_text.tolist()), facts[KIND, not_text].tolist(), strict=True))
+        snapshot = Snapshot(names, facts[LENGTH].copy(), facts[ASCII] == 1, facts[MODIFIED].copy(), kinds, self._pieces)
+        return _Lookups(snapshot, facts[SLOT], not_text, huge, linked)
 
     def _forget_lookups(self) -> None:
         vars(self).pop("_lookups", None)
@@ -257,23 +141,19 @@ class Table:
 
     def select(self, scope: Scope, need: Need | None, survey: Survey, warnings: Sequence[str]) -> Selection:
         """Select the files in a scope that may meet `need`, which is None in a search for names."""
-        names, facts = self.names, self.facts
+        names, lookups = self.names, self._lookups
         if need is None:
-            rows = self._within(scope, None)
-            return Selection(names.all, rows, {}, _NO_FACTS, _NO_FACTS, facts[MODIFIED].take(rows), survey, warnings)
+            return Selection(lookups.snapshot, self._within(scope, None), (), survey, warnings)
         rows = self._within(scope, self._candidates(need))
         if scope.named:
             rows = np.union1d(rows, [row for row in map(names.row, scope.named) if row is not None])
-        # The kinds also cover huge binary files, which are named in a warning whatever they hold.
-        unusual = rows.take(facts[KIND].take(rows).nonzero()[0]).tolist()
-        if len(huge := self._lookups.huge):
-            unusual += self._within(scope, huge).tolist()
-        kinds = {names.all[row]: facts.item(KIND, row) for row in unusual}
-        lengths, is_ascii = facts[LENGTH].take(rows), facts[ASCII].take(rows)
-        return Selection(names.all, rows, kinds, lengths, is_ascii, _NO_FACTS, survey, warnings, self._pieces)
+        huge = [names.all[row] for row in self._within(scope, lookups.huge).tolist()] if len(lookups.huge) else []
+        return Selection(lookups.snapshot, rows, huge, survey, warnings)
 
     def _within(self, scope: Scope, among: Rows | None) -> Rows:
         """Return the rows that a scope's branches and suffixes take in, of all or of those in the sorted `among`."""
+        if among is not None and scope.is_whole_tree:
+            return among
         parts = [self.names.matching(branch, among) for branch in scope.branches]
         rows = parts[0] if len(parts) == 1 else self._union(parts)
         return self.names.ending(rows, scope.suffixes) if scope.suffixes else rows
@@ -292,14 +172,7 @@ class Table:
 
     def _may_meet(self, need: Need) -> Rows:
         """Return the sorted rows whose bitmaps do not rule out the need."""
-        lookups = self._lookups
-        rows = lookups.row_of_slot.take(self._arena.may_meet(need))
-        if len(lookups.without_bitmap):
-            rows = np.concatenate((rows, lookups.without_bitmap))
-        rows.sort()
-        if len(rows) and rows.item(0) < 0:  # unused slots
-            rows = rows[rows >= 0]
-        return rows.astype(np.intp)
+        return self._arena.may_meet(need).take(self._lookups.slots).nonzero()[0]
 
     def _union(self, parts: Sequence[Rows]) -> Rows:
         chosen = np.zeros(len(self.names.all), np.bool_)

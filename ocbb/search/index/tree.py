@@ -12,7 +12,8 @@ from ocbb import log, process, watch
 from ocbb.errors import OcbbError
 from ocbb.search.index import listing
 from ocbb.search.index.directories import CLOCK_STEP, Directories
-from ocbb.search.index.table import LENGTH, STALE, Selection, Table
+from ocbb.search.index.selection import Selection
+from ocbb.search.index.table import LENGTH, STALE, Table
 from ocbb.search.literals import Need
 from ocbb.search.ripgrep import Ripgrep
 from ocbb.search.scope import Scope
@@ -106,13 +107,15 @@ class IndexedTree:
     def select(self, scope: Scope, need: Need | None) -> Selection | None:
         """Select the files that may match, or return None if the scope reaches past what is indexed."""
         names, survey = self.table.names, self._listing.survey
-        if not survey.layout.directories.issuperset(scope.roots) or not survey.reopened.isdisjoint(scope.roots):
+        roots = scope.roots
+        if not survey.layout.directories.issuperset(roots) or not survey.reopened.isdisjoint(roots):
             return None
         for name in scope.named:
             if names.row(name) is None or not any(branch.holds(name) for branch in scope.branches):
                 return None
-        prefixes = tuple(branch.prefix for branch in scope.branches)
-        warnings = [warning for warning in self._listing.warnings if warning.startswith(prefixes)]
+        if warnings := self._listing.warnings:
+            prefixes = tuple(branch.prefix for branch in scope.branches)
+            warnings = [warning for warning in warnings if warning.startswith(prefixes)]
         return self.table.select(scope, need, survey, warnings)
 
     def note(self, names: Iterable[str] | None) -> None:

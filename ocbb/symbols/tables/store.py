@@ -9,10 +9,12 @@ import stringzilla  # type: ignore[import-not-found]
 
 import ocbb
 from ocbb import dirs
+from ocbb.hashline.lru_cache import LruCache
 from ocbb.search import content
-from ocbb.symbols.tables.table import LineTable
+from ocbb.symbols.tables.table import LineTable, is_worth_one
 
 MAX_BYTES = 512 << 20
+_RECENT_BYTES = 4 << 20  # this much is kept in memory, since searches come back to the same files
 _BLOCK_BYTES = 4096  # what a file takes on disk at the least
 _CHECKSUM_BYTES = 8
 _SALT, _LOCK = "salt", "lock"
@@ -28,11 +30,24 @@ class Store:
         """The usual folder is in the caller's cache."""
         self.folder = folder or dirs.private("line-tables")
         self._seed = self._make_seed()
+        self._recent: LruCache[LineTable] = LruCache(_RECENT_BYTES)
+
+    def find(self, name: str, data: bytes) -> LineTable | None:
+        """Return the table for a file's content, if there is one. The name has forward slashes."""
+        key = name.rpartition("/")[2], stringzilla.hash(data, self._seed), len(data)
+        found = self._recent.get(key)
+        if found is None and is_worth_one(name, len(data)) and (found := self.load(self._place(*key))):
+            self._recent.put(key, found, found.size)
+        return found
 
     def place(self, name: str, data: bytes) -> str:
-        """Return the path of the table for a file's content. The suffix counts, as it decides the language."""
+        """Return the path of the table for a file's content."""
+        return self._place(name, stringzilla.hash(data, self._seed), len(data))
+
+    def _place(self, name: str, digest: int, length: int) -> str:
+        """Return the path of a table. The file's suffix counts, as it decides the language."""
         suffix = os.path.splitext(name)[1].encode(errors="replace")
-        return f"{self.folder}/{stringzilla.hash(data, stringzilla.hash(suffix, self._seed)):x}-{len(data):x}"
+        return f"{self.folder}/{stringzilla.hash(suffix, digest):x}-{length:x}"
 
     def load(self, place: str) -> LineTable | None:
         """Return a table, or None if it is missing or damaged."""

@@ -1,6 +1,7 @@
 """One file's line table, and the document that is shown from it."""
 
 import bisect
+import functools
 import itertools
 import time
 from array import array
@@ -9,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from ocbb.errors import OcbbError
-from ocbb.hashline.anchors import Version
-from ocbb.hashline.document import Document, bare
+from ocbb.hashline.anchors import ID_LENGTH, Version
+from ocbb.hashline.document import Document, Shown, bare
 from ocbb.symbols import outline
 from ocbb.symbols.symbol import Symbol
 
@@ -22,16 +23,23 @@ _decode_symbol = msgspec.msgpack.Decoder(Symbol | None).decode
 
 
 class LineTable(msgspec.Struct, array_like=True):
-    """The hash, the offset and the definition of each line. All but `definitions` are arrays of 32-bit numbers.
+    """The ID, hash, offset and definition of each line. Hashes, offsets and lines are arrays of 32-bit numbers.
 
     A run is a stretch of lines with one definition. Those are encoded one by one, since a search needs few of them.
     """
 
+    ids: str
     hashes: bytes
     line_offsets: bytes  # of each line in the file, and of the file's end
     run_lines: bytes  # the first line of each run
     run_offsets: bytes  # of each run's entry in `definitions`, and of their end
     definitions: bytes
+    has_outline: bool  # false for a language in which no definitions are looked for
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it takes in memory."""
+        return 600 + 3 * len(self.hashes) + 2 * len(self.run_lines) + len(self.definitions)
 
 
 def is_worth_one(name: str, length: int) -> bool:
@@ -48,8 +56,16 @@ def make(document: Document) -> LineTable:
         line += len(list(run))
     line_offsets = itertools.accumulate(map(len, document.lines), initial=len(document.bom))
     run_offsets = itertools.accumulate(map(len, entries), initial=0)
+    version = document.version
+    ids = "".join(version.ids(range(1, len(version) + 1)))
     return LineTable(
-        document.version.hashes, _packed(line_offsets), _packed(run_lines), _packed(run_offsets), b"".join(entries)
+        ids=ids,
+        hashes=version.hashes,
+        line_offsets=_packed(line_offsets),
+        run_lines=_packed(run_lines),
+        run_offsets=_packed(run_offsets),
+        definitions=b"".join(entries),
+        has_outline=outline.supports(document.path),
     )
 
 
@@ -78,22 +94,31 @@ class TabledDocument(Document):
     """A UTF-8 document that can show any of its lines without splitting or hashing the others."""
 
     is_utf8 = True
+    is_legacy = False
 
     def __init__(self, data: bytes, label: str, path: str, table: LineTable) -> None:
         # The parent's constructor would only check again that this is text.
         self._offsets = memoryview(table.line_offsets).cast("I")
         self.data, self.label, self.path, self.given = data, label, path, ""
         self.bom = data[: self._offsets[0]]
-        self.version = Version(table.hashes)
+        self.has_outline = table.has_outline
         self._table = table
 
-    @property
-    def line_count(self) -> int:
-        return len(self._offsets) - 1
+    @functools.cached_property
+    def version(self) -> Version:
+        return Version(self._table.hashes)
 
-    def texts(self, lines: Sequence[int]) -> list[str]:
-        data, offsets = self.data, self._offsets
-        return [bare(data[offsets[line - 1] : offsets[line]]).decode() for line in lines]
+    def top(self, count: int) -> Document:
+        return self
+
+    def shown(self, lines: Sequence[int]) -> Shown:
+        data, offsets, ids = self.data, self._offsets, self._table.ids
+        count, found = len(offsets) - 1, []
+        for line in lines:
+            if line <= count:
+                text = bare(data[offsets[line - 1] : offsets[line]]).decode()
+                found.append((line, ids[(line - 1) * ID_LENGTH : line * ID_LENGTH], text))
+        return found
 
     def placing(self, lines: Sequence[int]) -> list[Symbol | None]:
         """Return the definition that places each line."""

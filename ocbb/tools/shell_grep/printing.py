@@ -7,10 +7,10 @@ from ocbb.core.context import Context
 from ocbb.errors import OcbbError
 from ocbb.hashline import document as documents
 from ocbb.hashline import rows
+from ocbb.hashline.record import line_spans
+from ocbb.search.ripgrep import SHORT_LINE
 from ocbb.tools.shell_grep import ShellGrepArguments
 from ocbb.workspace import printable
-
-_WIDTH = 240
 
 
 class Printer:
@@ -54,8 +54,8 @@ class Printer:
             first = max(line - before, numbers[-1] + 1 if numbers else 1)
             numbers += range(first, min(line + after, len(document.lines)) + 1)
         if self._arguments.shows_anchors:
-            found = list(rows.rows(document, numbers, _WIDTH, columns))
-            self._context.project.record.show(path, document.version, rows.spans(numbers))
+            found = list(rows.rows(document, numbers, SHORT_LINE, columns))
+            self._context.project.record.show(path, document.version, line_spans(numbers))
         else:
             found = [rows.Row(line, "", document.text(line - 1)) for line in numbers]
         if self._has_headings:

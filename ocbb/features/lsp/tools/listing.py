@@ -9,6 +9,7 @@ from ocbb.errors import plural
 from ocbb.features.lsp.problems import Problem
 from ocbb.features.lsp.source import SourceText
 from ocbb.hashline import rows
+from ocbb.hashline.record import line_spans
 from ocbb.tools import paging
 
 PAGE = 200
@@ -54,7 +55,7 @@ def render(project: Project, items: Sequence[ListedPlace], room: int) -> tuple[l
                 place = {"path": label, "line": item.line, "column": item.column}
                 data.append(place | {"anchor": row and row.anchor, "text": row and row.text, **item.details})
             if found and shown and own[0].source:
-                project.record.show(path, own[0].source.document.version, rows.spans(shown))
+                project.record.show(path, own[0].source.document.version, line_spans(shown))
             if room < 0:
                 break
     return text, data
