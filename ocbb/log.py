@@ -11,6 +11,8 @@ from ocbb import dirs
 if TYPE_CHECKING:
     from loguru import Logger
 
+_introductions: list[str] = []
+
 
 def path() -> str:
     return os.path.join(dirs.logs(), "ocbb.log")
@@ -34,7 +36,17 @@ def logger() -> "Logger":
             errors="backslashreplace",
             opener=dirs.private_opener,
         )
+    for message in _introductions:
+        logger.info("{}", message)
     return logger
+
+
+def introduce(message: str) -> None:
+    """Have a message logged before this process's first one. A process that has nothing else to say logs nothing."""
+    if logger.cache_info().currsize:
+        logger().info("{}", message)
+    else:
+        _introductions.append(message)
 
 
 def bug(error: BaseException) -> str:

@@ -4,7 +4,7 @@ and one boundary for errors.
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from ocbb import invocation, log
@@ -27,12 +27,14 @@ class Service:
     """Runs the calls for one workspace, and keeps what lasts between them."""
 
     def __init__(self, directory: str, kind: str, *, tools_only: bool = False) -> None:
+        log.introduce(f"this is the {kind} in {directory}")
         self.project = Project(directory, tools_only=tools_only)
         link.attach(self.project)
         self._running: set[Cancel] = set()
         self._idle = threading.Condition()
-        # The log's library takes longer to load than the first answer may.
-        invocation.Timer(0.05, _announce, [kind, self.project]).start()
+        if problems := self.project.settings[1]:
+            # The log's library takes longer to load than the first answer may.
+            invocation.Timer(0.05, _log_problems, [problems]).start()
 
     def attempt(self, name: str, cancel: Cancel, work: Callable[[], T]) -> T | CallFailure:
         """Do one call's work. Whatever goes wrong comes back as a message for the caller."""
@@ -64,9 +66,7 @@ class Service:
         self.project.close()
 
 
-def _announce(kind: str, project: Project) -> None:
-    """Log the start, and the mistakes in the config."""
-    log.logger().info("{} started in {}", kind, project.workspace.root)
-    _, problems = project.settings
+def _log_problems(problems: Sequence[str]) -> None:
+    """Log the mistakes in the config."""
     for problem in problems:
         log.logger().warning("{}", problem)

@@ -1,9 +1,12 @@
 """The worker's protocol, with this test in the plugin's place."""
 
 import contextlib
+import os
+from pathlib import Path
 
 import pytest
 
+from ocbb import log
 from tests.support.opencode import wait_for
 from tests.support.worker import WorkerClient
 
@@ -99,6 +102,15 @@ def test_a_failing_formatter_costs_a_warning_and_file_names_stay_text(worker, bo
     assert "formatter bad failed" in reply
     assert "Could not run no-such-formatter" in reply
     assert [path.name for path in box.root.iterdir()] == [name]
+
+
+def test_it_names_itself_in_the_log_only_once_it_has_something_to_say(worker, box):
+    box.write("a", "x\n")
+    worker.call("grep", pattern="x")
+    assert not os.path.exists(log.path())
+    worker.call("grep", pattern="x(")
+    first, second = Path(log.path()).read_text("utf-8").splitlines()
+    assert first.endswith(f"this is the worker for OpenCode v1 in {box.root}") and "grep refused or failed" in second
 
 
 def test_a_bad_config_is_told_once(box):

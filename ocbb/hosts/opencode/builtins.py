@@ -3,7 +3,6 @@
 import base64
 import os
 import urllib.parse
-import urllib.request
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -102,7 +101,9 @@ def mentioned_file(project: Project, file: Mapping[str, Any]) -> Mapping[str, An
     url = urllib.parse.urlsplit(file["uri"])
     if url.scheme != "file":
         return file
-    path = os.path.realpath(urllib.request.url2pathname(url.path))
+    from urllib.request import url2pathname  # this takes 2 MB, and few sessions need it
+
+    path = os.path.realpath(url2pathname(url.path))
     span = {key: int(value) for key, value in urllib.parse.parse_qsl(url.query) if value.isdecimal()}
     first = max(span.get("start", 1), 1)
     if path.lower().endswith(".pdf"):  # it can be all ASCII
