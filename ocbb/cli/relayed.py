@@ -34,7 +34,7 @@ def run(call: Call, projects: Projects, words: list[str], terminals: list[bool])
     name = client.tool_named(words)
     if not name:
         raise DeclinedError("it does not run this command")
-    if name != "hook":
+    if name not in ("hook", "thread"):
         _require_programs(with_ast_grep=name.startswith("ast_grep"))
 
     def open_project(directory: str) -> contextlib.AbstractContextManager[Project]:

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 _SEARCHES = ("grep", "glob", "read", "code_search", "ast_grep", "ast_grep_search")
 _HOOK_SECONDS = 660.0  # a hook may run the project's checks
-# One search does not pay for a service. A second one within this time shows that more are likely to follow.
+# One search or look at the threads does not pay for a service. A second within this time shows that more will follow.
 REPEAT_SECONDS = 600.0
 MARK_SUFFIX = ".asked"
 
 
 def tool_named(words: "Sequence[str]") -> str | None:
-    """Return the name of the tool, or `hook`, if the service may run this command. Those that write are not relayed."""
+    """Return the tool's name, or `hook` or `thread`, if the service may run this command. It must not write."""
     if "--help" in words or "-h" in words:  # help is laid out for the caller's terminal
         return None
     if any("/dev/" in word or "/proc/" in word for word in words):  # such a path may name one of the caller's own files
@@ -28,6 +28,8 @@ def tool_named(words: "Sequence[str]") -> str | None:
     names = [word.replace("-", "_") for word in words[:2]]
     if names[:1] == ["hook"]:
         return "hook"
+    if names in (["thread", "list"], ["thread", "show"]):  # scripts poll these
+        return "thread"
     if names[:1] == ["tool"]:
         del names[0]
     name = names[0] if names else ""
@@ -51,7 +53,7 @@ def run(words: list[str], start: "Callable[[address.Address], None]") -> int | N
     if not place:
         return None
     service = channel.connect(place.path, place.rights)
-    if not service and (name not in _SEARCHES or _is_repeat(place)):
+    if not service and (name not in (*_SEARCHES, "thread") or _is_repeat(place)):
         start(place)
         service = channel.connect(place.path, place.rights)
     if not service:
@@ -103,7 +105,7 @@ def _print(output: list[tuple[int, bytes]]) -> int:
 
 
 def _is_repeat(place: address.Address) -> bool:
-    """Note this search, and return whether another was made in the checkout shortly before."""
+    """Note this command, and return whether another was made in the checkout shortly before."""
     mark = place.path + MARK_SUFFIX
     try:
         if os.path.exists(mark) and time.time() - os.path.getmtime(mark) < REPEAT_SECONDS:

@@ -7,11 +7,12 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self, Unpack
 
-from ocbb import dirs
+from ocbb import dirs, invocation
 from ocbb.errors import OcbbError
-from ocbb.hosts.opencode.server.api import ServerApi, UnreachableError
+from ocbb.hosts.opencode.server.api import Endpoint, ServerApi, UnreachableError
 from ocbb.hosts.opencode.server.catalog import Catalog
 from ocbb.hosts.opencode.server.servers import ServerConnections
 from ocbb.hosts.opencode.threads import history
@@ -56,6 +57,7 @@ class Threads:
 
     `on_entry` gets the timeline as it happens. Without an `asker`, permissions and questions are declined.
     Wherever a thread's id is taken, "last" stands for the directory's most recently used thread.
+    With `start_private`, the caller supplies the private server and stops it.
     """
 
     def __init__(
@@ -67,11 +69,12 @@ class Threads:
         on_entry: Sink | None = None,
         asker: Asker | None = None,
         timing: Timing | None = None,
+        start_private: Callable[[], Endpoint] | None = None,
     ) -> None:
-        self.directory = os.path.realpath(directory)
+        self.directory = os.path.realpath(directory if os.path.isabs(directory) else Path(invocation.cwd(), directory))
         if not os.path.isdir(self.directory):
             raise OcbbError(f"{self.directory} is not a directory.")
-        self._servers = ServerConnections(self.directory, server, private=private)
+        self._servers = ServerConnections(self.directory, server, private=private, start_private=start_private)
         self._sink: Sink = on_entry or (lambda _: None)
         self._asker, self._timing = asker, timing or Timing()
 

@@ -3,10 +3,11 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
+from ocbb import invocation
 from ocbb.errors import OcbbError, plural
 from ocbb.workspace import printable
 
@@ -41,7 +42,10 @@ def _stored_option(name: str) -> Any:
 _STORED: dict[str, Any] = {"expose_value": False, "callback": _store_option}
 _common = _combine(
     click.option("--json", is_flag=True, help="Print JSON lines.", **_STORED),
-    click.option("-C", "--directory", type=click.Path(), default=".", help="Work as if started there.", **_STORED),
+    # Click would check the path from the directory of the shared service.
+    click.option(
+        "-C", "--directory", type=click.Path(readable=False), default=".", help="Work as if started there.", **_STORED
+    ),
     click.option(
         "--server", metavar="URL", help="Use this server (or OCBB_SERVER), with OPENCODE_PASSWORD.", **_STORED
     ),
@@ -90,15 +94,36 @@ def _client() -> "Threads":
     from ocbb.hosts.opencode.threads import terminal
     from ocbb.threads.client import Threads
 
-    asker = terminal.Terminal() if terminal.present() else None
+    asker = start_private = None
+    if invocation.is_remote():
+        _require_own_time_zone()
+        start_private = _start_over_in_own_process
+    elif terminal.present():
+        asker = terminal.Terminal()
     threads = Threads(
         _stored_option("directory"),
         server=_stored_option("server"),
         private=_stored_option("private"),
         on_entry=_sink(),
         asker=asker,
+        start_private=start_private,
     )
     return click.get_current_context().with_resource(threads)
+
+
+def _start_over_in_own_process() -> NoReturn:
+    """End a command that runs in the shared service, so that its caller runs it."""
+    from ocbb.cli import caller
+
+    raise caller.OwnProcessRequired
+
+
+def _require_own_time_zone() -> None:
+    """Leave the command to its caller if that has another time zone, since Python knows only its own process's."""
+    callers = invocation.environ().get("TZ")
+    with invocation.acting_for(None):
+        if callers != invocation.environ().get("TZ"):
+            _start_over_in_own_process()
 
 
 def _prompt_text(words: tuple[str, ...]) -> str:

@@ -117,7 +117,11 @@ def test_a_path_to_the_callers_own_descriptor_is_not_relayed(box):
 
 
 @pytest.mark.parametrize(
-    "words", ["", "tool", "edit a", "tool hashline_edit", "ast-grep-replace", "tool lsp-rename", "mcp", "grep --help"]
+    "words",
+    [
+        *("", "tool", "edit a", "tool hashline_edit", "ast-grep-replace", "tool lsp-rename", "mcp", "grep --help"),
+        *("thread new list", "thread diff last", "thread discard last"),
+    ],
 )
 def test_what_writes_or_needs_a_terminal_is_not_relayed(words):
     assert client.tool_named(words.split()) is None

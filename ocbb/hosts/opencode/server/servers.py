@@ -92,12 +92,11 @@ class ServerConnections:
                 return api
             if self._given:
                 raise programs.unsupported(endpoint.url, version, "opencode2 upgrade")
-        program = programs.for_threads()
         if self._start_private:
             return self._open(self._start_private())
         from ocbb.hosts.opencode.server import launch
 
-        return self._open(self._stack.enter_context(launch.private(program, self._directory)))
+        return self._open(self._stack.enter_context(launch.private(programs.for_threads(), self._directory)))
 
 
 def _given(url: str) -> Endpoint:
