@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import tempfile
 from pathlib import Path
 
 from ocbb.binaries import catalog, locate
@@ -47,7 +48,27 @@ class Mcp(_Lines):
         return result["content"][0]["text"]
 
 
+# What OpenCode v1 sends for its primary agent when the user has set no rule.
+_USUAL_RULES = [
+    ("*", "*", "allow"),
+    *((permission, "*", "ask") for permission in ("doom_loop", "external_directory")),
+    *((permission, "*", "deny") for permission in ("question", "plan_enter", "plan_exit")),
+    ("read", "*", "allow"),
+    ("read", "*.env", "ask"),
+    ("read", "*.env.*", "ask"),
+    ("read", "*.env.example", "allow"),
+    ("question", "*", "allow"),
+    ("external_directory", f"{Path.home()}/.local/share/opencode/tool-output/*", "allow"),
+    ("external_directory", f"{tempfile.gettempdir()}/opencode/*", "allow"),
+]
+
+
 class Worker(WorkerClient):
+    def __init__(self, root):
+        super().__init__(root)
+        rules = [*_USUAL_RULES, ("external_directory", f"{root}.ocbb-worktrees/*", "allow")]
+        self.rules = [dict(zip(("permission", "pattern", "action"), rule, strict=True)) for rule in rules]
+
     def call(self, tool, **arguments):
         reply = self.request("call", tool=tool, args=arguments, formatter=None)
         assert "result" in reply, reply

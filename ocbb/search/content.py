@@ -22,6 +22,7 @@ _KEPT_CHUNKS = 8  # a longer file is read a second time, so that it is never in 
 OVERLAP = 12  # the index hashes four characters together, and one that folds to ASCII may take three bytes
 # Never wait on a pipe, or follow a link, that took a file's place.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+_KEEP_ACCESS_TIME = getattr(os, "O_NOATIME", 0)  # only a file's owner may ask for this
 
 
 def may_be_text(name: str) -> bool:
@@ -49,9 +50,12 @@ def read(path: str, length: int) -> bytes | None:
     return data if len(data) == length else None
 
 
-def read_part(path: str, start: int, length: int | None) -> bytes:
-    """Return `length` of a file's bytes from an offset, or all from there on."""
-    descriptor = os.open(path, _FLAGS)
+def read_part(path: str, start: int, length: int | None, *, is_own: bool = False) -> bytes:
+    """Return `length` of a file's bytes from an offset, or all from there on.
+
+    A file that `is_own`, made by ocbb, keeps its access time. Writing that takes longer than reading a small file.
+    """
+    descriptor = os.open(path, _FLAGS | _KEEP_ACCESS_TIME if is_own else _FLAGS)
     try:
         if start:
             os.lseek(descriptor, start, os.SEEK_SET)

@@ -33,7 +33,7 @@ class WorkerClient:
             self.questions += [message["params"]] * (message["ask"] == "permission")
             self.send({"answer": 0, "result": self.rules if message["ask"] == "rules" else None})
         if method == "hello":
-            self._openings = {tool["name"]: tool.get("opening") for tool in message["result"]["tools"]}
+            self._openings = {tool["name"]: tool["opening"] for tool in message["result"]["tools"]}
         return message
 
     def _ask_ahead(self, params):

@@ -4,6 +4,7 @@ The hosts match their rules against a path as it was given, while ocbb's tools w
 a rule that names /tmp has to bind /private/tmp.
 """
 
+import functools
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -25,10 +26,9 @@ class Links:
         self._host = host
         self._rules = rules
         paths = [os.path.join(host.directory, invocation.expanduser(path)) for path in given]
-        self._given = _targets([*paths, *map(os.path.dirname, paths)])
+        self._given = _targets(_normalized([*paths, *map(os.path.dirname, paths)]))
         base = host.worktree if host.version == "v1" else host.directory
-        patterns = (rule.pattern for rule in rules if rule.permission in _PATH_PERMISSIONS)
-        self._named = _targets(os.path.join(base, _fixed_part(pattern)) for pattern in patterns)
+        self._named = _targets(_named_by(tuple(rules), base))
 
     def __bool__(self) -> bool:
         return bool(self._given or self._named)
@@ -78,16 +78,26 @@ def _paths_in(value: object, key: str) -> list[str]:
     return [value] if isinstance(value, str) and ("path" in key.lower() or key in ("rename", "to")) else []
 
 
+@functools.lru_cache(maxsize=32)
+def _named_by(rules: tuple[Rule, ...], base: str) -> list[str]:
+    """Return the paths that the rules name. Every call needs them, and the rules seldom change."""
+    patterns = (rule.pattern for rule in rules if rule.permission in _PATH_PERMISSIONS)
+    return _normalized(os.path.join(base, _fixed_part(pattern)) for pattern in patterns)
+
+
 def _fixed_part(pattern: str) -> str:
     """Return the path that a pattern starts with, up to the directory that holds its first wildcard."""
     start, *rest = re.split(r"[*?]", pattern)
     return os.path.dirname(start) if rest else start
 
 
+def _normalized(paths: Iterable[str]) -> list[str]:
+    return sorted({os.path.normpath(path) for path in paths if "\0" not in path})
+
+
 def _targets(paths: Iterable[str]) -> dict[str, str]:
-    """Return the real path behind each of these that goes through a link."""
-    spelled = {os.path.normpath(path) for path in paths if "\0" not in path}
-    return {path: real for path in sorted(spelled) if (real := os.path.realpath(path)) != path}
+    """Return the real path behind each of these normalized paths that goes through a link."""
+    return {path: real for path in paths if (real := os.path.realpath(path)) != path}
 
 
 def _spellings(targets: dict[str, str], path: str) -> list[str]:

@@ -52,7 +52,7 @@ class Store:
     def load(self, place: str) -> LineTable | None:
         """Return a table, or None if it is missing or damaged."""
         try:
-            stored = content.read_part(place, 0, None)
+            stored = content.read_part(place, 0, None, is_own=True)
         except OSError:
             return None
         encoded = memoryview(stored)[_CHECKSUM_BYTES:]
