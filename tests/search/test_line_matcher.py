@@ -9,6 +9,7 @@ from ocbb import process
 from ocbb.errors import OcbbError
 from ocbb.search import candidates, content, line_matcher, line_regex, listed, literals, simple_regex
 from ocbb.search.line_matcher import LineMatcher
+from ocbb.search.line_regex import LineRegex
 from ocbb.search.query import Query
 from ocbb.search.ripgrep import Ripgrep
 from tests.support.indexed import IndexedBox
@@ -181,6 +182,12 @@ def test_accents_elsewhere_on_a_line_start_no_program(repo, monkeypatch):
         assert box.names("grep", **arguments) == ["a.py", "c.py"]
         monkeypatch.setattr(Ripgrep, "_run_in_batches", None)
         assert box.names("grep", include="[ab].py", **arguments) == ["a.py"]
+
+
+def test_a_regex_with_more_states_than_re2_can_keep_still_matches(rng):
+    regex = LineRegex.of(Query("start[ab]*a[ab]{30}c"))
+    line = "start" + "".join(rng.choices("ab", k=500_000)) + "a" * 31
+    assert (regex.column(f"{line}c".encode()), regex.column(line.encode())) == (0, line_regex.NO_MATCH)
 
 
 def test_ripgrep_takes_over_a_long_search(repo, monkeypatch):
