@@ -17,6 +17,8 @@ _PLAIN_ASCII = re.compile(
     )*""",
     re.VERBOSE,
 )
+# The surrogates in between stand for the bytes of a command line that is not UTF-8.
+_HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 _PERL_SYNTAX = re.compile(r"\(\?(?:<?[=!]|>|P=)|\\[1-9Kk]")
 _CARRIAGE_RETURN = re.compile(r"\\r|\r|\\x0[dD]|\\x\{0*[dD]\}")
 
@@ -42,6 +44,8 @@ class Query(NamedTuple):
         """The regex to give ripgrep. Raises if the pattern cannot be passed to it."""
         if "\0" in self.pattern:
             raise OcbbError("A pattern cannot hold a NUL character. Write it as \\x00.")
+        if not self.pattern.isascii() and _HALF_CHARACTER.search(self.pattern):
+            raise OcbbError("Invalid pattern: it holds half of a surrogate pair. Send the whole character.")
         if len(self.pattern) > MAX_LENGTH:
             raise OcbbError(f"The pattern is over the limit of {MAX_LENGTH:,} characters.")
         regex = _escaped(self.pattern) if self.literal else self.pattern

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.opencode import wait_for
 from tests.support.tools import anchors
 
 APPEND = {"op": "append", "lines": ["new"]}
@@ -69,15 +70,41 @@ def test_a_search_asks_once_about_its_pattern_however_that_is_sent(host, repo):
         assert "|old" in (yield "grep", {"pattern": "o[l]d"})
         assert "|old" in (yield "grep", {"regex": "ol+d"})
         assert "|old" in (yield "grep", {"pattern": ["old", "new"]})
+        for invalid in ({"path": 7}, {"output_mode": "all"}, {"colour": "red"}):
+            assert "Invalid arguments" in (yield "grep", {"pattern": "old", **invalid})
+        assert "|old" not in (yield "grep", {"pattern": ["old", "secret"]})
 
-    with host.serve(script, permission={"grep": "ask"}) as server:
+    with host.serve(script, permission={"grep": {"*": "ask", "secret": "deny"}}) as server:
         server.prompt()
-        for subject in ("o[l]d", "ol+d", "old|new"):
+        for subjects in (["o[l]d"], ["ol+d"], ["old", "new"]):
             question = server.question()
-            assert question["patterns" if host.version == "v1" else "resources"] == [subject]
-            assert question["metadata"] == {"pattern": subject}
+            assert question["patterns" if host.version == "v1" else "resources"] == subjects
+            assert question["metadata"] == {"pattern": "|".join(subjects)}
             server.answer(question, "once")
         server.finish()
+
+
+@pytest.mark.parametrize("bare_host", ["v2"], indirect=True)  # v1 leaves the questions of its own tools open too
+@pytest.mark.parametrize("call", [("grep", {"pattern": "old"}), ("edit", {"filePath": "a.txt", "edits": [APPEND]})])
+def test_an_interrupt_withdraws_the_open_question(host, repo, call):
+    repo.write("a.txt", "old\n")
+
+    def script():
+        yield call
+        assert "|old" in (yield "grep", {"pattern": "ol"})
+
+    with host.serve(script, permission={"grep": "ask", "edit": "ask"}) as server:
+        server.prompt()
+        server.question()
+        server.interrupt()
+        server.wait_until_idle()
+        wait_for(lambda: not server.request("GET", f"/session/{server.session}/permission"))
+        server.prompt()
+        question = server.question()
+        assert question["resources"] == ["ol"]
+        server.answer(question, "once")
+        server.finish()
+    assert repo.bytes("a.txt") == b"old\n"
 
 
 def test_the_question_shows_the_diff_and_a_change_meanwhile_is_checked(host, repo):

@@ -52,6 +52,16 @@ def test_only_the_very_question_that_was_granted_ahead_is_not_asked(worker, box)
     assert asked == [("grep", "h.t"), ("glob", "hit")]
 
 
+def test_a_search_by_rule_is_asked_about_by_its_rule(worker):
+    for rule in ("{pattern: f($A)}", {"pattern": "f($A)"}):
+        worker.call("ast_grep_search", rule=rule, lang="python")
+    assert [question["patterns"] for question in worker.questions] == [["{pattern: f($A)}"], ['{"pattern": "f($A)"}']]
+
+
+def test_half_of_a_surrogate_pair_is_an_invalid_pattern(worker):
+    assert worker.call("grep", pattern="a\ud800").startswith("Invalid pattern")
+
+
 def test_the_end_of_its_input_stops_it_and_its_searches(slow_search, worker):
     worker.send({"id": 1, "method": "call", "params": {"tool": "glob", "args": {"pattern": "*"}}})
     while worker.receive()["ask"] != "permission":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import os
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -89,12 +90,19 @@ class _Withheld:
         return self._denied[directory]
 
 
-def subject_of(arguments: object) -> str:
-    """Return what a call searches for, as the host shows it and matches it against its rules."""
+def subjects_of(arguments: object) -> list[str]:
+    """Return what a call searches for, as the host matches it against its rules."""
     if isinstance(arguments, CodeSearchArguments):
-        return arguments.query
+        return [arguments.query]
     pattern: str | tuple[str, ...] = getattr(arguments, "pattern", "*")
-    return pattern if isinstance(pattern, str) else "|".join(pattern)
+    if not pattern and (rule := getattr(arguments, "rule", None)):
+        return [rule if isinstance(rule, str) else json.dumps(rule)]
+    return [pattern] if isinstance(pattern, str) else list(pattern) or [""]  # the hosts allow an empty list
+
+
+def subject_of(arguments: object) -> str:
+    """Return what a call searches for, as the host shows it."""
+    return "|".join(subjects_of(arguments))
 
 
 def opening(host: Host, tool: AnyTool) -> object:
@@ -105,12 +113,12 @@ def opening(host: Host, tool: AnyTool) -> object:
     if tool.effect != "read" or "pattern" not in tool.arguments.__struct_fields__:
         return None
     places = [[host.patterns_field, 0], ["metadata", "pattern"]]
-    return {"question": host.question(*_about_use(tool.name, "")), "patternAt": places}
+    return {"question": host.question(*_about_use(tool.name, [""])), "patternAt": places}
 
 
-def _about_use(permission: str, subject: str) -> tuple[str, list[str], list[str], dict[str, str]]:
+def _about_use(permission: str, subjects: list[str]) -> tuple[str, list[str], list[str], dict[str, str]]:
     """Return the parts of the question whether a tool may be used, in the order that `Host.question` takes."""
-    return permission, [subject], ["*"], {"pattern": subject}
+    return permission, subjects, ["*"], {"pattern": "|".join(subjects)}
 
 
 class HostAccess:
@@ -132,18 +140,18 @@ class HostAccess:
         For writing tools, `edit` stands in for the first unless it is set.
         """
         self._given = given_paths(arguments)
-        name, subject = tool.name, subject_of(arguments)
+        name, subjects = tool.name, subjects_of(arguments)
         commands = equivalents.commands(name, arguments)
         equivalent = equivalents.permission(name, self._rules, self._host.version)
         if commands and equivalent == name:
             self._ask_about_commands(name, commands)
             return
         if tool.effect != "write" or any(rule.permission == name for rule in self._rules):
-            self._ask(*_about_use(name, subject))
+            self._ask(*_about_use(name, subjects))
         if commands:
             self._ask_about_commands(equivalent, commands)
         elif equivalent != name and tool.effect != "network":  # a web tool asks about each address as it goes
-            self._ask(*_about_use(equivalent, subject))
+            self._ask(*_about_use(equivalent, subjects))
 
     def _ask_about_commands(self, permission: str, commands: list[equivalents.ShellEquivalent]) -> None:
         lines = [f"{command.program} {command.arguments}".rstrip() for command in commands]

@@ -97,12 +97,12 @@ export async function server({ client, directory, worktree }: Fields): Promise<F
       return [...agents.find((agent) => agent.name === context.agent)!.permission, ...(session.data.permission ?? [])]
     },
   })
-  const tools = hello.tools.map(({ name, description, opening }) => {
+  const tools = hello.tools.map((tool) => {
     const execute = (args: Fields, context: Fields) => {
-      const call = { tool: name, args, formatter, session: context.sessionID, message: context.messageID }
-      return worker.call(call, opening, relay(context), context.abort)
+      const call = { args, formatter, session: context.sessionID, message: context.messageID }
+      return worker.call(tool, call, relay(context), context.abort)
     }
-    return [name, { description, args: {}, execute }]
+    return [tool.name, { description: tool.description, args: {}, execute }]
   })
 
   return {

@@ -49,18 +49,30 @@ export async function setup(ctx: Fields) {
     } catch {} // the session was deleted
   }
 
-  const relay = ({ sessionID, agent, messageID, id }: Fields): Relay => ({
-    permission: (question) =>
-      ctx.permission.assert({ ...question, sessionID, agent, source: { type: "tool", messageID, id } }),
+  const relay = ({ sessionID, agent, messageID, id, signal }: Fields): Relay => ({
+    permission: async (question) => {
+      // An interrupt closes only the questions of v2's own tools. Rejecting one that is left would end a later turn.
+      const withdraw = async () => {
+        const open = (await ctx.permission.list({ sessionID })).find(({ source }: Fields) => source?.id === id)
+        if (open) await ctx.permission.reply({ sessionID, requestID: open.id, decision: "reject" })
+      }
+      const onAbort = () => withdraw().catch(() => {}) // it was answered meanwhile
+      signal?.throwIfAborted()
+      signal?.addEventListener("abort", onAbort)
+      return ctx.permission
+        .assert({ ...question, sessionID, agent, source: { type: "tool", messageID, id } })
+        .finally(() => signal?.removeEventListener("abort", onAbort))
+    },
     rules: async () => {
       const [owner, session] = await Promise.all([ctx.agent.get({ agentID: agent }), ctx.session.get({ sessionID })])
       return [...owner.data.permissions, ...(session.permissions ?? [])]
     },
   })
   await ctx.tool.transform((tools: Fields) => {
-    for (const { name, description, permission, opening } of hello.tools) {
+    for (const tool of hello.tools) {
+      const { name, description, permission } = tool
       const execute = (args: Fields, context: Fields) =>
-        worker.call({ tool: name, args, session: context.sessionID }, opening, relay(context), context.signal)
+        worker.call(tool, { args, session: context.sessionID }, relay(context), context.signal)
       tools.add({ name, description, input: ANY_ARGUMENTS, options: { codemode: false, permission }, execute })
     }
     for (const [name, note] of Object.entries(hello.notes))

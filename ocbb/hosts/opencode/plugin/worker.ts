@@ -13,12 +13,24 @@ type Pending = { resolve(value: any): void; reject(error: unknown): void; relay:
 type Link = { send(message: Fields): void; end(): void }
 // A permission question that starts every call of a tool, and the places in it that take the call's pattern.
 type Opening = { question: Fields; patternAt: Edit[0][] }
+type Tool = { name: string; description: string; schema: Fields; permission: string; opening?: Opening }
 type Hello = {
-  tools: { name: string; description: string; schema: Fields; permission: string; opening?: Opening }[]
+  tools: Tool[]
   notes: Record<string, string>
   schemas: Record<string, Fields>
   problems: string[]
 } & Fields
+
+/** The question that starts a call. There is none unless the arguments plainly fit, as the worker might refuse them. */
+function openingQuestion({ opening, schema }: Tool, args: Fields) {
+  const fits = ([name, value]: [string, unknown]) =>
+    schema.properties[name]?.type === typeof value && (schema.properties[name].enum?.includes(value) ?? true)
+  const isComplete = args.pattern && (schema.required ?? []).every((name: string) => name in args)
+  if (!opening || !isComplete || !Object.entries(args).every(fits)) return undefined
+  const question = structuredClone(opening.question)
+  apply(question, opening.patternAt.map((path) => [path, args.pattern]))
+  return question
+}
 
 /** One worker process, started on demand and again after it dies. It exits when its input closes. */
 export class Worker {
@@ -53,15 +65,12 @@ export class Worker {
   }
 
   /** Run one of ocbb's tools. What the worker would ask first goes with the call, which saves two round trips. */
-  async call(params: Fields, opening: Opening | undefined, relay: Relay, signal?: AbortSignal) {
+  async call(tool: Tool, params: Fields, relay: Relay, signal?: AbortSignal) {
     const answers = { rules: await relay.rules(null) }
-    const pattern = params.args?.pattern
-    if (!opening || !pattern || typeof pattern !== "string") return this.request("call", { ...params, answers }, relay, signal)
-    const granted = structuredClone(opening.question)
-    apply(granted, opening.patternAt.map((path) => [path, pattern]))
+    const granted = openingQuestion(tool, params.args ?? {})
     signal?.throwIfAborted()
-    await relay.permission(structuredClone(granted))
-    return this.request("call", { ...params, answers, granted }, relay, signal)
+    if (granted) await relay.permission(structuredClone(granted))
+    return this.request("call", { ...params, tool: tool.name, answers, granted }, relay, signal)
   }
 
   /** Relay a hook. If the worker fails, that is reported, and `unanswered` gives the answer. */
