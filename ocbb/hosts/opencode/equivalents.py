@@ -37,10 +37,12 @@ def permission(tool: str, rules: Sequence[Rule], version: str) -> str:
     Rules for `git` take the place of those for the shell. A rule for every permission has already been applied to a
     reading tool under its own name, so only a narrower one brings in the equivalent.
     """
+    found = "lsp" if tool.startswith("lsp_") else _BY_TOOL.get(tool, tool)
+    if found == tool:
+        return tool
     named = {rule.permission for rule in rules} - {"*"}
     if tool in _READS_GIT and "git" in named:
         return "git"
-    found = "lsp" if tool.startswith("lsp_") else _BY_TOOL.get(tool, tool)
     if found == "bash" and version == "v2":
         found = "shell"
     return found if tool in _WRITING or any(wildcard(name).fullmatch(found) for name in named) else tool

@@ -7,11 +7,12 @@ a rule that names /tmp has to bind /private/tmp.
 import functools
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
-from ocbb import invocation
+from ocbb import dirs, invocation
 from ocbb.hosts.opencode.hosts import Host, Rule
 from ocbb.hosts.opencode.permissions import STRICTNESS, deciding
 from ocbb.workspace import contains
@@ -26,9 +27,9 @@ class Links:
         self._host = host
         self._rules = rules
         paths = [os.path.join(host.directory, invocation.expanduser(path)) for path in given]
-        self._given = _targets(_normalized([*paths, *map(os.path.dirname, paths)]))
+        self._given = _Paths([*paths, *map(os.path.dirname, paths)]).targets() if paths else {}
         base = host.worktree if host.version == "v1" else host.directory
-        self._named = _targets(_named_by(tuple(rules), base))
+        self._named = _named_by(tuple(rules), base).targets()
 
     def __bool__(self) -> bool:
         return bool(self._given or self._named)
@@ -78,26 +79,32 @@ def _paths_in(value: object, key: str) -> list[str]:
     return [value] if isinstance(value, str) and ("path" in key.lower() or key in ("rename", "to")) else []
 
 
+class _Paths:
+    """Some absolute paths, any of which may go through a link."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = sorted({os.path.normpath(path) for path in paths if "\0" not in path})
+        self._steps = sorted({step for path in self._paths for step in dirs.ancestors(path)})
+
+    def targets(self) -> dict[str, str]:
+        """Return the real path behind each one that goes through a link now."""
+        # Resolving takes several times as long as this test. On Windows, other things than links change a path too.
+        if sys.platform != "win32" and not any(map(os.path.islink, self._steps)):
+            return {}
+        return {path: real for path in self._paths if (real := os.path.realpath(path)) != path}
+
+
 @functools.lru_cache(maxsize=32)
-def _named_by(rules: tuple[Rule, ...], base: str) -> list[str]:
+def _named_by(rules: tuple[Rule, ...], base: str) -> _Paths:
     """Return the paths that the rules name. Every call needs them, and the rules seldom change."""
     patterns = (rule.pattern for rule in rules if rule.permission in _PATH_PERMISSIONS)
-    return _normalized(os.path.join(base, _fixed_part(pattern)) for pattern in patterns)
+    return _Paths(os.path.join(base, _fixed_part(pattern)) for pattern in patterns)
 
 
 def _fixed_part(pattern: str) -> str:
     """Return the path that a pattern starts with, up to the directory that holds its first wildcard."""
     start, *rest = re.split(r"[*?]", pattern)
     return os.path.dirname(start) if rest else start
-
-
-def _normalized(paths: Iterable[str]) -> list[str]:
-    return sorted({os.path.normpath(path) for path in paths if "\0" not in path})
-
-
-def _targets(paths: Iterable[str]) -> dict[str, str]:
-    """Return the real path behind each of these normalized paths that goes through a link."""
-    return {path: real for path in paths if (real := os.path.realpath(path)) != path}
 
 
 def _spellings(targets: dict[str, str], path: str) -> list[str]:
