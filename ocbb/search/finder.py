@@ -199,8 +199,7 @@ class Finder:
         """Add a warning for each thing that the search left out and that could hold hits."""
         self.ripgrep.warnings.update(scope.problems)
         if scope.reports_omissions and scope.branches:
-            left_out = omissions.Omissions(survey, scope, need)
-            self.ripgrep.warnings.update(left_out.notes(self._ignored_remedy, has_hits=has_hits))
+            self.ripgrep.warnings.update(omissions.notes(survey, scope, need, self._ignored_remedy, has_hits=has_hits))
 
 
 def _directories_and_links(survey: Survey, scope: Scope) -> list[str]:

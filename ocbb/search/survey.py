@@ -8,8 +8,9 @@ import contextlib
 import functools
 import os
 import stat
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ocbb import git, invocation, secret_files
 from ocbb.errors import CancelledError, OcbbError
@@ -17,8 +18,12 @@ from ocbb.search.content import may_be_text
 from ocbb.search.ripgrep import Ripgrep, Walk, in_repository
 from ocbb.workspace import Workspace
 
+if TYPE_CHECKING:
+    from ocbb.search.inspection import Inspection
+
 RULE_FILES = (".gitignore", ".ignore", ".rgignore")
 _RULE_SOURCES = frozenset([*RULE_FILES, ".git"])
+_KEPT_INSPECTIONS = 6
 
 
 class Link(NamedTuple):
@@ -59,12 +64,14 @@ class Survey:
         self._withheld: tuple[Callable[[str], bool], frozenset[str]] | None = None
         # The kind and the case-folded text of the small ignored files that searches have looked into.
         self.ignored_contents: dict[str, tuple[int, str]] = {}
+        self.inspections: deque[Inspection] = deque(maxlen=_KEPT_INSPECTIONS)
 
     def forget_contents(self, name: str | None = None) -> None:
-        """Drop what is known of one ignored file, or of all. A query under way keeps the old dictionary."""
+        """Drop what is known of one ignored file, or of all. A query under way keeps what it has."""
         kept = dict(self.ignored_contents) if name else {}
         kept.pop(name or "", None)
         self.ignored_contents = kept
+        self.inspections = deque(maxlen=_KEPT_INSPECTIONS)  # last, so that no new one is made from the old contents
 
     def withheld(self, test: Callable[[str], bool]) -> frozenset[str]:
         """The files that a test withholds, ignored ones too. The last answer is kept, since the test seldom changes."""

@@ -56,3 +56,21 @@ if sys.platform == "win32":
 
 else:
     stat, lstat = os.stat, os.lstat
+
+
+Stamp = tuple[int, ...]
+CLOCK_STEP = 2.0  # the coarsest timestamps in use, in seconds
+
+
+def stamp(path: str) -> Stamp:
+    """Return a value that changes when the file does. It is empty if there is no file."""
+    try:
+        info = stat(path)
+    except OSError:
+        return ()
+    return info.st_ino, info.st_size, info.st_ctime_ns
+
+
+def is_settled(known: Stamp, moment: int) -> bool:
+    """Return whether a stamp is older than a moment, by so much that a later change cannot get the same one."""
+    return not known or known[-1] < moment - CLOCK_STEP * 1e9

@@ -28,6 +28,7 @@ CORE = (
 LINUX_ONLY = {
     "file events, without which a scan answers just after a large change": [
         "test_an_early_stop_gives_the_same_page_and_marks_its_total",
+        "test_a_models_search_looks_past_its_page_only_if_the_rest_may_fit",
         "test_one_large_file_among_many_is_counted_and_not_printed",
     ],
     "Linux's extended attributes": ["test_mode_owner_and_attributes_are_kept"],

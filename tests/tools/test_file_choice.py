@@ -1,10 +1,17 @@
 """Which files a search covers, and what it says of the others."""
 
+import os
+import random
+import time
 import unicodedata
 
 import pytest
 
-from tests.support.tools import git
+from ocbb import watch
+from ocbb.search.inspection import Inspector
+from ocbb.watch import status
+from tests.support.indexed import IndexedBox
+from tests.support.tools import Box, git
 
 
 def notes(box, tool="grep", **arguments):
@@ -58,6 +65,46 @@ def test_many_small_ignored_files_are_checked_and_their_changes_seen(tree):
     for text in ("hay", "needle", "hay"):
         tree.write("99.tmp", text)
         assert ("99.tmp (ignored" in tree.text("grep", pattern="needle")) == (text == "needle")
+
+
+@pytest.fixture
+def settled(repo, monkeypatch):
+    """An indexed tree whose inspections are kept at once, and a list of those that it makes."""
+    monkeypatch.setattr(status, "CLOCK_STEP", 0)
+    made, inspect = [], Inspector.inspect
+    monkeypatch.setattr(Inspector, "inspect", lambda self, enough: made.append(self) or inspect(self, enough))
+    with IndexedBox(repo.root) as indexed:
+        yield indexed, made
+
+
+def test_ignored_directories_are_looked_into_once_for_many_searches(settled):
+    tree, made = settled
+    tree.fill({".gitignore": "build/\nnode_modules/\n", "a.js": "alpha beta gamma", "build/deep/b.js": "beta"})
+    tree.fill({"node_modules/a.js": "gamma", **{f"node_modules/large/{number}.js": "" for number in range(100)}})
+    tree.call("grep", pattern="alpha")
+    made.clear()
+    named = [[note.split()[0] for note in notes(tree, pattern=word)] for word in ("alpha", "beta", "gamma")]
+    assert named == [[], ["build/"], ["node_modules/"]]
+    assert len(made) <= (0 if watch.has_events() else 3)
+
+
+def test_a_kept_look_at_ignored_files_gives_the_notes_of_a_fresh_one(settled):
+    tree, _ = settled
+    rng = random.Random(os.environ.get("SEED", "ignored"))
+    tree.fill({".gitignore": "build/\ndist/\n*.log\n", "a.py": "alpha"})
+    folders, seen = ["", "build/", "build/deep/", "dist/", "src/dist/"], set()
+    for _ in range(40):
+        time.sleep(0.02)  # so that the clock of file times moves on
+        path = tree.root / (rng.choice(folders) + rng.choice(["a.log", "b.log", ".env"]))
+        if path.exists() and rng.random() < 0.3:
+            path.unlink()
+        else:
+            tree.write(str(path.relative_to(tree.root)), rng.choice(["alpha", "gamma", "other"]))
+        for tool, pattern in (("grep", "alpha"), ("grep", "gamma"), ("glob", "b.*")):
+            found = notes(tree, tool, pattern=pattern)
+            assert found == notes(Box(tree.root), tool, pattern=pattern)
+            seen.add(tuple(found))
+    assert len(seen) > 10
 
 
 @pytest.mark.parametrize("rules", ["", ".env\nlocal/\n"])

@@ -73,7 +73,7 @@ class Contents:
         self._blobs: dict[str, tuple[tuple[int, ...], str]] = {}  # by path: a file's stamp and its blob then
         self._cursor: watch.Cursor | None = None
         self._watched: set[str] = set()
-        self._rules: dict[str, listing.Stamp] = {}
+        self._rules: dict[str, status.Stamp] = {}
         self._current = False  # whether the last snapshot succeeded, so that events can bring it up to date
 
     def close(self) -> None:

@@ -7,10 +7,8 @@ one directory again is far cheaper than a new survey of the whole tree.
 import functools
 import os
 
-from ocbb.search.index import listing
 from ocbb.search.survey import Survey, entries
-
-CLOCK_STEP = 2.0  # the coarsest timestamps in use, in seconds
+from ocbb.watch import status
 
 
 class Directories:
@@ -31,8 +29,8 @@ class Directories:
                 self._stamps[name] = _if_settled(stamp, now)
         return False
 
-    def _stamp(self, name: str) -> listing.Stamp:
-        return listing.stamp(os.path.join(self._survey.root, name, ""))
+    def _stamp(self, name: str) -> status.Stamp:
+        return status.stamp(os.path.join(self._survey.root, name, ""))
 
     def _agrees(self, directory: str) -> bool:
         """Return whether a directory has the surveyed entries. One with a link never does: it may lead elsewhere."""
@@ -57,6 +55,5 @@ class Directories:
         return surveyed
 
 
-def _if_settled(stamp: listing.Stamp, moment: int) -> listing.Stamp | None:
-    """Return a stamp only if it is older than the moment, by so much that a later change cannot get the same one."""
-    return stamp if stamp and stamp[-1] < moment - CLOCK_STEP * 1e9 else None
+def _if_settled(stamp: status.Stamp, moment: int) -> status.Stamp | None:
+    return stamp if stamp and status.is_settled(stamp, moment) else None

@@ -12,8 +12,7 @@ from ocbb.errors import OcbbError
 from ocbb.search.ripgrep import Ripgrep
 from ocbb.search.survey import RULE_FILES, Survey
 from ocbb.watch import status
-
-Stamp = tuple[int, ...]
+from ocbb.watch.status import Stamp
 
 
 class TreeListing(NamedTuple):
@@ -52,22 +51,17 @@ def _not_found() -> tuple[str, ...]:
 
 def stamps(paths: Iterable[str]) -> dict[str, Stamp]:
     """Return a value for each path that changes when its file does."""
-    return {path: stamp(path) for path in paths}
+    return {path: _rule_stamp(path) for path in paths}
 
 
 def any_changed(known: Mapping[str, Stamp]) -> bool:
     """Return whether any path has another stamp now. Most have no file, which is quicker to ask than a stat."""
-    return any(stamp(path) != old if old else os.access(path, os.F_OK) for path, old in known.items())
+    return any(_rule_stamp(path) != old if old else os.access(path, os.F_OK) for path, old in known.items())
 
 
-def stamp(path: str) -> Stamp:
-    """Return a value that changes when the file does. It is empty if there is no file."""
-    try:
-        info = status.stat(path)
-    except OSError:
-        return ()
-    # A repository's directory changes all the time; only whether it exists bears on ignore rules.
-    return (info.st_ino,) if path.endswith(".git") else (info.st_ino, info.st_size, info.st_ctime_ns)
+def _rule_stamp(path: str) -> Stamp:
+    """Return a path's stamp. A repository's directory changes all the time, and only whether it exists counts."""
+    return status.stamp(path)[:1] if path.endswith(".git") else status.stamp(path)
 
 
 def rules_above(root: str) -> list[str]:

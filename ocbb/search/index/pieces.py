@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ocbb.search import content
-from ocbb.search.index import grams, listing
+from ocbb.search.index import grams
+from ocbb.watch import status
 
 
 class Pieces(NamedTuple):
     """A packed bitmap for each of a file's `content.chunks`, and the file's stamp from before they were read."""
 
     bitmaps: list[bytes]
-    stamp: listing.Stamp
+    stamp: status.Stamp
 
     def all_lack(self, path: str, literal: bytes, holds: Callable[[bytes, bytes], bool]) -> bool:
         """Return true only if the file is known to lack a literal. `holds` tests some bytes for it."""
@@ -23,7 +24,7 @@ class Pieces(NamedTuple):
         except OSError:
             return False
         # A change since the bitmaps were made may have moved the literal to a piece that was not read.
-        return not is_found and listing.stamp(path) == self.stamp
+        return not is_found and status.stamp(path) == self.stamp
 
     def _read_possible(self, path: str, literal: bytes) -> Iterator[bytes]:
         """Yield the parts of the file in which the literal may start."""

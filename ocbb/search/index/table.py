@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ocbb import charsets
 from ocbb.search import content
-from ocbb.search.index import grams, listing
+from ocbb.search.index import grams
 from ocbb.search.index.grams import NO_SLOT, Arena, Rows
 from ocbb.search.index.names import Names
 from ocbb.search.index.pieces import Pieces
@@ -128,7 +128,7 @@ class Table:
         """Store a file's bitmaps. Return its slot, its kind, and whether it is all ASCII."""
         path = f"{self._root}/{name}"
         self._pieces.pop(name, None)
-        stamp = listing.stamp(path) if length > content.CHUNK else ()
+        stamp = status.stamp(path) if length > content.CHUNK else ()
         try:
             kind, chunks = content.examine(path)
             bitmap = grams.bitmap(chunks, length, binary=kind >= content.BINARY)

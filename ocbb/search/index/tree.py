@@ -11,13 +11,14 @@ import numpy as np
 from ocbb import log, process, watch
 from ocbb.errors import OcbbError
 from ocbb.search.index import listing
-from ocbb.search.index.directories import CLOCK_STEP, Directories
+from ocbb.search.index.directories import Directories
 from ocbb.search.index.selection import Selection
 from ocbb.search.index.table import LENGTH, STALE, Table
 from ocbb.search.literals import Need
 from ocbb.search.ripgrep import Ripgrep
 from ocbb.search.scope import Scope
 from ocbb.search.survey import RULE_FILES, Survey
+from ocbb.watch import status
 from ocbb.workspace import STAGED
 
 MAX_FILES = 300_000
@@ -36,8 +37,8 @@ class IndexedTree:
         self._cancel = cancel
         self.table = Table(root)
         self._listing = listing.TreeListing(Survey(Ripgrep(root, cancel), []), [], [])
-        self._rules: dict[str, listing.Stamp] = {}
-        self._silent_rules: dict[str, listing.Stamp] = {}  # those whose changes send no event
+        self._rules: dict[str, status.Stamp] = {}
+        self._silent_rules: dict[str, status.Stamp] = {}  # those whose changes send no event
         self._directories: Directories | None = None  # only where there are no events
         self._list_due = self._sweep_due = False
         self._cursor: watch.Cursor | None = None
@@ -102,7 +103,7 @@ class IndexedTree:
         """Mark the files that may have changed again without their stat showing it."""
         self.table.mark_unsettled(_WRITE_BACK, _MAPPED_FILES)
         if not self._cursor:
-            self.table.mark_unsettled(CLOCK_STEP)
+            self.table.mark_unsettled(status.CLOCK_STEP)
 
     def select(self, scope: Scope, need: Need | None) -> Selection | None:
         """Select the files that may match, or return None if the scope reaches past what is indexed."""
