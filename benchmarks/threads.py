@@ -1,6 +1,7 @@
 """`ocbb thread` beside OpenCode's own commands, both with the plugin and a scripted model that answers at once."""
 
 import contextlib
+import functools
 import itertools
 import os
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from benchmarks import measure
 from ocbb.hosts.opencode.server import records
+from ocbb.relay import address
 from tests.support.threads import Lab
 
 _LONG = 50
@@ -47,13 +49,19 @@ def main(lab):
         yield row(f"a turn of {_LONG} reads, server running", turn(_LONG, "--server", server.url), 6)
         thread = threads.list(limit=1)[0].id
         export = "session", "export", thread, "--server", server.url
-        yield row(
-            "show that turn",
-            {"ocbb": lambda: lab.run("thread", "show", thread), "opencode": lambda: opencode(*export)},
-            1,
-        )
         listing = "session", "list", "--server", server.url
-        yield row("list", {"ocbb": lambda: lab.run("thread", "list"), "opencode": lambda: opencode(*listing)}, 1)
+        shared = {address.SWITCH: "1"}
+        lab.run("service", "start", env=shared)
+        try:
+            for label, ours, theirs in (("show that turn", ("show", thread), export), ("list", ("list",), listing)):
+                for suffix, variables in (("", shared), (", no shared service", {})):
+                    contenders = {
+                        "ocbb": functools.partial(lab.run, "thread", *ours, env=variables),
+                        "opencode": functools.partial(opencode, *theirs),
+                    }
+                    yield row(label + suffix, contenders, 1)
+        finally:
+            lab.run("service", "stop", env=shared)
 
     measure.table("ms", ["ocbb", "opencode", "ratio"], rows())
 
