@@ -81,7 +81,7 @@ class _Look:
         self.budget = budget
         self.texts: list[FileText] = []
         self.stamps: dict[str, status.Stamp] = {}
-        self.is_sample = False  # whether it had too many entries to see them all
+        self.too_large: list[str] = []  # the directories with too many entries to list, which make this a sample
 
     def stamp(self, path: str) -> None:
         """Note a path's stamp. Call this before looking at the path, so that a change meanwhile shows later."""
@@ -136,8 +136,9 @@ class Inspector:
                 yield self._omitted(name, self._file_matters(name, look), look)
 
     def _omitted(self, name: str, always_matters: bool, look: _Look) -> Omitted:
-        """Conclude a look. A sample proves nothing anyway, so only its first stamp, the directory's, is kept."""
-        self._stamps.update(itertools.islice(look.stamps.items(), 1 if look.is_sample else None))
+        """Conclude a look. A sample proves nothing, so it holds until its top or a too large directory changes."""
+        kept = [next(iter(look.stamps)), *look.too_large] if look.too_large else look.stamps
+        self._stamps.update((path, look.stamps[path]) for path in kept)
         return Omitted(name, always_matters, look.texts)
 
     def _is_generated(self, directory: str) -> bool:
@@ -178,11 +179,11 @@ class Inspector:
 
     def _any_entry_matters(self, name: str, real: str, look: _Look) -> bool:
         """Return whether a directory could hold hits. `real` is its name with links resolved."""
-        budget = look.budget
-        look.stamp(os.path.join(self._survey.root, real))
+        budget, path = look.budget, os.path.join(self._survey.root, real)
+        look.stamp(path)
         found = list(itertools.islice(entries(self._survey.root, real), budget.entries_left + 1))
         if len(found) > budget.entries_left:
-            look.is_sample = True
+            look.too_large.append(path)
             return budget.assume_hits
         budget.entries_left -= len(found)
         for entry in sorted(found, key=lambda entry: entry.name):
@@ -226,7 +227,8 @@ class Inspector:
         if not stat.S_ISREG(info.st_mode):
             return None if stat.S_ISLNK(info.st_mode) else (content.BINARY, "")
         is_small = info.st_size <= min(_REMEMBERED_BYTES, self._room_to_remember)
-        remember = is_small and name in ignored and len(ignored) <= _MOST_REMEMBERED
+        sends_events = name in ignored and info.st_nlink == 1
+        remember = is_small and sends_events and len(ignored) <= _MOST_REMEMBERED
         cost = 0 if remember else info.st_size + _MOST_BYTES // _MOST_ENTRIES
         if cost > look.budget.bytes_left:
             return None
@@ -236,7 +238,7 @@ class Inspector:
         if remember:
             self._contents[name] = text
             self._room_to_remember -= len(text[1])
-            del look.stamps[path]  # a file event tells of its changes
+            del look.stamps[path]
         return text
 
 

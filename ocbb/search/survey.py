@@ -40,6 +40,7 @@ class Layout(NamedTuple):
     directories: set[str]  # all that a search enters, empty ones too
     ignored: dict[str, bool]  # the entries that ignore rules leave out, and whether each is a directory
     links: list[Link]  # those that lead to a file or a directory
+    dangling: list[str]  # the names of the other links
     rule_sources: list[str]  # the paths of ignore files and of `.git` entries
 
 
@@ -111,7 +112,7 @@ class Survey:
     @functools.cached_property
     def layout(self) -> Layout:
         """The directories and links. They take a walk in Python, as ripgrep is silent on links to directories."""
-        layout, links = Layout(set(), self.ignored, [], []), []
+        layout, links = Layout(set(), self.ignored, [], [], []), []
         pending = list(self._roots)
         while pending:
             directory = pending.pop()
@@ -126,12 +127,26 @@ class Survey:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(prefix + entry.name)
-                elif entry.is_symlink() and (os.path.isdir(entry.path) or os.path.isfile(entry.path)):
-                    links.append((prefix + entry.name, entry.path))
-        workspace = Workspace(self.root)
-        for name, path in sorted(links):
-            layout.links.append(Link(name, workspace.name(os.path.realpath(path)), os.path.isdir(path)))
+                elif entry.is_symlink():
+                    links.append(prefix + entry.name)
+        for name in sorted(links):
+            if link := self.resolve(name):
+                layout.links.append(link)
+            else:
+                layout.dangling.append(name)
         return layout
+
+    def resolve(self, name: str) -> Link | None:
+        """Return where a link leads now, or None if that is neither a file nor a directory."""
+        path = os.path.join(self.root, name)
+        is_directory = os.path.isdir(path)
+        if not is_directory and not os.path.isfile(path):
+            return None
+        return Link(name, self._workspace.name(os.path.realpath(path)), is_directory)
+
+    @functools.cached_property
+    def _workspace(self) -> Workspace:
+        return Workspace(self.root)
 
     @functools.cached_property
     def outward_links(self) -> list[Link]:

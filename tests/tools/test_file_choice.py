@@ -88,6 +88,49 @@ def test_ignored_directories_are_looked_into_once_for_many_searches(settled):
     assert len(made) <= (0 if watch.has_events() else 3)
 
 
+def _relink(path, target):
+    path.unlink()
+    path.symlink_to(target)
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda root: (root / "build/new.py").write_text("needle"), "src/dangling.py"),
+        (lambda root: (root.parent / "absent").mkdir(), "src/outside/"),
+        (lambda root: _relink(root / "build/current", "second"), "src/chain/"),
+        (lambda root: (root.parent / "twin").write_text("needle"), "src/linked.log"),
+        (lambda root: (root / "src/dist/large").rename(root / "src/dist/small"), None),
+        (lambda root: [path.unlink() for path in root.glob("src/dist/large/*.js")], "src/dist/"),
+    ],
+    ids=["a target appears", "outside", "a link in between", "a hard link", "still large", "no longer large"],
+)
+def test_changes_that_send_no_event_reach_the_notes(settled, change, expected):
+    tree, _ = settled
+    tree.fill({".gitignore": "build/\ndist/\n*.log\n", "src/a.py": "needle", "src/linked.log": "hay"})
+    tree.fill({"build/first/a.py": "hay", "build/second/a.py": "needle", "src/dist/large/kept.txt": "needle"})
+    tree.fill({f"src/dist/large/{number}.js": "" for number in range(99)})
+    links = {"src/dangling.py": "../build/new.py", "src/outside": "../../absent", "src/chain": "../build/current"}
+    for name, target in {**links, "build/current": "first"}.items():
+        (tree.root / name).symlink_to(target)
+    (tree.root.parent / "twin").hardlink_to(tree.root / "src/linked.log")
+    time.sleep(0.02)  # so that the clock of file times moves on
+    assert notes(tree, pattern="needle", path="src") == notes(tree, pattern="needle", path="src") == []
+    change(tree.root)
+    found = notes(tree, pattern="needle", path="src")
+    assert [note.split()[0] for note in found] == ([expected] if expected else [])
+    assert found == notes(Box(tree.root), pattern="needle", path="src")
+
+
+def test_a_link_whose_target_has_gone_is_no_longer_named(settled):
+    tree, _ = settled
+    (target := tree.root.parent / "outside.py").write_text("needle")
+    (tree.root / "a.py").symlink_to(target)
+    assert notes(tree, pattern="needle") == ["a.py (links; name the path)"]
+    target.unlink()
+    assert notes(tree, pattern="needle") == []
+
+
 def test_a_kept_look_at_ignored_files_gives_the_notes_of_a_fresh_one(settled):
     tree, _ = settled
     rng = random.Random(os.environ.get("SEED", "ignored"))

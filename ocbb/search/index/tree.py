@@ -12,6 +12,7 @@ from ocbb import log, process, watch
 from ocbb.errors import OcbbError
 from ocbb.search.index import listing
 from ocbb.search.index.directories import Directories
+from ocbb.search.index.links import LinkTargets
 from ocbb.search.index.selection import Selection
 from ocbb.search.index.table import LENGTH, STALE, Table
 from ocbb.search.literals import Need
@@ -39,6 +40,7 @@ class IndexedTree:
         self._listing = listing.TreeListing(Survey(Ripgrep(root, cancel), []), [], [])
         self._rules: dict[str, status.Stamp] = {}
         self._silent_rules: dict[str, status.Stamp] = {}  # those whose changes send no event
+        self._links = LinkTargets(self._listing.survey)
         self._directories: Directories | None = None  # only where there are no events
         self._list_due = self._sweep_due = False
         self._cursor: watch.Cursor | None = None
@@ -75,6 +77,7 @@ class IndexedTree:
         else:
             self._sweep_due = True
             self._list_due = self._list_due or not self._directories or self._directories.changed(time.time_ns())
+        self._list_due = self._list_due or self._links.changed(check_all=self._sweep_due)
         rules = self._rules if self._sweep_due else self._silent_rules
         if self._list_due or not self._rules or listing.any_changed(rules):
             self._list()
@@ -190,6 +193,7 @@ class IndexedTree:
                 break
         self._silent_rules = {path: stamp for path, stamp in rules.items() if not self._sends_events(path)}
         self.table.set_names(found.survey.files)
+        self._links = LinkTargets(found.survey)
         self._directories = None if self._cursor else Directories(found.survey, started)
 
     def _sends_events(self, path: str) -> bool:
