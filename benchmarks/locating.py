@@ -17,7 +17,7 @@ import os
 import statistics
 from pathlib import Path
 
-from benchmarks import clients, measure, search, trees
+from benchmarks import clients, measure, search, service, trees
 from tests.support.tools import Box
 
 QUERIES = {
@@ -80,10 +80,10 @@ def rows(entries):
 
 def times(label, root, queries):
     """Return the times over MCP: the first call, which has no index, and the medians of new and repeated queries."""
-    with contextlib.closing(clients.Mcp(root)) as mcp:
+    with service.fresh(root), contextlib.closing(clients.Mcp(root)) as mcp:
         first, *others = [functools.partial(mcp.call, "code_search", query=query) for query in queries]
         cold = measure.once(first)
-        search.ready(mcp, ("code_search", {"query": queries[0]}))
+        search.ready(mcp, ("code_search", {"query": queries[0]}), root)
         new = statistics.median(map(measure.once, others))
         repeated = statistics.median(map(measure.once, others))
         return [label, cold, new, repeated]

@@ -42,7 +42,7 @@ def stop(root):
 
 
 @contextlib.contextmanager
-def _fresh(root, *, shared=True):
+def fresh(root, *, shared=True):
     """Start with no service, and leave none."""
     stop(root)
     try:
@@ -75,7 +75,7 @@ def command_line(name):
     root = queries.TREES[name][0]()
     ripgrep = [locate.require(catalog.RG).path, "--no-config", "--hidden", "--glob=!.git", "--line-number"]
     samples = []
-    with _fresh(root):
+    with fresh(root):
         _run(root, *ripgrep, "warming the page cache", ".")
         _run(root, SCRIPT, "service", "start")
         _run(root, SCRIPT, "grep", "starting the index", ".")
@@ -99,7 +99,7 @@ def command_line(name):
 def language_servers(root):
     work = lsp.calls(root, *lsp.django(root))
     client, rows = clients.Cli(root), []
-    with _fresh(root):
+    with fresh(root):
         for tool in ("lsp_diagnostics", "lsp_goto_definition", "lsp_find_references", "lsp_symbols"):
             call = functools.partial(client.call, tool, **work[tool]())
             rows.append([tool, measure.once(call), measure.race({tool: call})[tool]])
@@ -114,7 +114,7 @@ def _megabytes(watched):
 def _sessions(root, *, shared, count):
     """The memory with one session and with `count`, each of which has searched for some names."""
     asked, workers, found = queries.drawn(root, 10), [], []
-    with _fresh(root, shared=shared), contextlib.ExitStack() as stack:
+    with fresh(root, shared=shared), contextlib.ExitStack() as stack:
         for number in range(count):
             worker = stack.enter_context(contextlib.closing(clients.Worker(root)))
             workers.append(psutil.Process(worker.process.pid))
