@@ -96,8 +96,8 @@ def test_the_log_is_private_and_rotates(box):
     path = Path(box.cli("logs", "--path").stdout.strip())
     path.parent.mkdir()
     path.write_text("old\n" * 600_000)
-    box.cli("worker", "--host", "v1", input="")
-    assert "worker for OpenCode v1 started" in box.cli("logs").stdout
+    box.cli("worker", "--host", "v1", input="not a message\n")
+    assert "the worker dropped a malformed message" in box.cli("logs").stdout
     assert path.stat().st_mode & 0o777 == 0o600
     assert path.stat().st_size < 1000
     assert len(os.listdir(path.parent)) == 2
