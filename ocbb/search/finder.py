@@ -171,7 +171,7 @@ class Finder:
         if not self._index or scope.no_ignore or not scope.branches:
             return None
         # Before version 15, ripgrep misread a parent's ignore rules when it started in a subdirectory.
-        if not scope.is_whole_tree and scope.roots != [""] and self.ripgrep.binary.major < 15:
+        if scope.roots != [""] and self.ripgrep.binary.major < 15:
             return None
         selection = self._index.select(scope, need)
         if selection is not None:

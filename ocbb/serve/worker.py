@@ -44,7 +44,7 @@ class Worker:
         self._numbers = itertools.count(1)
         self._gone = False
         self._requests: queue.SimpleQueue[Message] = queue.SimpleQueue()
-        self._spare: list[None] = []  # an entry for each thread that waits for a request
+        self._spare = threading.Semaphore(0)  # counts the threads that wait for a request
 
     def receive(self, line: bytes) -> None:
         """Act on one line from the plugin, without waiting for any request to finish."""
@@ -57,9 +57,7 @@ class Worker:
             elif "method" in message:
                 self._calls[message["id"]] = Cancel(), queue.SimpleQueue()
                 self._requests.put(message)
-                if self._spare:
-                    self._spare.pop()
-                else:
+                if not self._spare.acquire(blocking=False):
                     invocation.Thread(target=self._work, daemon=True).start()
             elif call := self._calls.get(message.get("cancel")):
                 call[0].set()
@@ -94,7 +92,7 @@ class Worker:
         """
         while True:
             self._run(self._requests.get())
-            self._spare.append(None)
+            self._spare.release()
 
     def _run(self, message: Message) -> None:
         """Run one request, and send its result or its error."""

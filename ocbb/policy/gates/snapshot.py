@@ -30,7 +30,6 @@ MAX_UNTRACKED_BYTES = 1 << 30  # of those that are hashed
 _HASHED_IF_COMMITTED = 64 << 20
 _HASHED = 1 << 20
 _MOST_EVENTS = 200  # past this many events, one look at everything is quicker
-_CLOCK_STEP = 2 * 10**9  # in nanoseconds: the coarsest tick of a file system's clock
 
 
 class Snapshot(msgspec.Struct, frozen=True):
@@ -253,7 +252,7 @@ class Contents:
         for (name, stamp), blob in zip(unread.items(), owner.identify(list(unread)), strict=True):
             blobs[name] = blob
             # A second write within one tick of the clock would leave the same stamp.
-            if max(stamp[2:]) < now - _CLOCK_STEP:
+            if max(stamp[2:]) < now - int(status.CLOCK_STEP * 10**9):
                 self._blobs[os.path.join(owner.root, name)] = stamp, blob
         return blobs
 

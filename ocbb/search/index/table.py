@@ -31,7 +31,6 @@ class _Lookups(NamedTuple):
     """What every query needs of the facts, worked out once for each change to them."""
 
     snapshot: Snapshot
-    slots: NDArray[np.int64]
     not_text: Rows
     huge: Rows
     linked: Rows
@@ -56,7 +55,7 @@ class Table:
         )
         kinds = dict(zip(map(names.__getitem__, not_text.tolist()), facts[KIND, not_text].tolist(), strict=True))
         snapshot = Snapshot(names, facts[LENGTH].copy(), facts[ASCII] == 1, facts[MODIFIED].copy(), kinds, self._pieces)
-        return _Lookups(snapshot, facts[SLOT], not_text, huge, linked)
+        return _Lookups(snapshot, not_text, huge, linked)
 
     def _forget_lookups(self) -> None:
         vars(self).pop("_lookups", None)
@@ -172,7 +171,8 @@ class Table:
 
     def _may_meet(self, need: Need) -> Rows:
         """Return the sorted rows whose bitmaps do not rule out the need."""
-        return self._arena.may_meet(need).take(self._lookups.slots).nonzero()[0]
+        rows: Rows = self._arena.may_meet(need).take(self.facts[SLOT]).nonzero()[0]
+        return rows
 
     def _union(self, parts: Sequence[Rows]) -> Rows:
         chosen = np.zeros(len(self.names.all), np.bool_)

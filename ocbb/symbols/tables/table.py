@@ -1,7 +1,6 @@
 """One file's line table, and the document that is shown from it."""
 
 import bisect
-import functools
 import itertools
 import time
 from array import array
@@ -101,15 +100,9 @@ class TabledDocument(Document):
         self._offsets = memoryview(table.line_offsets).cast("I")
         self.data, self.label, self.path, self.given = data, label, path, ""
         self.bom = data[: self._offsets[0]]
+        self.version = Version(table.hashes)
         self.has_outline = table.has_outline
         self._table = table
-
-    @functools.cached_property
-    def version(self) -> Version:
-        return Version(self._table.hashes)
-
-    def top(self, count: int) -> Document:
-        return self
 
     def shown(self, lines: Sequence[int]) -> Shown:
         data, offsets, ids = self.data, self._offsets, self._table.ids
